@@ -1,0 +1,1 @@
+"""One loop for every role, the tools, and the prompts."""

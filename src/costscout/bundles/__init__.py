@@ -1,0 +1,1 @@
+"""Reading, searching and quoting knowledge bases."""

@@ -1,0 +1,1 @@
+"""Baselines, proposals and all arithmetic on them. Pure: no files, no model."""

@@ -1,0 +1,84 @@
+"""The cost baseline: the priced lines that every saving is measured against (`cost-baseline.json`)."""
+
+from decimal import Decimal
+from functools import cached_property
+from typing import Literal
+
+from costscout.costing.money import Figure, Frozen
+
+
+class ReferenceRate(Frozen):
+    """What another bidder asked for the same line."""
+
+    label: str
+    rate: Figure
+
+
+class Component(Frozen):
+    """One row of a rate's build-up, per unit of the line."""
+
+    description: str
+    code: str | None = None
+    unit: str = ""
+    quantity: Figure | None = None
+    rate: Figure | None = None
+
+
+class Measurement(Frozen):
+    """One row of a line's take-off."""
+
+    description: str
+    quantity: Figure
+
+
+class CostLine(Frozen):
+    """A lump sum has quantity 1 and its amount as the rate. `amount` is the source's own, even if it rounds oddly."""
+
+    id: str
+    code: str | None = None
+    description: str
+    section: str | None = None
+    unit: str
+    quantity: Figure
+    rate: Figure
+    amount: Figure
+    source: str | None = None
+    """Where the line stands in the file that it came from."""
+    document: str | None = None
+    """The concept that holds the item's full text, build-up and take-off."""
+    reference_rates: tuple[ReferenceRate, ...] = ()
+    build_up: tuple[Component, ...] = ()
+    take_off: tuple[Measurement, ...] = ()
+
+
+class Origin(Frozen):
+    """The price set that a baseline was imported from."""
+
+    file: str
+    sha256: str
+    label: str
+    """The sheet, contract or bidder."""
+    price_date: str | None = None
+    tax_basis: str | None = None
+    rows_left_out: dict[str, int] = {}
+    """How many rows did not become lines, by reason."""
+    notes: tuple[str, ...] = ()
+    """What a reader of the report should know, such as amounts that differ from quantity × rate."""
+
+
+class Baseline(Frozen):
+    format: Literal[1] = 1
+    currency: str | None = None
+    stated_total: Figure | None = None
+    difference_accepted: bool = False
+    """The lines do not add up to `stated_total`, and the user imported them all the same."""
+    origin: Origin | None = None
+    lines: tuple[CostLine, ...]
+
+    @cached_property
+    def total(self) -> Decimal:
+        return sum((line.amount for line in self.lines), Decimal(0))
+
+    @cached_property
+    def by_id(self) -> dict[str, CostLine]:
+        return {line.id: line for line in self.lines}

@@ -1,0 +1,33 @@
+"""Decimal figures: how they are stored, rounded and shown."""
+
+from decimal import ROUND_HALF_UP, Decimal
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, PlainSerializer
+
+Figure = Annotated[Decimal, PlainSerializer(lambda value: format(value, "f"), return_type=str, when_used="json")]
+"""A finite decimal, written to JSON as a string without an exponent."""
+
+_DECIMALS = dict.fromkeys(["CLP", "ISK", "JPY", "KRW", "PYG", "UGX", "VND", "XAF", "XOF", "XPF"], 0) | dict.fromkeys(
+    ["BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"], 3
+)
+
+
+class Frozen(BaseModel):
+    """Base of our value types. Schemas are built on first use, so a command pays only for the types that it needs."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+def round_money(amount: Decimal, currency: str | None = None) -> Decimal:
+    """Half up, to the currency's minor unit (ISO 4217), which is the cent where the currency is unknown."""
+    return amount.quantize(Decimal(1).scaleb(-_DECIMALS.get(currency or "", 2)), ROUND_HALF_UP) + 0
+
+
+def show_money(amount: Decimal, currency: str | None = None) -> str:
+    return f"{currency or ''} {round_money(amount, currency):,f}".lstrip()
+
+
+def show_number(value: Decimal) -> str:
+    """A quantity or rate as a model or a person would type it back: no separators, no trailing zeros."""
+    return format(value.normalize(), "f")

@@ -1,0 +1,50 @@
+"""A proposal as a model or a person writes it. It holds no saving: code computes that."""
+
+from typing import Literal
+
+from pydantic import ConfigDict, Field
+
+from costscout.costing.money import Figure, Frozen
+
+Kind = Literal["design_change", "specification", "scope_cut", "estimate_correction", "procurement", "life_cycle"]
+Basis = Literal["line", "quote", "assumption"]
+
+
+class _Written(Frozen):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Removal(_Written):
+    line_id: str
+    quantity: Figure = Field(description="In the line's own unit; may be part of the line.")
+
+
+class Addition(_Written):
+    description: str
+    unit: str
+    quantity: Figure
+    rate: Figure
+    basis: Basis = Field(description="Where the rate comes from.")
+    source: str | None = Field(None, description="For `line`, a line id with this rate and unit; for `quote`, a path.")
+    rate_low: Figure | None = None
+    rate_high: Figure | None = None
+
+
+class Evidence(_Written):
+    path: str
+    quote: str = Field(description="Copied exactly from the document.")
+
+
+class Proposal(_Written):
+    title: str
+    kind: Kind
+    rationale: str
+    remove: tuple[Removal, ...] = ()
+    add: tuple[Addition, ...] = ()
+    evidence: tuple[Evidence, ...]
+    implementation_cost: Figure | None = Field(None, description="Redesign, approval and the owner's other costs.")
+    yearly_cost_change: Figure | None = Field(None, description="Positive when running costs rise.")
+    risks: tuple[str, ...] = ()
+    excludes: tuple[str, ...] = Field((), description="Ids of proposals that cannot be taken together with this one.")
+    requires: tuple[str, ...] = Field((), description="Ids of proposals that this one depends on.")
+    replaces: tuple[str, ...] = Field((), description="Ids of earlier versions of this proposal.")

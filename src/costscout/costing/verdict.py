@@ -1,0 +1,106 @@
+"""What the validator says of a proposal, and the priced form of one that passed."""
+
+from typing import Literal, Protocol
+
+from costscout.costing.money import Figure, Frozen
+from costscout.costing.proposal import Basis, Proposal
+
+
+class Citation(Frozen):
+    """A quote that was found, in the source's own wording."""
+
+    path: str
+    quote: str
+    before: str = ""
+    after: str = ""
+    """With `before`, the sentences around the quote."""
+    place: str | None = None
+    """The original file with its page, clause or cell, where the bundle records them."""
+
+
+class Miss(Frozen):
+    """Why a quote cannot be used, and what would be right."""
+
+    reason: str
+
+
+class Quotable(Protocol):
+    def cite(self, path: str, quote: str) -> Citation | Miss: ...
+
+
+class PricedItem(Frozen):
+    """Work that a proposal removes (with `line_id`) or adds (with `basis`)."""
+
+    description: str
+    unit: str
+    quantity: Figure
+    rate: Figure
+    amount: Figure
+    line_id: str | None = None
+    code: str | None = None
+    line_quantity: Figure | None = None
+    """All that the baseline line holds."""
+    basis: Basis | None = None
+    source: str | None = None
+    rate_low: Figure | None = None
+    rate_high: Figure | None = None
+
+
+class AppliedMarkup(Frozen):
+    name: str
+    percent: Figure
+    amount: Figure
+
+
+class Pricing(Frozen):
+    """`saving` = `direct_saving` + markups − `implementation_cost`."""
+
+    removed: tuple[PricedItem, ...]
+    added: tuple[PricedItem, ...]
+    direct_saving: Figure
+    markups: tuple[AppliedMarkup, ...] = ()
+    implementation_cost: Figure
+    saving: Figure
+    owner_saving: Figure
+    """The part of `saving` that the owner keeps: all of it before award."""
+    life_cycle_value: Figure | None = None
+    """Present value of the change in running costs, positive when they fall. Never added to `saving`."""
+
+
+class Appraisal(Frozen):
+    """A validated proposal with all that a report needs, so that reports never open the bundle."""
+
+    id: str
+    bundle_id: str
+    proposal: Proposal
+    fingerprint: str
+    """Equal for proposals that make the same change, however they are worded."""
+    citations: tuple[Citation, ...]
+    pricing: Pricing | None = None
+    """None for an idea that cannot be priced: listed, never totalled."""
+    flags: tuple[str, ...] = ()
+
+
+class Precedent(Frozen):
+    """An idea that a person rejected after an earlier run."""
+
+    title: str
+    fingerprint: str
+    reason: str
+
+
+class Verdict(Frozen):
+    decision: Literal["validated", "rejected", "unparseable", "refused"]
+    reason: str
+    anchored: bool
+    proposal_id: str | None = None
+    saving: Figure | None = None
+    flags: tuple[str, ...] = ()
+    places: tuple[str, ...] = ()
+    """Where each quote stands, in the order of the evidence."""
+
+
+class Validation(Frozen):
+    verdict: Verdict
+    appraisal: Appraisal | None = None
+    """Present exactly when the verdict is `validated`."""

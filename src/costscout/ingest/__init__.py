@@ -1,0 +1,1 @@
+"""Turning documents and price schedules into a bundle."""

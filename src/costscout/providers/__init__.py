@@ -1,0 +1,1 @@
+"""Model calls: one protocol, three sources of replies, and thin layers over them."""

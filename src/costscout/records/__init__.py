@@ -1,0 +1,1 @@
+"""Typed events, the append-only log, and the artefacts derived from it."""

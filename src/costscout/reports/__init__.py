@@ -1,0 +1,1 @@
+"""Views of the records for people: transcript, explanation, page and workbook."""

@@ -1,0 +1,27 @@
+"""Making text from users, documents and models safe to store and to show."""
+
+import re
+
+_SURROGATES = re.compile("[\ud800-\udfff]")
+# Control codes steer a terminal, and direction overrides make figures read in another order than they are stored.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def encodable(text: str) -> str:
+    """The text without lone surrogates, which UTF-8 cannot hold."""
+    return text if text.isascii() else _SURROGATES.sub("\ufffd", text)
+
+
+def printable(text: str) -> str:
+    """The text without anything that a terminal would obey. Line feeds and tabs stay."""
+    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    """The text as a single printable line of at most `limit` characters."""
+    line = printable(" ".join(text.split()))
+    return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

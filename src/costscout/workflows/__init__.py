@@ -1,0 +1,1 @@
+"""The jobs that users ask for, composed from the packages below."""

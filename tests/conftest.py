@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def sealed_environment(tmp_path_factory):
+    """No test, and no process that one starts, sees a real key, a real endpoint or the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("ANTHROPIC_", "CLAUDE_", "COSTSCOUT_")):
+                patch.delenv(name)
+        patch.setenv("ANTHROPIC_API_KEY", "dummy-key-for-tests")
+        patch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:9")
+        patch.setenv("COSTSCOUT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    folder = Path(__file__).parents[2] / "shared" / "corpus"
+    if not folder.is_dir():
+        pytest.skip("needs the corpus of real files in ../shared/corpus")
+    return folder
