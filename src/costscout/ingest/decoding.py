@@ -1,0 +1,17 @@
+"""Turning the bytes of a text file into text."""
+
+from costscout.errors import UserError
+
+
+def decode(data: bytes, encoding: str | None = None) -> str:
+    """The text in `encoding`, or else as its byte order mark says, as UTF-8, or as Windows-1252."""
+    if encoding is None:
+        from bs4 import UnicodeDammit
+
+        return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except LookupError:
+        raise UserError(f"unknown encoding {encoding!r}: give --encoding a name such as cp1250 or utf-8") from None
+    except ValueError as error:
+        raise UserError(f"the file is not {encoding} text ({error}): try another --encoding, or none") from None

@@ -1,0 +1,33 @@
+"""The file that is being read, and what the user has said about it."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from costscout.costing.money import Frozen
+
+
+class ReadOptions(Frozen):
+    encoding: str | None = None
+    currency: str | None = None
+    columns: str | None = None
+    """The column mapping as typed: `description=B,quantity=D,rate=E,amount=F`."""
+    decimal: Literal[",", "."] | None = None
+    """The decimal mark, for a file whose figures can be read either way."""
+
+
+@dataclass
+class Source:
+    path: Path
+    name: str
+    options: ReadOptions
+    companions: Sequence[Path] = ()
+    pages: Sequence[str] | None = None
+
+    @cached_property
+    def sha256(self) -> str:
+        with self.path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
