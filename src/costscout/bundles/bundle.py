@@ -1,0 +1,295 @@
+"""A bundle: one project's documents, cost baseline and terms, open for reading."""
+
+from __future__ import annotations
+
+import json
+import os
+import posixpath
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from costscout.bundles.cache import digest
+from costscout.bundles.catalogue import Catalogue, read_catalogue
+from costscout.bundles.document import Document, parse_document
+from costscout.bundles.folder import (
+    BASELINE,
+    DATA_FILES,
+    INDEX,
+    INGEST_REPORT,
+    TERMS,
+    Unread,
+    Unreadable,
+    decode,
+    is_markdown,
+    is_reserved,
+    list_files,
+    read_bytes,
+)
+from costscout.bundles.paths import folders_of, nearest, resolve
+from costscout.errors import UserError
+from costscout.text import one_line
+
+if TYPE_CHECKING:  # Each of these is imported by the first method that needs it: a command pays for what it uses.
+    from costscout.bundles.index import PassageIndex
+    from costscout.costing.baseline import Baseline
+    from costscout.costing.terms import Terms
+    from costscout.costing.verdict import Citation, Miss
+
+__all__ = ["Bundle", "Document", "Entry", "Hit", "NoSuchPath", "Unread", "is_bundle", "open_bundle"]
+
+_INDEX_BULLET = re.compile(r"^[*-] \[([^\]\n]*)\]\(([^)\n]*)\)(?: [-–—] (.*))?", re.MULTILINE)
+
+
+class NoSuchPath(Exception):
+    """The message is for a model, and names the paths that would work."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    path: str
+    title: str
+    description: str
+    is_folder: bool
+    size: int
+    """A document's characters, or the number of documents in and below a folder."""
+    superseded: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    path: str
+    title: str
+    heading: str
+    offset: int
+    """Where the snippet begins in `Document.text`."""
+    snippet: str
+    place: str | None
+    superseded: bool
+
+
+def is_bundle(path: Path) -> bool:
+    """Whether the folder is read as it is. Any other source is ingested first."""
+    if not os.path.isdir(path):  # noqa: PTH112 (`Path.is_dir` raises on a name that is too long)
+        return False
+    if os.path.lexists(path / INDEX) or os.path.lexists(path / BASELINE):
+        return True
+    listing = list_files(path.resolve())
+    others = [unread for unread in listing.unread if not is_markdown(unread.file)]
+    return any(map(is_markdown, listing.stamps)) and not others
+
+
+def open_bundle(path: Path) -> Bundle:
+    """The baseline and the terms are read on first use; `Bundle.check` reads them at once."""
+    shown = one_line(str(path))
+    if not os.path.isdir(path):  # noqa: PTH112
+        problem = "is a file, and a bundle is a folder" if os.path.lexists(path) else "does not exist"
+        raise UserError(f"{shown} {problem}. `costscout ingest` builds a bundle from documents.")
+    root = path.resolve()
+    # A bundle that is opened through a link keeps the name that the user gave.
+    name = root.name if path.name in ("", "..") else path.name
+    bundle = Bundle(one_line(name), root, read_catalogue(root))
+    if not bundle.paths() and not os.path.lexists(root / BASELINE):
+        why = "".join(f" {unread.file}: {unread.reason}." for unread in bundle.unread[:3])
+        raise UserError(f"{shown} holds no readable markdown documents and no {BASELINE}.{why}")
+    return bundle
+
+
+class Bundle:
+    def __init__(self, bundle_id: str, root: Path, catalogue: Catalogue) -> None:
+        self.id = bundle_id
+        self.root = root
+        self._catalogue = catalogue
+        self._paths = tuple(path for path in catalogue.rows if path not in DATA_FILES and not is_reserved(path))
+        index = catalogue.card(INDEX) if INDEX in catalogue.rows else None
+        self.title = (index and index.title) or bundle_id
+        self.description = index.description if index else ""
+
+    @cached_property
+    def baseline(self) -> Baseline | None:
+        from costscout.bundles.prices import parse_baseline
+
+        with self._data_file(BASELINE) as text:
+            return None if text is None else parse_baseline(text)
+
+    @cached_property
+    def terms(self) -> Terms:
+        from costscout.bundles.prices import parse_terms
+
+        with self._data_file(TERMS) as text:
+            return parse_terms(text or "", self.baseline)
+
+    def check(self) -> None:
+        """Raises `UserError` now, before anything is spent, if the baseline or the terms are wrong."""
+        _ = self.baseline, self.terms
+
+    @cached_property
+    def unread(self) -> tuple[Unread, ...]:
+        return (*self._ingest_report[0], *self._catalogue.unread)
+
+    @cached_property
+    def notices(self) -> tuple[str, ...]:
+        from costscout.bundles.prices import total_notice
+
+        hidden = one_line(", ".join(self._catalogue.hidden), 300)
+        notices = (
+            self.baseline and total_notice(self.baseline),
+            *self._ingest_report[1],
+            *(self._catalogue.card(path).notice for path in self._catalogue.rows),
+            hidden and f"Names that begin with a dot are not read: {hidden}",
+        )
+        return tuple(notice for notice in notices if isinstance(notice, str) and notice)
+
+    def paths(self) -> Sequence[str]:
+        return self._paths
+
+    def hashes(self) -> dict[str, str]:
+        return {path: self._catalogue.card(path).digest for path in self._catalogue.rows}
+
+    def entries(self, folder: str) -> list[Entry]:
+        """What stands directly in a folder: its folders, then its documents."""
+        found = resolve(folder, self._folders)
+        if found is None:
+            raise NoSuchPath(self._no_folder(folder))
+        prefix = found and f"{found}/"
+        listed = self._listed_in(found)
+        documents, subfolders = [], Counter[str]()
+        for path in self._paths[bisect_left(self._paths, prefix) : bisect_left(self._paths, prefix + "\U0010ffff")]:
+            name, slash, _ = path.removeprefix(prefix).partition("/")
+            if slash:
+                subfolders[name] += 1
+                continue
+            card = self._catalogue.card(path)
+            description = card.description or listed.get(path, ("", ""))[1]
+            documents.append(Entry(path, card.title, description, False, card.size, card.superseded))
+        folders = [
+            Entry(prefix + name, *listed.get(prefix + name, (name, "")), True, count)
+            for name, count in sorted(subfolders.items())
+        ]
+        return folders + documents
+
+    def document(self, path: str) -> Document:
+        found = resolve(path, self._catalogue.rows)
+        if found is None or found in DATA_FILES:
+            raise NoSuchPath(self._no_document(path))
+        try:
+            document = parse_document(found, decode(read_bytes(self.root, found)))
+        except Unreadable as error:
+            raise NoSuchPath(f"{found} can no longer be read: {error}.") from error
+        if link := document.superseded_by:
+            rows = self._catalogue.rows
+            successor = resolve(link, rows, posixpath.dirname(found)) or resolve(link, rows) or link
+            return replace(document, superseded_by=successor)
+        return document
+
+    def search(self, query: str, limit: int = 8, without: Collection[str] = ()) -> list[Hit]:
+        """The best passages first, leaving out the documents in `without`."""
+        from costscout.bundles.search import search
+
+        left_out = [bisect_left(self._paths, path) for path in sorted(without) if path in self._catalogue.rows]
+        hits = []
+        for found in search(self._index, query, limit, left_out):
+            path = self._paths[found.document]
+            card = self._catalogue.card(path)
+            hits.append(Hit(path, card.title, found.heading, found.offset, found.snippet, found.place, card.superseded))
+        return hits
+
+    def cite(self, path: str, quote: str) -> Citation | Miss:
+        from costscout.bundles.citing import cite
+        from costscout.costing.verdict import Miss
+
+        try:
+            document = self.document(path)
+        except NoSuchPath as error:
+            return Miss(reason=str(error))
+        if is_reserved(document.path):
+            return Miss(reason=f"{document.path} only describes the bundle. Quote one of the documents.")
+
+        def likely_homes() -> Iterator[Document]:
+            hits = self.search(quote, without=[document.path])
+            return map(self._document_or_blank, dict.fromkeys(hit.path for hit in hits))
+
+        return cite(document, quote, likely_homes)
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return folders_of(self._paths)
+
+    @cached_property
+    def _index(self) -> PassageIndex:
+        from costscout.bundles.index import cached_index, index_in_memory
+
+        rows = self._catalogue.rows
+        size = sum(rows[path][4] for path in self._paths)
+        documents = map(self._document_or_blank, self._paths)
+        if cache := self._catalogue.cache:
+            contents = digest("\n".join([f"{path} {rows[path][1]}" for path in self._paths]).encode())
+            return cached_index(cache, contents, lambda: documents, size)
+        return index_in_memory(documents, size)
+
+    @cached_property
+    def _ingest_report(self) -> tuple[list[Unread], list[str]]:
+        """The files that the import could not read, and its notices."""
+        if INGEST_REPORT not in self._catalogue.rows:
+            return [], []
+        try:
+            report = json.loads(decode(read_bytes(self.root, INGEST_REPORT)))
+            unread = [Unread(one_line(item["file"]), one_line(item["reason"])) for item in report.get("unread", ())]
+            return unread, [one_line(notice) for notice in report.get("notices", ())]
+        except (Unreadable, ValueError, TypeError, KeyError, AttributeError, RecursionError):
+            return [], [f"{INGEST_REPORT} is damaged, so what the import left unread is not known. Ingest again."]
+
+    @contextmanager
+    def _data_file(self, name: str) -> Iterator[str | None]:
+        """The file's text, or None without one. A fault in it, here or in the block, is the user's to mend."""
+        from costscout.bundles.prices import Invalid
+
+        try:
+            yield decode(read_bytes(self.root, name)) if os.path.lexists(self.root / name) else None
+        except (Unreadable, Invalid) as error:
+            raise UserError(f"{self.id}/{name}: {error}") from error
+
+    def _document_or_blank(self, path: str) -> Document:
+        try:
+            return self.document(path)
+        except NoSuchPath:  # Removed since the bundle was opened.
+            return Document(path, "", "")
+
+    def _listed_in(self, folder: str) -> dict[str, tuple[str, str]]:
+        """The titles and descriptions that a folder's index gives, by path."""
+        index = posixpath.join(folder, INDEX)
+        if index not in self._catalogue.rows:
+            return {}
+        listed = {}
+        for title, link, description in _INDEX_BULLET.findall(self._document_or_blank(index).text):
+            link = link.removesuffix(INDEX)
+            if path := resolve(link, self._folders, folder) or resolve(link, self._catalogue.rows, folder):
+                listed[path] = one_line(title, 300), one_line(description, 300)
+        return listed
+
+    def _no_document(self, path: str) -> str:
+        shown = one_line(path, 200)
+        if (folder := resolve(path, self._folders)) is not None:
+            inside = ", ".join(entry.path for entry in self.entries(folder)[:3])
+            return f'"{shown}" is a folder, not a document. List it to see all that it holds, such as: {inside}'
+        if resolve(path, DATA_FILES):
+            return f'"{shown}" is not a document. Cost lines are read with read_costs and named by their ids.'
+        reasons = {unread.file: unread.reason for unread in self.unread}
+        if unread := resolve(path, reasons):
+            return f'"{shown}" could not be read: {reasons[unread]}.'
+        if not self._paths:
+            return f'There is no document "{shown}": {self.id} has cost lines only.'
+        return f'There is no document "{shown}" in {self.id}. Nearest paths: {", ".join(nearest(path, self._paths))}'
+
+    def _no_folder(self, folder: str) -> str:
+        shown = one_line(folder, 200)
+        if document := resolve(folder, self._catalogue.rows):
+            return f'"{shown}" is a file, not a folder. Read it, or list "{posixpath.dirname(document) or "/"}".'
+        suggestions = ", ".join([*nearest(folder, self._folders - {""}), '"/" (the root)'])
+        return f'There is no folder "{shown}" in {self.id}. Nearest folders: {suggestions}'

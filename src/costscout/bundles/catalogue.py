@@ -1,0 +1,87 @@
+"""What is known of each file without reading it again. A large bundle keeps this in the cache, keyed by file stamps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from costscout import __version__
+from costscout.bundles.cache import cache_for, digest, recall, store
+from costscout.bundles.document import Document, parse_document
+from costscout.bundles.folder import DATA_FILES, INDEX, Unread, Unreadable, decode, is_reserved, list_files, read_bytes
+
+_LAYOUT = f"{__version__}/1"
+# Up to here, reading a bundle anew is as quick as a cache, and a portfolio of them leaves nothing behind.
+_SMALL_FILES = 40
+_SMALL_BYTES = 200_000
+
+
+class Card(NamedTuple):
+    """One file in the catalogue."""
+
+    stamp: int | None
+    digest: str
+    title: str = ""
+    description: str = ""
+    size: int = 0
+    superseded: bool = False
+    notice: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Catalogue:
+    rows: dict[str, Sequence[Any]]
+    """Cards as the cache holds them, by sorted path. A search looks at a handful, so each is typed on demand."""
+    unread: list[Unread]
+    hidden: list[str]
+    cache: Path | None
+
+    def card(self, path: str) -> Card:
+        return Card._make(self.rows[path])
+
+
+def read_catalogue(root: Path) -> Catalogue:
+    listing = list_files(root)
+    small = len(listing.stamps) <= _SMALL_FILES and listing.size <= _SMALL_BYTES
+    cache = None if small else cache_for(root)
+    manifest = recall(cache / "manifest") if cache else None
+    known = manifest["rows"] if manifest and manifest["layout"] == _LAYOUT else {}
+
+    rows: dict[str, Sequence[Any]] = {}
+    refreshed = False
+    for path in sorted(listing.stamps):
+        stamp, row = listing.stamps[path], known.get(path)
+        if row is None or stamp is None or row[0] != stamp:
+            try:
+                row = tuple(_read_card(root, path, stamp))
+            except Unreadable as error:
+                listing.unread.append(Unread(path, str(error)))
+                continue
+            refreshed = True
+        rows[path] = row
+    if cache and (refreshed or len(rows) != len(known)):
+        store(cache / "manifest", {"layout": _LAYOUT, "rows": rows})
+    return Catalogue(rows, sorted(listing.unread), sorted(listing.hidden), cache)
+
+
+def _read_card(root: Path, path: str, stamp: int | None) -> Card:
+    content = read_bytes(root, path)
+    if path in DATA_FILES:
+        return Card(stamp, digest(content))
+    document = parse_document(path, decode(content))
+    title = "" if path == INDEX and document.title in ("index", "Contents", "Subdirectories") else document.title
+    size = len(document.text)
+    return Card(stamp, digest(content), title, document.description, size, document.superseded, _notice(document))
+
+
+def _notice(document: Document) -> str | None:
+    if document.problem:
+        return f"{document.path}: the front matter {document.problem}, so it is read as text."
+    if is_reserved(document.path) and _has_prose(document.text):
+        return f"{document.path} has a reserved name, so it is not searched or quoted. Rename it if it is a document."
+    return None
+
+
+def _has_prose(text: str) -> bool:
+    """Whether there is more than the headings and bullets of an index or a log, and a line or two to open it."""
+    return sum(len(line) for line in text.splitlines() if not line.lstrip().startswith(("#", "* ", "- "))) > 400

@@ -1,0 +1,52 @@
+"""From a path as it was written to a path in the bundle, or to the ones that were probably meant."""
+
+import posixpath
+import re
+from collections.abc import Collection, Container, Iterable
+from urllib.parse import unquote
+
+_SEPARATORS = re.compile(r"[\W_]+")
+_MIN_LIKENESS = 45
+
+
+def resolve(written: str, known: Container[str], base: str = "") -> str | None:
+    """The known path that a link names, as seen from the folder `base`. The root is the empty string."""
+    target = written.partition("#")[0]
+    for spelling in (written, unquote(written), target, unquote(target)):
+        path = posixpath.normpath(posixpath.join(base, spelling).lstrip("/"))
+        for candidate in ("",) if path == "." else (path, f"{path}.md"):
+            if candidate in known:
+                return candidate
+    return None
+
+
+def nearest(written: str, known: Collection[str], count: int = 3) -> list[str]:
+    """The likeliest first. A name counts for more than its folder, which is what a guess most often gets wrong."""
+    from rapidfuzz import fuzz
+
+    whole, name = _comparable(written[-300:].replace("\\", "/"))
+
+    def likeness(path: str) -> float:
+        other_whole, other_name = _comparable(path)
+        by_name = (fuzz.ratio(name, other_name) + fuzz.token_set_ratio(name, other_name)) / 2
+        return 0.75 * by_name + 0.25 * fuzz.ratio(whole, other_whole) + 25 * f"{other_name} ".startswith(f"{name} ")
+
+    ranked = sorted((-likeness(path), path) for path in known)
+    if not ranked:
+        return []
+    floor = min(-ranked[0][0], max(_MIN_LIKENESS, -ranked[0][0] - 30))
+    return [path for score, path in ranked[:count] if -score >= floor]
+
+
+def folders_of(paths: Iterable[str]) -> set[str]:
+    folders = {""}
+    for path in paths:
+        while (path := path.rpartition("/")[0]) not in folders:
+            folders.add(path)
+    return folders
+
+
+def _comparable(path: str) -> tuple[str, str]:
+    """The whole path and its last name, as lower-case words."""
+    path = path.casefold().removesuffix(".md").rstrip("/")
+    return _SEPARATORS.sub(" ", path).strip(), _SEPARATORS.sub(" ", path.rpartition("/")[2]).strip()
