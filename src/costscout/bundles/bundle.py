@@ -27,6 +27,7 @@ from costscout.bundles.folder import (
     Unread,
     Unreadable,
     decode,
+    is_document,
     is_markdown,
     is_reserved,
     list_files,
@@ -106,7 +107,7 @@ class Bundle:
         self.id = bundle_id
         self.root = root
         self._catalogue = catalogue
-        self._paths = tuple(path for path in catalogue.rows if path not in DATA_FILES and not is_reserved(path))
+        self._paths = tuple(path for path in catalogue.rows if is_document(path))
         index = catalogue.card(INDEX) if INDEX in catalogue.rows else None
         self.title = (index and index.title) or bundle_id
         self.description = index.description if index else ""
@@ -150,7 +151,7 @@ class Bundle:
         return self._paths
 
     def hashes(self) -> dict[str, str]:
-        return {path: self._catalogue.card(path).digest for path in self._catalogue.rows}
+        return dict(zip(self._catalogue.rows, self._catalogue.digests(self._catalogue.rows), strict=True))
 
     def entries(self, folder: str) -> list[Entry]:
         """What stands directly in a folder: its folders, then its documents."""
@@ -179,7 +180,7 @@ class Bundle:
         if found is None or found in DATA_FILES:
             raise NoSuchPath(self._no_document(path))
         try:
-            document = parse_document(found, decode(read_bytes(self.root, found)))
+            document = parse_document(found, read_bytes(self.root, found))
         except Unreadable as error:
             raise NoSuchPath(f"{found} can no longer be read: {error}.") from error
         if link := document.superseded_by:
@@ -192,9 +193,13 @@ class Bundle:
         """The best passages first, leaving out the documents in `without`."""
         from costscout.bundles.search import search
 
-        left_out = [bisect_left(self._paths, path) for path in sorted(without) if path in self._catalogue.rows]
+        def is_superseded(number: int) -> bool:
+            return self._catalogue.card(self._paths[number]).superseded
+
+        resolved = filter(None, (resolve(path, self._catalogue.rows) for path in without))
+        left_out = {bisect_left(self._paths, path) for path in resolved if is_document(path)}
         hits = []
-        for found in search(self._index, query, limit, left_out):
+        for found in search(self._index, query, limit, left_out, is_superseded):
             path = self._paths[found.document]
             card = self._catalogue.card(path)
             hits.append(Hit(path, card.title, found.heading, found.offset, found.snippet, found.place, card.superseded))
@@ -223,15 +228,17 @@ class Bundle:
 
     @cached_property
     def _index(self) -> PassageIndex:
-        from costscout.bundles.index import cached_index, index_in_memory
+        from costscout.bundles.index import build_index, recall_index
 
-        rows = self._catalogue.rows
-        size = sum(rows[path][4] for path in self._paths)
-        documents = map(self._document_or_blank, self._paths)
-        if cache := self._catalogue.cache:
-            contents = digest("\n".join([f"{path} {rows[path][1]}" for path in self._paths]).encode())
-            return cached_index(cache, contents, lambda: documents, size)
-        return index_in_memory(documents, size)
+        def contents(digests: Sequence[str]) -> str:
+            return digest("\n".join((*self._paths, *digests)).encode())
+
+        cache = self._catalogue.cache
+        if cache and (index := recall_index(cache, contents(self._catalogue.digests(self._paths)))):
+            return index
+        # Filed under what is read now, which differs from the catalogue if a file was edited in between.
+        documents = [self._document_or_blank(path) for path in self._paths]
+        return build_index(documents, cache, contents([document.digest for document in documents]))
 
     @cached_property
     def _ingest_report(self) -> tuple[list[Unread], list[str]]:

@@ -1,6 +1,6 @@
 """What is known of each file without reading it again. A large bundle keeps this in the cache, keyed by file stamps."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from costscout import __version__
 from costscout.bundles.cache import cache_for, digest, recall, store
 from costscout.bundles.document import Document, parse_document
-from costscout.bundles.folder import DATA_FILES, INDEX, Unread, Unreadable, decode, is_reserved, list_files, read_bytes
+from costscout.bundles.folder import DATA_FILES, INDEX, Unread, Unreadable, is_reserved, list_files, read_bytes
 
 _LAYOUT = f"{__version__}/1"
 # Up to here, reading a bundle anew is as quick as a cache, and a portfolio of them leaves nothing behind.
@@ -39,6 +39,9 @@ class Catalogue:
     def card(self, path: str) -> Card:
         return Card._make(self.rows[path])
 
+    def digests(self, paths: Iterable[str]) -> list[str]:
+        return [self.rows[path][1] for path in paths]
+
 
 def read_catalogue(root: Path) -> Catalogue:
     listing = list_files(root)
@@ -68,10 +71,10 @@ def _read_card(root: Path, path: str, stamp: int | None) -> Card:
     content = read_bytes(root, path)
     if path in DATA_FILES:
         return Card(stamp, digest(content))
-    document = parse_document(path, decode(content))
+    document = parse_document(path, content)
     title = "" if path == INDEX and document.title in ("index", "Contents", "Subdirectories") else document.title
     size = len(document.text)
-    return Card(stamp, digest(content), title, document.description, size, document.superseded, _notice(document))
+    return Card(stamp, document.digest, title, document.description, size, document.superseded, _notice(document))
 
 
 def _notice(document: Document) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from costscout.bundles import quotes
 from costscout.bundles.document import Document
-from costscout.bundles.folding import Folded
+from costscout.bundles.folding import Folded, fold_document
 from costscout.costing.verdict import Citation, Miss
 from costscout.text import one_line
 
@@ -21,7 +21,7 @@ def cite(document: Document, quote: str, likely_homes: Callable[[], Iterable[Doc
     needle = quotes.fold_quote(quote)
     if not quotes.is_substantial(needle):
         return Miss(reason=f"The quote from {document.path} is too short to be evidence. Copy a whole sentence or row.")
-    page = Folded(document.text)
+    page = fold_document(document.text)
     if span := quotes.find_quote(page, needle):
         start, end = span
         before, after = quotes.surroundings(document.text, start, end)
@@ -35,7 +35,7 @@ def cite(document: Document, quote: str, likely_homes: Callable[[], Iterable[Doc
 
 def _advice(page: Folded, needle: str, others: Iterable[Document]) -> str:
     advice = []
-    homes = (other for other in others if quotes.find_quote(Folded(other.text), needle))
+    homes = (other for other in others if quotes.find_quote(fold_document(other.text), needle))
     if home := next(homes, None):
         if not home.superseded:
             return f"It stands in {home.path}: give that path."

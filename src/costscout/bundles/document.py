@@ -5,6 +5,8 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from costscout.bundles.cache import digest
+from costscout.bundles.folder import decode
 from costscout.bundles.front_matter import split_front_matter
 from costscout.text import one_line
 
@@ -27,16 +29,26 @@ class Document:
     """The offset from which each marker holds, and what it says."""
     problem: str | None = None
     """What was wrong with the front matter."""
+    digest: str = ""
+    """Of the file as it was read."""
 
     def place_at(self, offset: int) -> str | None:
         """Such as "spec.pdf, page 12"."""
-        passed = bisect_right(self.places, offset, key=lambda place: place[0])
+        passed = self._markers_up_to(offset)
         marker = self.places[passed - 1][1] if passed else ""
         return ", ".join(filter(None, (self.source, marker))) or None
 
+    def places_between(self, start: int, end: int) -> list[tuple[int, str | None]]:
+        """The place at `start`, and each change of place before `end`, with their offsets."""
+        changes = self.places[self._markers_up_to(start) : self._markers_up_to(end - 1)]
+        return [(offset, self.place_at(offset)) for offset in (start, *(offset for offset, _ in changes))]
 
-def parse_document(path: str, markdown: str) -> Document:
-    front, body = split_front_matter(markdown)
+    def _markers_up_to(self, offset: int) -> int:
+        return bisect_right(self.places, offset, key=lambda place: place[0])
+
+
+def parse_document(path: str, content: bytes) -> Document:
+    front, body = split_front_matter(decode(content))
     text, places = _lift_markers(body)
     successor = front.text("superseded_by")
     return Document(
@@ -49,6 +61,7 @@ def parse_document(path: str, markdown: str) -> Document:
         source=front.source,
         places=places,
         problem=front.problem,
+        digest=digest(content),
     )
 
 

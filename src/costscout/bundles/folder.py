@@ -51,6 +51,10 @@ def is_reserved(path: str) -> bool:
     return path.rpartition("/")[2] in (INDEX, LOG)
 
 
+def is_document(path: str) -> bool:
+    return path not in DATA_FILES and not is_reserved(path)
+
+
 def list_files(root: Path) -> Listing:
     """Every file under the root, from names and times alone."""
     listing = Listing()

@@ -36,7 +36,7 @@ class Folded:
         # Each piece starts at these offsets in the two texts. Even ones keep their length, odd ones are replaced.
         self._starts = [0]
         self._source_starts = [0]
-        pieces = []
+        pieces: list[str] = []
         for match in _IRREGULAR.finditer(source):
             kept, replacement = source[self._source_starts[-1] : match.start()], _replace(match)
             pieces += (kept.lower(), replacement)
@@ -57,6 +57,12 @@ class Folded:
             return self._source_starts[piece], self._source_starts[piece + 1]
         start = self._source_starts[piece] + offset - self._starts[piece]
         return start, start + 1
+
+
+@lru_cache(maxsize=8)
+def fold_document(text: str) -> Folded:
+    """Remembered, since one proposal after another quotes the same few documents."""
+    return Folded(text)
 
 
 def _replace(match: re.Match[str]) -> str:

@@ -10,10 +10,11 @@ _PASSAGE_CHARACTERS = 1200
 _SNIPPET_CHARACTERS = 350
 _LEAD_IN_CHARACTERS = 100
 
+CLAUSE_NUMBER = r"\d{1,4}(?:\.\d{1,3}){1,5}"
 _HEADING = re.compile(
-    r"""^(?: (?P<hashes>\#{1,6})[ \t]+(?P<marked>\S.*)
+    rf"""^(?: (?P<hashes>\#{{1,6}})[ \t]+(?P<marked>\S.*)
            # Text from a PDF has no markup, but a numbered clause still opens a line: "7.3 Kerbs".
-           | (?P<clause>\d{1,4}(?:\.\d{1,3}){1,5}\.?[ ]{1,2}[A-ZÆØÅÄÖÜ](?:\S|[ ](?![ ])){2,70})(?=[ ]{2}|[ ]?$))""",
+           | (?P<clause>{CLAUSE_NUMBER}\.?[ ]{{1,2}}[A-ZÆØÅÄÖÜ](?:\S|[ ](?![ ])){{2,70}})(?=[ ][ ]|[ ]?$))""",
     re.MULTILINE | re.VERBOSE,
 )
 _CLAUSE_LEVEL = 7

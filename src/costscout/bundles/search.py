@@ -1,14 +1,23 @@
-"""Ranking passages for a query."""
+"""Choosing the hits for a query: the best passages, from a variety of documents."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-import orjson
 from tantivy import Occur, Query
 
-from costscout.bundles.index import TEXT_FIELDS, PassageIndex
+from costscout.bundles.index import DOCUMENT, Match, PassageIndex
 from costscout.bundles.passages import snippet_span
+from costscout.bundles.query import Word, ask, rarity
 from costscout.bundles.words import WORD, plain
+
+_POOL = 100
+_MIN_DOCUMENTS = 3
+_SUPPORT = 0.25
+"""What a document's second-best passage adds to its best; each further one adds half as much."""
+_REPEAT = 0.8
+"""What is left of a passage's score for each better one in the same document."""
+_SUPERSEDED = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,16 +29,56 @@ class Found:
     place: str | None
 
 
-def search(index: PassageIndex, text: str, limit: int, without: Collection[int]) -> list[Found]:
-    words = list(dict.fromkeys(WORD.findall(plain(text))))[:32]
-    forms = {form: word for word in words for form in index.vocabulary.variants(word)}
-    clauses = [(Occur.Should, Query.term_query(index.schema, name, form)) for form in forms for name in TEXT_FIELDS]
-    clauses += [(Occur.MustNot, Query.term_query(index.schema, "document", number)) for number in without]
-    found = []
-    for _, address in index.searcher.search(Query.boolean_query(clauses), limit).hits:
-        passage, heading, places = orjson.loads(index.searcher.doc(address)["shown"][0])
-        document, offset = (int(index.searcher.fast_field_values(f, [address])[0] or 0) for f in ("document", "offset"))
-        matches = {m.start(): (forms[w], 1.0) for m in WORD.finditer(passage) if (w := plain(m[0])) in forms}
-        start, end = snippet_span(passage, matches)
-        found.append(Found(document, offset + start, heading, passage[start:end], places[0][1]))
-    return found
+def search(
+    index: PassageIndex, text: str, limit: int, without: Collection[int], is_superseded: Callable[[int], bool]
+) -> list[Found]:
+    """Documents go by their numbers in the index."""
+    question = ask(index, text)
+    if limit < 1 or not question.words:
+        return []
+    count = min(max(_POOL, limit), index.size)
+    pool = index.best(_leaving_out(index, question.query, without), count)
+    seen = {match.document for match in pool}
+    if len(pool) == count and len(seen) < _MIN_DOCUMENTS:  # One long document must not hide all others.
+        pool += index.best(_leaving_out(index, question.query, {*without, *seen}), count)
+    return [_show(index, match, question.words) for match in _rank(pool, is_superseded)[:limit]]
+
+
+def _leaving_out(index: PassageIndex, query: Query, documents: Collection[int]) -> Query:
+    if not documents:
+        return query
+    unwanted = Query.term_set_query(index.schema, DOCUMENT, sorted(documents))
+    return Query.boolean_query([(Occur.Must, query), (Occur.MustNot, unwanted)])
+
+
+def _rank(pool: list[Match], is_superseded: Callable[[int], bool]) -> list[Match]:
+    by_document = defaultdict(list)
+    for match in _best_first(pool):
+        by_document[match.document].append(match)
+    rescored = []
+    for document, (best, *others) in by_document.items():
+        standing = _SUPERSEDED if is_superseded(document) else 1
+        support = sum(_SUPPORT * match.score / 2**rank for rank, match in enumerate(others[:8]))
+        rescored.append(best._replace(score=standing * (best.score + support)))
+        for rank, match in enumerate(others, 1):
+            rescored.append(match._replace(score=standing * (match.score + support) * _REPEAT**rank))
+    return _best_first(rescored)
+
+
+def _best_first(matches: list[Match]) -> list[Match]:
+    # Rounded, because the last bits of a sum of floats differ between processors.
+    return sorted(matches, key=lambda match: (-round(match.score, 3), match.order))
+
+
+def _show(index: PassageIndex, match: Match, words: Sequence[Word]) -> Found:
+    passage = index.passage(match)
+    worth = {
+        variant: (word.text, share * word.weight * rarity(word.frequency, index.size))
+        for word in words
+        for variant, share in word.variants.items()
+    }
+    matches = {found.start(): worth[key] for found in WORD.finditer(passage.text) if (key := plain(found[0])) in worth}
+    start, end = snippet_span(passage.text, matches)
+    offset = passage.offset + start
+    place = [place for since, place in passage.places if since <= offset][-1]
+    return Found(match.document, offset, passage.heading, passage.text[start:end], place)

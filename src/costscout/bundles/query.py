@@ -1,0 +1,120 @@
+"""From free text to a tantivy query. The text is never parsed as query syntax, so any text is safe."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from tantivy import Occur, Query
+
+from costscout.bundles.index import BODY, HEADING, TITLE, PassageIndex
+from costscout.bundles.words import COMPOUND, WORD, compound_splits, plain
+
+_FIELD_WEIGHTS = {BODY: 1.0, HEADING: 0.2, TITLE: 2.0}
+_MINOR_WORD = 0.4
+"""Figures and the shortest words say little alone: sizes, margin numbers, "of"."""
+_ADJACENT, _NEARBY, _NEARBY_WORDS = 0.25, 0.5, 3
+_CODE_WEIGHTS = {BODY: 1.5, HEADING: 3.0, TITLE: 3.0}
+
+_CODE = re.compile(r"(?<![^\W_])[^\W_]+(?:[./–-][^\W_]+)+")
+_MAX_CHARACTERS = 2000
+_MAX_READ_WORDS = 32
+_MAX_WORDS = 12
+# A word in more passages than this costs much time and decides little.
+_COMMON = 5000
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    text: str
+    variants: dict[str, float]
+    """The indexed words that stand for it, each with the share of a match that it is worth."""
+    frequency: int
+    """In about how many passages it stands, in any inflection."""
+    weight: float
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    words: Sequence[Word]
+    query: Query
+
+
+def ask(index: PassageIndex, text: str) -> Question:
+    text = plain(text[:_MAX_CHARACTERS])
+    written = WORD.findall(text)[:_MAX_READ_WORDS]
+    sequence = [part for word in written for part in _decompound(index, word)]
+    words = _telling_words(index, sequence)
+    codes = dict.fromkeys(code for code in _CODE.findall(text) if any(map(str.isdigit, code)))
+    clauses = [
+        *(clause for word in words.values() for clause in _word_clauses(index, word)),
+        *(clause for pair in dict.fromkeys(pairwise(sequence)) for clause in _pair_clauses(index, words, *pair)),
+        *(clause for code in list(codes)[:_MAX_WORDS] for clause in _code_clauses(index, code)),
+    ]
+    return Question(list(words.values()), Query.boolean_query([(Occur.Should, clause) for clause in clauses]))
+
+
+def rarity(frequency: int, total: int) -> float:
+    """The inverse document frequency of BM25."""
+    frequency = min(frequency, total)
+    return math.log(1 + (total - frequency + 0.5) / (frequency + 0.5))
+
+
+def _decompound(index: PassageIndex, word: str) -> list[str]:
+    """The word; and if the documents lack it, the two of theirs that it is made of."""
+    if not index.frequency(BODY, word):
+        for parts in compound_splits(word):
+            if all(index.frequency(BODY, part) for part in parts):
+                return [word, *parts]
+    return [word]
+
+
+def _telling_words(index: PassageIndex, sequence: list[str]) -> dict[str, Word]:
+    """The rarest words that the documents have, which bounds the time that a long query takes."""
+    counts = {text: index.frequency(BODY, text) for text in sequence}
+    rarest = sorted(counts, key=counts.__getitem__)
+    words: dict[str, Word] = {}
+    for text in rarest:
+        if len(words) == _MAX_WORDS or (words and counts[text] > max(_COMMON, index.size // 4)):
+            break
+        variants = index.vocabulary.variants(text)
+        if len(variants) > 1 or counts[text] or index.frequency(TITLE, text):
+            weight = 1.0 if text.isalpha() and len(text) > 2 else _MINOR_WORD
+            words[text] = Word(text, variants, _frequency(index, BODY, variants), weight)
+    return words
+
+
+def _frequency(index: PassageIndex, field: str, variants: dict[str, float]) -> int:
+    return sum(index.frequency(field, variant) for variant, share in variants.items() if share > COMPOUND)
+
+
+def _word_clauses(index: PassageIndex, word: Word) -> Iterator[Query]:
+    """In each field the best variant counts, and is scored as no rarer than the word that it stands for."""
+    for field, field_weight in _FIELD_WEIGHTS.items():
+        together = _frequency(index, field, word.variants)
+        choices = []
+        for variant, share in word.variants.items():
+            if alone := index.frequency(field, variant):
+                levelled = rarity(max(together, alone), index.size) / rarity(alone, index.size)
+                term = Query.term_query(index.schema, field, variant, "freq")
+                choices.append(Query.boost_query(term, word.weight * field_weight * share * levelled))
+        if choices:
+            yield Query.disjunction_max_query(choices)
+
+
+def _pair_clauses(index: PassageIndex, words: dict[str, Word], first: str, second: str) -> Iterator[Query]:
+    """Neighbours in the query count for more where they are neighbours in the text."""
+    if first == second or first not in words or second not in words:
+        return
+    if min(words[first].frequency, words[second].frequency) > _COMMON:
+        return
+    weight = (words[first].weight + words[second].weight) / 2
+    for slop, boost in ((0, _ADJACENT), (_NEARBY_WORDS, _NEARBY)):
+        yield Query.boost_query(Query.phrase_query(index.schema, BODY, [first, second], slop), weight * boost)
+
+
+def _code_clauses(index: PassageIndex, code: str) -> Iterator[Query]:
+    """An item code or clause number counts as a whole, and most where it heads the passage."""
+    for field, boost in _CODE_WEIGHTS.items():
+        yield Query.boost_query(Query.phrase_query(index.schema, field, WORD.findall(code)[:8]), boost)

@@ -1,0 +1,41 @@
+"""Cross-references between documents. What one says of another's clause is a good description of that clause."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from costscout.bundles.passages import CLAUSE_NUMBER, Passage
+
+_NUMBER = re.compile(CLAUSE_NUMBER)
+_LINE_OPENING = re.compile(r"(?:\n(?:#+ )?|  )\Z")
+_CLAUSE_TITLE = re.compile(r"\.? {1,2}[A-ZÆØÅÄÖÜ]")
+_DOT_LEADER = re.compile(r"\.{3,}")
+_MENTION_CHARACTERS = 100
+_MAX_MENTIONS = 24
+# A number that opens a clause in more documents than this, as "1.1" will, does not say which one is meant.
+_MAX_HOMES = 2
+
+
+def mentions(documents: Sequence[Sequence[Passage]]) -> dict[tuple[int, int], list[str]]:
+    """By document and offset of the passage that opens a clause: the words that lead up to its number elsewhere."""
+    homes: dict[str, dict[int, int]] = defaultdict(dict)
+    cited: list[tuple[int, str, str]] = []
+    for document, passages in enumerate(documents):
+        for passage in passages:
+            text, previous = "\n" + _DOT_LEADER.sub(" ", passage.text), 0
+            for number in _NUMBER.finditer(text):
+                lead = text[max(previous, number.start() - _MENTION_CHARACTERS) : number.start()]
+                previous = number.end()
+                if _CLAUSE_TITLE.match(text, number.end()) and _LINE_OPENING.search(lead[-8:]):
+                    homes[number[0]].setdefault(document, passage.offset)
+                elif words := lead.rpartition("\n")[2].strip():
+                    cited.append((document, number[0], words))
+
+    found: dict[tuple[int, int], list[str]] = defaultdict(list)
+    for document, clause, words in cited:
+        home = homes.get(clause, {})
+        if document not in home and len(home) <= _MAX_HOMES:
+            for passage_key in home.items():
+                if len(found[passage_key]) < _MAX_MENTIONS and words not in found[passage_key]:
+                    found[passage_key].append(words)
+    return dict(found)
