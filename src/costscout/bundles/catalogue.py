@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from costscout import __version__
 from costscout.bundles.cache import cache_for, digest, recall, store
 from costscout.bundles.document import Document, parse_document
-from costscout.bundles.folder import DATA_FILES, INDEX, Unread, Unreadable, is_reserved, list_files, read_bytes
+from costscout.bundles.folder import DATA_FILES, INDEX, Unread, Unreadable, decode, is_reserved, list_files, read_bytes
+from costscout.bundles.front_matter import split_front_matter
 
 _LAYOUT = f"{__version__}/1"
 # Up to here, reading a bundle anew is as quick as a cache, and a portfolio of them leaves nothing behind.
@@ -72,7 +73,8 @@ def _read_card(root: Path, path: str, stamp: int | None) -> Card:
     if path in DATA_FILES:
         return Card(stamp, digest(content))
     document = parse_document(path, content)
-    title = "" if path == INDEX and document.title in ("index", "Contents", "Subdirectories") else document.title
+    # The headings of an index name its sections, so only its front matter can name the bundle.
+    title = split_front_matter(decode(content))[0].text("title") if path == INDEX else document.title
     size = len(document.text)
     return Card(stamp, document.digest, title, document.description, size, document.superseded, _notice(document))
 

@@ -82,7 +82,7 @@ def _close_gap(match: re.Match[str]) -> str:
             return " * "  # A product, not emphasis.
         if not _SPACE.search(gap):
             return gap.strip(_INVISIBLE)  # 2*3 is not 23.
-    if gap.startswith("\u00ad") and gap.count("\n") == 1:
+    if gap.startswith("\u00ad") and gap.count("\n") < 2:
         return ""  # A word divided at the end of a line.
     return " " if _SPACE.search(gap) else ""
 

@@ -56,7 +56,7 @@ def _load(header: str) -> dict[str, Any]:
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > _MAX_DEPTH:
                 raise ValueError("is nested too deeply")
-        keys = yaml.load(header, loader) or {}
+        keys = yaml.load(header, loader) if header.strip() else {}
     except yaml.YAMLError as error:
         raise ValueError("is not valid YAML") from error
     if not isinstance(keys, dict):

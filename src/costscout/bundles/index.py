@@ -70,7 +70,7 @@ def recall_index(cache: Path, contents: str) -> PassageIndex | None:
     with suppress(OSError, ValueError):
         if recall(folder / ".seal") == _fingerprint(folder):
             index = tantivy.Index.open(str(folder))
-            index.config_reader("manual")  # Otherwise a thread polls for changes that never come.
+            index.config_reader("manual")
             return PassageIndex(index, (folder / "words").read_bytes())
     return None
 

@@ -19,7 +19,10 @@ _HEADING = re.compile(
 )
 _CLAUSE_LEVEL = 7
 # From the best place to end a passage to the worst. None but the last can fall inside "1 250".
-_BREAKS = [re.compile(pattern) for pattern in (r"\n\s*\n", r"(?<=[.!?])\s+", r"(?<!\d)\n", r"(?<![\d\s−])\s+", r"\s")]
+_BREAKS = [
+    re.compile(pattern)
+    for pattern in (r"\n\s*\n", r"(?<=[.!?])\s+", r"(?<![\d−\u00ad])\n", r"(?<![\d\s−\u00ad])\s+", r"\s")
+]
 
 
 @dataclass(frozen=True, slots=True)

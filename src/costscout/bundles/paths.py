@@ -3,16 +3,19 @@
 import posixpath
 import re
 from collections.abc import Collection, Container, Iterable
+from unicodedata import normalize
 from urllib.parse import unquote
 
 _SEPARATORS = re.compile(r"[\W_]+")
 _MIN_LIKENESS = 45
+_SHORTLIST = 2000
 
 
 def resolve(written: str, known: Container[str], base: str = "") -> str | None:
     """The known path that a link names, as seen from the folder `base`. The root is the empty string."""
-    target = written.partition("#")[0]
-    for spelling in (written, unquote(written), target, unquote(target)):
+    target = unquote(written.partition("#")[0])
+    # An accent may be one character or two, and nobody can see which.
+    for spelling in (written, unquote(written), target, normalize("NFC", target), normalize("NFD", target)):
         path = posixpath.normpath(posixpath.join(base, spelling).lstrip("/"))
         for candidate in ("",) if path == "." else (path, f"{path}.md"):
             if candidate in known:
@@ -22,15 +25,20 @@ def resolve(written: str, known: Container[str], base: str = "") -> str | None:
 
 def nearest(written: str, known: Collection[str], count: int = 3) -> list[str]:
     """The likeliest first. A name counts for more than its folder, which is what a guess most often gets wrong."""
-    from rapidfuzz import fuzz
+    from rapidfuzz import fuzz, process
 
     whole, name = _comparable(written[-300:].replace("\\", "/"))
 
     def likeness(path: str) -> float:
         other_whole, other_name = _comparable(path)
         by_name = (fuzz.ratio(name, other_name) + fuzz.token_set_ratio(name, other_name)) / 2
-        return 0.75 * by_name + 0.25 * fuzz.ratio(whole, other_whole) + 25 * f"{other_name} ".startswith(f"{name} ")
+        cut_short = f"{other_name} ".startswith(f"{name} ")
+        same_folder = whole.removesuffix(name) == other_whole.removesuffix(other_name)
+        return 0.75 * by_name + 0.25 * fuzz.ratio(whole, other_whole) + 25 * cut_short + 8 * same_folder
 
+    if len(known) > _SHORTLIST:
+        likely = process.extract(name, sorted(known), scorer=fuzz.partial_ratio, processor=str.lower, limit=_SHORTLIST)
+        known = [path for path, _, _ in likely]
     ranked = sorted((-likeness(path), path) for path in known)
     if not ranked:
         return []

@@ -6,6 +6,7 @@ from collections import Counter
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
+import orjson
 from pydantic import ValidationError
 
 from costscout.costing.baseline import Baseline
@@ -14,7 +15,6 @@ from costscout.costing.terms import Terms
 from costscout.text import one_line
 
 _SHOWN_PROBLEMS = 3
-_LARGEST_FIGURE = Decimal(10) ** 18
 
 
 class Invalid(Exception):
@@ -23,6 +23,8 @@ class Invalid(Exception):
 
 def parse_baseline(text: str) -> Baseline:
     try:
+        if "\\ud" in text.lower():
+            orjson.loads(text)  # Refuses half of a surrogate pair, which no record or report could hold.
         # Numbers never pass through a float, which would round a long one.
         written = json.loads(text, parse_float=Decimal)
     except (ValueError, RecursionError) as error:
@@ -89,12 +91,16 @@ def _check_lines(baseline: Baseline) -> None:
     if len(baseline.by_id) < len(baseline.lines):
         repeated = [name for name, count in Counter(line.id for line in baseline.lines).items() if count > 1]
         raise Invalid(f"duplicate line ids: {one_line(', '.join(repeated), 200)}; each line needs its own")
-    # Beyond this, decimal arithmetic overflows or drops cents.
-    if baseline.stated_total is not None and baseline.stated_total.copy_abs() >= _LARGEST_FIGURE:
-        raise Invalid("stated_total is too large to be a cost")
+    if baseline.stated_total is not None and not _is_in_range(baseline.stated_total):
+        raise Invalid("stated_total is out of the range of costs")
     for line in baseline.lines:
-        if max(line.quantity.copy_abs(), line.rate.copy_abs(), line.amount.copy_abs()) >= _LARGEST_FIGURE:
-            raise Invalid(f"line {one_line(line.id, 60)} has a figure too large to be a cost")
+        if not all(map(_is_in_range, (line.quantity, line.rate, line.amount))):
+            raise Invalid(f"line {one_line(line.id, 60)} has a figure out of the range of costs")
+
+
+def _is_in_range(figure: Decimal) -> bool:
+    """Beyond this, decimal arithmetic overflows or drops cents."""
+    return -40 < figure.adjusted() < 18
 
 
 def _describe(error: ValidationError) -> str:

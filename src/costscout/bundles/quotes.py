@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from costscout.bundles.folding import Folded
 
 Span = tuple[int, int]
 
-MIN_WORDS = 2
-MIN_CHARACTERS = 10
+_MIN_WORDS = 2
+_MIN_CHARACTERS = 10
 _MIN_LIKENESS = 60
 _MAX_FUZZY_CHARACTERS = 600
 _CONTEXT_CHARACTERS = 300
+_MAX_WORD = 100
+_MAX_OCCURRENCES = 10
 
 _LETTER = r"[\w\u0300-\u036f⁺⁻]"
 _INSIDE = re.compile(
@@ -24,6 +27,8 @@ _INSIDE = re.compile(
     re.VERBOSE,
 )
 _GROUP_SPACE = re.compile(r"(?<=\d)(?<!\d{4})(?<![.,]\d)(?<![.,]\d\d)(?<![.,]\d{3}) (?=\d{3}(?!\d)(?P<point>\.\d)?)")
+_SPACE_AFTER_SIGN = re.compile(r"(?<=-) (?=\d)")
+_STRUCK_OUT = re.compile(r"(?<!~)~~(?=[^\s~])(?:[^~\n]|\n(?!\n))+(?<=\S)~~")
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+(?=[^\sa-zæøåäöü])|\n\s*\n|\n(?=[|#]|[-*] )")
 
 
@@ -32,15 +37,18 @@ def fold_quote(quote: str) -> str:
 
 
 def is_substantial(needle: str) -> bool:
-    return len(needle) >= MIN_CHARACTERS and len(re.findall(rf"{_LETTER}+", needle)) >= MIN_WORDS
+    return len(needle) >= _MIN_CHARACTERS and len(re.findall(rf"{_LETTER}+", needle)) >= _MIN_WORDS
 
 
-def find_quote(page: Folded, needle: str) -> Span | None:
-    """Where in the source the quote first stands with whole words and numbers at both ends."""
-    for start, end in _occurrences(page, needle):
-        if not _divides(page, start) and not _divides(page, end):
-            return page.span(start, end)
-    return None
+def find_quote(page: Folded, needle: str) -> list[Span]:
+    """Where in the source the quote stands with whole words and numbers at both ends."""
+    whole = (span for span in _occurrences(page, needle) if not any(_divides(page, cut) for cut in span))
+    return [page.span(*span) for span in islice(whole, _MAX_OCCURRENCES)]
+
+
+def is_struck_out(text: str, span: Span) -> bool:
+    """Whether the stretch lies within ~~deleted~~ text, whose marks a quote of it would not show."""
+    return "~~" in text and any(hit.start() < span[0] and span[1] < hit.end() for hit in _STRUCK_OUT.finditer(text))
 
 
 def complete_quote(page: Folded, needle: str) -> str | None:
@@ -59,7 +67,7 @@ def nearest_passage(page: Folded, needle: str) -> str | None:
     if match is None:
         return None
     # The match is as long as the quote, so it stops short where the source has more, such as a margin number.
-    slack = 4 + len(needle) // 10
+    slack = 12 + len(needle) // 8
     start, end = max(match.dest_start - slack, 0), min(match.dest_end + slack, len(page.text))
     opening = page.text.find(needle[:8], start, match.dest_start + slack + 8)
     closing = page.text.rfind(needle[-8:], max(match.dest_end - slack - 8, 0), end)
@@ -91,31 +99,30 @@ def _occurrences(page: Folded, needle: str) -> Iterator[Span]:
 
 
 def _widen(page: Folded, start: int, end: int) -> Span:
-    while start > 0 and _divides(page, start):
-        start -= 1
-    while end < len(page.text) and _divides(page, end):
-        end += 1
-    return start, end
+    starts, ends = range(start, start - _MAX_WORD, -1), range(end, end + _MAX_WORD)
+    return (
+        next((cut for cut in starts if not _divides(page, cut)), start),
+        next((cut for cut in ends if not _divides(page, cut)), end),
+    )
 
 
 def _divides(page: Folded, cut: int) -> bool:
     """Whether a cut at this offset of the folded text falls inside a word or number."""
     if not 0 < cut < len(page.text):
         return False
-    around = page.original(cut - 1, cut + 1)
-    if "—" in around:  # Folded to a hyphen, but it parts words instead of joining them.
-        return False
-    if page.text[cut - 1 : cut + 1].strip().isdigit() and "−" in page.original(max(cut - 2, 0), cut):
-        return True  # A true minus sign binds across a space, where a hyphen may be a bullet.
-    return bool(_INSIDE.match(page.text, cut)) or _groups_digits(page, cut) or _groups_digits(page, cut - 1)
+    if "—" in page.original(cut - 1, cut + 1) and not any(map(str.isdigit, page.text[cut - 1 : cut + 2])):
+        return False  # Folded to a hyphen, but it parts words instead of joining them.
+    return bool(_INSIDE.match(page.text, cut)) or _is_space_in_number(page, cut) or _is_space_in_number(page, cut - 1)
 
 
-def _groups_digits(page: Folded, offset: int) -> bool:
-    """Whether this is the space in "1 250"."""
-    match = _GROUP_SPACE.match(page.text, offset)
-    if match is None:
+def _is_space_in_number(page: Folded, offset: int) -> bool:
+    """As in "1 250", or after a true minus sign. A hyphen before a space may be a bullet."""
+    if _SPACE_AFTER_SIGN.match(page.text, offset):
+        return page.original(offset - 1, offset) == "−"
+    group = _GROUP_SPACE.match(page.text, offset)
+    if group is None:
         return False
     space = page.original(offset, offset + 1)
     if "\n" in space:  # A number may wrap, but "603.03" at the start of a line is a clause.
-        return space.count("\n") == 1 and not match["point"]
+        return space.count("\n") == 1 and not group["point"]
     return len(space) == 1 or space == "&nbsp;"

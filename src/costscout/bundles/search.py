@@ -15,7 +15,7 @@ _POOL = 100
 _MIN_DOCUMENTS = 3
 _SUPPORT = 0.25
 """What a document's second-best passage adds to its best; each further one adds half as much."""
-_REPEAT = 0.8
+_REPEAT = 0.7
 """What is left of a passage's score for each better one in the same document."""
 _SUPERSEDED = 0.5
 
