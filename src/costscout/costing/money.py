@@ -1,6 +1,6 @@
 """Decimal figures: how they are stored, rounded and shown."""
 
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, PlainSerializer
@@ -12,6 +12,9 @@ _DECIMALS = dict.fromkeys(["CLP", "ISK", "JPY", "KRW", "PYG", "UGX", "VND", "XAF
     ["BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"], 3
 )
 
+WIDE = Context(prec=120, rounding=ROUND_HALF_UP)
+"""Enough digits that sums and products of figures are exact; the default 28 would round them, or raise."""
+
 
 class Frozen(BaseModel):
     """Base of our value types. Schemas are built on first use, so a command pays only for the types that it needs."""
@@ -21,7 +24,8 @@ class Frozen(BaseModel):
 
 def round_money(amount: Decimal, currency: str | None = None) -> Decimal:
     """Half up, to the currency's minor unit (ISO 4217), which is the cent where the currency is unknown."""
-    return amount.quantize(Decimal(1).scaleb(-_DECIMALS.get(currency or "", 2)), ROUND_HALF_UP) + 0
+    rounded = WIDE.quantize(amount, Decimal(1).scaleb(-_DECIMALS.get(currency or "", 2)))
+    return WIDE.plus(rounded)  # -0.00 becomes 0.00
 
 
 def show_money(amount: Decimal, currency: str | None = None) -> str:
@@ -30,4 +34,4 @@ def show_money(amount: Decimal, currency: str | None = None) -> str:
 
 def show_number(value: Decimal) -> str:
     """A quantity or rate as a model or a person would type it back: no separators, no trailing zeros."""
-    return format(value.normalize(), "f")
+    return format(value.normalize(WIDE), "f")

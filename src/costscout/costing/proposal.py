@@ -35,6 +35,11 @@ class Evidence(_Written):
     quote: str = Field(description="Copied exactly from the document.")
 
 
+class LaterCost(_Written):
+    year: int = Field(strict=True)
+    amount: Figure = Field(description="Positive for a replacement; negative for a cost avoided or a residual value.")
+
+
 class Proposal(_Written):
     title: str
     kind: Kind
@@ -44,6 +49,7 @@ class Proposal(_Written):
     evidence: tuple[Evidence, ...]
     implementation_cost: Figure | None = Field(None, description="Redesign, approval and the owner's other costs.")
     yearly_cost_change: Figure | None = Field(None, description="Positive when running costs rise.")
+    later_costs: tuple[LaterCost, ...] = Field((), description="One-off changes in later years, at today's prices.")
     risks: tuple[str, ...] = ()
     excludes: tuple[str, ...] = Field((), description="Ids of proposals that cannot be taken together with this one.")
     requires: tuple[str, ...] = Field((), description="Ids of proposals that this one depends on.")

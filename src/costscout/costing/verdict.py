@@ -79,6 +79,8 @@ class Appraisal(Frozen):
     pricing: Pricing | None = None
     """None for an idea that cannot be priced: listed, never totalled."""
     flags: tuple[str, ...] = ()
+    earlier_ids: tuple[str, ...] = ()
+    """Every version that this one replaces, directly or not, so that `excludes` and `requires` outlive a revision."""
 
 
 class Precedent(Frozen):

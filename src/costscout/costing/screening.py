@@ -1,0 +1,42 @@
+"""The survey of a baseline: where its cost lies, and the leads that code alone can find."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Sequence
+from decimal import Decimal
+
+from costscout.costing.baseline import Baseline, CostLine
+from costscout.costing.survey import LineSummary, SectionTotal, Survey
+
+_MAX_LINES = 40
+_MAX_SECTIONS = 25
+
+
+def survey(baseline: Baseline) -> Survey:
+    largest = heapq.nlargest(_MAX_LINES, baseline.lines, key=lambda line: line.amount)
+    return Survey(
+        currency=baseline.currency,
+        total=baseline.total,
+        stated_total=baseline.stated_total,
+        difference_accepted=baseline.difference_accepted,
+        origin=baseline.origin,
+        line_count=len(baseline.lines),
+        sections=_sections(baseline.lines),
+        largest_lines=tuple(map(summarise, largest)),
+        leads=(),
+    )
+
+
+def summarise(line: CostLine) -> LineSummary:
+    return LineSummary(**{name: getattr(line, name) for name in LineSummary.model_fields})
+
+
+def _sections(lines: Sequence[CostLine]) -> tuple[SectionTotal, ...]:
+    amounts: defaultdict[str, list[Decimal]] = defaultdict(list)
+    for line in lines:
+        amounts[line.section or "No section"].append(line.amount)
+    sections = sorted(amounts.items(), key=lambda section: -sum(section[1]))
+    if len(sections) > _MAX_SECTIONS:
+        tail = sections[_MAX_SECTIONS - 1 :]
+        sections[_MAX_SECTIONS - 1 :] = [(f"{len(tail):,} other sections", [a for _, each in tail for a in each])]
+    return tuple(SectionTotal(name=name, line_count=len(each), amount=sum(each, Decimal(0))) for name, each in sections)

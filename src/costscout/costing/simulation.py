@@ -1,0 +1,71 @@
+"""How far the cost of a set of uncertain rates may stray from its likely value.
+
+The result is the same on every machine: it uses only the raw output of PCG64, integer sums, sorting, and the five
+operations that IEEE 754 rounds exactly (+, -, *, / and the square root).
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+DRAWS = 10_000
+_SEED = 1
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """A quantity that is bought at a triangular rate. The ends are the least and the most that the rate can be."""
+
+    driver: int
+    """Exposures with the same number, counted from 0, get the same draw."""
+    quantity: float
+    low: float
+    likely: float
+    high: float
+
+
+def saving_deviations(exposures: Sequence[Exposure], correlation: float) -> tuple[float, float, float]:
+    """P10, P50 and P90 of the saving, less the saving at likely rates. Percentiles do not add, so draws are summed."""
+    import numpy as np
+
+    deviations = np.zeros(DRAWS)
+    for each in exposures:
+        chance = _chances(each.driver, correlation)
+        below, above, width = each.likely - each.low, each.high - each.likely, each.high - each.low
+        rise = np.where(
+            chance * width < below,
+            np.sqrt(chance * (width * below)) - below,
+            above - np.sqrt((1 - chance) * (width * above)),
+        )
+        deviations -= rise * each.quantity
+    deviations.sort()
+    return float(deviations[DRAWS // 10]), float(deviations[DRAWS // 2]), float(deviations[DRAWS * 9 // 10])
+
+
+@lru_cache(maxsize=128)
+def _chances(driver: int, correlation: float) -> NDArray[np.float64]:
+    """Evenly spaced probabilities, shuffled by a one-factor Gaussian copula. Ranking avoids the inexact normal CDF."""
+    import numpy as np
+
+    scores = math.sqrt(correlation) * _bell(0) + math.sqrt(1 - correlation) * _bell(driver + 1)
+    chances = np.empty(DRAWS)
+    chances[np.argsort(scores, kind="stable")] = (np.arange(DRAWS) + 0.5) / DRAWS
+    return chances
+
+
+@lru_cache(maxsize=2)
+def _bell(stream: int) -> NDArray[np.float64]:
+    """Sums of twelve uniforms, which are close to normal. Their mean and scale do not matter to a ranking."""
+    import numpy as np
+
+    uniforms = np.random.PCG64([_SEED, stream]).random_raw((12, DRAWS)) >> np.uint64(32)
+    sums: NDArray[np.uint64] = uniforms.sum(axis=0)
+    return sums.astype(np.float64)
