@@ -31,7 +31,7 @@ _FIGURE = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-_PER = re.compile(r"\.?\s*(?:/|(?:per|pr|pro|je|por)\b\.?)\s*(?P<count>\d[\d.,]*)?\s*", re.IGNORECASE)
+_PER = re.compile(r"\.?[\s*]*(?:/|(?:per|pr|pro|je|por)\b\.?)\s*(?P<count>\d[\d.,]*)?\s*", re.IGNORECASE)
 _PERCENT = re.compile(r"\s*(%|per ?cent|prosent|prozent)", re.IGNORECASE)
 
 
@@ -44,7 +44,7 @@ class QuotedRate:
     """The key of the unit that the price is for, where the quote says so: "m2", or "100 kg"."""
 
     def may_be_in(self, currency: str | None) -> bool:
-        return self.sign is None or currency is None or currency in _CURRENCIES[self.sign.casefold()].split()
+        return self.sign is None or currency is None or currency.upper() in _CURRENCIES.get(self.sign.casefold(), "")
 
 
 def quoted_rates(citation: Citation, currency: str | None) -> list[QuotedRate]:
@@ -53,9 +53,8 @@ def quoted_rates(citation: Citation, currency: str | None) -> list[QuotedRate]:
     The quote is read within its surroundings, so that cutting it short cannot hide a currency, a unit or the first
     digits of a number.
     """
-    before = citation.before.rstrip(" ")
-    text = f"{before} {citation.quote} {citation.after.lstrip(' ')}"
-    start, end = len(before) + 1, len(before) + 1 + len(citation.quote)
+    text = citation.before + citation.quote + citation.after
+    start, end = len(citation.before), len(text) - len(citation.after)
     figures = list(_FIGURE.finditer(text))
     decimal_mark = _decimal_mark(figures, currency)
     signs = set(re.findall(_CURRENCY, citation.quote, re.IGNORECASE))

@@ -1,0 +1,73 @@
+import pytest
+
+from costing.plaza import appraise, assumed, baseline_of, concrete, line, omit, paths
+
+FORTY_YEARS = {"discount_rate_percent": 4, "period_years": 40}
+AFTER_AWARD = {"stage": "after_award", "owner_share_percent": 50}
+
+
+def labels(proposal, **context):
+    flags = appraise({"implementation_cost": 0} | proposal, **context).flags
+    return [flag.partition(": ")[0] for flag in flags]
+
+
+@pytest.mark.parametrize(
+    ("proposal", "terms", "expected"),
+    [
+        (paths(), {}, []),
+        (paths(implementation_cost=None), {}, ["No implementation cost"]),
+        (omit("L3", 5, implementation_cost=None), {}, []),
+        (paths(add=[assumed()]), {}, ["Assumed rate", "No range"]),
+        (paths(add=[assumed(rate_high=25)]), {}, ["Assumed rate"]),
+        (paths(add=[concrete(rate_low=20.81, rate_high=20.81)]), {}, ["No range"]),
+        (paths(add=[concrete(rate_high=68.64)]), {}, []),
+        (paths(add=[concrete(rate_high=68.65)]), {}, ["Possible loss"]),
+        (paths(add=[assumed(rate=55, rate_low=50)]), {}, ["Assumed rate", "Another bidder's rate"]),
+        (paths(add=[concrete(quantity=250)]), {}, []),
+        (paths(add=[concrete(quantity=249)]), {}, ["Smaller quantity"]),
+        (omit("L7", 620, add=[concrete()]), {}, ["Other units"]),
+        (omit("L3", 5, kind="design_change"), {}, ["Nothing added"]),
+        (omit("L8", 5), {}, ["Safety or environment"]),
+        (omit("L9", 1), {}, ["Allowance"]),
+        (omit("L20", 126), {}, []),
+        (omit("L20", 300), {}, ["Large saving"]),
+        (omit("L7", 155), AFTER_AWARD, []),
+        (omit("L7", 156), AFTER_AWARD, ["Major item"]),
+        (omit("L7", 156), {}, []),
+        (paths(), AFTER_AWARD | {"minimum_saving": "11957.50"}, []),
+        (paths(), AFTER_AWARD | {"minimum_saving": "11957.51"}, ["Small saving"]),
+        (paths(yearly_cost_change=100), {}, ["Running costs not valued"]),
+        (paths(yearly_cost_change=100), FORTY_YEARS, []),
+        (paths(yearly_cost_change=2000), FORTY_YEARS, ["Dearer over its life"]),
+        (paths(yearly_cost_change=-100), FORTY_YEARS, ["Assumed running costs"]),
+        (paths(), FORTY_YEARS, []),
+    ],
+)
+def test_each_flag_is_raised_only_where_it_applies(proposal, terms, expected):
+    assert labels(proposal, terms=terms) == expected
+
+
+def test_a_flag_names_what_to_look_at():
+    assert appraise(paths(add=[assumed()])).flags[0] == (
+        "Assumed rate: no document supports Polished concrete at 20.81 per m2."
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "quote", "expected"),
+    [
+        ("design_change", "Paths shall be granite.", ["Binding clause"]),
+        ("design_change", "Paths shall be granite or concrete.", []),
+        ("specification", "Paths shall be granite.", []),
+    ],
+)
+def test_evidence_that_says_shall(kind, quote, expected):
+    assert labels(paths(kind=kind, evidence=[{"path": "a.md", "quote": quote}]), texts={"a.md": quote}) == expected
+
+
+def test_a_line_that_does_not_multiply_can_be_corrected():
+    baseline = baseline_of(line("L1", "Kerb", "m", "10", "5", "500"), line("L2", "Road", "m2", "9000", "50"))
+    again = concrete(source="L1", unit="m", quantity=10, rate=5)
+    proposal = omit("L1", 10, kind="estimate_correction", add=[again])
+    assert appraise(proposal, baseline=baseline).pricing.saving == 450
+    assert labels(proposal, baseline=baseline) == ["Odd extension"]
