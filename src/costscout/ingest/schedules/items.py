@@ -1,12 +1,20 @@
 """The item: what every format's reader makes of a row, position or post."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from decimal import Decimal
+from typing import NamedTuple
 
 from costscout.costing.baseline import Component, Measurement
+from costscout.costing.money import round_money
+from costscout.errors import UserError
+from costscout.ingest.schedules.figures import LARGEST, multiplies_out
+
+ALTERNATIVE = "alternative or option, not in the total"
+LUMP_SUM = "LS"
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Item:
     """Without an amount an item can be read and quoted, but it is no cost line."""
 
@@ -22,15 +30,54 @@ class Item:
     text: str = ""
     """The full item text, where the file has one beside the description."""
     remark: str = ""
-    """Our own words on its standing, such as that it is an alternative that was not chosen."""
+    """Why it is no cost line, if that is not merely the lack of a price."""
     build_up: tuple[Component, ...] = ()
     take_off: tuple[Measurement, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class ItemConcept:
-    """A markdown document of the bundle that holds some items in full."""
+@dataclass
+class Reading:
+    """One list of items, and what the file says about the list as a whole."""
 
-    path: str
-    title: str
-    body: str
+    items: list[Item] = field(default_factory=list)
+    stated_total: Decimal | None = None
+    currency: str | None = None
+    price_date: str | None = None
+    tax_basis: str | None = None
+    rows_left_out: Counter[str] = field(default_factory=Counter)
+    """Rows that are not even items, by kind."""
+    notes: list[str] = field(default_factory=list)
+    suspects: list[str] = field(default_factory=list)
+    """Where to look if the lines miss the stated total."""
+
+
+class Line(NamedTuple):
+    """A priced item with all three figures."""
+
+    item: Item
+    unit: str
+    quantity: Decimal
+    rate: Decimal
+    amount: Decimal
+
+
+def cost_line(item: Item, currency: str | None = None, file: str = "the file") -> Line:
+    """Fills in the figures that a priced item leaves unsaid. Its amount is only ever rounded."""
+    assert item.amount is not None
+    if abs(item.amount) >= LARGEST:
+        raise UserError(f"{file}, {item.place}: {item.amount:.3E} is too large for an amount; correct the figure")
+    unit, quantity, rate, amount = item.unit, item.quantity, item.rate, round_money(item.amount, currency)
+    if quantity is None and rate and amount and abs(rate) != abs(amount) and unit not in ("", "%"):
+        quantity = _quotient(amount, rate)
+    if rate is None and quantity and unit != "%":
+        rate = _quotient(amount, quantity)
+    if quantity is None or rate is None or (unit == "%" and not multiplies_out(quantity, rate, amount)):
+        return Line(item, LUMP_SUM if unit in ("", "%") else unit, Decimal(1), amount, amount)
+    if quantity * rate * amount < 0:
+        # A credit often has its sign on the amount alone, and a quantity in brackets may only mark a lump sum.
+        quantity, rate = abs(quantity), abs(rate).copy_sign(amount)
+    return Line(item, unit, quantity, rate, amount)
+
+
+def _quotient(amount: Decimal, factor: Decimal) -> Decimal:
+    return Decimal(f"{amount / factor:.12g}")

@@ -1,33 +1,175 @@
 """A price set: one sheet's, contract's or bidder's prices for a list of items."""
 
-from dataclasses import dataclass
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 
-from costscout.costing.baseline import Baseline
-from costscout.ingest.schedules.items import Item, ItemConcept
+from costscout.costing.baseline import Baseline, CostLine, Origin, ReferenceRate
+from costscout.costing.money import round_money, show_money
+from costscout.ingest.schedules import reconciling
+from costscout.ingest.schedules.concepts import ItemConcept, write_concepts
+from costscout.ingest.schedules.items import Item, Line, Reading, cost_line
+from costscout.ingest.schedules.source import Source
+from costscout.ingest.schedules.vocabulary import unit_kind
+from costscout.text import counted, one_line
 
-__all__ = ["ItemConcept", "PriceSet"]
+__all__ = ["ItemConcept", "PriceSet", "introduce_rivals", "label_from"]
 
 
-@dataclass
+@dataclass(eq=False)
 class PriceSet:
+    source: Source
     label: str
-    items: list[Item]
-    stated_total: Decimal | None = None
-    currency: str | None = None
-    why_unpriced: str | None = None
-    discrepancy: str | None = None
+    reading: Reading = field(repr=False)
+    bidder: str = ""
+    rivals: Sequence["PriceSet"] = field(default=(), repr=False)
+    """The other bidders' prices for the same items."""
+
+    def __post_init__(self) -> None:
+        self.label = one_line(self.label, 200)
+        # Eager, so that a figure beyond all reason is refused while the file is read.
+        priced = (item for item in self.reading.items if item.amount is not None)
+        self._lines: list[Line] = [cost_line(item, self.currency, self.source.name) for item in priced]
+
+    @property
+    def currency(self) -> str | None:
+        """What the user said, or else what the file says."""
+        return self.source.options.currency or self.reading.currency
 
     @property
     def line_count(self) -> int:
-        raise NotImplementedError
+        """The cost lines or, where there are no prices, the items that wait for one."""
+        return sum(not item.remark for item in self.reading.items) if self.why_unpriced else len(self._lines)
+
+    @cached_property
+    def total(self) -> Decimal | None:
+        return None if self.why_unpriced else sum((line.amount for line in self._lines), Decimal(0))
 
     @property
-    def total(self) -> Decimal | None:
-        raise NotImplementedError
+    def stated_total(self) -> Decimal | None:
+        stated = self.reading.stated_total
+        return None if stated is None or self.why_unpriced else round_money(stated, self.currency)
+
+    @cached_property
+    def why_unpriced(self) -> str | None:
+        items = [item for item in self.reading.items if not item.remark]
+        priced = sum(bool(item.amount) for item in items)
+        if not priced and any(item.rate for item in items):
+            return "it is a rate book: it has rates but no quantities"
+        if not priced:
+            return "it is an unpriced form: no item has a price"
+        # Owners fill in provisional sums before they send a form out.
+        if priced * 4 < sum(bool(item.amount) or not item.rate for item in items):
+            return f"it is an unpriced form: only {priced:,} of its {len(items):,} items have a price"
+        measured = sum(unit_kind(line.unit) == "measured" for line in self._lines)
+        if measured >= 3 and measured * 2 > len(self._lines) and all(line.quantity == 1 for line in self._lines):
+            return "it is a rate book: every quantity is 1"
+        return None
+
+    @cached_property
+    def discrepancy(self) -> str | None:
+        """Why the lines cannot be trusted, if they miss the stated total by more than rounding."""
+        total, stated = self.total, self.stated_total
+        if total is None or stated is None or reconciling.agrees(self._lines, stated):
+            return None
+        suspects = [*self.reading.suspects, *reconciling.suspects(self._lines, total - stated)]
+        return (
+            f"the lines of {self.source.name} ({self.label}) add up to {show_money(total, self.currency)}, but it "
+            f"states {show_money(stated, self.currency)}, a difference of {show_money(total - stated, self.currency)}. "
+            + (f"Look at {reconciling.some_of(suspects)}" if suspects else "No single row explains it")
+        )
 
     def baseline(self) -> Baseline | None:
-        raise NotImplementedError
+        if self.why_unpriced:
+            return None
+        paths = self._documents[1]
+        references = self._reference_rates()
+        lines = tuple(
+            CostLine(
+                id=f"L{number}",
+                code=item.code,
+                description=item.description,
+                section=item.section,
+                unit=unit,
+                quantity=quantity,
+                rate=rate,
+                amount=amount,
+                source=f"{self.source.name}, {item.place}",
+                document=paths[item],
+                reference_rates=references.get(item, ()),
+                build_up=item.build_up,
+                take_off=item.take_off,
+            )
+            for number, (item, unit, quantity, rate, amount) in enumerate(self._lines, 1)
+        )
+        origin = Origin(
+            file=self.source.name,
+            sha256=self.source.sha256,
+            label=self.label,
+            price_date=self.reading.price_date,
+            tax_basis=self.reading.tax_basis,
+            rows_left_out=self._rows_left_out(),
+            notes=(*self.reading.notes, *self._notes()),
+        )
+        return Baseline(currency=self.currency, stated_total=self.stated_total, origin=origin, lines=lines)
 
     def concepts(self) -> list[ItemConcept]:
-        raise NotImplementedError
+        return self._documents[0]
+
+    @cached_property
+    def _documents(self) -> tuple[list[ItemConcept], dict[Item, str]]:
+        return write_concepts(self.reading.items, self.label)
+
+    def _rows_left_out(self) -> dict[str, int]:
+        reasons = (item.remark or "no price" for item in self.reading.items if item.amount is None)
+        return dict(self.reading.rows_left_out + Counter(reasons))
+
+    def _notes(self) -> Iterator[str]:
+        if odd := reconciling.odd_amounts(self._lines):
+            yield (
+                f"On {counted(len(odd), 'line')} the file's amount is kept although it is not quantity × rate: "
+                f"{reconciling.some_of(odd)}."
+            )
+        if self.total is not None and self.stated_total not in (None, self.total) and not self.discrepancy:
+            yield "The lines differ from the stated total by rounding only."
+        if self.reading.currency not in (None, self.currency):
+            yield f"The file states {self.reading.currency}. Its figures are shown as {self.currency}, unconverted."
+
+    def _reference_rates(self) -> dict[Item, tuple[ReferenceRate, ...]]:
+        if not self.rivals:
+            return {}
+        offers = [(rival.bidder or rival.label, rival._lines_by_identity()) for rival in self.rivals]
+        return {
+            line.item: tuple(
+                ReferenceRate(label=label, rate=theirs.rate)
+                for label, lines in offers
+                if (theirs := lines.get(identity)) and theirs.rate and theirs.unit == line.unit
+            )
+            for identity, line in self._lines_by_identity().items()
+        }
+
+    def _lines_by_identity(self) -> dict[tuple[str | None, str, int], Line]:
+        """Bidders' lists may differ in order and in what is priced, and the same item may come twice."""
+        lines = {line.item: line for line in self._lines}
+        seen: Counter[tuple[str | None, str]] = Counter()
+        identified = {}
+        for item in self.reading.items:
+            name = item.code, item.description
+            seen[name] += 1
+            if item in lines:
+                identified[(*name, seen[name])] = lines[item]
+        return identified
+
+
+def introduce_rivals(bids: Sequence[PriceSet]) -> None:
+    """Makes each of the bids for one contract know the others."""
+    for bid in bids:
+        bid.rivals = [other for other in bids if other is not bid and not other.why_unpriced]
+
+
+def label_from(*names: str | None) -> str:
+    """Joins the names of sheet, contract and bidder. Reports pad the parts of an id, as in `B -42780`."""
+    return ", ".join(re.sub(r"(?<=\w) -(?=\w)", "-", one_line(name)) for name in names if name)

@@ -3,14 +3,21 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from costscout.errors import UserError
+from costscout.ingest.decoding import decode
+from costscout.ingest.schedules.bc3 import read_bc3
 from costscout.ingest.schedules.priceset import PriceSet
-from costscout.ingest.schedules.source import ReadOptions
+from costscout.ingest.schedules.source import ReadOptions, Source
+from costscout.ingest.schedules.tables import read_delimited, read_workbook
 
 __all__ = ["SUFFIXES", "ReadOptions", "read_price_sets"]
 
-SUFFIXES = frozenset(
-    ".xlsx .xlsm .xlsb .xls .ods .csv .tsv .txt .pdf .bc3 .xml .x81 .x82 .x83 .x84 .x85 .x86".split()  # noqa: SIM905
-)
+MOST_BYTES = 200 << 20
+"""For a file that is not a PDF."""
+
+_WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
+_XML = frozenset({".xml", ".x81", ".x82", ".x83", ".x84", ".x85", ".x86"})
+SUFFIXES = _WORKBOOKS | _XML | {".csv", ".tsv", ".txt", ".pdf", ".bc3"}
 
 
 def read_price_sets(
@@ -21,4 +28,30 @@ def read_price_sets(
     companions: Sequence[Path] = (),
     pages: Sequence[str] | None = None,
 ) -> list[PriceSet]:
-    return []
+    """The price sets in the file, in its own order; none if it holds no schedule.
+
+    `name` is how sources and messages call the file. `companions` are where a GAEB bid looks for its tender, by default
+    the files beside it. `pages` is a PDF's layout text, if the caller has it already.
+    """
+    source = Source(path, name or path.name, options, companions, pages)
+    try:
+        return _read(source)
+    except OSError as error:
+        raise UserError(f"cannot read {source.name}: {error.strerror or error}") from None
+
+
+def _read(source: Source) -> list[PriceSet]:
+    path, suffix = source.path, source.path.suffix.lower()
+    with path.open("rb") as file:
+        opening = file.read(8)
+    # PDF
+    if path.stat().st_size > MOST_BYTES:
+        raise UserError(f"{source.name} is larger than {MOST_BYTES >> 20} MB: save the schedule alone")
+    # XML
+    if suffix == ".bc3":
+        return read_bc3(path.read_bytes(), source)
+    # Programs export delimited text under the name of an old workbook, and people rename workbooks.
+    if opening.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or suffix in _WORKBOOKS - {".xls"}:
+        return read_workbook(source)
+    text = decode(path.read_bytes(), source.options.encoding)
+    return read_delimited(text, source)

@@ -1,0 +1,70 @@
+"""`costscout schedules`: the price sets in a file."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from costscout.ingest.schedules.priceset import PriceSet
+
+
+def schedules(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A spreadsheet, CSV, PDF, GAEB, BC3 or NS 3459 file.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    encoding: Annotated[
+        str | None, typer.Option(help="Of a text file that is not UTF-8, UTF-16 or Windows-1252.")
+    ] = None,
+    columns: Annotated[
+        str | None, typer.Option(help="Which column holds what, as in description=B,quantity=D,rate=E,amount=F.")
+    ] = None,
+    decimal: Annotated[str | None, typer.Option(help="The decimal mark, . or , where the file leaves it open.")] = None,
+) -> None:
+    """List the price sets in a file: its sheets, contracts and bidders, each with the number for `ingest --pick`.
+
+    Example: costscout schedules bid-tabulation.xlsx
+    """
+    import json
+
+    from costscout.errors import UserError
+    from costscout.ingest.schedules.reader import ReadOptions, read_price_sets
+    from costscout.text import one_line
+
+    if decimal not in (None, ".", ","):
+        raise UserError(f"--decimal is . or , and not {decimal!r}")
+    options = ReadOptions.model_validate({"encoding": encoding, "columns": columns, "decimal": decimal})
+    price_sets = read_price_sets(file, options)
+    if not price_sets:
+        raise UserError(
+            f"found no price schedule in {one_line(file.name)}: it needs descriptions, with quantities, rates or amounts. "
+            "If a table has them, name its columns, as in --columns description=B,quantity=D,rate=E,amount=F"
+        )
+    if as_json:
+        print(json.dumps([_as_json(pick, found) for pick, found in enumerate(price_sets, 1)], indent=2))
+    else:
+        print(*(f"{pick:>3}  {_as_text(found)}" for pick, found in enumerate(price_sets, 1)), sep="\n")
+
+
+def _as_json(pick: int, found: "PriceSet") -> dict[str, Any]:
+    return {
+        "pick": pick,
+        "label": found.label,
+        "lines": found.line_count,
+        "total": None if found.total is None else f"{found.total:f}",
+        "stated_total": None if found.stated_total is None else f"{found.stated_total:f}",
+        "currency": found.currency,
+        "why_unpriced": found.why_unpriced,
+        "discrepancy": found.discrepancy,
+    }
+
+
+def _as_text(found: "PriceSet") -> str:
+    from costscout.costing.money import show_money
+    from costscout.text import counted, one_line
+
+    if found.total is None:
+        return f"{found.label}: {counted(found.line_count, 'item')}, no total; {found.why_unpriced}"
+    summary = f"{found.label}: {counted(found.line_count, 'line')}, {show_money(found.total, found.currency)}"
+    if found.discrepancy:
+        return f"{summary}\n     Does not reconcile: {one_line(found.discrepancy)}"
+    return f"{summary} ({'no total stated' if found.stated_total is None else 'agrees with the stated total'})"

@@ -1,0 +1,97 @@
+"""Item texts, build-ups and take-offs as markdown that a model can read and quote."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from costscout.costing.money import show_number
+from costscout.ingest.schedules.items import Item
+from costscout.ingest.schedules.vocabulary import words
+from costscout.text import one_line, printable
+
+_LARGEST = 8_000  # characters, so that a concept fits one read
+_SMALLEST = 2_000  # a shorter section shares its concept with the next
+
+
+@dataclass(frozen=True, slots=True)
+class ItemConcept:
+    """A markdown document of the bundle that holds some items in full."""
+
+    path: str
+    title: str
+    body: str
+
+
+def write_concepts(items: Sequence[Item], label: str) -> tuple[list[ItemConcept], dict[Item, str]]:
+    """The concepts, and the path of the one that holds each item."""
+    groups = list(_groups(items))
+    digits = max(2, len(str(len(groups))))
+    concepts, paths = [], {}
+    for number, group in enumerate(groups, 1):
+        first, *_ = group
+        *_, last = group
+        topic = one_line((first.section or label).rpartition(" > ")[2], 80)
+        slug = "-".join(word for word in words(topic) if word.isascii())[:40].strip("-") or "items"
+        span = f", {first.code} to {last.code}" if first.code and last.code and first is not last else ""
+        path = f"schedule/{number:0{digits}}-{slug}.md"
+        concepts.append(ItemConcept(path, one_line(topic + span, 140), "\n".join(group.values())))
+        paths.update(dict.fromkeys(group, path))
+    return concepts, paths
+
+
+def _groups(items: Sequence[Item]) -> Iterator[dict[Item, str]]:
+    group: dict[Item, str] = {}
+    size, section = 0, None
+    for item in items:
+        passage = _passage(item)
+        if group and (size + len(passage) > _LARGEST or (item.section != section and size > _SMALLEST)):
+            yield group
+            group, size = {}, 0
+        heading = f"# {_inert(item.section)}\n\n" if item.section and (item.section != section or not group) else ""
+        group[item] = f"<!-- at: {one_line(item.place).replace('--', '–')} -->\n{heading}{passage}"
+        size, section = size + len(group[item]), item.section
+    if group:
+        yield group
+
+
+def _passage(item: Item) -> str:
+    name = f"{item.code or ''} {item.description}".strip()
+    title = one_line(name, 160)
+    figures = [
+        item.quantity is not None and f"Quantity: {_shown(item.quantity)} {item.unit}".rstrip(),
+        item.quantity is None and item.unit and f"Unit: {item.unit}",
+        item.rate is not None and f"Rate: {item.rate:f}",
+        item.amount is not None and f"Amount: {item.amount:.2f}",
+        item.remark and f"Not a cost line: {item.remark}",
+    ]
+    blocks = [
+        f"## {title}",
+        item.description if title != name else "",
+        "; ".join(filter(None, figures)),
+        item.text if item.text != item.description else "",
+        _table(
+            ("Build-up per unit", "Code", "Unit", "Quantity", "Rate"),
+            [
+                (row.description, row.code or "", row.unit, _shown(row.quantity), _shown(row.rate))
+                for row in item.build_up
+            ],
+        ),
+        _table(("Take-off", "Quantity"), [(row.description, _shown(row.quantity)) for row in item.take_off]),
+    ]
+    return _inert("\n\n".join(filter(None, blocks))) + "\n"
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    if not rows:
+        return ""
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(one_line(cell).replace("|", "\\|") for cell in line) + " |" for line in lines)
+
+
+def _shown(value: Decimal | None) -> str:
+    return "" if value is None else show_number(value)
+
+
+def _inert(text: str) -> str:
+    """Text from a file must not pass for one of our place marks."""
+    return printable(text).replace("<!--", "&lt;!--")

@@ -1,0 +1,154 @@
+"""Rows of cells from workbooks and delimited text."""
+
+import csv
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+from costscout.errors import UserError
+from costscout.ingest.schedules.figures import LARGEST, Cell
+
+DELIMITERS = "\t;,|"
+MOST_CELLS = 15_000_000
+"""Of the rectangle around a sheet's cells, which the workbook library fills with 32 bytes for each."""
+MOST_UNPACKED_BYTES = 1 << 30
+
+_FILLED_XLSX_CELL = re.compile(rb'<(?:\w+:)?c\s(?:[^<>]*\s)?r=["\']([A-Za-z]{1,7})(\d{1,10})["\'][^<>]*(?<!/)>')
+_ODS_PART = re.compile(rb"<table:table(-row|-cell|)(\s[^<>]*)?>")
+_ODS_REPEAT = re.compile(rb'-repeated=["\'](\d{1,12})')
+
+
+@dataclass
+class Grid:
+    rows: list[list[Cell]]
+    """From the first row and column of the sheet. Rows differ in length."""
+    sheet: str | None = None
+    hidden: bool = False
+
+    def place(self, index: int) -> str:
+        return f"row {index + 1}" if self.sheet is None else f"sheet {self.sheet}, row {index + 1}"
+
+
+def cell_at(row: list[Cell], column: int | None) -> Cell:
+    return row[column] if column is not None and column < len(row) else ""
+
+
+def column_letters(column: int) -> str:
+    return (column_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+
+
+def column_number(letters: str) -> int:
+    return sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper()))) - 1
+
+
+def split_text(text: str, delimiter: str, limit: int | None = None) -> Grid:
+    """Raises `csv.Error` for a cell of more than 128 kB."""
+    rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    return Grid([[cell.strip() for cell in row] for row in islice(rows, limit)])
+
+
+def read_sheets(path: Path, name: str) -> list[Grid]:
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+
+    grids = []
+    try:
+        if zipfile.is_zipfile(path):
+            _check_size(path, name)
+        # Opened by content, since the suffix of a workbook is often wrong.
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+            for about in workbook.sheets_metadata:
+                if about.typ == SheetTypeEnum.WorkSheet:
+                    sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
+                    _check_extent(*(sheet.end or (0, 0)), name)
+                    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+                    grids.append(
+                        Grid([_cells(row) for row in rows], about.name, about.visible != SheetVisibleEnum.Visible)
+                    )
+    except PasswordError:
+        raise UserError(f"{name} is protected by a password: save a copy without one") from None
+    except BaseException as error:
+        # A panic in the library's Rust code arrives as a class that cannot be imported and is no Exception.
+        damage = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError)
+        if not isinstance(error, damage) and type(error).__name__ != "PanicException":
+            raise
+        raise UserError(f"{name} is damaged or no workbook ({error}): open it and save it again") from None
+    return grids
+
+
+def _cells(row: Iterable[object]) -> list[Cell]:
+    cells = [_cell(value) if value != "" else "" for value in row]
+    while cells and cells[-1] == "":
+        cells.pop()
+    return cells
+
+
+def _cell(value: object) -> Cell:
+    if type(value) in (float, int):
+        # Spreadsheets keep 15 digits; the rest is binary noise, as in 3849.9999999999995.
+        number = Decimal(f"{value:.15g}")
+        if number.is_finite() and abs(number) < LARGEST:
+            return number if number.adjusted() > -15 else Decimal(0)
+    return str(value).strip()
+
+
+def _check_size(path: Path, name: str) -> None:
+    """The library would end the process on a sheet too large for memory, so sheets are measured first."""
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+            raise UserError(f"{name} unpacks to more than {MOST_UNPACKED_BYTES >> 20:,} MB: save the schedule alone")
+        for member in archive.infolist():
+            if member.filename.lower().endswith(".xml"):
+                with archive.open(member) as part:
+                    extents = _ods_extents if member.filename == "content.xml" else _xlsx_extents
+                    for rows, columns in extents(part):
+                        _check_extent(rows, columns, name)
+
+
+def _check_extent(rows: int, columns: int, name: str) -> None:
+    if rows * columns > MOST_CELLS:
+        raise UserError(
+            f"{name} has a sheet that spans {rows:,} rows and {columns:,} columns, more than {MOST_CELLS:,} cells: "
+            "delete stray cells far from the table"
+        )
+
+
+def _chunks(part: IO[bytes]) -> Iterator[bytes]:
+    """The XML in pieces that do not cut a tag."""
+    rest = b""
+    while chunk := part.read(1 << 20):
+        whole, bracket, rest = (rest + chunk).rpartition(b">")
+        yield whole + bracket
+        rest = rest[-(1 << 16) :]
+
+
+def _xlsx_extents(part: IO[bytes]) -> Iterator[tuple[int, int]]:
+    rows = columns = 0
+    for chunk in _chunks(part):
+        if cells := _FILLED_XLSX_CELL.findall(chunk):
+            letters, numbers = map(set, zip(*cells, strict=True))
+            rows = max(rows, *map(int, numbers))
+            columns = max(columns, *(column_number(column.decode()) + 1 for column in letters))
+            yield rows, columns
+
+
+def _ods_extents(part: IO[bytes]) -> Iterator[tuple[int, int]]:
+    row = column = widest = 0
+    for chunk in _chunks(part):
+        for kind, attributes in _ODS_PART.findall(chunk):
+            count = int(repeat[1]) if (repeat := _ODS_REPEAT.search(attributes)) else 1
+            if not kind:
+                row = widest = 0
+            elif kind == b"-row":
+                row, column = row + count, 0
+            else:
+                column += count
+                if b"value-type" in attributes:
+                    widest = max(widest, column)
+                    yield row, widest

@@ -1,0 +1,48 @@
+"""What the words on a row say about it."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+from costscout.ingest.schedules.vocabulary import currency_pattern, phrases, words
+
+_LONGEST_LABEL = 16  # words
+# "Option 2: ...", "Alternative to 1.3 - ...", "... (optional)", but not "Alternative route signs".
+_TAGS = re.compile(r"^([^\W\d]+(?: [^\W\d]{3,})??)(?:\s*$|\s*[-–:.#\d]| [^\W\d]{1,3}\b)|[(\[]([^()\[\]]{3,20})[)\]]")
+
+
+class Label(Enum):
+    FINAL_TOTAL = auto()
+    """A total that names no part of the schedule: `Total`, `Sum eks. mva`."""
+    SUM = auto()
+    GROSS = auto()
+    TAX = auto()
+    DISCOUNT = auto()
+
+
+@lru_cache(maxsize=2_000)
+def label_of(description: str) -> Label | None:
+    text = words(currency_pattern().sub(" ", description))
+    if len(text) > _LONGEST_LABEL:
+        return None
+    text = phrases("no_total").remove(text)
+    total, subtotal, tax, net, gross = (
+        phrases(name).find(text) for name in ("total", "subtotal", "tax", "net", "gross")
+    )
+    if gross and (total or subtotal or (tax and len(text) <= 4) or text == gross):
+        return Label.GROSS
+    if tax and not net and phrases("tax").find(text[:4]):
+        return Label.TAX
+    if subtotal:
+        return Label.SUM
+    if total:
+        for name in ("total", "tax", "net", "whole"):
+            text = phrases(name).remove(text)
+        return Label.SUM if text else Label.FINAL_TOTAL
+    return Label.DISCOUNT if phrases("discount").find(text[:2]) else None
+
+
+def marks_alternative(text: str) -> bool:
+    return any(
+        words(opening or bracketed) in phrases("alternative") for opening, bracketed in _TAGS.findall(text[:300])
+    )

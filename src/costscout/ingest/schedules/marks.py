@@ -1,0 +1,82 @@
+"""Deciding the decimal mark of each price column."""
+
+from collections.abc import Sequence
+from itertools import islice, product
+
+from costscout.costing.money import round_money
+from costscout.errors import UserError
+from costscout.ingest.schedules.figures import (
+    CENT,
+    MARKS,
+    Cell,
+    Mark,
+    figure,
+    grouping_mark,
+    is_ambiguous,
+    marks_shown,
+    multiplies_out,
+)
+from costscout.ingest.schedules.grids import Grid, cell_at, column_letters
+from costscout.ingest.schedules.layouts import Layout, Pricing
+from costscout.ingest.schedules.source import Source
+
+_TESTED_ROWS = 200
+
+
+def choose_marks(grid: Grid, layout: Layout, pricing: Pricing, source: Source, currency: str | None) -> dict[int, Mark]:
+    """The mark for each column: as the column itself shows, as arithmetic proves, or as the other columns show."""
+    if source.options.decimal:
+        return dict.fromkeys(pricing.columns, source.options.decimal)
+    start = layout.header.rows.stop
+    body = grid.rows[start:]
+    shown: dict[int, set[Mark]] = {}
+    doubtful: dict[int, int] = {}  # the first row whose figure depends on the mark, by column
+    for column in pricing.columns:
+        shown[column] = set()
+        for index, row in enumerate(body):
+            if isinstance(cell := cell_at(row, column), str) and cell:
+                shown[column] |= marks_shown([cell])
+                if column not in doubtful and is_ambiguous(cell):
+                    doubtful[column] = index
+    marks: dict[int, Mark] = {column: min(shown[column], default=".") for column in pricing.columns}
+    open_columns = [column for column in doubtful if len(shown[column]) != 1]
+    if not open_columns:
+        return marks
+
+    elsewhere = set().union(*shown.values())
+    three_decimals = round_money(CENT / 10, currency) > 0
+    if not elsewhere and not three_decimals:
+        elsewhere = {grouping_mark(str(body[doubtful[c]][c])) for c in pricing.amounts if c in doubtful}
+    tested = list(
+        islice((row for row in body if any(is_ambiguous(cell_at(row, c)) for c in open_columns)), _TESTED_ROWS)
+    )
+    # Shares of a price are written alike, so there are three choices at most: quantity, rates, amounts.
+    kinds = [(pricing.quantity,), pricing.rates, pricing.amounts]
+    choices = {
+        tuple(next(mark for mark, kind in zip(picked, kinds, strict=True) if column in kind) for column in open_columns)
+        for picked in product(MARKS, repeat=3)
+    }
+    scores = {
+        choice: (
+            _rows_that_fit(tested, pricing, marks | dict(zip(open_columns, choice, strict=True))),
+            sum({mark} == elsewhere for mark in choice),
+        )
+        for choice in choices
+    }
+    best, runner_up, *_ = sorted(scores, key=scores.__getitem__, reverse=True)
+    if scores[best] == scores[runner_up]:
+        column = open_columns[0]
+        cell = body[doubtful[column]][column]
+        raise UserError(
+            f"{source.name}, {grid.place(start + doubtful[column])}, column {column_letters(column)}: {cell!r} may mean "
+            f"{figure(cell, '.')} or {figure(cell, ',')}, and nothing in the file tells which. "
+            "Give --decimal . or --decimal ,"
+        )
+    return marks | dict(zip(open_columns, best, strict=True))
+
+
+def _rows_that_fit(rows: Sequence[list[Cell]], pricing: Pricing, marks: dict[int, Mark]) -> int:
+    return sum(
+        quantity is not None and rate is not None and amount is not None and multiplies_out(quantity, rate, amount)
+        for quantity, rate, amount in (pricing.read(row, marks) for row in rows)
+    )

@@ -1,0 +1,87 @@
+"""Finding price columns by arithmetic: the ones where quantity × rate = amount."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from decimal import Decimal
+from itertools import combinations
+from typing import NamedTuple
+
+from costscout.ingest.schedules.figures import MARKS, Cell, figure, multiplies_out
+from costscout.ingest.schedules.headers import MOST_COLUMNS
+
+_SAMPLED_ROWS = 60
+_MOST_FIGURES = 64  # in a row; the search is quadratic in them
+
+
+class Product(NamedTuple):
+    left: int
+    right: int
+    amount: int
+
+
+Figures = dict[int, set[Decimal]]
+"""Every possible reading of a row's figures, by column. Zero proves nothing and is left out."""
+
+
+def sample_figures(rows: Sequence[list[Cell]]) -> list[Figures]:
+    """Rows with three figures or more, from all over the table."""
+    # An odd stride, so that a table of alternating items and notes is not sampled by its notes alone.
+    spread = rows[:: len(rows) // (10 * _SAMPLED_ROWS) | 1]
+    sample = [figures for row in spread if len(figures := _figures(row)) >= 3]
+    return sample[:: len(sample) // _SAMPLED_ROWS + 1]
+
+
+def _figures(row: list[Cell]) -> Figures:
+    readings = ({abs(value) for mark in MARKS if (value := figure(cell, mark))} for cell in row[:MOST_COLUMNS])
+    return dict([(column, values) for column, values in enumerate(readings) if values][:_MOST_FIGURES])
+
+
+def find_products(sample: Sequence[Figures]) -> dict[Product, int]:
+    """The column triples that multiply out in most rows, each with the number of rows that prove it. Best first."""
+    candidates = Counter(product for figures in sample for product in _products_in(figures))
+    proven = {}
+    for product, proofs in candidates.most_common(_MOST_FIGURES * 2):
+        rows = [figures for figures in sample if all(column in figures for column in product)]
+        fitting = sum(
+            any(
+                multiplies_out(x, y, z)
+                for x in row[product.left]
+                for y in row[product.right]
+                for z in row[product.amount]
+            )
+            for row in rows
+        )
+        if fitting >= 0.6 * len(rows):
+            proven[product] = proofs
+    return proven
+
+
+def _products_in(figures: Figures) -> set[Product]:
+    # Two leading digits find the candidates for an amount without a third loop over the columns.
+    by_size: defaultdict[str, list[tuple[int, Decimal]]] = defaultdict(list)
+    for column, values in figures.items():
+        for value in values:
+            by_size[f"{value:.1e}"].append((column, value))
+    # A factor of 1 makes a product of any two equal columns.
+    factors = [(column, value) for column, values in figures.items() for value in values if value != 1]
+    return {
+        Product(left, right, column)
+        for (left, x), (right, y) in combinations(factors, 2)
+        if left != right
+        for column, amount in by_size.get(f"{x * y:.1e}", ())
+        if column not in (left, right) and multiplies_out(x, y, amount)
+    }
+
+
+def adds_up(sample: Sequence[Figures], parts: Sequence[int], whole: int, factor: int | None = None) -> bool:
+    """Whether the columns `parts`, added and multiplied by the column `factor`, give the column `whole`."""
+    rows = [row for row in sample if whole in row and (factor is None or factor in row)]
+    fitting = sum(
+        any(
+            multiplies_out(times, sum((pick(row[part]) for part in parts if part in row), Decimal(0)), pick(row[whole]))
+            for pick in (min, max)
+            for times in (row[factor] if factor is not None else [Decimal(1)])
+        )
+        for row in rows
+    )
+    return fitting > 0.8 * len(rows)

@@ -1,0 +1,52 @@
+"""Comparing lines with the total that their file states, and finding the rows that explain a difference."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from costscout.costing.money import show_money, show_number
+from costscout.ingest.schedules.figures import CENT
+from costscout.ingest.schedules.items import Line
+
+_MOST_NAMED = 6
+
+
+def rounding_allowance(count: int) -> Decimal:
+    """Rounding errors mostly cancel, so they grow with the root of the count. A missing row must not hide in them."""
+    return CENT * Decimal(f"{count**0.5:.2f}")
+
+
+def agrees(lines: Sequence[Line], stated: Decimal) -> bool:
+    total = sum((line.amount for line in lines), Decimal(0))
+    if total == stated:
+        return True
+    residues = [line.quantity * line.rate - line.amount for line in lines]
+    in_whole_units = all(line.amount % 1 == 0 for line in lines)
+    step = Decimal(1) if in_whole_units else CENT
+    rounded = [residue for residue in residues if 0 < abs(residue) <= step / 2]
+    allowance = rounding_allowance(len(lines)) + abs(sum(rounded))
+    if stated % 1 == 0 and (rounded or not in_whole_units):
+        allowance += Decimal("0.5")
+    return abs(total - stated) <= allowance
+
+
+def odd_amounts(lines: Sequence[Line]) -> list[str]:
+    return [
+        f"{line.item.place} ({show_number(line.quantity)} × {show_number(line.rate)} is {line.quantity * line.rate:,.2f}, "
+        f"not {show_money(line.amount)})"
+        for line in lines
+        if abs(line.quantity * line.rate - line.amount) > CENT
+    ]
+
+
+def suspects(lines: Sequence[Line], excess: Decimal) -> list[str]:
+    """Lines that the stated total may have left out or subtracted, then lines that do not multiply out."""
+    return [
+        *(f"{line.item.place} (its amount is the difference)" for line in lines if line.amount == excess),
+        *(f"{line.item.place} (its amount is half the difference)" for line in lines if line.amount * 2 == excess),
+        *odd_amounts(lines),
+    ]
+
+
+def some_of(places: Sequence[str]) -> str:
+    rest = len(places) - _MOST_NAMED
+    return "; ".join(places[:_MOST_NAMED]) + (f"; and {rest:,} more" if rest > 0 else "")

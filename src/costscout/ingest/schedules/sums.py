@@ -1,0 +1,232 @@
+"""Telling the rows that cost something from the rows that only add them up.
+
+A row with nothing but an amount may be a lump sum, a subtotal, a heading that carries its chapter's total, a sum brought
+forward, an entry on a summary page or tax. Arithmetic decides where it can, and the row's words where it cannot.
+"""
+
+from bisect import bisect_left, insort
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from enum import StrEnum
+from typing import NamedTuple
+
+from costscout.ingest.schedules.items import Item
+from costscout.ingest.schedules.labels import Label, label_of
+from costscout.ingest.schedules.reconciling import rounding_allowance
+from costscout.ingest.schedules.vocabulary import words
+
+_SUM_LABELS = (Label.FINAL_TOTAL, Label.SUM, Label.GROSS)
+
+
+class Kind(StrEnum):
+    LINE = "line"
+    HEADING = "heading"
+    SUM = "subtotal, total or carried sum"
+    TAX = "tax"
+    AFTERWORD = "figure below the total"
+
+
+class Sum(NamedTuple):
+    """A sum that the file states for the lines from `start` up to `stop`."""
+
+    row: Item
+    amount: Decimal
+    start: int
+    stop: int
+    error: Decimal = Decimal(0)
+
+
+class _Marks:
+    """The running totals at which a sum may begin: the start, each heading, each earlier sum."""
+
+    def __init__(self) -> None:
+        self._marks: list[tuple[Decimal, int]] = [(Decimal(0), 0)]
+        self._latest = 0
+
+    def add(self, running: Decimal, count: int) -> None:
+        if count != self._latest:
+            insort(self._marks, (running, count))
+            self._latest = count
+
+    def start_of(self, amount: Decimal, running: Decimal, count: int) -> int | None:
+        """Where the run of lines begins that ends at `count` and adds up to `amount`."""
+        position = bisect_left(self._marks, (running - amount, 0))
+        for mark, start in self._marks[max(position - 1, 0) : position + 1][::-1]:
+            if start < count and abs(running - mark - amount) <= rounding_allowance(count - start):
+                return start
+        return None
+
+
+@dataclass
+class Ledger:
+    """Sorts rows into kinds. `trust_arithmetic` lets a row be a sum although its words do not say so."""
+
+    rows: Sequence[Item]
+    amounts: list[Decimal | None]
+    """What each row would add, were it a line. A discount gets its minus sign here."""
+    trust_arithmetic: bool = True
+    kinds: dict[Item, Kind] = field(default_factory=dict)
+    sums: list[Sum] = field(default_factory=list)
+    lines: list[Item] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._has_units = any(row.unit for row in self.rows)
+        self._running = [Decimal(0)]
+        self._marks = _Marks()
+        self._section_start = self._last_measured = 0
+        self._summed: set[Decimal] = set()
+        self._after_tax = False
+        if self.trust_arithmetic:
+            self._find_headings_with_totals()
+            self._find_opening_summary()
+        self._walk_down()
+        self._drop_afterword()
+
+    @property
+    def total(self) -> Decimal:
+        return self._running[len(self.lines)]
+
+    def stated_total(self) -> Decimal | None:
+        count = len(self.lines)
+        closing = [s for s in self.sums if s.start == 0 and s.stop == count]
+        if closing:
+            return closing[-1].amount
+        # A total that stands above the lines, or that has more lines added below it.
+        final = [s for s in self.sums if s.start == 0 and label_of(s.row.description) is Label.FINAL_TOTAL]
+        if final and final[-1] is self.sums[-1]:
+            return final[-1].amount
+        if (opening := self.sums[:1]) and opening[0].stop == 0 and (final or opening[0].amount == self.total):
+            return opening[0].amount
+        wrong = {s.stop: s.error for s in reversed(self.sums) if s.error}
+        return self.total + sum(wrong.values()) if wrong else None
+
+    def _is_bare(self, row: Item) -> bool:
+        """Whether the row lacks what only work has: a unit, or a quantity at a rate."""
+        if row.unit:
+            return row.unit == "%"
+        if row.quantity is None or row.rate is None:
+            return row.quantity in (None, 1) or self._has_units or label_of(row.description) in _SUM_LABELS
+        label = None if row.code else label_of(row.description)
+        return (row.quantity == 1 and self._has_units) or label in (Label.FINAL_TOTAL, Label.TAX)
+
+    def _find_headings_with_totals(self) -> None:
+        """Walks up from the end, so that the lines below a row are known when it is reached."""
+        marks, running, count, nearest_measured = _Marks(), Decimal(0), 0, 0
+        below: Item | None = None
+        for row, amount in zip(reversed(self.rows), reversed(self.amounts), strict=True):
+            bare = amount is not None and self._is_bare(row)
+            if amount is None or (bare and label_of(row.description) in (*_SUM_LABELS, Label.TAX)):
+                if amount is not None or (row.description and not row.unit and row.quantity is None):
+                    marks.add(running, count)
+                continue
+            is_parent = below is not None and _is_parent_code(row.code, below.code)
+            if below is not None and _depth(row.code) > _depth(below.code):
+                marks.add(running, count)
+            start = marks.start_of(amount, running, count) if amount and (bare or is_parent) else None
+            if start is not None and row.description and (is_parent or nearest_measured > start):
+                self.kinds[row] = Kind.HEADING
+                marks.add(running, count)
+            else:
+                running, count = running + amount, count + 1
+                nearest_measured = nearest_measured if bare else count
+            below = row
+
+    def _find_opening_summary(self) -> None:
+        """A summary ahead of the bill repeats the names and the totals of its chapters."""
+        priced = [(row, amount) for row, amount in zip(self.rows, self.amounts, strict=True) if amount is not None]
+        first = next((index for index, (row, _) in enumerate(priced) if not self._is_bare(row)), 0)
+        if not first:
+            return
+        chapters = {
+            words(row.description)
+            for row, amount in zip(self.rows, self.amounts, strict=True)
+            if amount is None or row in self.kinds
+        }
+        totals = {amount for row, amount in priced[first:] if self._is_bare(row)}
+        totals |= {amount for row, amount in priced if row in self.kinds}
+        for row, amount in priced[:first]:
+            if row not in self.kinds and amount in totals and words(row.description) in chapters:
+                self.kinds[row] = Kind.SUM
+
+    def _walk_down(self) -> None:
+        for index, (row, amount) in enumerate(zip(self.rows, self.amounts, strict=True)):
+            if amount is None or row in self.kinds:
+                if row.description and not row.unit and (row.quantity is None or row in self.kinds):
+                    self._marks.add(self.total, len(self.lines))
+                    self._section_start = len(self.lines)
+                if amount:
+                    self._summed.add(amount)
+                continue
+            bare = self._is_bare(row)
+            self.kinds[row] = kind = self._kind_of_bare(row, amount) if bare else Kind.LINE
+            if kind is Kind.LINE:
+                if bare and self.trust_arithmetic and label_of(row.description) is Label.DISCOUNT:
+                    self.amounts[index] = amount = -abs(amount)
+                self._running.append(self.total + amount)
+                self.lines.append(row)
+                self._last_measured = self._last_measured if bare else len(self.lines)
+                self._after_tax = False
+
+    def _kind_of_bare(self, row: Item, amount: Decimal) -> Kind:
+        label, count = label_of(row.description), len(self.lines)
+        follows_sum = bool(self.sums) and self.sums[-1].stop == count
+        if label is Label.TAX and (follows_sum or not row.code):
+            self._after_tax = True
+            return Kind.TAX
+        says_sum = label in _SUM_LABELS or not (row.description or row.code)
+        start = self._marks.start_of(amount, self.total, count) if amount else None
+        if start is not None and (says_sum or self._looks_like_sum(row, start)):
+            return self._record(Sum(row, amount, start, count))
+        if amount in self._summed and (says_sum or (follows_sum and self.trust_arithmetic)):
+            return Kind.SUM
+        if self._after_tax and not row.code:
+            return Kind.SUM if says_sum else Kind.AFTERWORD
+        if not says_sum or (row.code and label is not Label.FINAL_TOTAL):
+            return Kind.LINE
+        return Kind.SUM if label is Label.GROSS or not amount else self._kind_of_unproven(row, amount, label)
+
+    def _looks_like_sum(self, row: Item, start: int) -> bool:
+        """One lump sum may well equal another, or two others."""
+        return self.trust_arithmetic and self._last_measured > start and (len(self.lines) - start > 1 or not row.code)
+
+    def _kind_of_unproven(self, row: Item, amount: Decimal, label: Label | None) -> Kind:
+        """The row says that it is a sum, and no lines add up to it. It is taken for the sum that it is nearest to."""
+        count = len(self.lines)
+        starts = {0, self._section_start, self.sums[-1].stop if self.sums else 0} - {count} or {0}
+        start = min(sorted(starts), key=lambda start: abs(self.total - self._running[start] - amount))
+        error = amount - (self.total - self._running[start])
+        if label is not Label.FINAL_TOTAL and not self.trust_arithmetic and abs(error) > abs(amount) / 10:
+            return Kind.LINE
+        return self._record(Sum(row, amount, start, count, error if count else Decimal(0)))
+
+    def _record(self, found: Sum) -> Kind:
+        self.sums.append(found)
+        self._summed.add(found.amount)
+        self._marks.add(self.total, len(self.lines))
+        return Kind.SUM
+
+    def _drop_afterword(self) -> None:
+        """Loose figures below a total that is right, such as a deposit or a cost per square metre, are no work."""
+        proven = [s for s in self.sums if s.start == 0 < s.stop and not s.error]
+        if not proven or label_of(proven[-1].row.description) is not Label.FINAL_TOTAL:
+            return
+        last = proven[-1]
+        later = self.sums[self.sums.index(last) + 1 :]
+        if any(label_of(s.row.description) is Label.FINAL_TOTAL or not s.error for s in later):
+            return
+        if all(self._is_bare(row) and not row.code for row in self.lines[last.stop :]):
+            self.kinds.update(dict.fromkeys(self.lines[last.stop :], Kind.AFTERWORD))
+            del self.lines[last.stop :], self.sums[len(self.sums) - len(later) :]
+
+
+def _is_parent_code(code: str | None, below: str | None) -> bool:
+    """`2.1` is the parent of `2.1.4`, and not of `2.10`."""
+    if not code or not below:
+        return False
+    stem = code.rstrip(".")
+    return below.startswith(stem) and len(below) > len(stem) + 1 and not below[len(stem)].isalnum()
+
+
+def _depth(code: str | None) -> int:
+    return code.rstrip(".").count(".") if code else 0

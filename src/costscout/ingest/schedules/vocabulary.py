@@ -1,0 +1,118 @@
+"""Recognising header cells, row labels, units and currencies by the words in `vocabulary.toml`."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from importlib import resources
+from typing import Any, NamedTuple
+
+Words = tuple[str, ...]
+
+# Where a header names two roles with equally long phrases, the earlier wins: "Total quantity", "Item description".
+_ROLES = ("measure", "quantity", "amount", "rate", "text", "description", "unit", "code")
+# These describe the table only when they are the whole header: "Contract" does, "Contract time" does not.
+_WHOLE_CELL_ROLES = ("contract", "bidder", "section", "currency")
+_LONGEST_HEADER = 12  # words
+
+_DOT_IN_INITIALS = re.compile(r"(?<=\b\w)\.(?=\w\b)")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z]{3})(?=[A-Z])")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_WORD = re.compile(r"[^\W_]+")
+
+
+@lru_cache(maxsize=20_000)
+def words(text: str) -> Words:
+    """The text as plain lower-case words: `P.U. (€)` gives `pu`, `UnitPrice` gives `unit`, `price`."""
+    text = _CAMEL_HUMP.sub(" ", _DOT_IN_INITIALS.sub("", text))
+    return tuple(_WORD.findall(_ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()))
+
+
+class Phrases:
+    def __init__(self, lines: Iterable[str]) -> None:
+        entries = [entry.strip() for line in lines for entry in line.split(",")]
+        self._phrases = {words(entry) for entry in entries}
+        self._endings = tuple(words(entry)[0] for entry in entries if entry.startswith("*"))
+        self._lengths = sorted({len(phrase) for phrase in self._phrases}, reverse=True)
+
+    def __contains__(self, text: Words) -> bool:
+        return text in self._phrases or (len(text) == 1 and text[0].endswith(self._endings))
+
+    def find(self, text: Words) -> Words:
+        """The longest of the phrases that stands in the text."""
+        for length in self._lengths:
+            for start in range(len(text) - length + 1):
+                if (phrase := text[start : start + length]) in self:
+                    return phrase
+        return ()
+
+    def remove(self, text: Words) -> Words:
+        while phrase := self.find(text):
+            text = tuple(word for word in text if word not in phrase)
+        return text
+
+
+@cache
+def _data() -> dict[str, Any]:
+    return tomllib.loads(resources.files(__package__).joinpath("vocabulary.toml").read_text("utf-8"))
+
+
+@cache
+def phrases(name: str) -> Phrases:
+    return Phrases(next(table[name] for table in _data().values() if name in table))
+
+
+def mentions(text: str, name: str) -> bool:
+    return bool(phrases(name).find(words(text)))
+
+
+class Role(NamedTuple):
+    name: str
+    exact: bool
+    """The header says nothing else, but for a currency or a tax basis."""
+
+
+@lru_cache(maxsize=20_000)
+def role_of(header: str) -> Role | None:
+    """What the column under this header holds."""
+    if header == "#":
+        return Role("code", exact=False)
+    text = words(currency_pattern().sub(" ", header))
+    if len(text) > _LONGEST_HEADER:
+        return None
+    text = phrases("net").remove(phrases("tax").remove(text))
+    for name in _ROLES + _WHOLE_CELL_ROLES:
+        if text in phrases(name):
+            return Role(name, exact=True)
+    if phrases("measure").find(text):
+        return Role("measure", exact=False)
+    # An abbreviation of a letter or two is too easily an ordinary word, unless the header begins with it.
+    found = [(phrases(name).find(text), name) for name in _ROLES]
+    found = [(phrase, name) for phrase, name in found if phrase and (len("".join(phrase)) > 2 or phrase == text[:1])]
+    return Role(max(found, key=lambda match: len(match[0]))[1], exact=False) if found else None
+
+
+def is_taxed(header: str) -> bool:
+    """Whether the column holds tax, or prices with tax."""
+    return not mentions(header, "net") and (mentions(header, "gross") or mentions(header, "tax"))
+
+
+@lru_cache(maxsize=2_000)
+def unit_kind(text: str) -> str | None:
+    """`lump`, `counted` or `measured`, for a unit that we know."""
+    return next((kind for kind in _data()["units"] if words(text) in phrases(kind)), None)
+
+
+@cache
+def currency_pattern() -> re.Pattern[str]:
+    currencies = _data()["currencies"]
+    names = [*currencies["codes"].split(), *currencies["signs"], *currencies["unspecific"]]
+    return re.compile(rf"(?<![^\W\d])(?:{'|'.join(map(re.escape, names))})(?![^\W\d])")
+
+
+def currencies_in(texts: Iterable[str]) -> set[str]:
+    """The ISO codes of the currencies that the texts name beyond doubt."""
+    currencies = _data()["currencies"]
+    names = set(currency_pattern().findall("\n".join(texts))) - set(currencies["unspecific"])
+    return {currencies["signs"].get(name, name) for name in names}
