@@ -10,13 +10,13 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from costscout.costing.baseline import Component, Measurement
-from costscout.costing.money import show_money, show_number
+from costscout.costing.money import show_number
 from costscout.errors import UserError
 from costscout.ingest.decoding import decode
-from costscout.ingest.schedules.figures import LARGEST, figure
-from costscout.ingest.schedules.items import Item, Reading
+from costscout.ingest.schedules.figures import figure
+from costscout.ingest.schedules.items import Item, Reading, checked, total_of
 from costscout.ingest.schedules.priceset import PriceSet
-from costscout.ingest.schedules.reconciling import rounding_allowance
+from costscout.ingest.schedules.reconciling import missed_subtotal
 from costscout.ingest.schedules.source import Source
 from costscout.ingest.schedules.vocabulary import currencies_in
 from costscout.text import one_line
@@ -63,7 +63,7 @@ def read_bc3(data: bytes, source: Source) -> list[PriceSet]:
     stated = budget.concepts[root].price or None
     # Some programs write rates that already hold the indirect cost. The stated total tells which kind wrote this file.
     readings = [_Walk(budget, percent).read(root) for percent in dict.fromkeys([budget.indirect, Decimal(0)])]
-    reading = min(readings, key=lambda reading: abs(_total(reading.items) - stated) if stated else 0)
+    reading = min(readings, key=lambda reading: abs(total_of(reading.items) - stated) if stated else 0)
     reading.stated_total, reading.currency = stated, budget.currency
     reading.price_date, reading.tax_basis = _iso_date(budget.concepts[root].date), "excluding tax"
     if budget.markups:
@@ -84,10 +84,6 @@ def _iso_date(date: str) -> str | None:
     day, month, year = date[:2], date[2:4], date[4:]
     year = year if len(year) == 4 else ("19" if year >= "80" else "20") + year
     return "-".join(part for part in (year, month, day) if part != "00")
-
-
-def _total(items: list[Item]) -> Decimal:
-    return sum((item.amount or 0 for item in items), Decimal(0))
 
 
 def _subfields(text: str) -> list[str]:
@@ -225,16 +221,8 @@ class _Walk:
                 self._chapter([*path, use.code], f"{number}{position}.", times * (use.quantity or 1))
             else:
                 items.append(self._item(path, use, f"{number}{position}", times))
-        total, count = _total(items[first:]), len(items) - first
-        if (
-            number
-            and chapter.price
-            and total < LARGEST
-            and abs(total - chapter.price * times) > rounding_allowance(count)
-        ):
-            self._reading.suspects.append(
-                f"chapter {number[:-1]} (states {show_money(chapter.price)}, and its items give {total:,.2f})"
-            )
+        if number and chapter.price:
+            self._reading.suspects += missed_subtotal(f"chapter {number[:-1]}", items[first:], chapter.price * times)
 
     def _item(self, path: list[str], use: _Use, number: str, times: Decimal) -> Item:
         concepts = self._budget.concepts
@@ -286,9 +274,7 @@ class _Walk:
         return sum((cost for _, cost in costs), Decimal(0))
 
     def _rounded(self, value: Decimal, decimals: int) -> Decimal:
-        if abs(value) >= LARGEST:
-            raise UserError(f"{self._budget.name}: {value:.3E} is too large for an amount; export the file again")
-        return value.quantize(Decimal(1).scaleb(-decimals), ROUND_HALF_UP)
+        return checked(value, self._budget.name).quantize(Decimal(1).scaleb(-decimals), ROUND_HALF_UP)
 
 
 def _mask(code: str) -> str | None:

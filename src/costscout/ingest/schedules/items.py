@@ -1,6 +1,7 @@
 """The item: what every format's reader makes of a row, position or post."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import NamedTuple
@@ -64,8 +65,7 @@ class Line(NamedTuple):
 def cost_line(item: Item, currency: str | None = None, file: str = "the file") -> Line:
     """Fills in the figures that a priced item leaves unsaid. Its amount is only ever rounded."""
     assert item.amount is not None
-    if abs(item.amount) >= LARGEST:
-        raise UserError(f"{file}, {item.place}: {item.amount:.3E} is too large for an amount; correct the figure")
+    checked(item.amount, f"{file}, {item.place}")
     unit, quantity, rate, amount = item.unit, item.quantity, item.rate, round_money(item.amount, currency)
     if quantity is None and rate and amount and abs(rate) != abs(amount) and unit not in ("", "%"):
         quantity = _quotient(amount, rate)
@@ -81,3 +81,14 @@ def cost_line(item: Item, currency: str | None = None, file: str = "the file") -
 
 def _quotient(amount: Decimal, factor: Decimal) -> Decimal:
     return Decimal(f"{amount / factor:.12g}")
+
+
+def checked(amount: Decimal, where: str) -> Decimal:
+    """Refuses an amount so large that decimals could no longer round it."""
+    if abs(amount) >= LARGEST:
+        raise UserError(f"{where}: {amount:.3E} is too large for an amount; correct the figure")
+    return amount
+
+
+def total_of(items: Iterable[Item]) -> Decimal:
+    return sum((item.amount or 0 for item in items), Decimal(0))

@@ -7,6 +7,7 @@ from costscout.errors import UserError
 from costscout.ingest.decoding import decode
 from costscout.ingest.schedules.bc3 import read_bc3
 from costscout.ingest.schedules.priceset import PriceSet
+from costscout.ingest.schedules.printed import read_pdf, read_printed
 from costscout.ingest.schedules.source import ReadOptions, Source
 from costscout.ingest.schedules.tables import read_delimited, read_workbook
 
@@ -44,14 +45,28 @@ def _read(source: Source) -> list[PriceSet]:
     path, suffix = source.path, source.path.suffix.lower()
     with path.open("rb") as file:
         opening = file.read(8)
-    # PDF
+    if suffix == ".pdf":
+        return read_pdf(source)
     if path.stat().st_size > MOST_BYTES:
         raise UserError(f"{source.name} is larger than {MOST_BYTES >> 20} MB: save the schedule alone")
-    # XML
+    if suffix in _XML:
+        return _read_xml(source)
     if suffix == ".bc3":
         return read_bc3(path.read_bytes(), source)
     # Programs export delimited text under the name of an old workbook, and people rename workbooks.
     if opening.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or suffix in _WORKBOOKS - {".xls"}:
         return read_workbook(source)
     text = decode(path.read_bytes(), source.options.encoding)
-    return read_delimited(text, source)
+    return read_delimited(text, source) or read_printed(text.split("\f"), source)
+
+
+def _read_xml(source: Source) -> list[PriceSet]:
+    from costscout.ingest.schedules import gaeb, markup, ns3459
+
+    readers = {"GAEB": gaeb.read_gaeb, "NS3459": ns3459.read_ns3459, "ProsjektNS": ns3459.read_ns3459}
+    root = markup.root_name(source.path)
+    if root in readers:
+        return readers[root](markup.parse(source.path, source.name), source)
+    if source.path.suffix.lower() != ".xml":
+        raise UserError(f"{source.name} is not GAEB DA XML: export it again as version 3")
+    return []

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from costscout.costing.money import show_money, show_number
 from costscout.ingest.schedules.figures import CENT
-from costscout.ingest.schedules.items import Line
+from costscout.ingest.schedules.items import Item, Line, total_of
 
 _MOST_NAMED = 6
 
@@ -45,6 +45,14 @@ def suspects(lines: Sequence[Line], excess: Decimal) -> list[str]:
         *(f"{line.item.place} (its amount is half the difference)" for line in lines if line.amount * 2 == excess),
         *odd_amounts(lines),
     ]
+
+
+def missed_subtotal(place: str, items: Sequence[Item], stated: Decimal | None) -> list[str]:
+    """The chapter as a suspect, if its items miss the total that it states."""
+    total = total_of(items)
+    if not stated or abs(total - stated) <= rounding_allowance(len(items)):
+        return []
+    return [f"{place} (it states {stated:,.2f}, and its items give {total:,.2f})"]
 
 
 def some_of(places: Sequence[str]) -> str:

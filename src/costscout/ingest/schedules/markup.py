@@ -1,0 +1,64 @@
+"""Reading XML without entities or network access, and without regard to namespaces, which change with each version."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from costscout.errors import UserError
+from costscout.ingest.schedules.figures import figure
+from costscout.text import one_line
+
+__all__ = ["Element", "is_yes", "number", "parse", "root_name", "value"]
+
+
+def _events(path: Path, event: str) -> Iterator[tuple[str, Element]]:
+    with path.open("rb") as file:
+        yield from etree.iterparse(
+            file, (event,), resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
+        )
+
+
+def _local_name(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def root_name(path: Path) -> str | None:
+    """Reads only the start of the file. None for what is no XML."""
+    try:
+        return _local_name(next(_events(path, "start"))[1])
+    except (etree.XMLSyntaxError, StopIteration):
+        return None
+
+
+def parse(path: Path, name: str) -> Element:
+    try:
+        for _, element in _events(path, "end"):
+            element.tag = _local_name(element)
+    except (etree.XMLSyntaxError, ValueError) as error:
+        raise UserError(f"{name} is damaged ({one_line(str(error), 160)}): export it again") from None
+    if any(True for _ in element.iter(etree.Entity)):  # type: ignore[call-overload]
+        raise UserError(f"{name} uses XML entities, which are not read: export it without them")
+    return element
+
+
+def value(element: Element | None, path: str) -> str:
+    return "" if element is None else one_line(element.findtext(path) or "")
+
+
+def is_yes(text: str | None) -> bool:
+    return (text or "").casefold() in ("yes", "true", "1", "ja")
+
+
+def number(element: Element | None, path: str, name: str) -> Decimal | None:
+    if element is None or not (text := value(element, path)):
+        return None
+    # The standards ask for a decimal point, and some programs write their country's comma.
+    found = figure(text, "," if "," in text else ".")
+    if found is None:
+        raise UserError(
+            f"{name}, line {element.sourceline}: {path} is {one_line(text, 40)!r}, which is not a number; export it again"
+        )
+    return found

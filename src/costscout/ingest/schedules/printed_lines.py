@@ -1,0 +1,100 @@
+"""One line of a printed bill: text on the left, then a quantity and each bidder's rate and amount."""
+
+import re
+from decimal import Decimal
+from functools import lru_cache
+from typing import NamedTuple
+
+from costscout.ingest.schedules.figures import Mark, figure, is_figure, multiplies_out
+from costscout.ingest.schedules.vocabulary import currency_pattern, phrases, unit_kind, words
+
+GAP = re.compile(r"\s{2,}")
+
+# A single space between groups of three digits is within a figure: columns stand further apart.
+_TOKEN = re.compile(r"[-(]?\d{1,3}(?:[ \u00a0\u202f]\d{3})+(?![\w])\S*|\S+")
+_CODE = re.compile(r"\s*((?:[A-Z]{0,4}[./-]?\d[\w./-]*|[A-Z](?=\s\s))(?:\s{2,}\d[\w./-]*(?=\s\s|$))?)(?:\s+|$)")
+_LONGEST_LINE = 1_000
+
+
+class Token(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+class Tail(NamedTuple):
+    """A line cut where its closing figures begin."""
+
+    head: str
+    unit: str
+    figures: list[Token]
+
+
+class Prices(NamedTuple):
+    quantity: Decimal
+    pairs: list[tuple[Decimal, Decimal]]
+    """Rate and amount, for each bidder."""
+    first: int
+    """Which of the line's figures is the quantity. Those before it end the description."""
+
+
+def cut_tail(line: str) -> Tail:
+    figures: list[Token] = []
+    unit, cut = "", len(line)
+    for match in reversed(list(_TOKEN.finditer(line[:_LONGEST_LINE]))):
+        text, start = match[0], match.start()
+        stands_apart = line[max(start - 2, 0) : start].isspace()
+        if is_figure(text) and line[:start].strip():
+            # Left of the unit, only the quantity can be a figure, and only if it is set off from the description.
+            if unit and not stands_apart:
+                break
+            figures.append(Token(text, start, match.end()))
+            if unit:
+                cut = start
+                break
+        elif currency_pattern().fullmatch(text):
+            pass
+        elif not unit and line[:start].strip() and _is_unit(text, stands_apart, len(figures)):
+            unit = text
+        else:
+            break
+        cut = start
+    return Tail(line[:cut].rstrip(), unit, figures[::-1])
+
+
+def _is_unit(text: str, stands_apart: bool, figures_after: int) -> bool:
+    if stands_apart:
+        return len(text) <= 10 and unit_kind(text) is not None
+    return figures_after >= 2 and len(text) <= 6 and unit_kind(text) is not None and unit_kind(text) != "lump"
+
+
+def read_prices(tail: Tail, mark: Mark) -> Prices | None:
+    """The longest reading in which the rates multiply out. A row with a unit may have an amount that does not."""
+    values = [value for token in tail.figures if (value := figure(token.text, mark)) is not None]
+    for first in range((len(values) + 1) % 2, len(values) - 2, 2):
+        quantity, *rest = values[first:]
+        pairs = list(zip(rest[::2], rest[1::2], strict=True))
+        if sum(multiplies_out(quantity, *pair) for pair in pairs) * 2 > len(pairs):
+            return Prices(quantity, pairs, first)
+    if len(values) >= 3 and len(values) % 2 and tail.unit:
+        return Prices(values[0], list(zip(values[1::2], values[2::2], strict=True)), 0)
+    return None
+
+
+def split_code(head: str) -> tuple[str | None, str]:
+    """The item's code and its description. Of a line number and a catalogue code, the latter."""
+    if found := _CODE.match(head):
+        return found[1].split()[-1], " ".join(head[found.end() :].split())
+    return None, " ".join(head.split())
+
+
+@lru_cache(maxsize=5_000)
+def is_header(line: str) -> bool:
+    """Whether a line, with single spaces, is mostly the titles of a schedule's columns."""
+    text = words(line)
+    if not 3 <= len(text) <= 60 or not phrases("quantity").find(text):
+        return False
+    roles = [role for role in ("rate", "amount", "description", "unit") if phrases(role).find(text)]
+    for role in ("quantity", "code", *roles):
+        text = phrases(role).remove(text)
+    return len(roles) >= 2 and len(text) * 2 < len(words(line))
