@@ -6,14 +6,18 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from costscout.costing.baseline import Baseline, CostLine
-from costscout.costing.survey import LineSummary, SectionTotal, Survey
+from costscout.costing.leads import RULES
+from costscout.costing.survey import LineSummary, ScreeningLead, SectionTotal, Survey
 
 _MAX_LINES = 40
 _MAX_SECTIONS = 25
+_MAX_LEADS = 30
 
 
 def survey(baseline: Baseline) -> Survey:
     largest = heapq.nlargest(_MAX_LINES, baseline.lines, key=lambda line: line.amount)
+    found = [sorted(rule(baseline), key=lambda lead: lead.at_stake, reverse=True) for rule in RULES]
+    leads = _fair_share(found)
     return Survey(
         currency=baseline.currency,
         total=baseline.total,
@@ -23,12 +27,19 @@ def survey(baseline: Baseline) -> Survey:
         line_count=len(baseline.lines),
         sections=_sections(baseline.lines),
         largest_lines=tuple(map(summarise, largest)),
-        leads=(),
+        leads=leads,
+        leads_left_out=sum(map(len, found)) - len(leads),
     )
 
 
 def summarise(line: CostLine) -> LineSummary:
     return LineSummary(**{name: getattr(line, name) for name in LineSummary.model_fields})
+
+
+def _fair_share(found: list[list[ScreeningLead]]) -> tuple[ScreeningLead, ...]:
+    """The rules take turns to give their largest lead, so that a prolific one cannot crowd out the rest."""
+    turns = sorted((rank, rule) for rule, leads in enumerate(found) for rank in range(min(len(leads), _MAX_LEADS)))
+    return tuple(found[rule][rank] for rule, rank in sorted((rule, rank) for rank, rule in turns[:_MAX_LEADS]))
 
 
 def _sections(lines: Sequence[CostLine]) -> tuple[SectionTotal, ...]:

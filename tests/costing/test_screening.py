@@ -1,0 +1,130 @@
+from decimal import Decimal
+
+import pytest
+
+from costing.plaza import PLAZA, baseline_of, line
+from costscout.costing.screening import survey
+from costscout.ingest.schedules.reader import ReadOptions, read_price_sets
+
+
+def leads(rule, *lines):
+    return [(lead.line_ids, str(lead.at_stake)) for lead in survey(baseline_of(*lines)).leads if lead.rule == rule]
+
+
+def measured(id, rows, description="Topsoil", unit="m3", rate="16", **more):
+    take_off = [{"description": name, "quantity": quantity} for name, quantity in rows.items()]
+    return line(id, description, unit, sum(map(Decimal, rows.values())), rate, take_off=take_off, **more)
+
+
+def test_a_survey_shows_where_the_cost_lies():
+    result = survey(PLAZA.model_copy(update={"stated_total": Decimal(700000), "difference_accepted": True}))
+    assert (result.currency, result.total, result.line_count) == ("EUR", Decimal("696387.08"), 12)
+    assert (result.stated_total, result.difference_accepted, result.leads_left_out) == (700000, True, 0)
+    assert [each.id for each in result.largest_lines[:3]] == ["L20", "L7", "L12"]
+    assert [(lead.title, lead.detail, lead.line_ids, lead.at_stake) for lead in result.leads] == [
+        (
+            "Measured twice: Topsoil",
+            "L1 and L2 have the same quantity: 106.599 m3.",
+            ("L1", "L2"),
+            Decimal("1705.58"),
+        ),
+        ("Where the cost lies", "86% of the cost is in 2 of the 12 lines.", ("L20", "L7"), 599600),
+        ("Token prices", "Nothing can be saved on L5: their real cost is not in the total.", ("L5",), 1),
+    ]
+
+
+def test_a_survey_is_bounded_and_no_rule_crowds_out_another():
+    wrong = [line(f"L{n}", f"Wall {n}", "m2", "1", "10", 20 + n, section=f"S{n}") for n in range(100)]
+    result = survey(baseline_of(*wrong, line("T", "Token", "$", "1", "1", section="S0")))
+    assert (len(result.largest_lines), len(result.sections), len(result.leads)) == (40, 25, 30)
+    assert [section.name for section in result.sections[::24]] == ["S99", "76 other sections"]
+    assert sum(section.amount for section in result.sections) == result.total
+    assert sum(section.line_count for section in result.sections) == 101
+    assert (result.leads[0].line_ids, result.leads[-1].rule, result.leads_left_out) == (("L99",), "placeholders", 71)
+
+
+@pytest.mark.parametrize("lines", [[], [line("L1", "", "", "0", "0")], [line("L1", "Credit", "LS", "1", "-5")]])
+def test_a_baseline_without_cost_has_no_leads(lines):
+    assert survey(baseline_of(*lines)).leads == ()
+
+
+@pytest.mark.parametrize(
+    ("second", "at_stake"),
+    [
+        (measured("B", {"north bank": "63.84", "South bank": "20"}), "1341.44"),
+        (measured("B", {"South bank": "20"}), "320.00"),
+        (measured("B", {"North bank": "63.84", "Island": "5"}), "1021.44"),
+        (measured("B", {"South bank": "20", "Island": "5"}), None),
+        (measured("B", {"Island": "63.84"}), None),
+        (measured("B", {"North bank": "63.84"}, description="Seeding"), None),
+        (measured("B", {"North bank": "63.84"}, unit="m2"), None),
+    ],
+)
+def test_a_take_off_that_comes_twice(second, at_stake):
+    first = measured("A", {"North bank": "63.84", "South bank": "20"})
+    assert leads("measured_twice", first, second) == ([(("A", "B"), at_stake)] if at_stake else [])
+
+
+@pytest.mark.parametrize(("quantity", "count"), [("125", 1), ("1200", 0), ("6", 0)])
+def test_round_quantities_agree_by_chance(quantity, count):
+    assert len(leads("measured_twice", *(line(id, "Kerb", "m", quantity, "9") for id in "AB"))) == count
+
+
+SUB_BASE = {"description": "Compacted granular sub-base", "code": "R4", "unit": "m³", "quantity": "0.1"}
+
+
+@pytest.mark.parametrize(
+    ("other", "at_stake"),
+    [
+        (measured("B", {"Pavers (737 × 0.15)": "110.55", "Lawn": "9"}, "Granular sub-base, compacting"), "1768.80"),
+        (line("B", "Type 1 fill", "m3", "80.9", "10", code="R4"), "809.00"),
+        (measured("B", {"Road (650 × 0.15)": "97.5"}, "Compacted granular sub-base"), None),
+        (measured("B", {"Pavers (737 × 0.15)": "110.55"}, "Compacted soil"), None),
+        (measured("B", {"Pavers": "737"}, "Compacted granular sub-base", unit="m2"), None),
+    ],
+)
+def test_work_that_a_build_up_includes_needs_the_same_quantity_too(other, at_stake):
+    pavers = measured("A", {"Repairs": "72", "Square": "737"}, "Pavers", "m2", build_up=[SUB_BASE])
+    assert leads("already_included", pavers, other) == ([(("B", "A"), at_stake)] if at_stake else [])
+
+
+def test_one_item_at_two_rates():
+    rates = {"A": "12", "B": "10", "C": "15", "D": "10"}
+    assert leads("two_rates", *(line(id, "Kerb", "m", "20", rate) for id, rate in rates.items())) == [
+        (("B", "C", "A"), "140.00")
+    ]
+    assert not leads("two_rates", line("A", "Kerb", "m", "20", "10"), line("B", "Kerb", "m", "20", "10.50"))
+    assert not leads("two_rates", line("A", "Set-up", "EACH", "1", "10"), line("B", "Set-up", "EACH", "1", "90"))
+
+
+@pytest.mark.parametrize(("amount", "at_stake"), [("5300", "4770.00"), ("524", "6.00"), ("525", None), ("530", None)])
+def test_an_extension_beyond_what_a_rounded_rate_explains(amount, at_stake):
+    found = leads("wrong_extension", line("A", "Paint", "m", "1000", "0.53", amount))
+    assert found == ([(("A",), at_stake)] if at_stake else [])
+
+
+@pytest.mark.parametrize(
+    ("quantity", "others", "at_stake"),
+    [
+        ("100", [50, 60, 80], "3000.00"),
+        ("100", [50, 70], "3000.00"),
+        ("100", [50, 61, 80], None),
+        ("100", [50, 60, 90], None),
+        ("100", [50, 0], None),
+        ("10", [50, 60, 80], None),
+    ],
+)
+def test_a_rate_far_above_every_other_bid(quantity, others, at_stake):
+    rates = [{"label": "Rival", "rate": rate} for rate in others]
+    dear = line("A", "Kerb", "m", quantity, "90", reference_rates=rates)
+    found = leads("above_other_bids", dear, line("B", "Road", "m2", "1000", "100"))
+    assert found == ([(("A",), at_stake)] if at_stake else [])
+
+
+def test_the_two_double_counts_in_a_real_estimate_and_no_false_alarm(corpus):
+    (prices,) = read_price_sets(corpus / "schedules" / "es-plaza.bc3", ReadOptions())
+    assert [(lead.rule, str(lead.at_stake)) for lead in survey(prices.baseline()).leads] == [
+        ("measured_twice", "1705.58"),
+        ("already_included", "1691.42"),
+        ("concentration", "558983.84"),
+    ]
