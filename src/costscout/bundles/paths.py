@@ -28,13 +28,16 @@ def nearest(written: str, known: Collection[str], count: int = 3) -> list[str]:
     from rapidfuzz import fuzz, process
 
     whole, name = _comparable(written[-300:].replace("\\", "/"))
+    numbers = set(filter(str.isdigit, name.split()))
 
     def likeness(path: str) -> float:
         other_whole, other_name = _comparable(path)
         by_name = (fuzz.ratio(name, other_name) + fuzz.token_set_ratio(name, other_name)) / 2
         cut_short = f"{other_name} ".startswith(f"{name} ")
+        same_number = not numbers.isdisjoint(other_name.split())
         same_folder = whole.removesuffix(name) == other_whole.removesuffix(other_name)
-        return 0.75 * by_name + 0.25 * fuzz.ratio(whole, other_whole) + 25 * cut_short + 8 * same_folder
+        bonus = 25 * (cut_short or same_number) + 8 * same_folder
+        return 0.75 * by_name + 0.25 * fuzz.ratio(whole, other_whole) + bonus
 
     if len(known) > _SHORTLIST:
         likely = process.extract(name, sorted(known), scorer=fuzz.partial_ratio, processor=str.lower, limit=_SHORTLIST)
