@@ -3,7 +3,7 @@ from itertools import combinations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from costing.plaza import appraise, paths
+from costing.plaza import appraise, omit, paths
 from costscout.costing.proposal import Removal
 from costscout.costing.selection import conflicts, select
 
@@ -53,6 +53,16 @@ def test_one_idea_is_never_counted_twice():
     assert select([candidate("A", 5), candidate("B", 6, replaces=["A"])]).chosen == ("B",)
     twin = candidate("B", 5).model_copy(update={"fingerprint": "A"})
     assert select([candidate("A", 5), twin]).passed_over == {"B": "A was chosen and makes the same change."}
+
+
+def test_work_measured_twice_is_struck_out_once():
+    def from_both_lines(quantity, kind):
+        return select([appraise(omit(f"L{n}", quantity, kind=kind), id=f"P{n}") for n in (1, 2)]).passed_over
+
+    assert from_both_lines(106.599, "estimate_correction") == {
+        "P2": "P1 was chosen and corrects the same double count."
+    }
+    assert from_both_lines(106.599, "scope_cut") == from_both_lines(50, "estimate_correction") == {}
 
 
 def test_an_accepted_proposal_beats_a_larger_one_and_brings_what_it_requires():

@@ -22,7 +22,7 @@ _SUBSTITUTION = re.compile(
 )
 _TAX = r"(vat|gst|sales tax|mva|moms|mwst|ust|iva)\b"
 TAX_INCLUDED = re.compile(rf"\b(in[ck]l\w*\.?|inc\.?) (of )?(\d+ ?% )?{_TAX}|\b{_TAX} inclu", re.IGNORECASE)
-_TAX_EXCLUDED = re.compile(r"\b(excl|e[kx]+s?kl|net|without|before)", re.IGNORECASE)
+_TAX_EXCLUDED = re.compile(r"\b(excl|e[kx]+s?kl|net(to)?\b|without|before)", re.IGNORECASE)
 _MAX_SUGGESTIONS = 10  # each one searches the whole baseline
 
 

@@ -4,10 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
+from functools import lru_cache
 from statistics import median
 
 from costscout.costing.baseline import Baseline, Component, CostLine
-from costscout.costing.lines import is_lump_sum, is_placeholder, multiplies
+from costscout.costing.lines import is_distinctive, is_lump_sum, is_placeholder, multiplies
 from costscout.costing.money import round_money, show_money, show_number
 from costscout.costing.survey import ScreeningLead
 from costscout.costing.units import dimension, unit_key
@@ -30,7 +31,7 @@ def measured_twice(baseline: Baseline) -> Iterator[ScreeningLead]:
             repeats = [row for row in rows if row in first_with]
             all_named_rows_repeat = len(repeats) == len(rows) and all(name for name, _ in rows)
             if not all_named_rows_repeat:
-                repeats = [(name, quantity) for name, quantity in repeats if _is_distinctive(quantity)]
+                repeats = [(name, quantity) for name, quantity in repeats if is_distinctive(quantity)]
             quantity = min(sum((quantity for _, quantity in repeats), Decimal(0)), line.quantity)
             if quantity > 0:
                 other = first_with[repeats[0]]
@@ -56,7 +57,7 @@ def already_included(baseline: Baseline) -> Iterator[ScreeningLead]:
         own = [host.quantity, *(row.quantity for row in host.take_off)]
         contained = [round(host.quantity * part.quantity, 2) for part in host.build_up if part.quantity]
         for quantity in own + contained:
-            if len(hosts[quantity]) < _MAX_HOSTS and _is_distinctive(quantity):
+            if len(hosts[quantity]) < _MAX_HOSTS and is_distinctive(quantity):
                 hosts[quantity][host.id] = host
     if not hosts:
         return
@@ -187,11 +188,6 @@ def _repeated_items(baseline: Baseline) -> Iterator[list[CostLine]]:
     return (lines for (wording, _), lines in items.items() if wording and len(lines) > 1)
 
 
-def _is_distinctive(quantity: Decimal) -> bool:
-    """With three significant digits, two quantities rarely agree by chance."""
-    return len(quantity.normalize().as_tuple().digits) >= 3
-
-
 def _part_for(line: CostLine, host: CostLine) -> Component | None:
     """The component of the host's build-up that is the line's work: the same code, or mostly the same words."""
     if line.description == host.description or dimension(line.unit) == "time":
@@ -203,8 +199,9 @@ def _part_for(line: CostLine, host: CostLine) -> Component | None:
     return None
 
 
-def _stems(text: str) -> set[str]:
-    return {word[:5] for word in words(text[:120]) if len(word) > 3}
+@lru_cache(maxsize=4096)
+def _stems(text: str) -> frozenset[str]:
+    return frozenset(word[:5] for word in words(text[:120]) if len(word) > 3)
 
 
 def _worth(quantity: Decimal, line: CostLine, baseline: Baseline) -> Decimal:

@@ -1,6 +1,7 @@
 """What kind of cost line this is, judged from the line alone."""
 
 import re
+from decimal import Decimal
 
 from costscout.costing.baseline import CostLine
 from costscout.costing.units import EACH, LUMP_SUM, MONEY, unit_key
@@ -25,6 +26,11 @@ def is_lump_sum(line: CostLine) -> bool:
 def is_allowance(line: CostLine) -> bool:
     """Money set aside, which is only paid if it is needed."""
     return unit_key(line.unit) == MONEY or bool(_ALLOWANCE.search(line.description))
+
+
+def is_distinctive(quantity: Decimal) -> bool:
+    """With three significant digits, two quantities rarely agree by chance."""
+    return len(quantity.normalize().as_tuple().digits) >= 3
 
 
 def multiplies(line: CostLine) -> bool:

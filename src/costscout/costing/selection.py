@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from itertools import islice
 
+from costscout.costing.lines import is_distinctive
 from costscout.costing.money import Frozen
 from costscout.costing.packing import Packing
 from costscout.costing.verdict import Appraisal
@@ -39,6 +40,8 @@ class _Relations:
             for removal in proposal.remove:
                 groups[f"also changes line {removal.line_id}", None][number] = None
             groups["makes the same change", candidate.fingerprint][number] = None
+            for work in _double_counts(candidate):
+                groups["corrects the same double count", work][number] = None
             for version in (candidate.id, *_versions(candidate)):
                 groups["is another version of it", version][number] = None
             for other in (numbers[name] for name in proposal.excludes if name in numbers):
@@ -100,6 +103,13 @@ def conflicts(candidates: Sequence[Appraisal]) -> dict[str, tuple[str, ...]]:
 
 def _versions(candidate: Appraisal) -> tuple[str, ...]:
     return candidate.earlier_ids + candidate.proposal.replaces
+
+
+def _double_counts(candidate: Appraisal) -> list[tuple[str, Decimal]]:
+    """Work measured in two lines can be struck from either, but not from both."""
+    if candidate.proposal.kind != "estimate_correction" or not candidate.pricing or candidate.pricing.added:
+        return []
+    return [(item.description, item.quantity) for item in candidate.pricing.removed if is_distinctive(item.quantity)]
 
 
 def _thousandths(amount: Decimal) -> int:
