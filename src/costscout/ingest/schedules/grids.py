@@ -95,7 +95,7 @@ def _cell(value: object) -> Cell:
         number = Decimal(f"{value:.15g}")
         if number.is_finite() and abs(number) < LARGEST:
             return number if number.adjusted() > -15 else Decimal(0)
-    return str(value).strip()
+    return str(getattr(value, "value", value)).strip()  # an error cell has its `#REF!` there
 
 
 def _check_size(path: Path, name: str) -> None:

@@ -63,7 +63,15 @@ def find_header(rows: Sequence[list[Cell]]) -> Header:
             if joined.strength > best.strength or _refines(joined, best):
                 best = joined
         above = titles
+    if best.strength and any(map(_numbers_columns, rows[best.rows.stop : best.rows.stop + 1])):
+        best.rows = range(best.rows.start, best.rows.stop + 1)
     return best
+
+
+def _numbers_columns(row: list[Cell]) -> bool:
+    """Some programs add a row of 1, 2, 3 and so on to the header."""
+    filled = [str(cell).strip("().") for cell in row if cell != ""]
+    return len(filled) > 3 and filled == [str(number) for number in range(1, len(filled) + 1)]
 
 
 def titles_of(row: list[Cell]) -> list[str]:

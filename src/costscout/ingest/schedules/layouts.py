@@ -77,6 +77,8 @@ def find_layout(rows: Sequence[list[Cell]], mapping: str | None = None) -> Layou
     texts = _complete_texts({role: column for role, column in texts.items() if column not in taken}, taken, body)
     if not pricings or "description" not in texts:
         return None
+    if not (mapping or proven or _has_items(body, texts, taken)):
+        return None
     first = pricings[0]
     evidence = (first.quantity is not None) + ("unit" in texts) + bool(first.rates) + bool(first.amounts)
     if mapping or proven or evidence >= 3 or (evidence == 2 and _is_plainly_named(header)):
@@ -85,6 +87,17 @@ def find_layout(rows: Sequence[list[Cell]], mapping: str | None = None) -> Layou
         lump_sums = [Pricing(None, amounts=pricing.amounts or pricing.rates) for pricing in pricings]
         return Layout(header, texts, lump_sums, needs_total=True)
     return None
+
+
+def _has_items(body: Sequence[list[Cell]], texts: dict[str, int], figures: set[int]) -> bool:
+    """Prose has commas too, and a sentence may happen to read like a header."""
+    items = sum(
+        any(is_figure(cell_at(row, column)) for column in figures)
+        or bool(unit_kind(str(cell_at(row, texts.get("unit")))))
+        for row in body
+        if cell_at(row, texts["description"])
+    )
+    return items * 50 > len(body)
 
 
 def _names_a_price(header: Header) -> bool:
@@ -110,10 +123,12 @@ def _unknown_header(rows: Sequence[list[Cell]]) -> Header:
 
 def _proven_pricings(sample: Sequence[Figures], header: Header, unit: int | None) -> list[Pricing]:
     least = 1 if header.strength else 2
+    # "No." heads a column of quantities only where no other column does.
+    no_figures = ("measure", "code") if header.columns("quantity") else ("measure",)
     products = [
         product
         for product, proofs in find_products(sample).items()
-        if proofs >= least and not any(header.role(column) == "measure" for column in product)
+        if proofs >= least and not any(header.role(column) in no_figures for column in product)
     ]
     products = [p for p in products if not any(is_taxed(header.title(column)) for column in p)] or products
     if header.columns("rate") and header.columns("amount"):

@@ -23,6 +23,8 @@ from costscout.text import one_line
 
 _NUMBERED_NAME = re.compile(r"\((\d{1,2})\) (\S+(?: (?!\(\d)\S+)*)")
 _FIELD = re.compile(r"([^\W\d][\w .]{2,24}):\s+(\S+(?: \S+)*)")
+_LEADER = re.compile(r"\.\.\.+|___+")
+_RATE_AND_AMOUNT = re.compile(r"[.,]\d\d  [^a-z\n]{1,40}[.,]\d\d.{0,4}$", re.MULTILINE)
 _CENTS = re.compile(r"[.,](\d\d|-)\D*$")
 
 
@@ -84,15 +86,13 @@ def _table_pages(pages: Sequence[str]) -> Iterator[_Page]:
     """A table begins under a header and goes on for as long as pages have items or sums."""
     in_table = False
     for number, text in enumerate(pages, 1):
-        lines = text.expandtabs().splitlines()
+        lines = _LEADER.sub(lambda dots: " " * len(dots[0]), text.expandtabs()).splitlines()
         header = next((index for index, line in enumerate(lines) if _is_header(line)), None)
         if header is None:
-            in_table = in_table and any(_goes_on(cut_tail(line)) for line in lines)
+            in_table = any(_goes_on(cut_tail(line)) for line in lines) if in_table else _proves_itself(lines)
             if in_table:
                 yield _Page(number, [], lines)
-        elif in_table and any(
-            read_prices(cut_tail(line), ".") for line in lines[:header] if line[-3:].isdigit() or line[-3:-2] in ".,"
-        ):
+        elif in_table and _priced_tails(lines[:header]):
             yield _Page(number, [], lines)
         else:
             in_table = True
@@ -106,6 +106,18 @@ def _is_header(line: str) -> bool:
         and len(GAP.findall(line.strip())) >= 2
         and is_header(" ".join(line.split()))
     )
+
+
+def _priced_tails(lines: list[str]) -> list[Tail]:
+    tails = map(cut_tail, filter(_RATE_AND_AMOUNT.search, lines))
+    return [
+        tail for tail in tails if read_prices(tail._replace(unit=""), ".") or read_prices(tail._replace(unit=""), ",")
+    ]
+
+
+def _proves_itself(lines: list[str]) -> bool:
+    """Without a header that we know, it takes several rows with units that multiply out."""
+    return sum(bool(tail.unit) for tail in _priced_tails(lines)) >= 3
 
 
 def _goes_on(tail: Tail) -> bool:
@@ -122,6 +134,8 @@ def _bidders(preamble: list[str]) -> tuple[str, ...]:
     *above, header = preamble
     for line in reversed(above[-4:]):
         if numbered := _NUMBERED_NAME.findall(line):
+            # The layout text may give names that wrap out of order; the columns follow the numbers.
+            numbered.sort(key=lambda entry: int(entry[0]))
             return tuple(f"bidder {number} ({name})" for number, name in numbered)
     count = sum(bool((role := role_of(title)) and role.name == "amount") for title in GAP.split(header))
     for line in reversed(above[-3:] if count > 1 else []):

@@ -13,6 +13,7 @@ GAP = re.compile(r"\s{2,}")
 # A single space between groups of three digits is within a figure: columns stand further apart.
 _TOKEN = re.compile(r"[-(]?\d{1,3}(?:[ \u00a0\u202f]\d{3})+(?![\w])\S*|\S+")
 _CODE = re.compile(r"\s*((?:[A-Z]{0,4}[./-]?\d[\w./-]*|[A-Z](?=\s\s))(?:\s{2,}\d[\w./-]*(?=\s\s|$))?)(?:\s+|$)")
+_CODE_INDENT = 12  # What opens a line further left than this is a code, not a quantity.
 _LONGEST_LINE = 1_000
 
 
@@ -44,7 +45,8 @@ def cut_tail(line: str) -> Tail:
     for match in reversed(list(_TOKEN.finditer(line[:_LONGEST_LINE]))):
         text, start = match[0], match.start()
         stands_apart = line[max(start - 2, 0) : start].isspace()
-        if is_figure(text) and line[:start].strip():
+        is_code = start < _CODE_INDENT and not line[:start].strip()
+        if is_figure(text) and not is_code:
             # Left of the unit, only the quantity can be a figure, and only if it is set off from the description.
             if unit and not stands_apart:
                 break
@@ -54,7 +56,7 @@ def cut_tail(line: str) -> Tail:
                 break
         elif currency_pattern().fullmatch(text):
             pass
-        elif not unit and line[:start].strip() and _is_unit(text, stands_apart, len(figures)):
+        elif not unit and not is_code and _is_unit(text, stands_apart, len(figures)):
             unit = text
         else:
             break
@@ -74,7 +76,7 @@ def read_prices(tail: Tail, mark: Mark) -> Prices | None:
     for first in range((len(values) + 1) % 2, len(values) - 2, 2):
         quantity, *rest = values[first:]
         pairs = list(zip(rest[::2], rest[1::2], strict=True))
-        if sum(multiplies_out(quantity, *pair) for pair in pairs) * 2 > len(pairs):
+        if any(values[first:]) and sum(multiplies_out(quantity, *pair) for pair in pairs) * 2 > len(pairs):
             return Prices(quantity, pairs, first)
     if len(values) >= 3 and len(values) % 2 and tail.unit:
         return Prices(values[0], list(zip(values[1::2], values[2::2], strict=True)), 0)

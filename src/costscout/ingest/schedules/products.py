@@ -51,7 +51,7 @@ def find_products(sample: Sequence[Figures]) -> dict[Product, int]:
             )
             for row in rows
         )
-        if fitting >= 0.6 * len(rows):
+        if fitting >= max(0.6 * len(rows), 0.2 * len(sample)):
             proven[product] = proofs
     return proven
 

@@ -6,7 +6,7 @@ forward, an entry on a summary page or tax. Arithmetic decides where it can, and
 
 from bisect import bisect_left, insort
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import StrEnum
 from typing import NamedTuple
@@ -76,7 +76,7 @@ class Ledger:
         self._marks = _Marks()
         self._section_start = self._last_measured = 0
         self._summed: set[Decimal] = set()
-        self._after_tax = False
+        self._tax: Decimal | None = None  # since the last line
         if self.trust_arithmetic:
             self._find_headings_with_totals()
             self._find_opening_summary()
@@ -166,13 +166,13 @@ class Ledger:
                 self._running.append(self.total + amount)
                 self.lines.append(row)
                 self._last_measured = self._last_measured if bare else len(self.lines)
-                self._after_tax = False
+                self._tax = None
 
     def _kind_of_bare(self, row: Item, amount: Decimal) -> Kind:
         label, count = label_of(row.description), len(self.lines)
         follows_sum = bool(self.sums) and self.sums[-1].stop == count
         if label is Label.TAX and (follows_sum or not row.code):
-            self._after_tax = True
+            self._tax = amount + (self._tax or 0)
             return Kind.TAX
         says_sum = label in _SUM_LABELS or not (row.description or row.code)
         start = self._marks.start_of(amount, self.total, count) if amount else None
@@ -180,23 +180,27 @@ class Ledger:
             return self._record(Sum(row, amount, start, count))
         if amount in self._summed and (says_sum or (follows_sum and self.trust_arithmetic)):
             return Kind.SUM
-        if self._after_tax and not row.code:
+        if self._tax is not None and not row.code:
+            if says_sum and not follows_sum:
+                return self._kind_of_unproven(replace(row, description="Total before tax"), amount - self._tax)
             return Kind.SUM if says_sum else Kind.AFTERWORD
         if not says_sum or (row.code and label is not Label.FINAL_TOTAL):
             return Kind.LINE
-        return Kind.SUM if label is Label.GROSS or not amount else self._kind_of_unproven(row, amount, label)
+        return Kind.SUM if label is Label.GROSS or not amount else self._kind_of_unproven(row, amount)
 
     def _looks_like_sum(self, row: Item, start: int) -> bool:
         """One lump sum may well equal another, or two others."""
         return self.trust_arithmetic and self._last_measured > start and (len(self.lines) - start > 1 or not row.code)
 
-    def _kind_of_unproven(self, row: Item, amount: Decimal, label: Label | None) -> Kind:
+    def _kind_of_unproven(self, row: Item, amount: Decimal) -> Kind:
         """The row says that it is a sum, and no lines add up to it. It is taken for the sum that it is nearest to."""
         count = len(self.lines)
         starts = {0, self._section_start, self.sums[-1].stop if self.sums else 0} - {count} or {0}
         start = min(sorted(starts), key=lambda start: abs(self.total - self._running[start] - amount))
         error = amount - (self.total - self._running[start])
-        if label is not Label.FINAL_TOTAL and not self.trust_arithmetic and abs(error) > abs(amount) / 10:
+        if abs(error) <= rounding_allowance(count - start):
+            error = Decimal(0)
+        elif label_of(row.description) is Label.SUM and not self.trust_arithmetic and abs(error) > abs(amount) / 10:
             return Kind.LINE
         return self._record(Sum(row, amount, start, count, error if count else Decimal(0)))
 

@@ -149,19 +149,13 @@ class _RowReader:
         self._marks = choose_marks(grid, layout, pricing, source, source.options.currency or self._currency)
 
     def read(self, indices: Sequence[int]) -> Reading:
-        rows = [index for index in indices if not self._repeats_header(self._grid.rows[index])]
+        rows = [index for index in indices if self._grid.rows[index] not in self._header_rows]
         reading = account_for([self._item(index) for index in rows])
         reading.rows_left_out += Counter({"repeated header": len(indices) - len(rows)})
         reading.currency = self._currency
         if any(is_taxed(self._layout.header.title(column)) for column in self._pricing.prices):
             reading.tax_basis = "including tax"
         return reading
-
-    def _repeats_header(self, row: list[Cell]) -> bool:
-        if row in self._header_rows:
-            return True
-        # Some programs number the columns in a row of their own.
-        return len(row) > 3 and str(row[1]) == "2" and all(str(cell) == str(n) for n, cell in enumerate(row, 1))
 
     def _find_currency(self) -> str | None:
         header, rows = self._layout.header, self._grid.rows
