@@ -1,0 +1,283 @@
+"""Everything that can happen in a run, as it stands in `ID-records.jsonl`.
+
+Fields at their default are left out of the file, so a default is part of the format: never change one.
+"""
+
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from costscout.costing.money import Figure, Frozen
+from costscout.costing.survey import Survey
+from costscout.costing.terms import Terms
+from costscout.costing.totals import Totals
+from costscout.costing.verdict import Appraisal, Precedent
+from costscout.records.settings import Settings
+
+Block = dict[str, Any]
+"""A content block in the provider's wire form. Kept whole, since thinking blocks are signed."""
+
+Mode = Literal["explore", "run", "mcp", "chat"]
+Status = Literal["selected", "excluded", "rejected", "unpriced", "undebated"]
+Ending = Literal["finished", "turn_limit", "stuck", "context_window", "reply_too_long", "no_answer", "blocked"]
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+class Usage(Frozen):
+    input_tokens: int = Field(0, ge=0)
+    output_tokens: int = Field(0, ge=0)
+    cache_creation_input_tokens: int = Field(0, ge=0)
+    cache_read_input_tokens: int = Field(0, ge=0)
+    cost_usd: Figure | None = Decimal(0)
+    """None when a model without a known price had a part in it."""
+
+    @property
+    def prompt_tokens(self) -> int:
+        return self.input_tokens + self.cache_creation_input_tokens + self.cache_read_input_tokens
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cache_creation_input_tokens=self.cache_creation_input_tokens + other.cache_creation_input_tokens,
+            cache_read_input_tokens=self.cache_read_input_tokens + other.cache_read_input_tokens,
+            cost_usd=None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd,
+        )
+
+
+class UnreadFile(Frozen):
+    file: str
+    reason: str
+
+
+class BundleFacts(Frozen):
+    """A bundle as the run found it: enough to report on the run without the bundle."""
+
+    id: str
+    title: str
+    locations: tuple[str, ...]
+    """Where to look for it again: relative to the outbox first, so that both can move together."""
+    files: dict[str, str]
+    """The hash of every file that affects the run."""
+    document_count: int
+    survey: Survey | None = None
+    terms: Terms
+    unread: tuple[UnreadFile, ...] = ()
+    notices: tuple[str, ...] = ()
+    precedents: tuple[Precedent, ...] = ()
+
+    @property
+    def currency(self) -> str | None:
+        return self.survey.currency if self.survey else None
+
+
+class Lead(Frozen):
+    bundle_id: str
+    focus: str
+    line_ids: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+
+
+class Judgement(Frozen):
+    decision: Literal["accept", "revise", "reject"]
+    reason: str
+
+
+class ExaminedLine(Frozen):
+    id: str
+    section: str | None = None
+    amount: Figure
+
+
+class ToolResult(Frozen):
+    text: str
+    """What the model is sent. For a refusal and for `quick_validate` it is JSON."""
+    ok: bool = True
+    documents: tuple[str, ...] = ()
+    """The documents of the call's bundle whose text is shown."""
+    examined: tuple[ExaminedLine, ...] = ()
+    appraisal: Appraisal | None = None
+    lead: Lead | None = None
+    judgement: Judgement | None = None
+
+
+class DocumentName(Frozen):
+    bundle_id: str
+    path: str
+
+
+class Stop(Frozen):
+    kind: str
+    message: str
+
+
+class Placing(Frozen):
+    id: str
+    status: Status
+    reason: str = ""
+    saving: Figure | None = None
+
+
+class RunStarted(Frozen):
+    type: Literal["run_started"] = "run_started"
+    format: Literal[1] = 1
+    version: str
+    run_id: str
+    at: str
+    mode: Mode
+    settings: Settings
+    bundles: tuple[BundleFacts, ...]
+
+
+class Resumed(Frozen):
+    type: Literal["resumed"] = "resumed"
+    at: str
+    settings: Settings
+    reopened: tuple[str, ...] = ()
+    """Conversations that had run out of turns and were given more."""
+
+
+class Briefed(Frozen):
+    type: Literal["briefed"] = "briefed"
+    text: str
+
+
+class RoleDefined(Frozen):
+    type: Literal["role_defined"] = "role_defined"
+    role: str
+    system: str
+    tools: list[dict[str, Any]]
+
+
+class Explored(Frozen):
+    type: Literal["explored"] = "explored"
+
+
+class Concluded(Frozen):
+    type: Literal["concluded"] = "concluded"
+    placings: tuple[Placing, ...]
+    totals: tuple[Totals, ...]
+    reviewed: bool = False
+    """A person's decisions had a part in it."""
+    modified: tuple[Appraisal, ...] = ()
+    """The proposals that a person changed, as they now stand."""
+
+
+class RunEnded(Frozen):
+    type: Literal["run_ended"] = "run_ended"
+    at: str
+    stopped: Stop | None = None
+
+
+class ConversationEvent(Frozen):
+    conversation: str
+
+
+class Opened(ConversationEvent):
+    type: Literal["opened"] = "opened"
+    role: str
+    order: tuple[int, ...]
+    """Sorts the conversations the same way, whichever began first."""
+    subject: str = ""
+    """A hypothesiser's focus, or the id of the proposal under debate."""
+    task: str
+
+
+class AttemptFailed(ConversationEvent):
+    type: Literal["attempt_failed"] = "attempt_failed"
+    turn: int
+    model: str
+    message: str
+    status: int | None = None
+    request_id: str | None = None
+    retry_in: float | None = None
+    """Seconds until the next attempt; None if there was none."""
+    usage: Usage = Field(default_factory=Usage)
+
+
+class Replied(ConversationEvent):
+    type: Literal["replied"] = "replied"
+    turn: int
+    request: str
+    """The chained hash of the prompt that this answers."""
+    model: str
+    max_tokens: int
+    stop_reason: str
+    content: list[Block] = []
+    """Empty for a reply that was refused or cut off: nothing of it may be used."""
+    category: str | None = None
+    request_id: str | None = None
+    usage: Usage
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(block["text"] for block in self.content if block["type"] == "text")
+
+    @property
+    def tool_calls(self) -> list[Block]:
+        return [block for block in self.content if block["type"] == "tool_use"]
+
+
+class ToolAnswered(ConversationEvent):
+    """Answers the next open call of the latest reply, or `call` when no reply of ours holds it (over MCP)."""
+
+    type: Literal["tool_answered"] = "tool_answered"
+    call: Block | None = None
+    result: ToolResult
+    without: tuple[DocumentName, ...] = ()
+    """The documents that were withheld at that moment."""
+
+
+class Nudged(ConversationEvent):
+    type: Literal["nudged"] = "nudged"
+    text: str
+
+
+class FellBack(ConversationEvent):
+    type: Literal["fell_back"] = "fell_back"
+    turn: int
+    category: str | None = None
+    from_model: str
+    to_model: str
+
+
+class Quarantined(ConversationEvent):
+    type: Literal["quarantined"] = "quarantined"
+    turn: int
+    category: str | None = None
+    model: str
+    documents: tuple[DocumentName, ...] = ()
+
+
+class Ended(ConversationEvent):
+    type: Literal["ended"] = "ended"
+    how: Ending
+
+
+Event = Annotated[
+    RunStarted
+    | Resumed
+    | Briefed
+    | RoleDefined
+    | Opened
+    | AttemptFailed
+    | Replied
+    | ToolAnswered
+    | Nudged
+    | FellBack
+    | Quarantined
+    | Ended
+    | Explored
+    | Concluded
+    | RunEnded,
+    Field(discriminator="type"),
+]

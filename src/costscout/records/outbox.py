@@ -1,0 +1,106 @@
+"""Where a run's files are."""
+
+import re
+import secrets
+import shlex
+import shutil
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from costscout.errors import UserError
+
+_SUFFIXES = ("records.jsonl", "exploration.json", "result.json", "report.html", "report.xlsx", "decisions.jsonl")
+_LEAST_FREE_BYTES = 4_000_000
+_LONGEST_ID = 200
+
+
+@dataclass(frozen=True)
+class RunFiles:
+    outbox: Path
+    run_id: str
+
+    def _file(self, suffix: str) -> Path:
+        return self.outbox / f"{self.run_id}-{suffix}"
+
+    @property
+    def records(self) -> Path:
+        return self._file("records.jsonl")
+
+    @property
+    def exploration(self) -> Path:
+        return self._file("exploration.json")
+
+    @property
+    def result(self) -> Path:
+        return self._file("result.json")
+
+    @property
+    def page(self) -> Path:
+        return self._file("report.html")
+
+    @property
+    def workbook(self) -> Path:
+        return self._file("report.xlsx")
+
+    @property
+    def decisions(self) -> Path:
+        return self._file("decisions.jsonl")
+
+    def existing(self) -> list[Path]:
+        return [path for path in map(self._file, _SUFFIXES) if path.exists()]
+
+    def command(self, verb: str) -> str:
+        """A command for this run that the user can paste."""
+        return shlex.join(["costscout", verb, self.run_id, "--outbox", str(self.outbox)])
+
+
+def new_run_id() -> str:
+    return f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+
+
+def new_run(outbox: Path, run_id: str | None) -> RunFiles:
+    """Files for a run that does not exist yet."""
+    files = RunFiles(outbox, new_run_id() if run_id is None else run_id)
+    if not re.fullmatch(r'\w[^/\\:*?"<>|]*', files.run_id) or not files.run_id.isprintable():
+        raise UserError(f"the run id {files.run_id!r} cannot be part of a file name; use letters, digits and hyphens")
+    if len(files.run_id.encode()) > _LONGEST_ID:
+        raise UserError(f"a run id has at most {_LONGEST_ID} bytes")
+    if files.existing():
+        raise UserError(
+            f"run {files.run_id} exists and is never overwritten. Give another --run-id, or: {files.command('resume')}"
+        )
+    return files
+
+
+def require_room(outbox: Path) -> None:
+    try:
+        outbox.mkdir(parents=True, exist_ok=True)
+        free = shutil.disk_usage(outbox).free
+    except OSError as error:
+        raise UserError(f"cannot use {outbox} as the outbox: {error.strerror}. Choose another --outbox") from error
+    if free < _LEAST_FREE_BYTES:
+        raise UserError(f"the disk that holds {outbox} is full. Free some space, or choose another --outbox")
+
+
+def find_run(run: str, outbox: Path) -> RunFiles:
+    """`run` is an id in the outbox, or the path of any of the run's files."""
+    path = Path(run)
+    candidates = [RunFiles(outbox, run)] if path.name == run else []
+    for suffix in _SUFFIXES:
+        if path.name.endswith(f"-{suffix}"):
+            candidates.append(RunFiles(path.parent, path.name.removesuffix(f"-{suffix}")))
+    candidates.append(RunFiles(path.parent, path.name))
+    for files in candidates:
+        if files.records.is_file():
+            return files
+    latest = ", ".join(files.run_id for files in latest_runs(outbox)[:5])
+    raise UserError(
+        f"found no records of run {run}. "
+        + (f"The latest in {outbox}: {latest}" if latest else f"{outbox} holds no runs")
+    )
+
+
+def latest_runs(outbox: Path) -> list[RunFiles]:
+    paths = sorted(outbox.glob("*-records.jsonl"), key=lambda path: path.stat().st_mtime_ns, reverse=True)
+    return [RunFiles(outbox, path.name.removesuffix("-records.jsonl")) for path in paths]
