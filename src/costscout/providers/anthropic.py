@@ -1,0 +1,126 @@
+"""The Claude API, through the official SDK: one streamed attempt for each call. It takes a second to import."""
+
+import asyncio
+import json
+import time
+from typing import Any
+
+import anthropic
+import httpx2
+import orjson
+
+from costscout.providers.credentials import redact
+from costscout.providers.faults import classify
+from costscout.providers.protocol import CallFailed, Message, PassingFault, Request
+from costscout.providers.stream import ReplyAssembler
+from costscout.records.events import Replied
+from costscout.records.settings import Settings
+from costscout.text import one_line
+
+_CACHED = {"cache_control": {"type": "ephemeral"}}
+_CACHE_LOOKBACK_BLOCKS = 20
+_TOKENS_PER_TIMEOUT = 16_000
+_FASTEST_TOKENS_PER_SECOND = 200
+
+
+class AnthropicProvider:
+    def __init__(self, settings: Settings, credential: dict[str, Any]) -> None:
+        self._settings = settings
+        # The SDK's retries obey any `retry-after`, miss faults in mid-stream and leave no record, so we do our own.
+        self._client = anthropic.AsyncAnthropic(**credential, max_retries=0, timeout=httpx2.Timeout(None, connect=10))
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def complete(self, request: Request) -> Replied:
+        body = orjson.dumps(self._body(request))
+        # A clock of our own: pings keep a stream's read timeout from ever firing.
+        seconds = self._settings.call_timeout * max(1, request.max_tokens / _TOKENS_PER_TIMEOUT)
+        assembler, request_id, began = ReplyAssembler(), None, time.monotonic()
+        try:
+            async with asyncio.timeout(seconds):
+                # `post` takes the encoded body; `messages.create` would walk the whole history again on every turn.
+                response = await self._client.post("/v1/messages", content=body, cast_to=httpx2.Response, stream=True)
+                request_id = response.headers.get("request-id")
+                await _read(response, assembler, request)
+            return assembler.reply(request, request_id)
+        except Exception as error:  # noqa: BLE001 (the SDK and a broken stream can raise nearly anything)
+            failure = _as_failure(error, seconds)
+        failure.request_id = failure.request_id or request_id
+        failure.usage = assembler.usage
+        if assembler.begun and not assembler.complete:
+            # Output is billed although a broken stream never reports it, and thinking may not be streamed at all.
+            unseen = assembler.characters // 3 + int((time.monotonic() - began) * _FASTEST_TOKENS_PER_SECOND)
+            output = max(failure.usage.output_tokens, min(unseen, request.max_tokens))
+            failure.usage = failure.usage.model_copy(update={"output_tokens": output})
+        raise failure
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        return {
+            "model": request.model,
+            "max_tokens": request.max_tokens,
+            "stream": True,
+            # Explicit, because a fallback model may have other defaults and its request must be the same.
+            "thinking": {"type": "adaptive"},
+            "output_config": {"effort": self._settings.effort},
+            **({"tools": request.tools} if request.tools else {}),
+            "system": [{"type": "text", "text": request.system, **_CACHED}],
+            "messages": _with_breakpoints(request.messages),
+            **_CACHED,
+        }
+
+
+def _with_breakpoints(messages: list[Message]) -> list[Message]:
+    """Marks the brief, which a role's conversations share, and the last prompt if it lies too far back to find."""
+    marks = [(0, 0)]
+    if len(messages) > 2 and sum(len(message["content"]) for message in messages[-2:]) >= _CACHE_LOOKBACK_BLOCKS:
+        marks.append((-3, -1))
+    marked = list(messages)
+    for message, block in marks:
+        if marked[message]["role"] == "user":
+            content = list(marked[message]["content"])
+            content[block] = content[block] | _CACHED
+            marked[message] = {"role": "user", "content": content}
+    return marked
+
+
+async def _read(response: httpx2.Response, assembler: ReplyAssembler, request: Request) -> None:
+    try:
+        if "json" in response.headers.get("content-type", ""):
+            assembler.add_whole(json.loads(await response.aread()))
+            return
+        async for event in anthropic.AsyncStream.raw_events(response):
+            if event.data:
+                assembler.add(json.loads(event.data))  # unlike orjson, `json` takes lone surrogates
+            if assembler.begun:
+                request.on_first_byte()
+        if not assembler.begun:
+            raise PassingFault(
+                "the response was not a stream of the Claude API; check ANTHROPIC_BASE_URL and any proxy"
+            )
+    except httpx2.TransportError:
+        if not assembler.complete:  # a reply that arrived whole is not paid for again
+            raise
+    finally:
+        await response.aclose()
+
+
+def _as_failure(error: Exception, seconds: float) -> CallFailed:
+    match error:
+        case CallFailed():
+            return error
+        case anthropic.APIStatusError():
+            failure = classify(error.status_code, error.body, error.response.headers)
+            named = error.body.get("request_id") if isinstance(error.body, dict) else None
+            failure.request_id = error.request_id or (one_line(named, 100) if isinstance(named, str) else None)
+            return failure
+        case TimeoutError():
+            return PassingFault(f"no complete reply within {seconds:g} seconds (--call-timeout)")
+        case anthropic.APIConnectionError() | httpx2.HTTPError():
+            cause = error.__cause__ or error
+            return PassingFault(
+                f"the connection to the provider failed: {one_line(redact(str(cause)), 200) or type(cause).__name__}"
+            )
+    return PassingFault(
+        f"the provider's reply could not be read ({type(error).__name__}: {one_line(redact(str(error)), 200)})"
+    )

@@ -1,0 +1,136 @@
+"""Keeping within `--max-cost` and `--token-budget`: the worst case of each call is set aside before it is made."""
+
+import asyncio
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Protocol
+
+from costscout.errors import BudgetSpent, UserError
+from costscout.providers.halt import Halt
+from costscout.providers.prices import dearest, price_of, priced, require_limit
+from costscout.providers.protocol import CallFailed, Provider, Request
+from costscout.records.events import AttemptFailed, Event, Replied, Usage
+from costscout.records.settings import Settings
+
+
+@dataclass(frozen=True)
+class Amount:
+    dollars: Decimal = Decimal(0)
+    tokens: int = 0
+
+    @staticmethod
+    def of(usage: Usage) -> "Amount":
+        return Amount(usage.cost_usd or Decimal(0), usage.tokens)
+
+    def __add__(self, other: "Amount") -> "Amount":
+        return Amount(self.dollars + other.dollars, self.tokens + other.tokens)
+
+    def __sub__(self, other: "Amount") -> "Amount":
+        return Amount(self.dollars - other.dollars, self.tokens - other.tokens)
+
+
+def spent_in(events: Iterable[Event]) -> Amount:
+    return sum((Amount.of(event.usage) for event in events if isinstance(event, Replied | AttemptFailed)), Amount())
+
+
+@dataclass(frozen=True)
+class Quote:
+    """The worst case of one call, for any room that its reply is given."""
+
+    prompt: Amount
+    dollars_per_token: Decimal
+    most_room: int
+    least_room: int
+
+    def worst_case(self, room: int) -> Amount:
+        return self.prompt + Amount(self.dollars_per_token * room, room)
+
+
+@dataclass
+class Account:
+    """The arithmetic of a budget."""
+
+    max_cost: Decimal
+    token_budget: int | None
+    spent: Amount
+    reserved: Amount = Amount()
+
+    def try_reserve(self, quote: Quote) -> int | None:
+        """The room granted, or None if the call should wait for others to settle."""
+        committed = self.spent + self.reserved + quote.prompt
+        room = by_cost = quote.most_room if committed.dollars <= self.max_cost else 0
+        if quote.dollars_per_token:
+            room = by_cost = min(room, int((self.max_cost - committed.dollars) / quote.dollars_per_token))
+        if self.token_budget is not None:
+            room = min(room, self.token_budget - committed.tokens)
+        if room < quote.most_room and self.reserved.tokens:
+            return None
+        if room >= quote.least_room:
+            self.reserved += quote.worst_case(room)
+            return room
+        if by_cost < quote.least_room:
+            limit, used = f"--max-cost {self.max_cost:f}", f"USD {self.spent.dollars:.2f}"
+        else:
+            limit, used = f"--token-budget {self.token_budget}", f"{self.spent.tokens:,} tokens"
+        raise BudgetSpent(f"the next call could go over the budget ({limit}; {used} spent so far). Raise it to go on")
+
+    def settle(self, reserved: Amount, spent: Amount) -> None:
+        self.reserved -= reserved
+        self.spent += spent
+
+
+class Ledger(Protocol):
+    async def reserve(self, quote: Quote) -> int: ...
+
+    def settle(self, reserved: Amount, spent: Amount) -> None: ...
+
+
+class LocalLedger:
+    """One budget for all the calls of this process."""
+
+    def __init__(self, settings: Settings, spent: Amount) -> None:
+        self.account = Account(settings.max_cost, settings.token_budget, spent)
+        self._settled = asyncio.Event()
+
+    async def reserve(self, quote: Quote) -> int:
+        while (room := self.account.try_reserve(quote)) is None:
+            self._settled.clear()
+            await self._settled.wait()
+        return room
+
+    def settle(self, reserved: Amount, spent: Amount) -> None:
+        self.account.settle(reserved, spent)
+        self._settled.set()
+
+
+class Budgeted:
+    def __init__(self, inner: Provider, ledger: Ledger, halt: Halt, settings: Settings) -> None:
+        self._inner, self._ledger, self._halt, self._settings = inner, ledger, halt, settings
+        self._surplus = 0
+        """Prompt tokens that were billed beyond our bound, as by a gateway that adds instructions of its own."""
+
+    async def complete(self, request: Request) -> Replied:
+        try:
+            require_limit(request.model, self._settings)
+        except UserError as error:  # the fallback model was changed while we ran
+            raise BudgetSpent(str(error)) from error
+        price = price_of(request.model, self._settings)
+        prompt_tokens = request.prompt_bound + self._surplus
+        prompt_dollars, dollars_per_token = dearest(prompt_tokens, price)
+        quote = Quote(
+            Amount(prompt_dollars, prompt_tokens), dollars_per_token, request.max_tokens, request.least_tokens
+        )
+        room = await self._ledger.reserve(quote)
+        usage = Usage()
+        try:
+            self._halt.check()
+            reply = await self._inner.complete(replace(request, max_tokens=room))
+            usage = priced(reply.usage, price)
+            return reply.model_copy(update={"usage": usage})
+        except CallFailed as failure:
+            usage = failure.usage = priced(failure.usage, price)
+            raise
+        finally:
+            self._surplus = max(self._surplus, usage.prompt_tokens - request.prompt_bound)
+            self._ledger.settle(quote.worst_case(room), Amount.of(usage))

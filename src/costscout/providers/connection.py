@@ -1,0 +1,67 @@
+"""The layers in their order, from the caller down to the source of replies."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from costscout.providers.budget import Budgeted, Ledger
+from costscout.providers.credentials import credential
+from costscout.providers.halt import Halt
+from costscout.providers.pacing import Lanes, Paced
+from costscout.providers.prices import require_limit
+from costscout.providers.protocol import Provider
+from costscout.providers.recorded import Recorded
+from costscout.providers.retry import Retrying
+from costscout.providers.safeguard import Safeguard
+from costscout.records.journal import Journal
+from costscout.records.settings import Settings
+
+
+def check_access(settings: Settings) -> None:
+    """Refuses what would fail at the first call, before any slow work is done."""
+    if settings.is_live:
+        credential()
+        require_limit(settings.model, settings)
+        require_limit(settings.fallback_model, settings)
+
+
+@dataclass(frozen=True)
+class Connection:
+    """What the runs of one command share."""
+
+    settings: Settings
+    source: Provider | None
+    ledger: Ledger
+    lanes: Lanes
+    fallback_model: Callable[[], str | None]
+
+    def provider_for(self, journal: Journal, halt: Halt) -> Safeguard:
+        live = self.source
+        if live and self.settings.is_live:
+            live = Paced(Budgeted(live, self.ledger, halt, self.settings), self.lanes, halt)
+        if live:
+            live = Retrying(live, journal, self.lanes, halt, self.settings.max_retries)
+        return Safeguard(Recorded(live, journal), journal, self.fallback_model)
+
+
+@asynccontextmanager
+async def connect(
+    settings: Settings, ledger: Ledger, fallback_model: Callable[[], str | None]
+) -> AsyncIterator[Connection]:
+    source: Provider | None = None
+    close: Callable[[], Awaitable[None]] | None = None
+    if settings.is_live:
+        from costscout.providers.anthropic import AnthropicProvider
+
+        source = adapter = AnthropicProvider(settings, credential())
+        close = adapter.close
+    elif settings.script and not settings.offline:
+        from costscout.providers.scripted import ScriptedProvider
+
+        source = ScriptedProvider(Path(settings.script))
+    try:
+        yield Connection(settings, source, ledger, Lanes(settings.concurrency), fallback_model)
+    finally:
+        if close:
+            await close()

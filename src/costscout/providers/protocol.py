@@ -1,0 +1,84 @@
+"""What every source of replies, and every layer over one, agrees on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from costscout.errors import AccountError, ProviderError
+from costscout.records.events import Block, Replied, Usage
+
+Message = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    conversation: str
+    turn: int
+    role: str
+    model: str
+    system: str
+    tools: list[dict[str, Any]]
+    messages: list[Message]
+    digest: str
+    """A chained hash of `system`, `tools` and `messages`."""
+    prompt_bound: int
+    """The most tokens that the prompt can count as."""
+    max_tokens: int
+    least_tokens: int
+    """The least room for which the call is still worth making."""
+    on_first_byte: Callable[[], None] = field(default=lambda: None)
+
+    def answered(self, stop_reason: str, content: list[Block], usage: Usage, **details: str | None) -> Replied:
+        return Replied(
+            conversation=self.conversation,
+            turn=self.turn,
+            request=self.digest,
+            model=self.model,
+            max_tokens=self.max_tokens,
+            stop_reason=stop_reason,
+            content=content,
+            usage=usage,
+            **details,
+        )
+
+
+class Provider(Protocol):
+    async def complete(self, request: Request) -> Replied:
+        """One whole reply, or a `RunStopped`."""
+        ...
+
+
+class CallFailed(ProviderError):
+    """One attempt went wrong. It may have been billed all the same."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        status: int | None = None,
+        request_id: str | None = None,
+        retry_after: float | None = None,
+        usage: Usage | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.status, self.request_id, self.retry_after, self.usage = status, request_id, retry_after, usage or Usage()
+
+
+class PassingFault(CallFailed):
+    """Another attempt may well work."""
+
+
+class RateLimited(PassingFault):
+    """Every call should wait, not just this one."""
+
+
+class SchemaMissed(PassingFault):
+    """Worth one more attempt, and no more."""
+
+
+class PromptTooLong(CallFailed):
+    """The conversation has outgrown the model's window. The others can go on."""
+
+
+class AccountFault(CallFailed, AccountError):
+    pass

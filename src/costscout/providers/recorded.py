@@ -1,0 +1,26 @@
+"""Replies from the records. Only a call that was never answered goes on to the live provider."""
+
+from costscout.providers.protocol import PromptTooLong, Provider, Request
+from costscout.records.events import Ended, Replied
+from costscout.records.journal import Divergence, Journal
+
+
+class Recorded:
+    def __init__(self, live: Provider | None, journal: Journal) -> None:
+        """A check has no live provider: its journal ends the conversation before one is needed."""
+        self._live = live
+        self._journal = journal
+
+    async def complete(self, request: Request) -> Replied:
+        ahead = self._journal.peek(request.conversation)
+        if isinstance(ahead, Ended) and ahead.how == "context_window":
+            raise PromptTooLong("the prompt was too long when this call was recorded")
+        if reply := self._journal.recall(request.conversation, Replied):
+            if (reply.turn, reply.request) != (request.turn, request.digest):
+                raise Divergence(request.conversation, reply, f"turn {request.turn} with the prompt {request.digest}")
+            return reply
+        assert self._live
+        self._journal.sync()
+        reply = await self._live.complete(request)
+        self._journal.append(reply)
+        return reply

@@ -1,0 +1,126 @@
+"""Putting a reply together from its server-sent events, trusting none of them."""
+
+import json
+import math
+from typing import Any
+
+from costscout.providers.faults import classify
+from costscout.providers.protocol import PassingFault, Request
+from costscout.providers.recognition import recognise
+from costscout.records.events import Block, Replied, Usage
+
+BROKEN_ARGUMENTS = "invalid_json"
+"""The one key of a tool call whose arguments could not be read. The call is kept, so that it can be refused."""
+
+_DEEPEST = 32
+_DELTA_FIELD = {
+    "text_delta": "text",
+    "thinking_delta": "thinking",
+    "signature_delta": "signature",
+    "input_json_delta": "partial_json",
+}
+_REQUIRED_TEXT = {"text": ("text",), "tool_use": ("id", "name"), "thinking": ("thinking", "signature")}
+
+
+class ReplyAssembler:
+    """A malformed event raises whatever Python makes of it; the adapter turns that into a passing fault."""
+
+    def __init__(self) -> None:
+        self.begun = False
+        self.complete = False
+        self.characters = 0
+        self._fields: dict[str, Any] = {}
+        self._usage: dict[str, int] = {}
+        self._blocks: dict[int, Block] = {}
+        self._deltas: dict[int, dict[str, list[str]]] = {}
+
+    def add(self, event: dict[str, Any]) -> None:
+        match event.get("type"):
+            case "content_block_delta":
+                if name := _DELTA_FIELD.get(event["delta"]["type"]):
+                    self._deltas[event["index"]].setdefault(name, []).append(event["delta"][name])
+                    self.characters += len(event["delta"][name])
+            case "content_block_start":
+                self._blocks[event["index"]], self._deltas[event["index"]] = event["content_block"], {}
+            case "message_start":
+                self.begun = True
+                self._note(event["message"])
+            case "message_delta":
+                self._note({**event, **event["delta"]})
+            case "message_stop":
+                self.complete = True
+            case "error":
+                raise classify(None, event)
+
+    def add_whole(self, message: dict[str, Any]) -> None:
+        """Some gateways answer with one JSON message even when they are asked for a stream."""
+        if message.get("is_error") is True and "result" in message:
+            message = {**message, "content": [{"type": "text", "text": message["result"]}], "stop_reason": "end_turn"}
+        elif "error" in message:
+            raise classify(None, message)
+        self.add({"type": "message_start", "message": message})
+        for index, block in enumerate(message["content"]):
+            self.add({"type": "content_block_start", "index": index, "content_block": block})
+        self.complete = True
+
+    def _note(self, fields: dict[str, Any]) -> None:
+        self._fields |= {name: value for name, value in fields.items() if value is not None}
+        for name, count in (fields.get("usage") or {}).items():
+            if name in Usage.model_fields and name != "cost_usd" and type(count) is int and 0 <= count < 10**12:
+                self._usage[name] = count
+
+    @property
+    def usage(self) -> Usage:
+        return Usage.model_validate(self._usage)
+
+    def reply(self, request: Request, request_id: str | None) -> Replied:
+        flagged = self._fields.get("is_error") is True
+        stop_reason = self._fields.get("stop_reason") or ("end_turn" if flagged else None)
+        if not self.complete or not stop_reason:
+            raise PassingFault("the reply ended before it was complete")
+        blocks = [self._block(index) for index in sorted(self._blocks)]
+        # The API refuses an empty text block when it is sent back.
+        content = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
+        category = _storable((self._fields.get("stop_details") or {}).get("category"))
+        reply = request.answered(_storable(stop_reason), content, self.usage, category=category, request_id=request_id)
+        return recognise(reply, flagged=flagged)
+
+    def _block(self, index: int) -> Block:
+        block = dict(self._blocks[index])
+        deltas = {name: "".join(parts) for name, parts in self._deltas[index].items()}
+        arguments = deltas.pop("partial_json", "")
+        given = block.pop("input", None)
+        block = _storable(block | {name: (block.get(name) or "") + text for name, text in deltas.items()})
+        for name in _REQUIRED_TEXT.get(block["type"], ()):
+            if not isinstance(block.setdefault(name, "" if block["type"] == "thinking" else None), str):
+                raise PassingFault(f"the reply has a {block['type']} block without its {name}")
+        if block["type"] == "tool_use" or given is not None:
+            block["input"] = _arguments(arguments or json.dumps(given or {}))
+        return block
+
+
+def _arguments(text: str) -> dict[str, Any]:
+    try:
+        arguments = _storable(json.loads(text))
+    except (ValueError, RecursionError):
+        arguments = None
+    return dict(arguments) if isinstance(arguments, dict) else {BROKEN_ARGUMENTS: _storable(text[:500])}
+
+
+def _storable(value: Any, depth: int = 0) -> Any:
+    """The JSON value as it can be recorded and sent back, or a ValueError."""
+    if depth > _DEEPEST:
+        raise ValueError("nested too deeply")
+    match value:
+        case str() if not value.isascii():
+            # By way of UTF-16, which joins a pair that two deltas split and replaces a lone half.
+            return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        case dict():
+            return {_storable(key): _storable(item, depth + 1) for key, item in value.items()}
+        case list():
+            return [_storable(item, depth + 1) for item in value]
+        case int() if abs(value) >= 2**63:
+            return str(value)
+        case float() if not math.isfinite(value):
+            return str(value)
+    return value
