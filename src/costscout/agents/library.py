@@ -1,0 +1,60 @@
+"""The bundles of one run, with what the run recorded of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from costscout.bundles.bundle import Bundle, Hit
+from costscout.costing.baseline import CostLine
+from costscout.costing.similar import Similarity
+from costscout.records.events import BundleFacts
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """How much a model is sent and may answer at once. Text is measured in bytes, replies in tokens."""
+
+    brief: int
+    tool_result: int
+    reply: int
+    longest_reply: int
+
+    @staticmethod
+    def for_window(tokens: int) -> "Sizes":
+        # Tables of figures take about 2.5 bytes a token, so these stay under 6,000 and 4,000 tokens.
+        return Sizes(
+            brief=min(14_000, tokens // 3),
+            tool_result=min(9_500, tokens // 4),
+            reply=min(16_000, tokens // 8),
+            longest_reply=min(128_000, tokens // 4),
+        )
+
+
+@dataclass(frozen=True)
+class Project:
+    bundle: Bundle
+    facts: BundleFacts
+
+    @cached_property
+    def similarity(self) -> Similarity:
+        assert self.bundle.baseline
+        return Similarity(self.bundle.baseline)
+
+    @cached_property
+    def _item_texts(self) -> frozenset[str]:
+        lines = self.bundle.baseline.lines if self.bundle.baseline else ()
+        return frozenset(line.document for line in lines if line.document)
+
+    def likely_clauses(self, line: CostLine, limit: int, without: frozenset[str] = frozenset()) -> list[Hit]:
+        """The best passage of each of the documents that most likely govern a line, the schedule itself aside."""
+        best: dict[str, Hit] = {}
+        for hit in self.bundle.search(line.description, limit + 2, self._item_texts | without):
+            if not hit.superseded:
+                best.setdefault(hit.path, hit)
+        return list(best.values())[:limit]
+
+
+class Library:
+    def __init__(self, projects: Sequence[Project], context_window: int) -> None:
+        self.projects = {project.facts.id: project for project in projects}
+        self.sizes = Sizes.for_window(context_window)

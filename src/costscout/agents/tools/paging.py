@@ -1,0 +1,22 @@
+"""Long lists, a page at a time."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from costscout.agents.layout import clipped, rows_that_fit, size_of
+from costscout.agents.tools.desk import Refusal
+
+T = TypeVar("T")
+
+_FOOTER_ROOM = 100
+
+
+def page(title: str, items: Sequence[T], row: Callable[[T], str], offset: int, room: int) -> tuple[str, Sequence[T]]:
+    """The page's text and the items on it."""
+    if offset and offset >= len(items):
+        raise Refusal(f"offset {offset} is past the end: there are {len(items)}, counted from 0.")
+    room -= size_of(title) + _FOOTER_ROOM
+    rows = rows_that_fit((clipped(row(items[index]), room - 1) for index in range(offset, len(items))), room)
+    end = offset + len(rows)
+    footer = [f"{len(items) - end:,} more: call again with offset={end}."] if end < len(items) else []
+    return "\n".join([title, *rows, *footer]), items[offset:end]

@@ -1,0 +1,122 @@
+"""The tools by which a conversation hands something on: a lead, a proposal or a judgement."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, SkipValidation
+
+from costscout.agents.library import Project
+from costscout.agents.tools.costs import examined, lines_named
+from costscout.agents.tools.desk import Desk, Refusal
+from costscout.agents.tools.reading import WITHHELD
+from costscout.agents.tools.tool import Arguments, BundleArguments, Tool
+from costscout.costing.proposal import Proposal
+from costscout.costing.validator import validate
+from costscout.costing.verdict import Citation, Miss
+from costscout.records.events import Judgement, Lead, ToolResult
+
+MOST_LEADS = 24
+
+Sentence = Annotated[str, Field(min_length=1, max_length=4000)]
+
+
+class AddLead(BundleArguments):
+    """Hand one line of enquiry to a colleague, who starts when your turn ends and sees only the brief and this."""
+
+    focus: Sentence = Field(description="What to test, why it may pay, and what you already know.")
+    line_ids: list[str] = Field([], max_length=200)
+    paths: list[str] = Field([], max_length=50, description="Documents to start from.")
+
+
+def add_lead(desk: Desk, arguments: AddLead) -> ToolResult:
+    project = desk.project(arguments.bundle_id)
+    lines = lines_named(project, arguments.line_ids)
+    lead = Lead(
+        bundle_id=arguments.bundle_id,
+        focus=arguments.focus,
+        line_ids=tuple(line.id for line in lines),
+        paths=tuple(project.bundle.document(path).path for path in arguments.paths),
+    )
+    if lead in desk.leads:
+        raise Refusal("This lead is already recorded. Add a different one, or end your turn.")
+    if len(desk.leads) >= MOST_LEADS:
+        raise Refusal(f"A run follows at most {MOST_LEADS} leads. End your turn, and they will be followed.")
+    return ToolResult(text=f"Lead {len(desk.leads) + 1} is recorded.", lead=lead, examined=examined(lines))
+
+
+class QuickValidate(BundleArguments):
+    """Submit a proposal. Code checks its lines, rates and quotes, and computes the saving. A validated proposal stands
+    until you replace it; any other verdict says what to mend."""
+
+    # The validator judges the shape, so that a wrong one gets a verdict like any other fault.
+    proposal: SkipValidation[Proposal | None] = None
+
+    model_config = {"extra": "ignore", "json_schema_extra": {"required": ["bundle_id", "proposal"]}}
+
+
+@dataclass(frozen=True)
+class _Quotable:
+    """A miss comes with the nearest passage, so a withheld document must not be tried at all."""
+
+    project: Project
+    withheld: frozenset[str]
+
+    def cite(self, path: str, quote: str) -> Citation | Miss:
+        if any(name.removesuffix(".md") in path for name in self.withheld):
+            return Miss(reason=f"{path} {WITHHELD}")
+        return self.project.bundle.cite(path, quote)
+
+
+def quick_validate(desk: Desk, arguments: QuickValidate) -> ToolResult:
+    project = desk.project(arguments.bundle_id)
+    validation = validate(
+        _as_revision(desk, arguments) if desk.revising else arguments.proposal,
+        proposal_id=f"{desk.id_prefix}{desk.ids_used + 1}",
+        bundle_id=arguments.bundle_id,
+        baseline=project.bundle.baseline,
+        terms=project.facts.terms,
+        documents=_Quotable(project, desk.withheld_from(arguments.bundle_id)),
+        known={key: each for key, each in desk.proposals.items() if each.bundle_id == arguments.bundle_id},
+        precedents=project.facts.precedents,
+    )
+    appraisal = validation.appraisal
+    touched = (
+        [item.line_id for item in appraisal.pricing.removed if item.line_id] if appraisal and appraisal.pricing else []
+    )
+    return ToolResult(
+        text=validation.verdict.model_dump_json(), appraisal=appraisal, examined=examined(lines_named(project, touched))
+    )
+
+
+def _as_revision(desk: Desk, arguments: QuickValidate) -> Any:
+    """Whatever a maker submits replaces the proposal under debate, and no other."""
+    assert desk.revising
+    if arguments.bundle_id != desk.revising.bundle_id:
+        raise Refusal(f'{desk.revising.id} belongs to the bundle "{desk.revising.bundle_id}".')
+    proposal: Any = arguments.proposal
+    if isinstance(proposal, str):
+        with suppress(ValueError, RecursionError):
+            proposal = json.loads(proposal)
+    return proposal | {"replaces": [desk.revising.id]} if isinstance(proposal, dict) else proposal
+
+
+class Judge(Arguments):
+    """Give your decision on the proposal. This ends the conversation."""
+
+    decision: Literal["accept", "revise", "reject"]
+    reason: Sentence = Field(
+        description="Two to four sentences, citing the clause or line. For `revise`, what to change."
+    )
+
+
+def judge(desk: Desk, arguments: Judge) -> ToolResult:
+    if desk.judgement:
+        raise Refusal("You have already judged this proposal.")
+    return ToolResult(text="Recorded.", judgement=Judgement(decision=arguments.decision, reason=arguments.reason))
+
+
+ADD_LEAD = Tool("add_lead", AddLead, add_lead)
+QUICK_VALIDATE = Tool("quick_validate", QuickValidate, quick_validate, refusal_fields=(("anchored", False),))
+JUDGE = Tool("judge", Judge, judge)

@@ -1,0 +1,152 @@
+"""The tools that read documents."""
+
+import re
+
+from pydantic import Field
+
+from costscout.agents.brief import describe, headline
+from costscout.agents.layout import clipped, rows_that_fit, size_of
+from costscout.agents.tools.desk import Desk, Refusal
+from costscout.agents.tools.paging import page
+from costscout.agents.tools.tool import Arguments, BundleArguments, Tool
+from costscout.bundles.bundle import Document, Entry, Hit
+from costscout.records.events import ToolResult
+from costscout.text import counted, one_line
+
+WITHHELD = (
+    "is withheld, because the provider's safety filter declined it. It is reported as not analysed; go on without it."
+)
+
+_HEADER_ROOM = 700
+_LEAD_IN = 200
+_HITS = 8
+
+
+class ListBundles(Arguments):
+    """List the bundles (projects) of this run, with the ids that the other tools take."""
+
+    offset: int = Field(0, ge=0)
+
+
+def list_bundles(desk: Desk, arguments: ListBundles) -> ToolResult:
+    text, _ = page(
+        "bundle_id | title | contents",
+        list(desk.library.projects.values()),
+        lambda project: f"{project.facts.id} | {one_line(project.facts.title, 120)} | {headline(project)}",
+        arguments.offset,
+        desk.library.sizes.tool_result,
+    )
+    return ToolResult(text=text)
+
+
+class ReadBundle(BundleArguments):
+    """Summarise a bundle: terms, largest cost lines, screening leads and outline. The brief already has this."""
+
+
+def read_bundle(desk: Desk, arguments: ReadBundle) -> ToolResult:
+    return ToolResult(text=describe(desk.project(arguments.bundle_id), desk.library.sizes.tool_result))
+
+
+class ReadDir(BundleArguments):
+    """List a folder's documents and subfolders."""
+
+    path: str = Field("", description="Empty for the root.")
+    offset: int = Field(0, ge=0)
+
+
+def read_dir(desk: Desk, arguments: ReadDir) -> ToolResult:
+    room, withheld = desk.library.sizes.tool_result, desk.withheld_from(arguments.bundle_id)
+
+    def row(entry: Entry) -> str:
+        if entry.is_folder:
+            return f"{entry.path.rstrip('/')}/ | {counted(entry.size, 'document')}"
+        if entry.path in withheld:
+            return f"{entry.path} | withheld"
+        about = [one_line(entry.title, 80), one_line(entry.description or "", 100)]
+        length = f"{entry.size // room + 1} reads" if entry.size > room else ""
+        return " | ".join(filter(None, [entry.path, *about, length, "SUPERSEDED" if entry.superseded else ""]))
+
+    entries = desk.project(arguments.bundle_id).bundle.entries(arguments.path)
+    return ToolResult(text=page("path | title", entries, row, arguments.offset, room)[0])
+
+
+class ReadFile(BundleArguments):
+    """Read a document, a page at a time. In a long one, go straight to the clause with a search hit's `offset`, or with
+    `find`."""
+
+    path: str
+    offset: int = Field(0, ge=0, description="In characters.")
+    find: str = Field("", max_length=200, description="Start at the first place after `offset` with these words.")
+
+
+def read_file(desk: Desk, arguments: ReadFile) -> ToolResult:
+    document = desk.project(arguments.bundle_id).bundle.document(arguments.path)
+    if document.path in desk.withheld_from(arguments.bundle_id):
+        raise Refusal(f"{document.path} {WITHHELD}")
+    text, start = document.text, arguments.offset
+    if start and start >= len(text):
+        raise Refusal(f"offset {start} is past the end: {document.path} has {len(text)} characters.")
+    notes = []
+    if arguments.find.strip():
+        start, later = _find(document, arguments.find, start)
+        notes += [f"The words also stand at offsets {', '.join(map(str, later))}."] if later else []
+    shown = clipped(text[start:], desk.library.sizes.tool_result - _HEADER_ROOM - size_of(document.path))
+    if start + len(shown) < len(text):
+        if last_word := re.search(r"(?<=\s)\S*\Z", shown[-80:]):  # a page must not end in half a number
+            shown = shown.removesuffix(last_word[0])
+        notes.append(f"For the rest, call again with offset={start + len(shown)}.")
+    if document.superseded:
+        notes.append(f"SUPERSEDED by {document.superseded_by or 'a later revision'}: it cannot be used as evidence.")
+    where = f" (from {one_line(place, 150)})" if (place := document.place_at(start)) else ""
+    header = f"{document.path}{where}, characters {start} to {start + len(shown)} of {len(text)}."
+    # No closing mark: the document runs to the end of the result, so nothing in it can pose as coming after it.
+    return ToolResult(
+        text=f"{' '.join([header, *notes])} All below is its text.\n\n{shown}", documents=(document.path,)
+    )
+
+
+def _find(document: Document, words: str, start: int) -> tuple[int, list[int]]:
+    """Where to start reading for the first match, and for a few more."""
+    pattern = re.compile(r"\s+".join(map(re.escape, words.split())), re.IGNORECASE)
+    starts = []
+    for match in pattern.finditer(document.text, start):
+        line_start = document.text.rfind("\n", max(match.start() - _LEAD_IN, start), match.start())
+        starts.append(line_start + 1 if line_start >= 0 else match.start())
+        if len(starts) > 8:
+            break
+    if not starts:
+        raise Refusal(
+            f'"{one_line(words)}" does not stand in {document.path} after offset {start}. Try fewer words, or search.'
+        )
+    return starts[0], starts[1:]
+
+
+class Search(BundleArguments):
+    """Full-text search of the documents: words, phrases, item codes or clause numbers, in the documents' language.
+    Passages come verbatim, so they can be quoted."""
+
+    query: str = Field(min_length=1)
+    offset: int = Field(0, ge=0, le=100, description="How many hits to skip.")
+
+
+def search(desk: Desk, arguments: Search) -> ToolResult:
+    bundle, first = desk.project(arguments.bundle_id).bundle, arguments.offset
+    hits = bundle.search(arguments.query, first + _HITS + 1, desk.withheld_from(arguments.bundle_id))[first:]
+    if not hits:
+        return ToolResult(text="No passage matches. Try fewer or other words, in the documents' language.")
+    rows = rows_that_fit(map(hit_text, hits[:_HITS]), desk.library.sizes.tool_result - 60)
+    more = [f"For more, call again with offset={first + len(rows)}."] if len(hits) > len(rows) else []
+    shown = dict.fromkeys(hit.path for hit in hits[: len(rows)])
+    return ToolResult(text="\n".join([*rows, *more]), documents=tuple(shown))
+
+
+def hit_text(hit: Hit) -> str:
+    about = [hit.path, f"offset {hit.offset}", one_line(hit.heading or "", 80), "SUPERSEDED" if hit.superseded else ""]
+    return f"{' | '.join(filter(None, about))}\n  > {one_line(hit.snippet)}"
+
+
+LIST_BUNDLES = Tool("list_bundles", ListBundles, list_bundles)
+READ_BUNDLE = Tool("read_bundle", ReadBundle, read_bundle)
+READ_DIR = Tool("read_dir", ReadDir, read_dir)
+READ_FILE = Tool("read_file", ReadFile, read_file)
+SEARCH = Tool("search", Search, search)

@@ -1,0 +1,100 @@
+"""What a tool is, and how a call of one is served or refused."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import orjson
+from pydantic import ConfigDict, ValidationError
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+
+from costscout.agents.tools.desk import Desk, Refusal
+from costscout.bundles.bundle import NoSuchPath
+from costscout.costing.money import Frozen
+from costscout.providers.stream import BROKEN_ARGUMENTS
+from costscout.records.events import ToolResult
+from costscout.text import one_line
+
+
+class Arguments(Frozen):
+    """A tool's arguments. The subclass's docstring is the description that the model reads."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+class BundleArguments(Arguments):
+    bundle_id: str
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    arguments: type[Arguments]
+    run: Callable[[Desk, Any], ToolResult]
+    refusal_fields: tuple[tuple[str, Any], ...] = ()
+
+    @cached_property
+    def definition(self) -> dict[str, Any]:
+        schema = self.arguments.model_json_schema(schema_generator=_LeanSchema)
+        schema = _inlined(schema, schema.pop("$defs", {}))
+        return {"name": self.name, "description": " ".join(schema.pop("description").split()), "input_schema": schema}
+
+
+def serve(tools: Sequence[Tool], desk: Desk, name: str, arguments: dict[str, Any]) -> ToolResult:
+    tool = next((tool for tool in tools if tool.name == name), None)
+    if tool is None:
+        return refused(f'There is no tool "{one_line(name, 80)}". Yours are: {", ".join(each.name for each in tools)}.')
+    try:
+        return tool.run(desk, _parse(tool, desk, arguments))
+    except (Refusal, NoSuchPath) as refusal:
+        return refused(str(refusal), **dict(tool.refusal_fields))
+
+
+def refused(reason: str, **fields: Any) -> ToolResult:
+    return ToolResult(text=orjson.dumps({"decision": "refused", "reason": reason, **fields}).decode(), ok=False)
+
+
+def _parse(tool: Tool, desk: Desk, arguments: dict[str, Any]) -> Arguments:
+    takes = f"{tool.name} takes: {', '.join(tool.arguments.model_fields) or 'no arguments'}."
+    if BROKEN_ARGUMENTS in arguments:
+        raise Refusal(f"The arguments were not a valid JSON object; send the call again. {takes}")
+    if issubclass(tool.arguments, BundleArguments):
+        desk.project(arguments.get("bundle_id"))  # first, as nothing else can be judged against the wrong bundle
+    try:
+        return tool.arguments.model_validate({name: value for name, value in arguments.items() if value is not None})
+    except ValidationError as error:
+        faults = [f"{one_line('.'.join(map(str, each['loc'])), 60)}: {each['msg']}" for each in error.errors()[:6]]
+        raise Refusal(f"Wrong arguments. {'; '.join(faults)}. {takes}") from error
+
+
+class _LeanSchema(GenerateJsonSchema):
+    """Schemas go with every call, so they hold nothing that a model does not need."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def decimal_schema(self, schema: Any) -> JsonSchemaValue:
+        return {"type": "number"}
+
+    def nullable_schema(self, schema: Any) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: Any) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def model_schema(self, schema: Any) -> JsonSchemaValue:
+        return {key: value for key, value in super().model_schema(schema).items() if key != "title"}
+
+    def sort(self, value: JsonSchemaValue, parent_key: str | None = None) -> JsonSchemaValue:
+        return value
+
+
+def _inlined(node: Any, definitions: dict[str, Any]) -> Any:
+    """Without references, which small local models and some MCP clients do not follow."""
+    if isinstance(node, list):
+        return [_inlined(item, definitions) for item in node]
+    if not isinstance(node, dict):
+        return node
+    target = definitions[node["$ref"].rpartition("/")[2]] if "$ref" in node else {}
+    return {key: _inlined(value, definitions) for key, value in (target | node).items() if key != "$ref"}

@@ -1,0 +1,44 @@
+"""Exploration: the navigator hands out leads, and a hypothesiser follows each."""
+
+from costscout.agents.roles import HYPOTHESISER, NAVIGATOR
+from costscout.agents.tasks import hypothesiser_task, navigator_task
+from costscout.agents.team import Team
+from costscout.agents.tools.desk import Desk
+from costscout.errors import Blocked, NothingExplored
+from costscout.records.candidates import validated_in
+from costscout.records.events import Explored
+from costscout.records.history import History
+
+
+async def explore(team: Team) -> None:
+    history = team.journal.history
+    if not history.settings.offline:
+        await _navigate_and_hypothesise(team, history.settings.question)
+        _require_something_explored(history)
+    if not history.explored:
+        team.journal.append(Explored())
+
+
+async def _navigate_and_hypothesise(team: Team, question: str) -> None:
+    navigator = Desk(team.library, "P0.")
+    await team.converse(NAVIGATOR, "navigator", navigator, order=(0,), task=navigator_task(question))
+    await team.side_by_side(
+        team.converse(
+            HYPOTHESISER,
+            f"hypothesiser-{number}",
+            Desk(team.library, f"P{number}.", dict(navigator.proposals)),
+            order=(1, number),
+            task=hypothesiser_task(question, lead, team.library, navigator.proposals.values()),
+            subject=lead.focus,
+        )
+        for number, lead in enumerate(navigator.leads, 1)
+    )
+
+
+def _require_something_explored(history: History) -> None:
+    conversations = history.conversations
+    if validated_in(conversations) or any(each.ended == "finished" for each in conversations):
+        return
+    navigator = conversations[0]
+    stop = Blocked if navigator.ended == "blocked" else NothingExplored
+    raise stop(f"nothing was explored: the navigator was cut short, as {navigator.cut_short}")

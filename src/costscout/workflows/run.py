@@ -1,0 +1,81 @@
+"""A run that this process is writing: begun anew, or taken up from its records."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from costscout import __version__
+from costscout.agents.library import Library, Project
+from costscout.agents.team import Team
+from costscout.errors import StorageError
+from costscout.providers.connection import Connection
+from costscout.providers.credentials import redact
+from costscout.providers.halt import Halt
+from costscout.records.events import Event, Mode, Resumed, RunEnded, RunStarted, Stop, now
+from costscout.records.history import History
+from costscout.records.journal import Journal
+from costscout.records.log import Records, create_log, reopen_log
+from costscout.records.outbox import RunFiles, require_room
+from costscout.records.settings import Settings
+from costscout.text import encodable
+from costscout.workflows.projects import unchanged_projects
+
+
+@dataclass(frozen=True)
+class Run:
+    files: RunFiles
+    journal: Journal
+    library: Library
+
+    @property
+    def history(self) -> History:
+        return self.journal.history
+
+    def team(self, connection: Connection) -> Team:
+        halt = Halt()
+        return Team(self.library, self.journal, connection.provider_for(self.journal, halt), halt)
+
+    def end(self) -> None:
+        self.journal.append(RunEnded(at=now()))
+
+    def end_early(self, kind: str, message: str) -> None:
+        stop = Stop(kind=kind, message=encodable(redact(message)))
+        self.record_if_there_is_room(RunEnded(at=now(), stopped=stop))
+
+    def record_if_there_is_room(self, event: Event) -> None:
+        """For the last events of a run, which cost nothing to take again: the artefacts matter more."""
+        with suppress(StorageError):
+            self.journal.append(event)
+
+
+@contextmanager
+def start_run(files: RunFiles, mode: Mode, settings: Settings, projects: Sequence[Project]) -> Iterator[Run]:
+    require_room(files.outbox)
+    bundles = tuple(project.facts for project in projects)
+    started = RunStarted(
+        version=__version__, run_id=files.run_id, at=now(), mode=mode, settings=settings, bundles=bundles
+    )
+    with create_log(files.records, started) as log:
+        yield Run(files, Journal(Records(started, []), log), Library(projects, settings.context_window))
+
+
+@contextmanager
+def resume_run(files: RunFiles, settings: Settings, bundles: Sequence[Path] = ()) -> Iterator[Run]:
+    require_room(files.outbox)
+    with reopen_log(files.records) as (log, records):
+        journal = Journal(records, log)
+        projects = unchanged_projects(records.started, files.outbox, bundles)
+        journal.append(Resumed(at=now(), settings=settings, reopened=_to_reopen(journal.history, settings)))
+        yield Run(files, journal, Library(projects, settings.context_window))
+
+
+def _to_reopen(history: History, settings: Settings) -> tuple[str, ...]:
+    """More turns can help only a run that explored nothing: in any other, later conversations built on the ending."""
+    if (
+        history.stopped
+        and history.stopped.kind == "nothing_explored"
+        and settings.max_turns > history.settings.max_turns
+    ):
+        return tuple(each.id for each in history.conversations if each.ended == "turn_limit")
+    return ()
