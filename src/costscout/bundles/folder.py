@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from costscout import text
 from costscout.text import one_line, printable
 
 BASELINE = "cost-baseline.json"
@@ -90,12 +91,10 @@ def read_bytes(root: Path, path: str) -> bytes:
 
 def decode(content: bytes) -> str:
     """The text, with line feeds as its only line ends."""
-    from bs4 import UnicodeDammit
-
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if text is None or "\0" in text:
+    decoded = text.decode(content)
+    if "\0" in decoded:
         raise Unreadable("not text; save it as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return decoded.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _walk(root: Path, listing: Listing) -> Iterator[tuple[str, os.DirEntry[str]]]:

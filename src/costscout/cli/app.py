@@ -1,0 +1,88 @@
+"""The `costscout` command, and how it ends."""
+
+import io
+import sys
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from costscout import __version__
+from costscout.cli import checking, ingest, mcp, portfolio, replaying, reviewing, running, schedules
+from costscout.cli.console import show, tell
+from costscout.cli.signals import SIGNALS
+from costscout.errors import RunStopped, UserError
+from costscout.text import one_line
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        with SIGNALS.immediate():  # inside typer, which would turn an interrupt into a silent exit
+            return super().invoke(ctx)
+
+
+# Plain help starts in a fraction of the time that rich's takes.
+app = typer.Typer(
+    cls=_Commands,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+for command in (
+    running.demo,
+    ingest.ingest,
+    schedules.schedules,
+    checking.search,
+    checking.validate,
+    running.explore,
+    running.run,
+    running.resume,
+    replaying.replay,
+    replaying.explain,
+    reviewing.review,
+    reviewing.report,
+    portfolio.portfolio,
+    mcp.mcp,
+):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        show(f"costscout {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def costscout(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find cost savings in tender documents. Models propose; code checks and counts; a person decides.
+
+    Example: costscout demo
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a transcript is the same bytes in every locale
+            stream.reconfigure(encoding="utf-8", newline="\n")
+    SIGNALS.install()
+    sys.exit(_exit_code())
+
+
+def _exit_code() -> int:
+    try:
+        return app(sys.argv[1:] or ["--help"], "costscout", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        tell(f"run refused: {one_line(error.format_message())} See --help.")
+        return 2
+    except UserError as error:
+        tell(f"run refused: {error}")
+        return 2
+    except RunStopped as stop:
+        tell("run stopped: " + one_line(". ".join([str(stop).rstrip("."), *getattr(stop, "__notes__", [])])))
+        return stop.exit_code

@@ -1,0 +1,79 @@
+"""Where settings come from: a flag beats `COSTSCOUT_*`, which beats `costscout.toml` in the working directory."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from contextlib import suppress
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from costscout.errors import UserError
+from costscout.records.settings import Settings
+from costscout.text import decode, encodable
+
+_FILE = Path("costscout.toml")
+_CONFIGURABLE = (Settings.model_fields.keys() - {"flags", "review"}) | {"outbox"}
+_FIXED_FOR_A_RUN = ("question", "offline", "script", "context_window", "review")
+
+
+def outbox_from(flag: Path | None) -> Path:
+    return flag or Path(str(_surroundings().get("outbox", "outbox"))).expanduser()
+
+
+class Configuration:
+    """The settings of one command. For a resumed run, `recorded` lies under all else, but its flags still hold."""
+
+    def __init__(self, flags: Mapping[str, Any], recorded: Settings | None = None) -> None:
+        self._flags = {name: value for name, value in flags.items() if name in Settings.model_fields}
+        self._recorded = recorded
+        self.settings = self._read()
+        self._fallback_model = self.settings.fallback_model
+
+    def fallback_model(self) -> str | None:
+        """As the setting stands at this moment, so that a change needs no restart."""
+        with suppress(UserError):  # the file may be half edited
+            self._fallback_model = self._read().fallback_model
+        return self._fallback_model
+
+    def _read(self) -> Settings:
+        recorded = dict(self._recorded or ())
+        flagged = recorded.get("flags", ())
+        kept = {name: value for name, value in recorded.items() if name in (*flagged, *_FIXED_FOR_A_RUN)}
+        values = recorded | _surroundings() | kept | self._flags | {"flags": sorted({*flagged, *self._flags})}
+        if script := values.get("script"):
+            values["script"] = str(Path(str(script)).resolve())
+        try:
+            return Settings.model_validate({k: encodable(v) if isinstance(v, str) else v for k, v in values.items()})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise UserError(f"{self._origin(fault['loc'])} is {str(fault['input'])[:60]!r}: {fault['msg']}") from error
+
+    def _origin(self, location: tuple[int | str, ...]) -> str:
+        name = str(location[0])
+        if name in self._flags:
+            return "--" + name.replace("_", "-")
+        return _variable(name) if os.environ.get(_variable(name)) else f"{'.'.join(map(str, location))} in {_FILE}"
+
+
+def _variable(name: str) -> str:
+    return f"COSTSCOUT_{name.upper()}"
+
+
+def _surroundings() -> dict[str, Any]:
+    return _from_file() | {name: value for name in _CONFIGURABLE if (value := os.environ.get(_variable(name)))}
+
+
+def _from_file() -> dict[str, Any]:
+    if not _FILE.exists():
+        return {}
+    try:
+        written = tomllib.loads(decode(_FILE.read_bytes()), parse_float=Decimal)
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise UserError(f"cannot read {_FILE}: {error}") from error
+    values = {name.replace("-", "_"): value for name, value in written.items()}
+    if unknown := sorted(values.keys() - _CONFIGURABLE):
+        raise UserError(f"{_FILE} has no setting {unknown[0]!r}. It takes: {', '.join(sorted(_CONFIGURABLE))}")
+    return values

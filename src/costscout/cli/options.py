@@ -1,0 +1,86 @@
+"""Options that several commands share, each declared once."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from costscout.cli import ingest
+
+Flags = dict[str, Any]
+"""The shared options that the user gave, by name."""
+
+Command = Callable[..., None]
+
+Bundles = Annotated[
+    list[Path], Argument(metavar="BUNDLE...", help="Bundles, or folders, zips and files to ingest first.")
+]
+RunArgument = Annotated[str, Argument(metavar="RUN", help="A run id in the outbox, or any of the run's files.")]
+Outbox = Annotated[Path | None, Option(metavar="DIR", help="Where runs and chats are kept.  [default: outbox]")]
+RunId = Annotated[str | None, Option(metavar="ID", help="An existing run is never overwritten.  [default: a new id]")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+MovedBundles = Annotated[
+    list[Path] | None, Option("--bundle", metavar="DIR", help="Where one of the run's bundles is now, if it has moved.")
+]
+
+
+def _option(kind: type, metavar: str, explanation: str, default: object) -> Any:
+    # None stands for "not given", so that the environment and costscout.toml can speak.
+    return Annotated[kind | None, Option(metavar=metavar, help=f"{explanation}  [default: {default}]")]
+
+
+MODEL_OPTIONS: dict[str, Any] = {
+    "model": _option(str, "MODEL", "The model to call.", "claude-opus-5-5"),
+    "fallback_model": _option(str, "MODEL", "Asked once when a turn is declined, or `none`.", "claude-opus-4-8"),
+    "effort": _option(str, "LEVEL", "low, medium, high, xhigh or max.", "medium"),
+    "max_cost": _option(str, "USD", "Never overshot.", 10),
+    "token_budget": _option(int, "N", "Never overshot. Needed for a model without a known price.", "none"),
+    "max_turns": _option(int, "N", "For each conversation.", 40),
+    "concurrency": _option(int, "N", "Model calls in flight.", 8),
+    "max_retries": _option(int, "N", "For each call that meets a passing fault.", 6),
+    "call_timeout": _option(float, "SECONDS", "For each 16,000 tokens of room that a reply has.", 600),
+}
+SOURCE_OPTIONS: dict[str, Any] = {
+    "context_window": _option(int, "TOKENS", "Prompts and replies are sized to fit a smaller one.", 1_000_000),
+    "script": Annotated[Path | None, Option(metavar="FILE", help="Read the model's replies from a script.")],
+}
+IMPORT_OPTIONS: dict[str, Any] = {
+    "schedule": ingest.ScheduleOption,
+    "pick": ingest.PickOption,
+    "currency": ingest.CurrencyOption,
+    "encoding": ingest.EncodingOption,
+    "columns": ingest.ColumnsOption,
+    "decimal": ingest.DecimalOption,
+    "accept_difference": ingest.AcceptDifferenceOption,
+}
+NEW_RUN_OPTIONS: dict[str, Any] = {
+    "question": _option(str, "TEXT", "What to look for.", "find cost savings"),
+    "offline": Annotated[bool | None, Option("--offline", help="Screening only: no model and no key.")],
+    **SOURCE_OPTIONS,
+    **MODEL_OPTIONS,
+    **IMPORT_OPTIONS,
+}
+
+
+def taking(shared: dict[str, Any]) -> Callable[[Command], Command]:
+    """Gives a command the shared options in place of its `flags` parameter, which receives those that were given."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_flags(**arguments: Any) -> None:
+            flags = {name: value for name in shared if (value := arguments.pop(name)) is not None}
+            command(flags=flags, **arguments)
+
+        own = [each for each in inspect.signature(command).parameters.values() if each.name != "flags"]
+        added = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+            for name, annotation in shared.items()
+        ]
+        with_flags.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
+        with_flags.__annotations__ = {each.name: each.annotation for each in own + added}
+        return with_flags
+
+    return decorate

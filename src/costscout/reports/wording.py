@@ -1,0 +1,44 @@
+"""Sentences that several reports share."""
+
+from costscout.records.events import FellBack, Quarantined
+from costscout.records.history import History
+
+CHECKED = "Arithmetic and quotes were checked by code. The engineering was not: a designer must confirm each proposal."
+
+_STOPS = {
+    "provider": "the provider stopped the run",
+    "budget": "the budget was spent",
+    "blocked": "the provider's safety filter declined the work",
+    "nothing_explored": "nothing was explored",
+    "storage": "its files could not be written",
+    "input_ended": "the review's input ended early",
+    "interrupted": "it was interrupted",
+    "bug": "it met a bug in costscout",
+}
+
+
+def about_stop(history: History) -> str:
+    """Why a run is unfinished, free of request ids and paths."""
+    if history.stopped is None:
+        return "the records end without a stop, so the run was killed or is still going"
+    return _STOPS.get(history.stopped.kind, history.stopped.kind)
+
+
+def about_block(block: FellBack | Quarantined) -> str:
+    declined = f"declined turn {block.turn} (category: {block.category or 'not given'})"
+    if isinstance(block, FellBack):
+        return f"{block.from_model} {declined}; the same request went to the fallback model {block.to_model}."
+    paths = ", ".join(name.path for name in block.documents)
+    outcome = f"withheld and not analysed: {paths}" if paths else "what set it off is not sent again"
+    return f"{block.model} {declined}; quarantine: {outcome}."
+
+
+def about_cost(history: History) -> str:
+    usage = history.usage
+    cost = "of unknown price" if usage.cost_usd is None else f"USD {usage.cost_usd:,.2f}"
+    cached = (
+        f", {usage.cache_read_input_tokens / usage.prompt_tokens:.0%} of the input from cache"
+        if usage.prompt_tokens
+        else ""
+    )
+    return f"{usage.tokens:,} tokens, {cost}{cached}"

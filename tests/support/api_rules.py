@@ -1,0 +1,96 @@
+"""What the Claude API rejects and how it bills, as far as its documentation says."""
+
+import hashlib
+import re
+from decimal import Decimal
+
+import orjson
+
+FIELDS = {"model", "max_tokens", "messages", "system", "tools", "tool_choice", "stream", "thinking", "output_config"}
+FIELDS |= {"cache_control", "metadata", "stop_sequences", "service_tier"}
+PRICES = {"claude-opus-5-5": "4 20 5 0.2", "claude-opus-4-8": "5 25 6.25 0.5", "claude-opus-5": "5 25 6.25 0.5"}
+USAGE_KEYS = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+LOOKBACK, SHORTEST_CACHED, BYTES_PER_TOKEN = 20, 512, 4
+
+
+class BadRequest(Exception):
+    pass
+
+
+def require(condition, message):
+    if not condition:
+        raise BadRequest(message)
+
+
+def blocks_of(content):
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content or []
+
+
+class Prompt:
+    """A request as the run of blocks that the cache and the thinking signatures see."""
+
+    def __init__(self, body):
+        self.blocks = [*body.get("tools", []), *blocks_of(body.get("system"))]
+        self.blocks += [block for message in body["messages"] for block in blocks_of(message["content"])]
+        self.hashes, self.tokens, running, size = [], [], hashlib.sha1(), 0
+        for block in self.blocks:
+            encoded = orjson.dumps({key: value for key, value in block.items() if key != "cache_control"})
+            running.update(encoded)
+            size += len(encoded)
+            self.hashes.append(running.hexdigest())
+            self.tokens.append(size // BYTES_PER_TOKEN)
+        self.breakpoints = {index for index, block in enumerate(self.blocks) if "cache_control" in block}
+        if "cache_control" in body:
+            self.breakpoints.add(len(self.blocks) - 1)
+
+    def cacheable(self, model):
+        return {(model, self.hashes[index]) for index in self.breakpoints if self.tokens[index] >= SHORTEST_CACHED}
+
+    def usage(self, model, cache):
+        reach = (index for mark in self.breakpoints for index in range(max(mark - LOOKBACK, 0), mark + 1))
+        read = max((self.tokens[index] for index in reach if (model, self.hashes[index]) in cache), default=0)
+        cached = max((self.tokens[i] for i in self.breakpoints if self.tokens[i] >= SHORTEST_CACHED), default=0)
+        return {
+            "input_tokens": self.tokens[-1] - cached,
+            "cache_creation_input_tokens": cached - read,
+            "cache_read_input_tokens": read,
+        }
+
+
+def dollars(model, usage):
+    prices = map(Decimal, PRICES.get(model, "0 0 0 0").split())
+    return sum(price * usage.get(key, 0) for price, key in zip(prices, USAGE_KEYS, strict=True)) / 1_000_000
+
+
+def check(body, *, after_pause=False):
+    """The request's prompt, or a BadRequest."""
+    require(not set(body) - FIELDS, f"unknown fields: {set(body) - FIELDS}")
+    require(type(body.get("max_tokens")) is int and 1 <= body["max_tokens"] <= 128_000, "max_tokens is out of range")
+    require(
+        body.get("tool_choice", {}).get("type", "auto") in ("auto", "none"), "a forced tool_choice is not supported"
+    )
+    require(body.get("thinking", {"type": "adaptive"})["type"] == "adaptive", "thinking is always adaptive")
+    for tool in body.get("tools", []):
+        require(re.fullmatch(r"[\w-]{1,64}", tool["name"], re.ASCII), "bad tool name")
+        require(tool["input_schema"]["type"] == "object", "input_schema must be an object")
+    messages = body["messages"]
+    require(messages and (after_pause or messages[-1]["role"] == "user"), "assistant prefill is not supported")
+    open_calls = []
+    for index, message in enumerate(messages):
+        blocks = blocks_of(message["content"])
+        require(message["role"] == ("user", "assistant")[index % 2], "roles must alternate, starting with user")
+        require(blocks and all(b["type"] != "text" or b["text"].strip() for b in blocks), "content must not be empty")
+        answered = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
+        require(sorted(answered) == sorted(open_calls), "each tool_use needs one tool_result in the next message")
+        require(all(block["type"] == "tool_result" for block in blocks[: len(answered)]), "tool results come first")
+        calls = [block for block in blocks if block["type"] == "tool_use"]
+        require(all(isinstance(call["input"], dict) for call in calls), "tool_use.input must be an object")
+        open_calls = [call["id"] for call in calls]
+    prompt = Prompt(body)
+    require(len(prompt.breakpoints) <= 4, "at most 4 cache breakpoints")
+    for index, block in enumerate(prompt.blocks):
+        if block.get("type") == "thinking":
+            require(
+                block["signature"] == prompt.hashes[index - 1], "thinking block is bound to a different conversation"
+            )
+    return prompt
