@@ -1,0 +1,68 @@
+"""Turning a template into a self-contained page. Whatever a template prints is text, never markup."""
+
+from decimal import Decimal
+from functools import cache
+from typing import TYPE_CHECKING
+
+from costscout.costing.money import WIDE, round_money
+from costscout.text import counted, printable
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+def render(template: str, /, **context: object) -> bytes:
+    """`template` is a file in `templates/`; a page extends `base.html`."""
+    return _environment().get_template(template).render(context).encode()
+
+
+def amount(value: Decimal, currency: str | None = None) -> str:
+    """Money without its currency, for a column that names it."""
+    return f"{round_money(value, currency):,f}".replace("-", "−")
+
+
+def money(value: Decimal, currency: str | None = None) -> str:
+    return f"{currency}\u00a0{amount(value, currency)}" if currency else amount(value)
+
+
+def number(value: Decimal, least_decimals: int = 0) -> str:
+    """A quantity or rate with every digit that it has."""
+    decimals = max(-int(value.normalize(WIDE).as_tuple().exponent), least_decimals)
+    return f"{value:,.{decimals}f}".replace("-", "−")
+
+
+def share(part: Decimal, whole: Decimal, decimals: int = 1) -> str:
+    return f"{part / whole:.{decimals}%}".replace("-", "−") if whole > 0 else "–"
+
+
+def width(part: Decimal, whole: Decimal) -> str:
+    """The length of a bar, as a CSS percentage."""
+    return f"{min(max(part / whole, 0), 1) if whole > 0 else 0:.2%}"
+
+
+def moment(timestamp: str) -> str:
+    """A recorded time, which is always in UTC, to the minute."""
+    return f"{timestamp[:16].replace('T', ' ')} UTC"
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader("costscout.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_without_controls,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    environment.filters |= {each.__name__: each for each in (amount, money, number, share, width, moment, counted)}
+    return environment
+
+
+def _without_controls(value: object) -> object:
+    # Markup is a subclass of str, and has been through here already.
+    return printable(value) if type(value) is str else value

@@ -1,0 +1,108 @@
+"""Writing a workbook row by row. Only a `Formula` is ever computed: a string stays text, whatever it begins with."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, Literal
+
+from costscout.costing.money import round_money
+from costscout.text import printable
+
+Style = Literal["text", "count", "number", "money", "percent"]
+
+_LONGEST_TEXT = 32_000
+_HEADER = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#14594A"}
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    width: int
+    style: Style = "text"
+
+
+@dataclass(frozen=True)
+class Formula:
+    expression: str
+    """Built from cell addresses and numbers alone, never from a document's or a model's text."""
+    value: Decimal
+    """Our own figure, which viewers that do not calculate show."""
+
+
+Cell = str | int | Decimal | Formula | None
+
+
+def decimals_of(currency: str | None) -> int:
+    return -int(round_money(Decimal(0), currency).as_tuple().exponent)
+
+
+class Spreadsheet:
+    def __init__(self, title: str, created: str) -> None:
+        """`created` is a recorded time, so that the same records give the same bytes."""
+        from xlsxwriter import Workbook
+
+        self._buffer = io.BytesIO()
+        self._book = Workbook(self._buffer, {"in_memory": True})
+        self._book.set_properties({"title": printable(title), "created": datetime.fromisoformat(created)})
+        self._formats: dict[tuple[object, ...], Any] = {}
+
+    def sheet(self, name: str, columns: Sequence[Column], *, filtered: bool = False) -> "Sheet":
+        """A sheet with its header row. `name` must be ours: few characters are allowed in one."""
+        return Sheet(self, self._book.add_worksheet(name), columns, filtered)
+
+    def format(self, **properties: object) -> Any:
+        key = tuple(properties.items())
+        if key not in self._formats:
+            self._formats[key] = self._book.add_format({"valign": "top", **properties})
+        return self._formats[key]
+
+    def to_bytes(self) -> bytes:
+        self._book.close()
+        return self._buffer.getvalue()
+
+
+class Sheet:
+    def __init__(self, book: Spreadsheet, worksheet: Any, columns: Sequence[Column], filtered: bool) -> None:
+        self._book, self._worksheet, self._columns, self._filtered = book, worksheet, columns, filtered
+        self.next_row = 2
+        """Counted from 1, as in a cell's address."""
+        worksheet.freeze_panes(1, 0)
+        worksheet.repeat_rows(0)
+        worksheet.set_landscape()
+        worksheet.fit_to_pages(1, 0)
+        for index, column in enumerate(columns):
+            worksheet.set_column(index, index, column.width)
+            align = "left" if column.style == "text" else "right"
+            worksheet.write_string(0, index, column.title, book.format(**_HEADER, align=align, text_wrap=True))
+
+    def add(self, *cells: Cell, currency: str | None = None, bold: bool = False) -> int:
+        """Appends a row and returns its number. `currency` decides how many decimals money has."""
+        row = self.next_row
+        self.next_row += 1
+        for index, cell in enumerate(cells):
+            if isinstance(cell, str):
+                # The quote prefix keeps it text even after someone has edited the cell.
+                look = self._book.format(bold=bold, text_wrap=True, quote_prefix=True)
+                self._worksheet.write_string(row - 1, index, _plain(cell), look)
+            elif cell is not None:
+                look = self._book.format(bold=bold, num_format=_number_format(self._columns[index].style, currency))
+                if isinstance(cell, Formula):
+                    self._worksheet.write_formula(row - 1, index, cell.expression, look, float(cell.value))
+                else:
+                    self._worksheet.write_number(row - 1, index, float(cell), look)
+        if self._filtered:
+            self._worksheet.autofilter(0, 0, row - 1, len(self._columns) - 1)
+        return row
+
+
+def _number_format(style: Style, currency: str | None) -> str:
+    money = f"#,##0.{'0' * decimals_of(currency)}".rstrip(".")
+    return {"count": "#,##0", "number": "#,##0.00####", "money": money, "percent": "0.0%"}.get(style, "General")
+
+
+def _plain(text: str) -> str:
+    text = printable(text[:_LONGEST_TEXT])
+    # XlsxWriter takes a string between <r> and </r> for rich text, and writes it as XML without escaping it.
+    return text + " " if text.endswith("</r>") else text
