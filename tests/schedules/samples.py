@@ -37,8 +37,9 @@ def category(number, *items, extra=""):
 
 def position(number, text="", **fields):
     description = text and (
-        f"<Description><CompleteText><DetailTxt><Text><p><span>{text},</span><br/><span>Boden la</span><span>den.</span>"
-        f"</p></Text></DetailTxt><OutlineText><p>{text}</p></OutlineText></CompleteText></Description>"
+        f"<Description><CompleteText><DetailTxt><Text><p><span>{text},</span><br/><span>Boden la</span>"
+        f"<span>den.</span></p></Text></DetailTxt>"
+        f"<OutlineText><p>{text}</p></OutlineText></CompleteText></Description>"
     )
     return f'<Item RNoPart="{number}">{"".join(f"<{k}>{v}</{k}>" for k, v in fields.items())}{description}</Item>'
 

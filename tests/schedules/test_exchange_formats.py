@@ -1,9 +1,9 @@
 from decimal import Decimal
 
 import pytest
-from schedules.samples import BC3, GAEB, NS3459, category, gaeb, position
 
 from costscout.errors import UserError
+from schedules.samples import BC3, GAEB, NS3459, category, gaeb, position
 
 
 def figures(price_set):

@@ -7,12 +7,12 @@ from decimal import Decimal
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from schedules.samples import BC3, GAEB, NS3459, PRINTED_BILL, PRINTED_TABULATION
-from schedules.test_tables import BILLS
 
 from costscout.costing.baseline import Baseline
 from costscout.errors import UserError
 from costscout.ingest.schedules.figures import figure
+from schedules.samples import BC3, GAEB, NS3459, PRINTED_BILL, PRINTED_TABULATION
+from schedules.test_tables import BILLS
 
 SAMPLES = {
     "bill.csv": [text for text, *_ in BILLS.values()],

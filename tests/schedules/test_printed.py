@@ -1,8 +1,8 @@
 import pytest
-from schedules.samples import PRINTED_BILL, PRINTED_TABULATION
 
 from costscout.errors import UserError
 from costscout.ingest.schedules.reader import ReadOptions, read_price_sets
+from schedules.samples import PRINTED_BILL, PRINTED_TABULATION
 
 
 def pdf(rows, columns):
@@ -70,8 +70,9 @@ def test_bidders_side_by_side_of_whom_one_left_a_row_blank(tmp_path):
 
 
 def test_an_unpriced_printed_form(read_one):
-    form = "Item  Description   Unit   Quantity   Rate   Amount\n1     Trench        m      120\n2     Pit     nr     2  ......  ......"
-    assert (read_one(form, "form.txt").line_count, read_one(form, "form.txt").total) == (2, None)
+    header = "Item  Description   Unit   Quantity   Rate   Amount\n"
+    form = read_one(header + "1     Trench   m   120\n2     Pit     nr     2  ......  ......", "form.txt")
+    assert (form.line_count, form.total) == (2, None)
 
 
 def test_a_report_with_figures_is_no_schedule(read):
@@ -87,3 +88,8 @@ def test_a_damaged_pdf_is_refused(read):
 def test_rows_that_multiply_out_need_no_header(read_one):
     rows = "1  Trench  m  120  10.00  1,200.00\n2  Screed  m2  50  16.00  800.00\n3  Pit  nr  2  30.00  60.00\n"
     assert read_one(rows + "Total.............2,060.00", "bill.txt").stated_total == 2060
+
+
+def test_printed_figures_that_do_not_multiply_out_are_not_taken_for_amounts(read):
+    header = "Item  Description   Unit   Quantity   Rate   Rate\n"
+    assert read(header + "1   Trench   m   120   10.00   12.00\n2   Pit   nr   2   30.00   35.00", "rates.txt") == []

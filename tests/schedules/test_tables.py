@@ -210,7 +210,7 @@ Luminaire,10,nr,90.00,900.00,15.00,150.00,1050.00
         "2100",
     ),
     "figures below the total": (
-        HEADER + WORK + ",Total,,,,2000\n,Cost per m2,,,,40\n,Deposit,,,,200",
+        HEADER + WORK + ",Total,,,,2000\n,Total per m2,,,,40\n,Deposit,,,,200",
         "1200 800",
         "2000",
     ),
@@ -228,6 +228,48 @@ Luminaire,10,nr,90.00,900.00,15.00,150.00,1050.00
         "1200 60",
         None,
     ),
+    "Italian with the figures below the take-off": (
+        """
+Num. Ord.;Designazione dei lavori;U.M.;Quantità;Unitario;Totale
+1;Scavo di sbancamento;;;;
+;corpo A;;200,00;;
+;corpo B;;100,00;;
+;SOMMANO;mc;300,00;6,50;1.950,00
+2;Rinterro;;;;
+;;;40,00;;
+;SOMMANO;mc;40,00;5,00;200,00
+;Parziale LAVORI A MISURA;;;;2.150,00
+;T O T A L E;;;;2.150,00
+""",
+        "1950 200",
+        "2150",
+    ),
+    "a summary of chapters that have no subtotals": (
+        HEADER
+        + ",Drains,,,,\n"
+        + WORK
+        + ",Roof,,,,\n3,Tiles,m2,10,30,300\n,Summary,,,,\n,Drains,,,,2000\n,Roof,,,,300",
+        "1200 800 300",
+        None,
+    ),
+    "a total in the code column that adds every column": (HEADER + WORK + "Total,,,170,26,2000", "1200 800", "2000"),
+    "a total with its currency for a unit": (HEADER + WORK + ",Total,EUR,,,2000", "1200 800", "2000"),
+    "tax as a lump sum": (HEADER + WORK + ",Sales tax 8%,LS,1,160,160\n,Total,,,,2160", "1200 800", "2000"),
+    "alternatives named in a column of their own": (
+        "OZ;Art der Position;Kurztext;ME;Menge;EP;Bewertung\n1;;Alt-Belag entfernen;m2;10;5;\n2;;Fliesen;m2;10;40;\n"
+        "3;;Parkett;m2;10;60;Alternativ",
+        "50 400",
+        None,
+    ),
+    "a discount on each line": (
+        "Description,Unit,Qty,Unit price,Discount,Amount\nPipe,m,100,10,10%,900\nBend,nr,4,25,20%,80",
+        "900 80",
+        None,
+    ),
+    "a discount and no amounts": ("Description,Unit,Qty,Unit price,Discount %\nPipe,m,100,10,10", "900", None),
+    "'amount' for the quantity": ("Description,Unit,Amount,Unit price\nPipe,m,100,10", "1000", None),
+    "codes and no descriptions": ("Item,Unit,Quantity,Rate,Amount\n1.10,m,120,10,1200\nTotal,,,,1200", "1200", "1200"),
+    "an item that is priced within another": (HEADER + WORK + "3,Bedding,m,120,incl. in 1,", "1200 800", None),
     "a markdown table": (
         "| Description | Unit | Qty | Rate |\n|---|---|---|---|\n| Trench | m | 120 | 10 |",
         "1200",
@@ -267,6 +309,8 @@ def test_wrapped_text_and_take_offs_go_with_their_item(read_one):
         ("corpo A 20 x 10", 200),
         ("corpo B 10 x 10", 100),
     ]
+    first = read_one(BILLS["Italian with the figures below the take-off"][0]).baseline().lines[0]
+    assert (first.code, first.description, len(first.take_off)) == ("1", "Scavo di sbancamento", 2)
 
 
 def test_the_amount_wins_over_a_rounded_quantity_and_the_difference_is_reported(read_one):
@@ -280,6 +324,7 @@ def test_the_amount_wins_over_a_rounded_quantity_and_the_difference_is_reported(
     [
         (WORK + "3,Pit,nr,2,30,60\n,Total,,,,2000", ["2,060.00", "2,000.00", "row 4 (its amount is the difference)"]),
         (WORK + "3,Pit,nr,2,30,600\n,Total,,,,2060", ["row 4 (2 × 30 is 60.00, not 600.00)"]),
+        (WORK + ",Total,,,,2000\n,Contract total,,,,2300", ["2,000.00", "2,300.00"]),
         (WORK + ",Total,,,,2000.40", ["2,000.00", "2,000.40"]),
         (WORK + ",Subtotal,,,,2100\n3,Pit,nr,2,30,60\n,Subtotal,,,,60", ["row 4 ('Subtotal' is 2,100.00"]),
         (WORK + ",Total,,,,2000\n3,Pit,nr,2,30,60", ["row 5 and on (below the last total)"]),
@@ -390,3 +435,15 @@ def test_bidders_side_by_side_are_price_sets(read):
         "Trench,m,100,10,1000,12,1200,,\nPit,nr,2,30,60,35,70,,\nTotal,,,,1060,,1270,,"
     )
     assert [(s.label, s.total, s.stated_total) for s in price_sets] == [("Acme", 1060, 1060), ("Bolt", 1270, 1270)]
+
+
+def test_bids_below_one_another_are_price_sets(read):
+    price_sets = read(f"Acme\n{HEADER}{WORK}\nBolt\n{HEADER}{WORK.replace('10.00,1200', '11.00,1320')}")
+    assert [(s.label, s.total) for s in price_sets] == [("Acme", 2000), ("Bolt", 2120)]
+
+
+@pytest.mark.parametrize(
+    ("title", "currency"), [("All prices in NOK excl. VAT", "NOK"), ("See the CAD drawings", None)]
+)
+def test_a_title_may_state_the_currency(read_one, title, currency):
+    assert read_one(f"{title}\n{HEADER}{WORK}").currency == currency

@@ -5,7 +5,7 @@ import pytest
 import xlsxwriter
 
 from costscout.errors import UserError
-from costscout.ingest.schedules import grids
+from costscout.ingest.schedules.tables import grids
 
 HEADER = ["Item", "Description", "Unit", "Quantity", "Rate", "Amount"]
 BRIDGE = [HEADER, ["1.10", "Deck", "m2", 11000, 0.35, 11000 * 0.35], [None, "Total", None, None, None, 3850]]

@@ -36,8 +36,8 @@ def schedules(
     price_sets = read_price_sets(file, options)
     if not price_sets:
         raise UserError(
-            f"found no price schedule in {one_line(file.name)}: it needs descriptions, with quantities, rates or amounts. "
-            "If a table has them, name its columns, as in --columns description=B,quantity=D,rate=E,amount=F"
+            f"found no price schedule in {one_line(file.name)}: it needs rows with a description and with a quantity, "
+            "rate or amount. If it has them, name the columns: --columns description=B,quantity=D,rate=E,amount=F"
         )
     if as_json:
         print(json.dumps([_as_json(pick, found) for pick, found in enumerate(price_sets, 1)], indent=2))

@@ -57,17 +57,16 @@ def _groups(items: Sequence[Item]) -> Iterator[dict[Item, str]]:
 def _passage(item: Item) -> str:
     name = f"{item.code or ''} {item.description}".strip()
     title = one_line(name, 160)
-    figures = [
-        item.quantity is not None and f"Quantity: {_shown(item.quantity)} {item.unit}".rstrip(),
-        item.quantity is None and item.unit and f"Unit: {item.unit}",
-        item.rate is not None and f"Rate: {item.rate:f}",
-        item.amount is not None and f"Amount: {item.amount:.2f}",
-        item.remark and f"Not a cost line: {item.remark}",
-    ]
+    facts = {
+        "Unit" if item.quantity is None else "Quantity": f"{_shown(item.quantity)} {item.unit}".strip(),
+        "Rate": _shown(item.rate),
+        "Amount": "" if item.amount is None else f"{item.amount:.2f}",
+        "Not a cost line": item.remark,
+    }
     blocks = [
         f"## {title}",
         item.description if title != name else "",
-        "; ".join(filter(None, figures)),
+        "; ".join(f"{fact}: {value}" for fact, value in facts.items() if value),
         item.text if item.text != item.description else "",
         _table(
             ("Build-up per unit", "Code", "Unit", "Quantity", "Rate"),

@@ -91,4 +91,4 @@ def checked(amount: Decimal, where: str) -> Decimal:
 
 
 def total_of(items: Iterable[Item]) -> Decimal:
-    return sum((item.amount or 0 for item in items), Decimal(0))
+    return sum((item.amount for item in items if item.amount), Decimal(0))

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from costscout.errors import UserError
 from costscout.ingest.decoding import decode
-from costscout.ingest.schedules.bc3 import read_bc3
+from costscout.ingest.schedules.exchange.bc3 import read_bc3
 from costscout.ingest.schedules.priceset import PriceSet
-from costscout.ingest.schedules.printed import read_pdf, read_printed
+from costscout.ingest.schedules.printed.pages import read_pdf, read_printed
 from costscout.ingest.schedules.source import ReadOptions, Source
-from costscout.ingest.schedules.tables import read_delimited, read_workbook
+from costscout.ingest.schedules.tables.reading import read_delimited, read_workbook
 
 __all__ = ["SUFFIXES", "ReadOptions", "read_price_sets"]
 
@@ -61,7 +61,7 @@ def _read(source: Source) -> list[PriceSet]:
 
 
 def _read_xml(source: Source) -> list[PriceSet]:
-    from costscout.ingest.schedules import gaeb, markup, ns3459
+    from costscout.ingest.schedules.exchange import gaeb, markup, ns3459
 
     readers = {"GAEB": gaeb.read_gaeb, "NS3459": ns3459.read_ns3459, "ProsjektNS": ns3459.read_ns3459}
     root = markup.root_name(source.path)

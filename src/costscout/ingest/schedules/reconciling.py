@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
-from costscout.costing.money import show_money, show_number
+from costscout.costing.money import show_number
 from costscout.ingest.schedules.figures import CENT
 from costscout.ingest.schedules.items import Item, Line, total_of
 
@@ -23,7 +23,7 @@ def agrees(lines: Sequence[Line], stated: Decimal) -> bool:
     in_whole_units = all(line.amount % 1 == 0 for line in lines)
     step = Decimal(1) if in_whole_units else CENT
     rounded = [residue for residue in residues if 0 < abs(residue) <= step / 2]
-    allowance = rounding_allowance(len(lines)) + abs(sum(rounded))
+    allowance = rounding_allowance(len(lines)) + abs(sum(rounded, Decimal(0)))
     if stated % 1 == 0 and (rounded or not in_whole_units):
         allowance += Decimal("0.5")
     return abs(total - stated) <= allowance
@@ -31,10 +31,9 @@ def agrees(lines: Sequence[Line], stated: Decimal) -> bool:
 
 def odd_amounts(lines: Sequence[Line]) -> list[str]:
     return [
-        f"{line.item.place} ({show_number(line.quantity)} × {show_number(line.rate)} is {line.quantity * line.rate:,.2f}, "
-        f"not {show_money(line.amount)})"
-        for line in lines
-        if abs(line.quantity * line.rate - line.amount) > CENT
+        f"{item.place} ({show_number(quantity)} × {show_number(rate)} is {quantity * rate:,.2f}, not {amount:,f})"
+        for item, _, quantity, rate, amount in lines
+        if abs(quantity * rate - amount) > CENT
     ]
 
 

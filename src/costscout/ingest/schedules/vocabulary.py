@@ -13,12 +13,13 @@ Words = tuple[str, ...]
 # Where a header names two roles with equally long phrases, the earlier wins: "Total quantity", "Item description".
 _ROLES = ("measure", "quantity", "amount", "rate", "text", "description", "unit", "code")
 # These describe the table only when they are the whole header: "Contract" does, "Contract time" does not.
-_WHOLE_CELL_ROLES = ("contract", "bidder", "section", "currency")
+_WHOLE_CELL_ROLES = ("contract", "bidder", "section", "currency", "discount")
 _LONGEST_HEADER = 12  # words
 
 _DOT_IN_INITIALS = re.compile(r"(?<=\b\w)\.(?=\w\b)")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{3})(?=[A-Z])")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_INTRODUCES_CURRENCY = re.compile(r"(?:\b(?:in|i|en|em|w|v|total|sum)|[(\[:\d])\s*$|  $", re.IGNORECASE)
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -109,6 +110,16 @@ def currency_pattern() -> re.Pattern[str]:
     currencies = _data()["currencies"]
     names = [*currencies["codes"].split(), *currencies["signs"], *currencies["unspecific"]]
     return re.compile(rf"(?<![^\W\d])(?:{'|'.join(map(re.escape, names))})(?![^\W\d])")
+
+
+def currencies_stated(prose: Iterable[str]) -> set[str]:
+    """As `currencies_in`, for text in which a code may be another word: `prices in CAD`, but not `CAD drawings`."""
+    return currencies_in(
+        found[0]
+        for text in prose
+        for found in currency_pattern().finditer(text)
+        if not found[0].isupper() or _INTRODUCES_CURRENCY.search(text[: found.start()][-12:]) or text == found[0]
+    )
 
 
 def currencies_in(texts: Iterable[str]) -> set[str]:

@@ -39,7 +39,7 @@ def parse(path: Path, name: str) -> Element:
             element.tag = _local_name(element)
     except (etree.XMLSyntaxError, ValueError) as error:
         raise UserError(f"{name} is damaged ({one_line(str(error), 160)}): export it again") from None
-    if any(True for _ in element.iter(etree.Entity)):  # type: ignore[call-overload]
+    if any(True for _ in element.iter(etree.Entity)):
         raise UserError(f"{name} uses XML entities, which are not read: export it without them")
     return element
 
@@ -59,6 +59,6 @@ def number(element: Element | None, path: str, name: str) -> Decimal | None:
     found = figure(text, "," if "," in text else ".")
     if found is None:
         raise UserError(
-            f"{name}, line {element.sourceline}: {path} is {one_line(text, 40)!r}, which is not a number; export it again"
+            f"{name}, line {element.sourceline}: {path} is {one_line(text, 40)!r}, not a number; export it again"
         )
     return found

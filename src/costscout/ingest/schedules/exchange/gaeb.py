@@ -7,9 +7,9 @@ from pathlib import Path
 from costscout.costing.baseline import Component, Measurement
 from costscout.costing.money import round_money, show_number
 from costscout.errors import UserError
-from costscout.ingest.schedules import markup
+from costscout.ingest.schedules.exchange import markup
+from costscout.ingest.schedules.exchange.markup import Element, is_yes, value
 from costscout.ingest.schedules.items import ALTERNATIVE, Item, Reading, checked, total_of
-from costscout.ingest.schedules.markup import Element, is_yes, value
 from costscout.ingest.schedules.priceset import PriceSet, introduce_rivals, label_from
 from costscout.ingest.schedules.reconciling import missed_subtotal
 from costscout.ingest.schedules.source import Source

@@ -8,7 +8,6 @@ from costscout.errors import UserError
 from costscout.ingest.schedules.figures import (
     CENT,
     MARKS,
-    Cell,
     Mark,
     figure,
     grouping_mark,
@@ -16,9 +15,9 @@ from costscout.ingest.schedules.figures import (
     marks_shown,
     multiplies_out,
 )
-from costscout.ingest.schedules.grids import Grid, cell_at, column_letters
-from costscout.ingest.schedules.layouts import Layout, Pricing
 from costscout.ingest.schedules.source import Source
+from costscout.ingest.schedules.tables.grids import Grid, Row, cell_at, column_letters
+from costscout.ingest.schedules.tables.layouts import Layout, Pricing
 
 _TESTED_ROWS = 200
 
@@ -68,14 +67,14 @@ def choose_marks(grid: Grid, layout: Layout, pricing: Pricing, source: Source, c
         column = open_columns[0]
         cell = body[doubtful[column]][column]
         raise UserError(
-            f"{source.name}, {grid.place(start + doubtful[column])}, column {column_letters(column)}: {cell!r} may mean "
-            f"{figure(cell, '.')} or {figure(cell, ',')}, and nothing in the file tells which. "
+            f"{source.name}, {grid.place(start + doubtful[column])}, column {column_letters(column)}: "
+            f"{cell!r} may mean {figure(cell, '.')} or {figure(cell, ',')}, and nothing in the file tells which. "
             "Give --decimal . or --decimal ,"
         )
     return marks | dict(zip(open_columns, best, strict=True))
 
 
-def _rows_that_fit(rows: Sequence[list[Cell]], pricing: Pricing, marks: dict[int, Mark]) -> int:
+def _rows_that_fit(rows: Sequence[Row], pricing: Pricing, marks: dict[int, Mark]) -> int:
     return sum(
         quantity is not None and rate is not None and amount is not None and multiplies_out(quantity, rate, amount)
         for quantity, rate, amount in (pricing.read(row, marks) for row in rows)

@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from costscout.ingest.schedules.figures import Mark, figure, is_figure, multiplies_out
+from costscout.ingest.schedules.figures import Mark, figure, has_digit, is_figure, multiplies_out
 from costscout.ingest.schedules.vocabulary import currency_pattern, phrases, unit_kind, words
 
 GAP = re.compile(r"\s{2,}")
@@ -40,6 +40,8 @@ class Prices(NamedTuple):
 
 
 def cut_tail(line: str) -> Tail:
+    if "  " not in line.strip() and not has_digit(line):
+        return Tail(line, "", [])
     figures: list[Token] = []
     unit, cut = "", len(line)
     for match in reversed(list(_TOKEN.finditer(line[:_LONGEST_LINE]))):
@@ -54,8 +56,8 @@ def cut_tail(line: str) -> Tail:
             if unit:
                 cut = start
                 break
-        elif currency_pattern().fullmatch(text):
-            pass
+        elif currency_pattern().fullmatch(text) or (stands_apart and text[-1] == "%" and is_figure(text[:-1])):
+            pass  # a sign or a tax rate between the figures
         elif not unit and not is_code and _is_unit(text, stands_apart, len(figures)):
             unit = text
         else:

@@ -6,8 +6,9 @@ from decimal import Decimal
 from itertools import combinations
 from typing import NamedTuple
 
-from costscout.ingest.schedules.figures import MARKS, Cell, figure, multiplies_out
-from costscout.ingest.schedules.headers import MOST_COLUMNS
+from costscout.ingest.schedules.figures import MARKS, figure, multiplies_out
+from costscout.ingest.schedules.tables.grids import Row
+from costscout.ingest.schedules.tables.headers import MOST_COLUMNS
 
 _SAMPLED_ROWS = 60
 _MOST_FIGURES = 64  # in a row; the search is quadratic in them
@@ -23,7 +24,7 @@ Figures = dict[int, set[Decimal]]
 """Every possible reading of a row's figures, by column. Zero proves nothing and is left out."""
 
 
-def sample_figures(rows: Sequence[list[Cell]]) -> list[Figures]:
+def sample_figures(rows: Sequence[Row]) -> list[Figures]:
     """Rows with three figures or more, from all over the table."""
     # An odd stride, so that a table of alternating items and notes is not sampled by its notes alone.
     spread = rows[:: len(rows) // (10 * _SAMPLED_ROWS) | 1]
@@ -31,7 +32,7 @@ def sample_figures(rows: Sequence[list[Cell]]) -> list[Figures]:
     return sample[:: len(sample) // _SAMPLED_ROWS + 1]
 
 
-def _figures(row: list[Cell]) -> Figures:
+def _figures(row: Row) -> Figures:
     readings = ({abs(value) for mark in MARKS if (value := figure(cell, mark))} for cell in row[:MOST_COLUMNS])
     return dict([(column, values) for column, values in enumerate(readings) if values][:_MOST_FIGURES])
 

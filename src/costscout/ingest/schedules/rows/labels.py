@@ -8,7 +8,10 @@ from costscout.ingest.schedules.vocabulary import currency_pattern, phrases, wor
 
 _LONGEST_LABEL = 16  # words
 # "Option 2: ...", "Alternative to 1.3 - ...", "... (optional)", but not "Alternative route signs".
-_TAGS = re.compile(r"^([^\W\d]+(?: [^\W\d]{3,})??)(?:\s*$|\s*[-–:.#\d]| [^\W\d]{1,3}\b)|[(\[]([^()\[\]]{3,20})[)\]]")
+_TAGS = re.compile(
+    r"^([^\W\d]+(?: [^\W\d]{3,})??)(?:$|\s*[:.#\d]|\s*[-–]\s| (?:[A-Z]|to|for|zu|til|No|Nr)\b)"
+    r"|[(\[]([^()\[\]]{3,20})[)\]]"
+)
 
 
 class Label(Enum):
@@ -40,6 +43,10 @@ def label_of(description: str) -> Label | None:
             text = phrases(name).remove(text)
         return Label.SUM if text else Label.FINAL_TOTAL
     return Label.DISCOUNT if phrases("discount").find(text[:2]) else None
+
+
+def says_sum(description: str) -> bool:
+    return label_of(description) in (Label.FINAL_TOTAL, Label.SUM, Label.GROSS)
 
 
 def marks_alternative(text: str) -> bool:

@@ -14,6 +14,7 @@ from typing import IO
 
 from costscout.errors import UserError
 from costscout.ingest.schedules.figures import LARGEST, Cell
+from costscout.text import one_line
 
 DELIMITERS = "\t;,|"
 MOST_CELLS = 15_000_000
@@ -24,10 +25,12 @@ _FILLED_XLSX_CELL = re.compile(rb'<(?:\w+:)?c\s(?:[^<>]*\s)?r=["\']([A-Za-z]{1,7
 _ODS_PART = re.compile(rb"<table:table(-row|-cell|)(\s[^<>]*)?>")
 _ODS_REPEAT = re.compile(rb'-repeated=["\'](\d{1,12})')
 
+Row = list[Cell]
+
 
 @dataclass
 class Grid:
-    rows: list[list[Cell]]
+    rows: list[Row]
     """From the first row and column of the sheet. Rows differ in length."""
     sheet: str | None = None
     hidden: bool = False
@@ -36,8 +39,13 @@ class Grid:
         return f"row {index + 1}" if self.sheet is None else f"sheet {self.sheet}, row {index + 1}"
 
 
-def cell_at(row: list[Cell], column: int | None) -> Cell:
+def cell_at(row: Row, column: int | None) -> Cell:
     return row[column] if column is not None and column < len(row) else ""
+
+
+def text_at(row: Row, column: int | None) -> str:
+    cell = cell_at(row, column)
+    return cell and one_line(cell) if isinstance(cell, str) else f"{cell:f}"
 
 
 def column_letters(column: int) -> str:
@@ -51,7 +59,7 @@ def column_number(letters: str) -> int:
 def split_text(text: str, delimiter: str, limit: int | None = None) -> Grid:
     """Raises `csv.Error` for a cell of more than 128 kB."""
     rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    return Grid([[cell.strip() for cell in row] for row in islice(rows, limit)])
+    return Grid([[cell.replace("\0", "").strip() for cell in row] for row in islice(rows, limit)])
 
 
 def read_sheets(path: Path, name: str) -> list[Grid]:
@@ -82,7 +90,7 @@ def read_sheets(path: Path, name: str) -> list[Grid]:
     return grids
 
 
-def _cells(row: Iterable[object]) -> list[Cell]:
+def _cells(row: Iterable[object]) -> Row:
     cells = [_cell(value) if value != "" else "" for value in row]
     while cells and cells[-1] == "":
         cells.pop()

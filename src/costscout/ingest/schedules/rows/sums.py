@@ -1,6 +1,6 @@
 """Telling the rows that cost something from the rows that only add them up.
 
-A row with nothing but an amount may be a lump sum, a subtotal, a heading that carries its chapter's total, a sum brought
+A row with nothing but an amount may be a lump sum, a subtotal, a heading with its chapter's total, a sum brought
 forward, an entry on a summary page or tax. Arithmetic decides where it can, and the row's words where it cannot.
 """
 
@@ -11,12 +11,11 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import NamedTuple
 
+from costscout.ingest.schedules.figures import multiplies_out
 from costscout.ingest.schedules.items import Item
-from costscout.ingest.schedules.labels import Label, label_of
 from costscout.ingest.schedules.reconciling import rounding_allowance
-from costscout.ingest.schedules.vocabulary import words
-
-_SUM_LABELS = (Label.FINAL_TOTAL, Label.SUM, Label.GROSS)
+from costscout.ingest.schedules.rows.labels import Label, label_of, says_sum
+from costscout.ingest.schedules.vocabulary import Words, unit_kind, words
 
 
 class Kind(StrEnum):
@@ -36,6 +35,10 @@ class Sum(NamedTuple):
     stop: int
     error: Decimal = Decimal(0)
 
+    @property
+    def is_final(self) -> bool:
+        return label_of(self.row.description) is Label.FINAL_TOTAL
+
 
 class _Marks:
     """The running totals at which a sum may begin: the start, each heading, each earlier sum."""
@@ -51,11 +54,18 @@ class _Marks:
 
     def start_of(self, amount: Decimal, running: Decimal, count: int) -> int | None:
         """Where the run of lines begins that ends at `count` and adds up to `amount`."""
-        position = bisect_left(self._marks, (running - amount, 0))
-        for mark, start in self._marks[max(position - 1, 0) : position + 1][::-1]:
+        for mark, start in self._nearest(running - amount):
             if start < count and abs(running - mark - amount) <= rounding_allowance(count - start):
                 return start
         return None
+
+    def is_mark(self, running: Decimal, after: int) -> bool:
+        nearest = self._nearest(running)
+        return any(stop > after and abs(mark - running) <= rounding_allowance(stop - after) for mark, stop in nearest)
+
+    def _nearest(self, running: Decimal) -> list[tuple[Decimal, int]]:
+        position = bisect_left(self._marks, (running, 0))
+        return self._marks[max(position - 1, 0) : position + 1][::-1]
 
 
 @dataclass
@@ -75,6 +85,7 @@ class Ledger:
         self._running = [Decimal(0)]
         self._marks = _Marks()
         self._section_start = self._last_measured = 0
+        self._chapter_starts: dict[Words, int] = {}
         self._summed: set[Decimal] = set()
         self._tax: Decimal | None = None  # since the last line
         if self.trust_arithmetic:
@@ -93,7 +104,7 @@ class Ledger:
         if closing:
             return closing[-1].amount
         # A total that stands above the lines, or that has more lines added below it.
-        final = [s for s in self.sums if s.start == 0 and label_of(s.row.description) is Label.FINAL_TOTAL]
+        final = [s for s in self.sums if s.start == 0 and s.is_final]
         if final and final[-1] is self.sums[-1]:
             return final[-1].amount
         if (opening := self.sums[:1]) and opening[0].stop == 0 and (final or opening[0].amount == self.total):
@@ -104,11 +115,19 @@ class Ledger:
     def _is_bare(self, row: Item) -> bool:
         """Whether the row lacks what only work has: a unit, or a quantity at a rate."""
         if row.unit:
-            return row.unit == "%"
+            kind = unit_kind(row.unit)
+            if kind == "lump":
+                return label_of(row.description) is Label.TAX
+            # Sums sometimes have their currency in the unit column.
+            return row.unit == "%" or (kind is None and row.rate is None and says_sum(row.description))
         if row.quantity is None or row.rate is None:
-            return row.quantity in (None, 1) or self._has_units or label_of(row.description) in _SUM_LABELS
-        label = None if row.code else label_of(row.description)
-        return (row.quantity == 1 and self._has_units) or label in (Label.FINAL_TOTAL, Label.TAX)
+            return row.quantity in (None, 1) or self._has_units or says_sum(row.description)
+        if row.quantity == 1 and self._has_units:
+            return True
+        if row.code or not (label := label_of(row.description)):
+            return False
+        adds_every_column = row.amount is not None and not multiplies_out(row.quantity, row.rate, row.amount)
+        return label is Label.TAX or adds_every_column or row.quantity == 1
 
     def _find_headings_with_totals(self) -> None:
         """Walks up from the end, so that the lines below a row are known when it is reached."""
@@ -116,7 +135,7 @@ class Ledger:
         below: Item | None = None
         for row, amount in zip(reversed(self.rows), reversed(self.amounts), strict=True):
             bare = amount is not None and self._is_bare(row)
-            if amount is None or (bare and label_of(row.description) in (*_SUM_LABELS, Label.TAX)):
+            if amount is None or (bare and label_of(row.description) not in (None, Label.DISCOUNT)):
                 if amount is not None or (row.description and not row.unit and row.quantity is None):
                     marks.add(running, count)
                 continue
@@ -155,13 +174,15 @@ class Ledger:
                 if row.description and not row.unit and (row.quantity is None or row in self.kinds):
                     self._marks.add(self.total, len(self.lines))
                     self._section_start = len(self.lines)
+                    self._chapter_starts.setdefault(words(row.description), len(self.lines))
                 if amount:
                     self._summed.add(amount)
                 continue
             bare = self._is_bare(row)
             self.kinds[row] = kind = self._kind_of_bare(row, amount) if bare else Kind.LINE
             if kind is Kind.LINE:
-                if bare and self.trust_arithmetic and label_of(row.description) is Label.DISCOUNT:
+                may_be_discount = bare and self.trust_arithmetic and (self.sums or not row.code)
+                if may_be_discount and label_of(row.description) is Label.DISCOUNT:
                     self.amounts[index] = amount = -abs(amount)
                 self._running.append(self.total + amount)
                 self.lines.append(row)
@@ -174,19 +195,26 @@ class Ledger:
         if label is Label.TAX and (follows_sum or not row.code):
             self._tax = amount + (self._tax or 0)
             return Kind.TAX
-        says_sum = label in _SUM_LABELS or not (row.description or row.code)
+        is_named_sum = says_sum(row.description) or not (row.description or row.code)
         start = self._marks.start_of(amount, self.total, count) if amount else None
-        if start is not None and (says_sum or self._looks_like_sum(row, start)):
+        if start is not None and (is_named_sum or self._looks_like_sum(row, start)):
             return self._record(Sum(row, amount, start, count))
-        if amount in self._summed and (says_sum or (follows_sum and self.trust_arithmetic)):
+        if amount in self._summed and (is_named_sum or (follows_sum and self.trust_arithmetic)):
+            return Kind.SUM
+        if self.trust_arithmetic and self._summarises_chapter(row, amount):
             return Kind.SUM
         if self._tax is not None and not row.code:
-            if says_sum and not follows_sum:
+            if is_named_sum and not follows_sum:
                 return self._kind_of_unproven(replace(row, description="Total before tax"), amount - self._tax)
-            return Kind.SUM if says_sum else Kind.AFTERWORD
-        if not says_sum or (row.code and label is not Label.FINAL_TOTAL):
+            return Kind.SUM if is_named_sum else Kind.AFTERWORD
+        if not is_named_sum or (row.code and label is not Label.FINAL_TOTAL):
             return Kind.LINE
         return Kind.SUM if label is Label.GROSS or not amount else self._kind_of_unproven(row, amount)
+
+    def _summarises_chapter(self, row: Item, amount: Decimal) -> bool:
+        """Whether the row has the name of an earlier heading, and the total of the lines under that."""
+        start = self._chapter_starts.get(words(row.description))
+        return start is not None and self._marks.is_mark(self._running[start] + amount, after=start)
 
     def _looks_like_sum(self, row: Item, start: int) -> bool:
         """One lump sum may well equal another, or two others."""
@@ -195,6 +223,10 @@ class Ledger:
     def _kind_of_unproven(self, row: Item, amount: Decimal) -> Kind:
         """The row says that it is a sum, and no lines add up to it. It is taken for the sum that it is nearest to."""
         count = len(self.lines)
+        is_closed = any(s.is_final and not s.error and s.start == 0 < s.stop == count for s in self.sums[-1:])
+        # Below a total that is right: a total per square metre, or a formula that added the total to its own lines.
+        if is_closed and (amount < self.total / 2 or amount == 2 * self.total):
+            return Kind.AFTERWORD
         starts = {0, self._section_start, self.sums[-1].stop if self.sums else 0} - {count} or {0}
         start = min(sorted(starts), key=lambda start: abs(self.total - self._running[start] - amount))
         error = amount - (self.total - self._running[start])
@@ -213,11 +245,11 @@ class Ledger:
     def _drop_afterword(self) -> None:
         """Loose figures below a total that is right, such as a deposit or a cost per square metre, are no work."""
         proven = [s for s in self.sums if s.start == 0 < s.stop and not s.error]
-        if not proven or label_of(proven[-1].row.description) is not Label.FINAL_TOTAL:
+        if not proven or not proven[-1].is_final:
             return
         last = proven[-1]
         later = self.sums[self.sums.index(last) + 1 :]
-        if any(label_of(s.row.description) is Label.FINAL_TOTAL or not s.error for s in later):
+        if any(s.is_final or not s.error for s in later):
             return
         if all(self._is_bare(row) and not row.code for row in self.lines[last.stop :]):
             self.kinds.update(dict.fromkeys(self.lines[last.stop :], Kind.AFTERWORD))

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from costscout.errors import UserError
-from costscout.ingest.schedules.figures import Cell, Mark, figure, has_digit, is_figure
-from costscout.ingest.schedules.grids import cell_at, column_letters, column_number
-from costscout.ingest.schedules.headers import MOST_COLUMNS, SEARCHED_ROWS, Header, find_header, titles_of
-from costscout.ingest.schedules.products import Figures, adds_up, find_products, sample_figures
-from costscout.ingest.schedules.vocabulary import is_taxed, mentions, unit_kind, words
+from costscout.ingest.schedules.figures import Mark, figure, has_digit, is_figure
+from costscout.ingest.schedules.rows.labels import says_sum
+from costscout.ingest.schedules.tables.grids import Row, cell_at, column_letters, column_number
+from costscout.ingest.schedules.tables.headers import MOST_COLUMNS, SEARCHED_ROWS, Header, find_header, titles_of
+from costscout.ingest.schedules.tables.products import Figures, adds_up, find_products, sample_figures
+from costscout.ingest.schedules.vocabulary import Role, is_taxed, mentions, unit_kind, words
 
 TEXT_ROLES = ("code", "description", "unit", "text", "section", "contract", "bidder", "currency")
 _MAPPABLE = ("quantity", "rate", "amount", *TEXT_ROLES)
@@ -33,13 +34,13 @@ class Pricing:
     def columns(self) -> tuple[int, ...]:
         return self.prices if self.quantity is None else (self.quantity, *self.prices)
 
-    def read(self, row: list[Cell], marks: dict[int, Mark]) -> tuple[Decimal | None, Decimal | None, Decimal | None]:
+    def read(self, row: Row, marks: dict[int, Mark]) -> tuple[Decimal | None, Decimal | None, Decimal | None]:
         """The row's quantity, rate and amount."""
         quantity = None if self.quantity is None else figure(cell_at(row, self.quantity), marks[self.quantity])
         return quantity, _sum(row, self.rates, marks), _sum(row, self.amounts, marks)
 
 
-def _sum(row: list[Cell], columns: tuple[int, ...], marks: dict[int, Mark]) -> Decimal | None:
+def _sum(row: Row, columns: tuple[int, ...], marks: dict[int, Mark]) -> Decimal | None:
     total = None
     for column in columns:
         if (value := figure(cell_at(row, column), marks[column])) is not None:
@@ -57,7 +58,7 @@ class Layout:
     """Any list of names and amounts looks like this, so it is a schedule only if it adds up to a total."""
 
 
-def find_layout(rows: Sequence[list[Cell]], mapping: str | None = None) -> Layout | None:
+def find_layout(rows: Sequence[Row], mapping: str | None = None) -> Layout | None:
     header = find_header(rows)
     sample = sample_figures(rows[header.rows.stop :])
     if not header.strength:
@@ -83,13 +84,15 @@ def find_layout(rows: Sequence[list[Cell]], mapping: str | None = None) -> Layou
     evidence = (first.quantity is not None) + ("unit" in texts) + bool(first.rates) + bool(first.amounts)
     if mapping or proven or evidence >= 3 or (evidence == 2 and _is_plainly_named(header)):
         return Layout(header, texts, pricings)
-    if first.prices and first.quantity is None and header.columns("description"):
+    is_plain = all(header.roles[column] in (Role("rate", True), Role("amount", True)) for column in first.prices)
+    has_total = any(says_sum(str(cell)) for row in rows[-SEARCHED_ROWS:] for cell in row[: texts["description"] + 1])
+    if first.prices and first.quantity is None and header.columns("description") and is_plain and has_total:
         lump_sums = [Pricing(None, amounts=pricing.amounts or pricing.rates) for pricing in pricings]
         return Layout(header, texts, lump_sums, needs_total=True)
     return None
 
 
-def _has_items(body: Sequence[list[Cell]], texts: dict[str, int], figures: set[int]) -> bool:
+def _has_items(body: Sequence[Row], texts: dict[str, int], figures: set[int]) -> bool:
     """Prose has commas too, and a sentence may happen to read like a header."""
     items = sum(
         any(is_figure(cell_at(row, column)) for column in figures)
@@ -110,7 +113,7 @@ def _is_plainly_named(header: Header) -> bool:
     return header.strength >= 3 and bool(exact & {"quantity", "rate"})
 
 
-def _unknown_header(rows: Sequence[list[Cell]]) -> Header:
+def _unknown_header(rows: Sequence[Row]) -> Header:
     """The row of words above the first figures, in a language or wording that we mostly do not know."""
     for index, row in enumerate(rows[:SEARCHED_ROWS]):
         if sum(map(is_figure, row[:MOST_COLUMNS])) >= 3:
@@ -124,11 +127,13 @@ def _unknown_header(rows: Sequence[list[Cell]]) -> Header:
 def _proven_pricings(sample: Sequence[Figures], header: Header, unit: int | None) -> list[Pricing]:
     least = 1 if header.strength else 2
     # "No." heads a column of quantities only where no other column does.
-    no_figures = ("measure", "code") if header.columns("quantity") else ("measure",)
+    no_figures = ("measure", "discount", "code") if header.columns("quantity") else ("measure",)
     products = [
         product
         for product, proofs in find_products(sample).items()
-        if proofs >= least and not any(header.role(column) in no_figures for column in product)
+        if proofs >= least
+        and header.role(product.amount) != "quantity"
+        and not any(header.role(column) in no_figures for column in product)
     ]
     products = [p for p in products if not any(is_taxed(header.title(column)) for column in p)] or products
     if header.columns("rate") and header.columns("amount"):
@@ -155,6 +160,8 @@ def _with_named_pricings(proven: list[Pricing], header: Header, sample: Sequence
     quantity = proven[0].quantity if proven else header.best("quantity")
     taken = {column for pricing in proven for column in pricing.columns}
     rates, amounts = ([c for c in header.columns(role) if c not in taken] for role in ("rate", "amount"))
+    if quantity is None and rates and amounts and amounts[0] < rates[0]:
+        quantity = amounts.pop(0)  # "Amount" ahead of the rate is how much of it there is
     if proven:
         named = [Pricing(quantity, (rate,), (rate + 1,)) for rate in rates if rate + 1 in amounts]
     elif len(rates) == len(amounts):
@@ -189,7 +196,7 @@ def _merge_shares(pricings: list[Pricing], header: Header, sample: Sequence[Figu
     return [merged] if all(mentions(header.title(pricing.prices[0]), "part") for pricing in pricings) else pricings
 
 
-def _count_by_column(body: Sequence[list[Cell]], weigh: Callable[[str], int]) -> Counter[int]:
+def _count_by_column(body: Sequence[Row], weigh: Callable[[str], int]) -> Counter[int]:
     counts: Counter[int] = Counter()
     for row in body:
         for column, cell in enumerate(row[:MOST_COLUMNS]):
@@ -198,19 +205,19 @@ def _count_by_column(body: Sequence[list[Cell]], weigh: Callable[[str], int]) ->
     return +counts
 
 
-def _unit_column(body: Sequence[list[Cell]]) -> int | None:
+def _unit_column(body: Sequence[Row]) -> int | None:
     votes = _count_by_column(body, lambda text: 1 if len(text) < 12 and unit_kind(text) else -1)
     return max(votes, key=votes.__getitem__, default=None)
 
 
-def _complete_texts(texts: dict[str, int], taken: set[int], body: Sequence[list[Cell]]) -> dict[str, int]:
+def _complete_texts(texts: dict[str, int], taken: set[int], body: Sequence[Row]) -> dict[str, int]:
     """Where the header names none, the description is the wordiest column and the code the numbered one before it."""
     if "description" not in texts:
         letters = _count_by_column(body, lambda text: sum(map(str.isalpha, text[:80])))
         taken = taken | {column for role, column in texts.items() if role not in ("code", "text")}
         description = max((column for column in letters if column not in taken), key=letters.__getitem__, default=None)
         if description is None:
-            return texts
+            return texts | {"description": texts["code"]} if "code" in texts else texts
         texts = {role: column for role, column in texts.items() if column != description} | {"description": description}
     if "code" not in texts:
         before = (column for column in reversed(range(texts["description"])) if column not in {*taken, *texts.values()})
@@ -223,7 +230,7 @@ def _complete_texts(texts: dict[str, int], taken: set[int], body: Sequence[list[
 
 def _parse_mapping(mapping: str, header: Header) -> dict[str, int]:
     titles = {words(title): column for column, title in reversed(list(enumerate(header.titles))) if title}
-    columns = {}
+    columns: dict[str, int] = {}
     for entry in mapping.split(","):
         role, _, name = (part.strip() for part in entry.partition("="))
         if role.lower() not in _MAPPABLE or not name:

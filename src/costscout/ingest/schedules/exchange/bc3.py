@@ -21,7 +21,7 @@ from costscout.ingest.schedules.source import Source
 from costscout.ingest.schedules.vocabulary import currencies_in
 from costscout.text import one_line
 
-MOST_ITEMS = 1_000_000
+MOST_PARTS = 1_000_000
 MOST_LEVELS = 40
 
 _DOS_CODE_PAGE = re.compile(rb"~V\|(?:[^|~]*\|){4}\s*(850|437)\s*\|")
@@ -115,7 +115,7 @@ class _Budget:
         elif kind == "T":
             self._concept(fields[0]).text = fields[1].replace("\r\n", "\n")
         elif kind in ("D", "Y"):
-            self._add_uses(*fields[:3], replacing=kind == "D")
+            self._add_uses(fields[0], fields[1], fields[2], replacing=kind == "D")
         elif kind in ("M", "N"):
             self._add_take_off(fields[0], fields[2], fields[3], extending=kind == "N")
 
@@ -135,7 +135,7 @@ class _Budget:
         value = figure(text, "," if "," in text else ".")
         if value is None and text:
             raise UserError(
-                f"{self.name}, concept {one_line(code, 40)}: {one_line(text, 40)!r} is not a number; export the file again"
+                f"{self.name}, concept {one_line(code, 40)}: {one_line(text, 40)!r} is not a number; export it again"
             )
         return value
 
@@ -210,11 +210,11 @@ class _Walk:
         concepts, items = self._budget.concepts, self._reading.items
         chapter, first = concepts[path[-1]], len(items)
         for position, use in enumerate(chapter.uses, 1):
-            self._visits += 1
-            if use.code in path or len(path) > MOST_LEVELS or self._visits > MOST_ITEMS:
+            self._visits += 1 + len(concepts[use.code].uses)
+            if use.code in path or len(path) > MOST_LEVELS or self._visits > MOST_PARTS:
                 raise UserError(
-                    f"{self._budget.name}: chapter {one_line(path[-1], 40)} contains itself, or the budget has more than "
-                    f"{MOST_LEVELS} levels or {MOST_ITEMS:,} items; export the file again"
+                    f"{self._budget.name}: chapter {one_line(path[-1], 40)} contains itself, or the budget has more "
+                    f"than {MOST_LEVELS} levels or {MOST_PARTS:,} items and parts of items; export it again"
                 )
             if concepts[use.code].hashes:
                 self._reading.rows_left_out["heading"] += 1

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from costscout.ingest.schedules.exchange.markup import Element, is_yes, number, value
 from costscout.ingest.schedules.items import ALTERNATIVE, Item, Reading, total_of
-from costscout.ingest.schedules.markup import Element, is_yes, number, value
 from costscout.ingest.schedules.priceset import PriceSet, label_from
 from costscout.ingest.schedules.source import Source
 from costscout.ingest.schedules.vocabulary import currencies_in, unit_kind

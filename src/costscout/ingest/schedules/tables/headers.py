@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import zip_longest
 
-from costscout.ingest.schedules.figures import Cell, is_figure
+from costscout.ingest.schedules.figures import is_figure
+from costscout.ingest.schedules.tables.grids import Row
 from costscout.ingest.schedules.vocabulary import Role, is_taxed, role_of
 
 SEARCHED_ROWS = 500
@@ -50,7 +51,7 @@ class Header:
         return len(names) if len(names) >= 2 and names & _FIGURE_ROLES and convincing else 0
 
 
-def find_header(rows: Sequence[list[Cell]]) -> Header:
+def find_header(rows: Sequence[Row]) -> Header:
     best = Header()
     above: list[str] = []
     for index, row in enumerate(rows[:SEARCHED_ROWS]):
@@ -68,13 +69,13 @@ def find_header(rows: Sequence[list[Cell]]) -> Header:
     return best
 
 
-def _numbers_columns(row: list[Cell]) -> bool:
+def _numbers_columns(row: Row) -> bool:
     """Some programs add a row of 1, 2, 3 and so on to the header."""
     filled = [str(cell).strip("().") for cell in row if cell != ""]
     return len(filled) > 3 and filled == [str(number) for number in range(1, len(filled) + 1)]
 
 
-def titles_of(row: list[Cell]) -> list[str]:
+def titles_of(row: Row) -> list[str]:
     """The row's cells, if it could be a header: several of them, and mostly words."""
     filled = [cell for cell in row[:MOST_COLUMNS] if cell != ""]
     if len(filled) < 2 or sum(map(is_figure, filled)) * 4 > len(filled):

@@ -1,0 +1,1 @@
+"""Schedules in the national exchange formats."""

@@ -1,0 +1,1 @@
+"""Schedules in PDF files and in text that is set in columns."""

@@ -1,0 +1,158 @@
+"""Turning the lines of a printed table back into rows."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import NamedTuple
+
+from costscout.ingest.schedules.figures import (
+    Mark,
+    figure,
+    grouping_mark,
+    has_digit,
+    is_ambiguous,
+    marks_shown,
+    multiplies_out,
+)
+from costscout.ingest.schedules.items import Item
+from costscout.ingest.schedules.printed.lines import GAP, Prices, Tail, Token, cut_tail, read_prices, split_code
+from costscout.ingest.schedules.vocabulary import mentions, unit_kind
+from costscout.text import one_line
+
+_CENTS = re.compile(r"[.,](\d\d|-)\D*$")
+_LONGEST_UNIT = 6
+_LONGEST_DESCRIPTION = 2_000
+
+
+class Price(NamedTuple):
+    rate: Decimal | None
+    amount: Decimal
+    end: int
+    """Where the amount ends on its line."""
+
+
+@dataclass
+class PrintedRow:
+    place: str
+    code: str | None
+    description: str
+    unit: str = ""
+    quantity: Decimal | None = None
+    prices: list[Price] = field(default_factory=list)
+    """Of those bidders who gave one."""
+    unproven: bool = False
+    """It has figures after its quantity that do not multiply out."""
+    wraps: bool = False
+    """Text on the next line continues the description."""
+
+
+class Typesetting:
+    def __init__(self, lines: Iterable[tuple[str, str]], mark: Mark | None) -> None:
+        """`lines` are pairs of a place and the text there."""
+        self._lines = [(place, line, cut_tail(line)) for place, line in lines]
+        self._amounts = [tail.figures[-1].text for *_, tail in self._lines if len(tail.figures) >= 3]
+        self._mark = mark or self._find_mark()
+        self._has_cents = sum(bool(_CENTS.search(amount)) for amount in self._amounts) * 2 > len(self._amounts)
+
+    def _find_mark(self) -> Mark:
+        tails = (tail for *_, tail in self._lines if len(tail.figures) >= 3 or tail.unit)
+        texts = [token.text for tail in tails for token in tail.figures]
+        if shown := Counter(mark for text in texts[:200] for mark in marks_shown([text])):
+            return shown.most_common(1)[0][0]
+        return next(map(grouping_mark, filter(is_ambiguous, self._amounts + texts)), ".")
+
+    def rows(self) -> list[PrintedRow]:
+        rows: list[PrintedRow] = []
+        for place, line, tail in self._lines:
+            if prices := read_prices(tail, self._mark):
+                rows.append(_priced_row(place, line, tail, prices))
+            elif tail.figures and (row := self._partly_priced_row(place, line, tail)):
+                rows.append(row)
+            elif not (rows and rows[-1].wraps and line.strip() and _continues(rows[-1], line)):
+                rows.append(_text_row(place, line))
+        return rows
+
+    def _partly_priced_row(self, place: str, line: str, tail: Tail) -> PrintedRow | None:
+        """A quantity without a price, or amounts without a quantity."""
+        code, description = split_code(tail.head)
+        amounts = [token for token in tail.figures if self._is_amount(token, line)]
+        is_measured = unit_kind(tail.unit) in ("measured", "counted")
+        if is_measured or (not amounts and (tail.unit or (code and not description))):
+            quantity, unproven = self._value(tail.figures[0]), any(map(self._value, tail.figures[1:]))
+            return PrintedRow(place, code, description, tail.unit, quantity, unproven=unproven, wraps=True)
+        if not amounts or amounts[-1] != tail.figures[-1]:
+            return None
+        if not tail.unit:
+            code, description = split_code(line[: amounts[0].start] if amounts[0] != tail.figures[0] else tail.head)
+        prices = [Price(None, self._value(token), token.end) for token in amounts]
+        return PrintedRow(place, code, description, tail.unit, prices=prices, wraps=bool(code or tail.unit))
+
+    def _is_amount(self, token: Token, line: str) -> bool:
+        """A figure that ends a line may also be a page number, a year or a size."""
+        before = line[: token.start]
+        if self._has_cents:
+            return bool(_CENTS.search(token.text)) and ("  " in before.strip() or before.endswith(("  ", ": ")))
+        return bool(self._amounts) and before.endswith("  ") and not mentions(before[-12:], "page")
+
+    def _value(self, token: Token) -> Decimal:
+        return figure(token.text, self._mark) or Decimal(0)
+
+
+def _priced_row(place: str, line: str, tail: Tail, found: Prices) -> PrintedRow:
+    head = line[: tail.figures[found.first].start] if found.first else tail.head
+    amounts = tail.figures[found.first + 2 :: 2]
+    prices = [Price(rate, amount, token.end) for (rate, amount), token in zip(found.pairs, amounts, strict=True)]
+    unproven = not any(multiplies_out(found.quantity, *pair) for pair in found.pairs)
+    return PrintedRow(place, *split_code(head), tail.unit, found.quantity, prices, unproven, wraps=True)
+
+
+def _text_row(place: str, line: str) -> PrintedRow:
+    if has_digit(line) and mentions(line[-30:], "page"):
+        return PrintedRow(place, None, "")
+    # A heading may share its line with the captions of empty fields.
+    cells = [cell for cell in GAP.split(line.strip()) if ":" not in cell]
+    return PrintedRow(place, *split_code("  ".join(cells) or line))
+
+
+def _continues(row: PrintedRow, line: str) -> bool:
+    """Adds a wrapped line, which may hold the unit, to the row above it, unless it begins something of its own."""
+    cells = GAP.split(line.strip())
+    if cells[0].endswith(":") or (len(cells) > 1 and row.description and split_code(line)[0]):
+        return False
+    if not row.unit and (len(cells) > 1 or unit_kind(cells[0])) and len(cells[-1]) <= _LONGEST_UNIT:
+        row.unit = cells.pop()
+    elif not row.unit and not row.description and unit_kind(last := cells[-1].rpartition(" ")[2]):
+        row.unit, cells[-1] = last, cells[-1].removesuffix(last)
+    row.description = one_line(" ".join([row.description, *cells]))
+    row.wraps = len(row.description) < _LONGEST_DESCRIPTION
+    return True
+
+
+def items_by_bidder(rows: list[PrintedRow]) -> list[list[Item]]:
+    measured = (row.prices for row in rows if row.quantity is not None)
+    columns = [price.end for price in max(measured, key=len, default=[])]
+    bids: list[list[Item]] = [[] for _ in columns or [0]]
+    for row in rows:
+        prices = _by_column(row.prices, columns)
+        if row.quantity is not None and len(row.prices) == len(columns):
+            columns = [price.end for price in row.prices]
+        for bidder, items in enumerate(bids):
+            rate, amount, _ = prices.get(bidder, (None, None, None))
+            items.append(Item(row.place, row.description, row.code, None, row.unit, row.quantity, rate, amount))
+    return bids
+
+
+def _by_column(prices: list[Price], columns: list[int]) -> dict[int, Price]:
+    """Where some bidders left a row blank, each price goes to the nearest column of the last full row."""
+    if len(prices) == 2 * len(columns):  # a lump sum, given both as the rate and as the amount
+        return dict(enumerate(prices[1::2]))
+    if len(prices) >= len(columns):
+        return dict(enumerate(prices[len(prices) - len(columns) :]))
+    placed, free = {}, 0
+    for index, price in enumerate(prices):
+        distances = {c: abs(columns[c] - price.end) for c in range(free, len(columns) - len(prices) + index + 1)}
+        column = min(distances, key=distances.__getitem__)
+        placed[column], free = price, column + 1
+    return placed

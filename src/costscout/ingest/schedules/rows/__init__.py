@@ -1,0 +1,1 @@
+"""Sorting the rows of a table or a printed bill into items and everything else."""

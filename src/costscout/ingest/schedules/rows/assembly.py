@@ -1,0 +1,125 @@
+"""Giving each item its section, its text and its take-off from the rows around it."""
+
+from decimal import Decimal
+
+from costscout.costing.baseline import Measurement
+from costscout.ingest.schedules.items import ALTERNATIVE, Item, Reading
+from costscout.ingest.schedules.rows.labels import label_of, says_sum
+from costscout.ingest.schedules.rows.sums import Kind, Ledger
+
+_LONGEST_HEADING = 120
+_LONGEST_UNNUMBERED_HEADING = 50
+
+
+def is_text(row: Item) -> bool:
+    return row.quantity is None and row.rate is None and row.amount is None and not row.unit
+
+
+class Assembly:
+    """Adds the ledger's items to the reading, and counts the other rows there."""
+
+    def __init__(self, ledger: Ledger, alternatives: set[Item], reading: Reading) -> None:
+        self._ledger, self._alternatives, self._reading = ledger, alternatives, reading
+        self._has_codes = any(row.code for row in ledger.rows if not is_text(row))
+        self._has_units = any(row.unit for row in ledger.rows) or any(says_sum(row.description) for row in ledger.lines)
+        self._headings: list[Item] = []
+        self._section: str | None = None
+        self._item_above: Item | None = None
+        self._between: list[Item] = []
+        """The rows since that item. They may belong to it, to the next item or to neither."""
+
+    def run(self) -> None:
+        for row, amount in zip(self._ledger.rows, self._ledger.amounts, strict=True):
+            kind = self._ledger.kinds.get(row)
+            if kind is None and row.amount is not None and not row.unit and says_sum(row.description):
+                kind = Kind.SUM  # of alternatives, which the ledger never saw
+            if kind is None and (is_text(row) or self._is_take_off(row)):
+                self._between.append(row)
+            elif kind in (None, Kind.LINE):
+                self._add_item(row, amount)
+            else:
+                self._settle_rows_between()
+                self._reading.rows_left_out[str(kind)] += 1
+                if kind is Kind.HEADING:
+                    self._enter(row)
+        self._settle_rows_between()
+
+    def _is_take_off(self, row: Item) -> bool:
+        return self._has_units and row.rate is None and row.amount is None and not (row.unit or row.code)
+
+    def _add_item(self, row: Item, amount: Decimal | None) -> None:
+        self._claim_opening(row)
+        self._settle_rows_between()
+        if amount is None and row in self._alternatives:
+            row.remark = row.remark or ALTERNATIVE
+        elif amount is None and row.rate is not None and row.quantity is not None:
+            row.remark = row.remark or "rate only, not in the total"
+        row.amount, row.section = amount, row.section or self._section
+        row.description = row.description or row.code or ""
+        self._reading.items.append(row)
+        self._item_above = row
+
+    def _claim_opening(self, item: Item) -> None:
+        """An item may begin some rows above its figures, with its code, its text and its take-off."""
+        if item.code or not self._between:
+            return
+        ending = item.description if item.description[:1].islower() else ""
+        if item.description and not ending and not (says_sum(item.description) and item.rate is not None):
+            return
+        start = max((index for index, row in enumerate(self._between) if row.code), default=None)
+        if start is None and (item.description or not self._between[-1].description):
+            return
+        first, *rest = self._between[-1 if start is None else start :]
+        del self._between[-1 - len(rest) :]
+        item.code, item.description = first.code, first.description
+        self._reading.rows_left_out["item text"] += 1
+        self._attach(rest, item)
+        if ending:
+            item.description = " ".join(f"{item.description} {item.text} {ending}".split())
+            item.text = ""
+        elif not item.description:
+            item.description = item.text.partition("\n")[0]
+
+    def _settle_rows_between(self) -> None:
+        """What stands straight below an item is more of that item. The rest are headings, or notes if they are long."""
+        rows, self._between = self._between, []
+        if self._item_above and rows:
+            measured = max((index for index, row in enumerate(rows) if row.quantity is not None), default=-1)
+            ends = (index for index, row in enumerate(rows) if row.code or (index > measured and self._stands_out(row)))
+            end = next(ends, len(rows))
+            self._attach(rows[:end], self._item_above)
+            rows = rows[end:]
+        self._item_above = None
+        for row in rows:
+            if 0 < len(row.description) <= _LONGEST_HEADING and is_text(row) and not label_of(row.description):
+                self._enter(row)
+            if row.description or row.code or row.quantity is not None:
+                self._reading.rows_left_out["heading or note"] += 1
+
+    def _attach(self, rows: list[Item], item: Item) -> None:
+        texts = [row.description for row in rows if row.description and row.quantity is None]
+        measured = [(row.description, row.quantity) for row in rows if row.quantity is not None]
+        item.text = "\n".join([item.text, *texts]).strip()
+        item.take_off += tuple(
+            Measurement(description=description, quantity=quantity)
+            for description, quantity in measured
+            if not says_sum(description)
+        )
+        self._reading.rows_left_out.update({"item text": len(texts), "take-off": len(measured)})
+
+    def _stands_out(self, row: Item) -> bool:
+        text = row.description
+        if not text or text.isupper() or label_of(text):
+            return True
+        return not self._has_codes and text[0].isupper() and len(text) < _LONGEST_UNNUMBERED_HEADING
+
+    def _enter(self, heading: Item) -> None:
+        """A numbered heading stays in force while the numbers below begin with its own."""
+        code = heading.code
+        self._headings = [
+            above
+            for above in self._headings
+            if above.code and code != above.code and (not code or code.startswith(above.code))
+        ]
+        self._headings.append(heading)
+        self._section = " > ".join(f"{above.code or ''} {above.description}".strip() for above in self._headings)

@@ -1,0 +1,1 @@
+"""Schedules in spreadsheets and delimited text."""

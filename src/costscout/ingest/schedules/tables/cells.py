@@ -1,0 +1,154 @@
+"""Reading what the cells of a table say, row by row, for one bidder's columns."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+
+from costscout.costing.baseline import Component
+from costscout.errors import UserError
+from costscout.ingest.schedules.figures import figure, has_digit, is_figure, multiplies_out
+from costscout.ingest.schedules.items import Item, Reading
+from costscout.ingest.schedules.rows.accounting import account_for
+from costscout.ingest.schedules.rows.labels import label_of
+from costscout.ingest.schedules.source import Source
+from costscout.ingest.schedules.tables.grids import Grid, Row, cell_at, column_letters, text_at
+from costscout.ingest.schedules.tables.layouts import Layout, Pricing
+from costscout.ingest.schedules.tables.marks import choose_marks
+from costscout.ingest.schedules.vocabulary import currencies_in, currencies_stated, is_taxed, phrases, unit_kind, words
+from costscout.text import one_line
+
+_ERROR_VALUE = re.compile(r"#[A-Z/0]{3,}[!?]?$|#{3,}$|Err:\d+$")
+_BEGINS_LIKE_A_FIGURE = re.compile(r"\W{0,3}\d[^%]*$")
+_QUANTITY_WITH_UNIT = re.compile(r"(.{0,30}\d)\s?([^\W\d]\S{0,7})")
+_LONGEST_CODE = 24
+
+
+class CellReader:
+    def __init__(self, grid: Grid, layout: Layout, pricing: Pricing, source: Source) -> None:
+        self._grid, self._layout, self._pricing, self._source = grid, layout, pricing, source
+        self._header_rows = [grid.rows[index] for index in layout.header.rows]
+        self._text_columns = [layout.texts.get(role) for role in ("code", "description", "unit", "section")]
+        self._unknown_columns = [column for column, role in enumerate(layout.header.roles) if role is None]
+        self._discount = layout.header.best("discount") if len(layout.pricings) == 1 else None
+        self._currency = self._find_currency()
+        self._marks = choose_marks(grid, layout, pricing, source, source.options.currency or self._currency)
+
+    def read(self, indices: Sequence[int]) -> Reading:
+        rows = [index for index in indices if self._grid.rows[index] not in self._header_rows]
+        reading = account_for([self._item(index) for index in rows])
+        reading.rows_left_out["repeated header"] = len(indices) - len(rows)
+        reading.currency = self._currency
+        if any(is_taxed(self._layout.header.title(column)) for column in self._pricing.prices):
+            reading.tax_basis = "including tax"
+        return reading
+
+    def _find_currency(self) -> str | None:
+        """What the price columns say, or else the titles above the table and the totals below it."""
+        header, rows = self._layout.header, self._grid.rows
+        columns = [*self._pricing.prices, self._layout.texts.get("currency")]
+        cells = (cell_at(row, column) for row in rows[header.rows.start :] for column in columns)
+        stated = currencies_in(cell for cell in cells if isinstance(cell, str) and not cell.replace(".", "").isdigit())
+        if len(stated) > 1:
+            where = self._source.name + (f", sheet {self._grid.sheet}," if self._grid.sheet else "")
+            raise UserError(f"{where} has prices in {' and '.join(sorted(stated))}: convert them to one currency")
+        totals = (row for row in rows[-10:] if label_of(text_at(row, self._layout.texts["description"])))
+        stated = stated or currencies_stated(str(cell) for row in (*rows[: header.rows.start], *totals) for cell in row)
+        return stated.pop() if len(stated) == 1 else None
+
+    def _item(self, index: int) -> Item:
+        row = self._grid.rows[index]
+        code, description, unit, section = (text_at(row, column) for column in self._text_columns)
+        quantity, rate, amount = self._pricing.read(row, self._marks)
+        item = Item(self._grid.place(index), description, code or None, section or None, unit, quantity, rate, amount)
+        item.text = str(cell_at(row, self._layout.texts.get("text")))
+        if quantity is None:
+            self._read_quantity_in_words(item, row)
+        if not (item.description and item.unit):
+            self._gather_label(item, row)
+        if amount is None:
+            self._explain_missing_amount(item, row)
+        tags = (text_at(row, column) for column in self._unknown_columns)
+        if tag := next((tag for tag in tags if tag and words(tag) in phrases("alternative")), None):
+            item.text = f"{tag}: {item.text}".strip(": ")
+        if self._grid.sheet is None and self._header_rows:
+            self._check_width(item, row)
+        if rate and cell_at(row, self._discount):
+            self._deduct_discount(item, row, rate)
+        if len(self._pricing.rates) > 1:
+            item.build_up = tuple(
+                Component(description=self._layout.header.title(column), rate=share)
+                for column in self._pricing.rates
+                if (share := figure(cell_at(row, column), self._marks[column]))
+            )
+        return item
+
+    def _read_quantity_in_words(self, item: Item, row: Row) -> None:
+        """`120 m`, or `Item` for a lump sum."""
+        if self._pricing.quantity is None or not (text := text_at(row, self._pricing.quantity)):
+            return
+        if (parts := _QUANTITY_WITH_UNIT.fullmatch(text)) and unit_kind(parts[2]):
+            item.quantity, item.unit = figure(parts[1], self._marks[self._pricing.quantity]), item.unit or parts[2]
+        elif item.description and unit_kind(text) == "lump":
+            item.unit = item.unit or text
+
+    def _gather_label(self, item: Item, row: Row) -> None:
+        """Headings and the labels of sums stand in any column."""
+        has_figures = item.quantity is not None or item.rate is not None
+        if item.code and item.code != item.description:
+            is_sentence = len(item.code) > _LONGEST_CODE or (" " in item.code and not item.description)
+            if label_of(item.code) or (is_sentence and not has_figures):
+                item.description, item.code = f"{item.code} {item.description}".strip(), None
+        elif item.code and label_of(item.code):
+            item.code = None
+        if not item.description and not has_figures:
+            texts = (one_line(cell) for cell in row if isinstance(cell, str) and cell and not is_figure(cell))
+            item.description = " ".join(text for text in texts if text != item.code)
+            item.unit = item.unit if item.code else ""
+
+    def _explain_missing_amount(self, item: Item, row: Row) -> None:
+        """Refuses a row whose amount depends on a cell that is meant as a figure and cannot be read."""
+        is_item = bool(item.unit or item.code) or item.quantity is not None or item.rate is not None
+        for column in self._pricing.columns:
+            text = text_at(row, column)
+            if not text or is_figure(cell_at(row, column)):
+                continue
+            is_error = bool(_ERROR_VALUE.match(text))
+            if column == self._pricing.quantity:
+                unreadable = item.quantity is None and item.rate is not None and (is_error or bool(has_digit(text)))
+            elif item.quantity is not None and item.rate is not None:
+                unreadable = False
+                if column in self._pricing.amounts and not is_error and text[0].isalpha():
+                    item.remark = f"marked {one_line(text, 30)!r} in place of an amount"
+            elif is_item:
+                unreadable = is_error or bool(_BEGINS_LIKE_A_FIGURE.match(text))
+            else:
+                unreadable = is_error and text not in item.description and not label_of(item.description)
+            if unreadable:
+                raise self._refusal(item, column, f"{one_line(text, 40)!r} is not a number; correct the cell")
+
+    def _deduct_discount(self, item: Item, row: Row, rate: Decimal) -> None:
+        """Makes the rate the one that is paid, so that removing the line saves its amount and no more."""
+        assert self._discount is not None
+        text = text_at(row, self._discount)
+        if not (percent := figure(text.rstrip("% "))):
+            return
+        if item.amount is not None:
+            item.rate = None if item.quantity else rate
+        elif "%" in text or ("%" in self._layout.header.title(self._discount) and abs(percent) >= 1):
+            item.rate = rate * (1 - abs(percent) / 100)
+        else:
+            raise self._refusal(item, self._discount, f"is {text} a share, a percentage or a sum? Add the amounts")
+
+    def _check_width(self, item: Item, row: Row) -> None:
+        """A delimiter inside a cell that is not quoted moves every figure after it into the next column."""
+        width = max(map(len, self._header_rows))
+        if not any(map(is_figure, row[width:])):
+            return
+        if not (item.quantity and item.rate and item.amount and multiplies_out(item.quantity, item.rate, item.amount)):
+            raise UserError(
+                f"{self._source.name}, {item.place} has {len(row)} cells and the header has {width}: "
+                "put quotation marks around the cell that holds the delimiter"
+            )
+
+    def _refusal(self, item: Item, column: int, problem: str) -> UserError:
+        return UserError(f"{self._source.name}, {item.place}, column {column_letters(column)}: {problem}")

@@ -1,0 +1,41 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from support.cli import Cli
+
+FORMS = Path(__file__).parent / "forms"
+
+
+@pytest.fixture
+def costscout(tmp_path):
+    return Cli(tmp_path, "http://127.0.0.1:9")
+
+
+def test_json_gives_money_as_strings(costscout):
+    [listed] = json.loads(costscout("schedules", FORMS / "german-thousands.csv", "--json").ok().stdout)
+    expected = {
+        "pick": 1,
+        "label": "german-thousands.csv",
+        "lines": 3,
+        "total": "527155.20",
+        "stated_total": "527155.20",
+    }
+    assert listed.items() >= expected.items()
+
+
+def test_the_listing_shows_a_difference_and_no_control_codes(costscout, tmp_path):
+    (tmp_path / "bids.csv").write_text(
+        ",,,\x1b[2J[red]Acme,,Bolt,\nDescription,Unit,Qty,Rate,Amount,Rate,Amount\nPit,nr,2,30,60,35,70\nTotal,,,,60,,75"
+    )
+    listing = costscout("schedules", "bids.csv").ok().stdout
+    assert "[2J[red]Acme: 1 line, 60.00 (agrees with the stated total)" in listing
+    assert "add up to 70.00, but it states 75.00" in listing
+    assert "\x1b" not in listing
+
+
+def test_a_file_without_a_schedule_is_refused(costscout, tmp_path):
+    (tmp_path / "letter.txt").write_text("Dear bidder,")
+    assert "--columns" in costscout("schedules", "letter.txt").refused
+    assert "cannot read missing.csv" in costscout("schedules", "missing.csv").refused
