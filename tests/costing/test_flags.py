@@ -71,3 +71,24 @@ def test_a_line_that_does_not_multiply_can_be_corrected():
     proposal = omit("L1", 10, kind="estimate_correction", add=[again])
     assert appraise(proposal, baseline=baseline).pricing.saving == 450
     assert labels(proposal, baseline=baseline) == ["Odd extension"]
+
+
+@pytest.mark.parametrize(
+    ("proposal", "terms", "flag"),
+    [
+        (omit("L20", 300), {}, "Large saving: 24% of the baseline, where a whole study typically saves about 5%."),
+        (omit("L3", 1), {"minimum_saving": 100}, "Small saving: the owner's part is under EUR 100.00."),
+        (
+            omit("L3", 1, yearly_cost_change=100),
+            FORTY_YEARS,
+            "Dearer over its life: later costs with a present value of EUR 1,979.28 cancel the saving.",
+        ),
+        (
+            omit("L12", 500, add=[concrete(rate_high=68.65)]),
+            {"markups": [{"name": "VAT", "percent": 25}]},
+            "Possible loss: at the high end of its rates it costs more than it saves.",
+        ),
+    ],
+)
+def test_a_flag_gives_the_right_figure(proposal, terms, flag):
+    assert appraise(proposal, terms=terms).flags == (flag,)

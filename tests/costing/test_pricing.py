@@ -158,3 +158,24 @@ def test_the_saving_is_the_formula_to_within_rounding(removed, kept, rate, ratio
         assert abs(verdict.saving - exact) < Decimal("0.04")
     else:
         assert exact < Decimal("0.04")
+
+
+def test_every_step_is_rounded_to_whole_yen():
+    baseline = baseline_of(
+        line("L1", "Fill", "m3", "1000", "10.07"), line("L2", "Bolts", "kg", "7", "900", "63"), currency="JPY"
+    )
+    removals = [{"line_id": "L1", "quantity": 333}, {"line_id": "L2", "quantity": 2.5}]
+    terms = {"markups": OVERHEAD_AND_PROFIT} | AFTER_AWARD | FORTY_YEARS
+    validation = check(omit("L1", 1, remove=removals, yearly_cost_change=-10), baseline=baseline, terms=terms)
+    assert (
+        "3,376 removed + 439 Overhead + 203 Profit = JPY 4,018; the owner keeps JPY 1,808" in validation.verdict.reason
+    )
+    assert "." not in validation.appraisal.pricing.model_dump_json(exclude={"removed"})
+    assert [item.amount for item in validation.appraisal.pricing.removed] == [3353, 23]
+
+
+def test_the_largest_figures_stay_exact():
+    most = "999999999999999.99"
+    baseline = baseline_of(line("L1", "Fill", "m3", most, most, "999999999999999980000000000000.00"))
+    verdict = check(omit("L1", most, implementation_cost="0.01"), baseline=baseline).verdict
+    assert str(verdict.saving) == "999999999999999979999999999999.99"

@@ -119,3 +119,20 @@ def test_a_price_with_tax_does_not_mix_with_rates_without():
 @pytest.mark.parametrize(("quote", "is_bare"), [("Item 19, EUR 30, GBP 25", True), ("EUR 19", False)])
 def test_a_number_without_a_currency_is_flagged(quote, is_bare):
     assert appraise(offered(quote, 19), texts={"offer.md": quote}).flags[0].startswith("Bare number: ") == is_bare
+
+
+def test_a_rate_is_checked_wherever_it_stands_and_without_a_baseline():
+    proposal = offered("EUR 19.50", 9)
+    proposal["add"].insert(0, concrete(quantity=1))
+    assert "add[1]: the rate 9 does not stand" in rejection(proposal, texts={"offer.md": "EUR 19.50"}, baseline=None)
+
+
+def test_the_baselines_currency_settles_a_number():
+    dollars = PLAZA.model_copy(update={"currency": "USD"})
+    appraisal = appraise(offered("$19.125", 19.125), texts={"offer.md": "$19.125"}, baseline=dollars)
+    assert not any(flag.startswith("Bare number") for flag in appraisal.flags)
+
+
+def test_a_price_for_several_is_not_a_price_for_one():
+    quote = "EUR 90 per 5 pieces"
+    assert "per 5 each" in rejection(offered(quote, 90, unit="ud", quantity=2), texts={"offer.md": quote})

@@ -128,3 +128,42 @@ def test_the_two_double_counts_in_a_real_estimate_and_no_false_alarm(corpus):
         ("already_included", "1691.42"),
         ("concentration", "558983.84"),
     ]
+
+
+def test_leads_give_the_figures_behind_them():
+    bids = [{"label": "Rival", "rate": rate} for rate in (20, 30)]
+    result = survey(
+        baseline_of(
+            measured("A", {"Bank": "0.125"}, rate="900", section="Square > Planting > Beds"),
+            measured("B", {"Bank": "0.125"}, rate="900", amount="113", section="Pond"),
+            line("C", "Kerb", "m", "50", "31", reference_rates=bids),
+            line("D", "Kerb", "m", "60", "100", reference_rates=bids),
+            line("E", "Kerb", "m", "70", "30"),
+            line("F", "Kerb", "m", "70", "0"),
+            line("G", "Lighting", "ud", "10", "5", "500"),
+            origin={"file": "bill.xlsx", "sha256": "", "label": "Sheet 1"},
+        )
+    )
+    assert result.origin.file == "bill.xlsx"
+    assert [(lead.detail, lead.at_stake) for lead in result.leads] == [
+        ("A (Beds) and B (Pond) have the same take-off: 0.125 m3.", 113),
+        ("10 ud at 5 is 50.00, but the amount of G is 500.00.", 450),
+        ("30 per m in E, 100 in D.", 4250),
+        (
+            "D asks 100 per m, 4.0 times the median of 2 other bids (25), so a cut here saves more than usual.",
+            4500,
+        ),
+        ("93% of the cost is in 3 of the 7 lines.", 9650),
+    ]
+
+
+def test_included_work_is_summed_over_rows_and_needs_a_distinctive_quantity():
+    pavers = measured("A", {"Repairs": "725", "Square": "737", "Lane": "200"}, "Pavers", "m2", build_up=[SUB_BASE])
+    rows = {"725 × 0.1": "72.5", "737 × 0.1": "73.7", "200 × 0.1": "20"}
+    assert leads("already_included", pavers, measured("B", rows, code="R4", rate="10")) == [(("B", "A"), "1462.00")]
+
+
+def test_a_line_does_not_include_itself():
+    assert not leads(
+        "already_included", line("A", "Compacted granular sub-base", "m3", "737", "9", build_up=[SUB_BASE])
+    )

@@ -82,6 +82,8 @@ def test_spending_to_save_never_displaces_a_capital_saving():
 
 
 def test_a_proposal_that_gains_nothing_is_passed_over():
+    unpriced = candidate("B", 0).model_copy(update={"pricing": None})
+    assert select([unpriced]).chosen == ()
     assert select([candidate("A", 0)]).passed_over == {"A": "It has no net saving."}
 
 
@@ -92,6 +94,33 @@ def test_a_tie_goes_to_the_earlier_id():
         assert select(tied).chosen == tuple(each.id for each in tied if each.id in expected)
     ring = [candidate("A", 5, "xy"), candidate("B", 5, "yz"), candidate("C", 5, "zx")]
     assert select(ring).chosen == ("A",)
+
+
+def test_every_tie_is_settled_the_same_way():
+    for size in range(3, 8):
+        tied = [candidate(f"P{n}", 5, ["x", *([f"L{n}"] if n % 2 else "y")]) for n in range(2, 2 + size)]
+        assert select([candidate("P0", 1, "u"), candidate("P1", 9, "uv"), *tied]).chosen == ("P1", "P2")
+
+
+def test_an_accepted_proposal_does_not_drag_in_an_arbitrary_rival():
+    candidates = [candidate("A", 1, requires=["B"]), candidate("B", 1), candidate("C", 1, "x"), candidate("D", 2, "x")]
+    assert select(candidates, pinned=["A"]).chosen == ("A", "B", "D")
+
+
+def test_the_optimum_is_proved_not_approached(capfd):
+    """In a ring where neighbours clash, the best set can be found by dynamic programming."""
+
+    def best_in_a_row(savings):
+        with_last = without = 0
+        for saving in savings:
+            with_last, without = without + saving, max(with_last, without)
+        return max(with_last, without)
+
+    savings = [1_000_000 + n * 7919 % 101 for n in range(201)]
+    ring = [candidate(f"P{n}", saving, [f"L{n}", f"L{(n + 1) % 201}"]) for n, saving in enumerate(savings)]
+    found = sum(savings[int(id[1:])] for id in select(ring).chosen)
+    assert found == max(best_in_a_row(savings[1:]), best_in_a_row(savings[:-1]))
+    assert capfd.readouterr().out == ""
 
 
 def test_a_cent_decides_between_billions():

@@ -38,12 +38,15 @@ BRIDGE = baseline_of(
     line("L5", "Abutments", "C.Y.", "5", "1900", code="702-1"),
     line("L6", "CONCRETE, A, SUBSTRUCTURE", "S.Y.", "5", "250", code="702-1"),
     line("L7", "CONCRETE, A, SUBSTRUCTURE", "C.Y.", "5", "0"),
+    line("L9", "CONCRETE PIPE ENCASEMENT, WITH FITTINGS AND BEDDING", "C.Y.", "5", "300"),
+    line("L10", "INLET", "EACH", "5", "300"),
+    line("L11", "INLET", "L.S.", "1", "300"),
     line("L8", "BORROW, A", "C.Y.", "138", "80"),
 )
 
 
 @pytest.mark.parametrize(
-    ("line_id", "limit", "expected"), [("L1", 9, "L5 L4 L3 L2"), ("L1", 2, "L5 L4"), ("L6", 3, ""), ("L8", 3, "")]
+    ("line_id", "limit", "expected"), [("L1", 9, "L5 L4 L3 L2"), ("L1", 2, "L5 L4"), ("L6", 3, ""), ("L10", 3, "")]
 )
 def test_the_same_code_comes_first_then_the_nearest_wording(line_id, limit, expected):
     assert [each.id for each in Similarity(BRIDGE).like(BRIDGE.by_id[line_id], limit)] == expected.split()

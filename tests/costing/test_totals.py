@@ -106,3 +106,16 @@ def test_an_implausible_total_is_flagged():
 def test_bundles_are_never_added_together():
     with pytest.raises(ValueError, match="P1 cannot be added to the totals of bridge"):
         total("bridge", "USD", Decimal(1), [appraise(paths())], Terms())
+
+
+def test_a_borrowed_rate_moves_only_what_is_added():
+    borrowed, own = totals(paths(add=[concrete(rate_high=30)])), totals(paths(add=[assumed(rate_high=30)]))
+    assert borrowed.p10 == own.p10 < own.saving
+    assert (str(borrowed.assumed_share), str(own.assumed_share)) == ("0", "1.0000")
+
+
+def test_totals_are_in_the_currencys_own_unit():
+    yen = PLAZA.model_copy(update={"currency": "JPY"})
+    result = totals(paths(add=[assumed(rate_high=30)]), baseline=yen)
+    assert (str(result.saving), result.p10 % 1) == ("23915", 0)
+    assert "at least JPY" in result.range_in_words()

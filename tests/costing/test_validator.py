@@ -52,6 +52,10 @@ def test_a_sound_proposal_is_validated():
         omit("L8", 100, title="Do not replace the guardrail"),
         omit("L4", 1, add=[assumed(unit="month", quantity=1, rate=15000)]),
         omit("L20", 1000, add=[assumed(quantity=1)]),
+        omit("L20", 1, add=[assumed(unit="m3", quantity=1)]),
+        omit("L20", 100, add=[concrete(source="L4", unit="LS", quantity=1, rate=20000)]),
+        paths(add=[concrete(quantity=499.5)]),
+        paths(implementation_cost=23914.99),
     ],
 )
 def test_reasonable_proposals_pass(proposal):
@@ -95,6 +99,8 @@ def test_a_rate_may_lose_digits_as_a_float():
         (paths(add=[assumed(unit="m3")]), "the 500 m2 of L12 as the same number of m3"),
         (omit("L7", 620, add=[assumed(unit="kg", quantity=620)], rationale="From ton to kg."), "convert the quantity"),
         (paths(add=[assumed(rate_low=21)]), "rate_low <= rate <= rate_high, but has 21, 20.81, 20.81"),
+        (paths(add=[assumed(unit="m3")], rationale="Some 500 m2."), "convert the quantity"),
+        (paths(add=[assumed(rate=0.5, rate_high=0.4)]), "rate_low <= rate <= rate_high"),
         (paths(add=[assumed(rate_high=20)]), "rate_low <= rate <= rate_high"),
         (paths(add=[assumed(rate_low=-1)]), "0 <= rate_low"),
         (paths(implementation_cost=-0.5), "implementation_cost must be 0 or more"),
@@ -107,6 +113,16 @@ def test_a_rate_may_lose_digits_as_a_float():
 )
 def test_a_rejection_says_what_would_be_right(proposal, advice):
     assert advice in rejection(proposal)
+
+
+def test_only_a_single_whole_is_a_lump_sum():
+    baseline = baseline_of(line("L1", "Inlet", "EACH", "6", "0.90"), line("L2", "Concrete", "m3", "1", "900"))
+    assert appraise(omit("L1", 2), baseline=baseline)
+    assert appraise(omit("L2", 0.5, add=[concrete(source="L1", unit="ea", quantity=2, rate=0.9)]), baseline=baseline)
+
+
+def test_a_rejection_against_a_baseline_is_anchored():
+    assert check(omit("L12", 999)).verdict.anchored
 
 
 def test_the_owners_terms_bind():
@@ -143,6 +159,7 @@ def test_a_flood_of_faults_gives_a_short_verdict():
         (paths(notes=""), "notes is not a field: use title, "),
         (paths(title=" "), "title is empty"),
         (paths(rationale="x" * 10_001), "rationale is too long"),
+        (paths(add=[assumed(description="")]), "add[0].description is empty"),
         (paths(risks="none"), "risks must be a list of strings."),
         (paths(risks=["none"] * 201), "risks has 201 items"),
         (paths(remove={"line_id": "L12"}), "remove must be a list of {line_id, quantity}."),
@@ -230,6 +247,7 @@ class TestAmongOthers:
             paths(remove=[{"line_id": "L12", "quantity": 501}]),
             omit("L1", 5),
             omit("L2", 5),
+            omit("L2", 6),
             paths(remove=[], add=[]),
             paths(remove=[], add=[], title="Another idea"),
         ]

@@ -124,7 +124,7 @@ def above_other_bids(baseline: Baseline) -> Iterator[ScreeningLead]:
                 "above_other_bids",
                 f"Far above the other bids: {clipped(line.description)}",
                 f"{line.id} asks {show_number(line.rate)} per {line.unit}, {line.rate / usual:.1f} times the median "
-                f"of {len(others)} other bids ({show_number(usual)}), so less of this work would save unusually much.",
+                f"of {len(others)} other bids ({show_number(usual)}), so a cut here saves more than usual.",
                 [line],
                 excess,
             )
