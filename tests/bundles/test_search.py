@@ -101,3 +101,12 @@ def test_real_snippets_can_be_quoted(corpus):
     hits = [hit for line in bundle.baseline.lines[::4] for hit in bundle.search(line.description, 3)]
     assert len(hits) > 60
     assert [hit for hit in hits if not isinstance(bundle.cite(hit.path, hit.snippet), Citation)] == []
+
+
+def test_a_clause_ranks_above_the_index_that_points_to_it(tmp_path):
+    index = "\n".join(f"Gabion wall, type {n} .................... 7.{n}" for n in range(1, 9))
+    (tmp_path / "a-index.md").write_text(index)
+    (tmp_path / "b-text.md").write_text(
+        "Each gabion wall is filled by hand. The gabion wall leans back by six degrees."
+    )
+    assert [hit.path for hit in open_bundle(tmp_path).search("gabion wall")] == ["b-text.md", "a-index.md"]

@@ -35,7 +35,7 @@ def describe(project: Project, room: int) -> str:
             more = [f"… and {count - len(taken):,} more{rest}"] if count > len(taken) else []
             text += "\n".join([f"\n\n### {title}", *taken, *more])
 
-    notes = [*facts.terms.describe(), *facts.notices] if survey else list(facts.notices)
+    notes = [*filter(None, [project.bundle.description]), *(facts.terms.describe() if survey else ()), *facts.notices]
     notes += [f"Could not be read: {each.file} ({each.reason})" for each in facts.unread]
     add("Terms and notes", (f"- {one_line(note, 300)}" for note in notes), len(notes), 0.2, "")
     rejected = (f"- {one_line(each.title, 100)}: {one_line(each.reason, 200)}" for each in facts.precedents)

@@ -1,5 +1,6 @@
 """The bundles of one run, with what the run recorded of them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +9,8 @@ from costscout.bundles.bundle import Bundle, Hit
 from costscout.costing.baseline import CostLine
 from costscout.costing.similar import Similarity
 from costscout.records.events import BundleFacts
+
+_CANDIDATE_HITS = 8
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,12 @@ class Project:
 
     def likely_clauses(self, line: CostLine, limit: int, without: frozenset[str] = frozenset()) -> list[Hit]:
         """The best passage of each of the documents that most likely govern a line, the schedule itself aside."""
+        hits = self.bundle.search(f"{line.description} {line.code or ''}", _CANDIDATE_HITS, self._item_texts | without)
+        # Specifications are often numbered as the item codes begin. A shorter number matches too easily by chance.
+        chapter = re.match(r"\w{3,}", line.code or "")
+        hits.sort(key=lambda hit: not (chapter and hit.title.split()[:1] == [chapter[0]]))
         best: dict[str, Hit] = {}
-        for hit in self.bundle.search(line.description, limit + 2, self._item_texts | without):
+        for hit in hits:
             if not hit.superseded:
                 best.setdefault(hit.path, hit)
         return list(best.values())[:limit]

@@ -13,12 +13,12 @@ from costscout import __version__
 from costscout.bundles.cache import digest, recall, store
 from costscout.bundles.document import Document
 from costscout.bundles.passages import Passage, split_passages
-from costscout.bundles.references import mentions
+from costscout.bundles.references import is_signpost, mentions
 from costscout.bundles.words import Vocabulary, plain
 
 BODY, HEADING, TITLE, DOCUMENT = "body", "heading", "title", "document"
-_ORDER, _STORED = "order", "stored"
-_LAYOUT = f"{__version__}/1"
+_ORDER, _SIGNPOST, _STORED = "order", "signpost", "stored"
+_LAYOUT = f"{__version__}/2"
 _MIN_HEAP = 15_000_000
 _MAX_HEAP = 2_000_000_000
 
@@ -28,6 +28,7 @@ class Match(NamedTuple):
     document: int
     """The document's number, in the order of indexing."""
     order: int
+    is_signpost: bool
     address: tantivy.DocAddress
 
 
@@ -58,7 +59,8 @@ class PassageIndex:
         addresses = [address for _, address in hits]
         documents = cast(list[int], self._searcher.fast_field_values(DOCUMENT, addresses))
         orders = cast(list[int], self._searcher.fast_field_values(_ORDER, addresses))
-        return list(map(Match, (score for score, _ in hits), documents, orders, addresses))
+        signposts = map(bool, self._searcher.fast_field_values(_SIGNPOST, addresses))
+        return list(map(Match, (score for score, _ in hits), documents, orders, signposts, addresses))
 
     def passage(self, match: Match) -> StoredPassage:
         return StoredPassage(*orjson.loads(self._searcher.doc(match.address)[_STORED][0]))
@@ -113,6 +115,7 @@ def _schema() -> tantivy.Schema:
         builder.add_text_field(field)
     builder.add_unsigned_field(DOCUMENT, indexed=True, fast=True)
     builder.add_unsigned_field(_ORDER, fast=True)
+    builder.add_unsigned_field(_SIGNPOST, fast=True)
     builder.add_bytes_field(_STORED, stored=True)
     return builder.build()
 
@@ -130,6 +133,7 @@ def _fill(index: tantivy.Index, documents: Sequence[Document]) -> bytes:
             entry = _entry(documents[number], passage, said_elsewhere.get((number, passage.offset), []))
             entry.add_unsigned(DOCUMENT, number)
             entry.add_unsigned(_ORDER, order)
+            entry.add_unsigned(_SIGNPOST, int(is_signpost(passage)))
             writer.add_document(entry)
     index.reload()
     searcher = index.searcher()

@@ -10,10 +10,18 @@ _NUMBER = re.compile(CLAUSE_NUMBER)
 _LINE_OPENING = re.compile(r"(?:\n(?:#+ )?|  )\Z")
 _CLAUSE_TITLE = re.compile(r"\.? {1,2}[A-ZÆØÅÄÖÜ]")
 _DOT_LEADER = re.compile(r"\.{3,}")
+_POINTER = re.compile(rf"\.{{5}} ?{CLAUSE_NUMBER}")
+_CHARACTERS_PER_POINTER = 200
 _MENTION_CHARACTERS = 100
 _MAX_MENTIONS = 24
 # A number that opens a clause in more documents than this, as "1.1" will, does not say which one is meant.
 _MAX_HOMES = 2
+
+
+def is_signpost(passage: Passage) -> bool:
+    """Part of an index of clauses: full of the right words, and never the clause itself."""
+    pointers = len(_POINTER.findall(passage.text))
+    return pointers > 2 and pointers * _CHARACTERS_PER_POINTER > len(passage.text)
 
 
 def mentions(documents: Sequence[Sequence[Passage]]) -> dict[tuple[int, int], list[str]]:

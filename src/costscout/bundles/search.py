@@ -18,6 +18,7 @@ _SUPPORT = 0.25
 _REPEAT = 0.7
 """What is left of a passage's score for each better one in the same document."""
 _SUPERSEDED = 0.5
+_SIGNPOST = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +54,9 @@ def _leaving_out(index: PassageIndex, query: Query, documents: Collection[int]) 
 
 def _rank(pool: list[Match], is_superseded: Callable[[int], bool]) -> list[Match]:
     by_document = defaultdict(list)
-    for match in _best_first(pool):
+    for match in _best_first(
+        [each._replace(score=each.score * _SIGNPOST) if each.is_signpost else each for each in pool]
+    ):
         by_document[match.document].append(match)
     rescored = []
     for document, (best, *others) in by_document.items():

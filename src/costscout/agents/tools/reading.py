@@ -111,7 +111,8 @@ def _find(document: Document, words: str, start: int) -> tuple[int, list[int]]:
     starts = []
     for match in pattern.finditer(document.text, start):
         line_start = document.text.rfind("\n", max(match.start() - _LEAD_IN, start), match.start())
-        starts.append(line_start + 1 if line_start >= 0 else match.start())
+        if (found := line_start + 1 if line_start >= 0 else match.start()) not in starts:
+            starts.append(found)
         if len(starts) > 8:
             break
     if not starts:
