@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from costscout import __version__
-from costscout.cli import checking, ingest, mcp, portfolio, replaying, reviewing, running, schedules
+from costscout.cli import chatting, checking, ingest, mcp, portfolio, replaying, reviewing, running, schedules
 from costscout.cli.console import show, tell
 from costscout.cli.signals import SIGNALS
 from costscout.errors import RunStopped, UserError
@@ -42,10 +42,12 @@ for command in (
     replaying.explain,
     reviewing.review,
     reviewing.report,
+    chatting.chat,
     portfolio.portfolio,
     mcp.mcp,
 ):
     app.command()(command)
+app.add_typer(chatting.safeguard, name="safeguard")
 
 
 def _show_version(wanted: bool) -> None:
@@ -67,9 +69,9 @@ def costscout(
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a transcript is the same bytes in every locale
-            stream.reconfigure(encoding="utf-8", newline="\n")
+            stream.reconfigure(encoding="utf-8", errors="replace", newline=None if stream is sys.stdin else "\n")
     SIGNALS.install()
     sys.exit(_exit_code())
 

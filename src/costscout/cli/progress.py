@@ -49,7 +49,10 @@ def _view(history: History) -> "Text":
     conversations = history.conversations
     busy = [each for each in conversations if each.ended is None]
     done = f"{len(conversations) - len(busy)} of {counted(len(conversations), 'conversation')} done"
-    view = Text.assemble(("Debating" if history.explored else "Exploring", "bold"), f": {done}; {about_cost(history)}")
+    phase = (
+        "Answering" if history.started.mode == "chat" else f"{'Debating' if history.explored else 'Exploring'}, {done}"
+    )
+    view = Text.assemble((phase, "bold"), f": {about_cost(history)}")
     for conversation in busy[:_MOST_ROWS]:
         view.append(f"\n  {conversation.id:<18}", "cyan").append(_doing(conversation), "dim")
     return view

@@ -86,25 +86,28 @@ class ReplyAssembler:
         return recognise(reply, flagged=flagged)
 
     def _block(self, index: int) -> Block:
-        block = dict(self._blocks[index])
+        begun = dict(self._blocks[index])
         deltas = {name: "".join(parts) for name, parts in self._deltas[index].items()}
         arguments = deltas.pop("partial_json", "")
-        given = block.pop("input", None)
-        block = _storable(block | {name: (block.get(name) or "") + text for name, text in deltas.items()})
+        given = begun.pop("input", None)
+        block: Block = _storable(begun | {name: (begun.get(name) or "") + text for name, text in deltas.items()})
         for name in _REQUIRED_TEXT.get(block["type"], ()):
             if not isinstance(block.setdefault(name, "" if block["type"] == "thinking" else None), str):
                 raise PassingFault(f"the reply has a {block['type']} block without its {name}")
         if block["type"] == "tool_use" or given is not None:
-            block["input"] = _arguments(arguments or json.dumps(given or {}))
+            block["input"] = read_arguments(arguments or json.dumps(given or {}))
         return block
 
 
-def _arguments(text: str) -> dict[str, Any]:
+def read_arguments(text: str) -> dict[str, Any]:
+    """A tool call's JSON, in a form that can be recorded whatever it holds."""
     try:
         arguments = _storable(json.loads(text))
     except (ValueError, RecursionError):
         arguments = None
-    return dict(arguments) if isinstance(arguments, dict) else {BROKEN_ARGUMENTS: _storable(text[:500])}
+    if isinstance(arguments, dict):
+        return arguments
+    return {BROKEN_ARGUMENTS: _storable(text[:500])}
 
 
 def _storable(value: Any, depth: int = 0) -> Any:

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import BaseModel
+
 from costscout.costing.money import Figure, Frozen
 from costscout.costing.proposal import Proposal
 from costscout.costing.survey import ScreeningLead
@@ -81,6 +83,7 @@ class ProposalEntry(Frozen):
     reason: str
     saving: Figure | None
     decision: Disposition | None
+    reopened: bool
     flags: tuple[str, ...]
     proposal: Proposal
     pricing: Pricing | None
@@ -91,6 +94,9 @@ class ProposalEntry(Frozen):
 class Result(RunArtefact):
     proposals: list[ProposalEntry]
     totals: list[Totals]
+    accepted_totals: list[Totals]
+    repriced: list[str]
+    """The bundles whose baseline or terms have changed since the run."""
 
 
 def exploration_of(history: History) -> Exploration:
@@ -118,10 +124,12 @@ def result_of(history: History, outcome: Outcome) -> Result:
         stopped=history.stopped,
         proposals=[_proposal_entry(standing) for standing in outcome.standings],
         totals=outcome.totals,
+        accepted_totals=outcome.accepted_totals,
+        repriced=outcome.repriced,
     )
 
 
-def write_artefact(path: Path, artefact: Frozen) -> None:
+def write_artefact(path: Path, artefact: BaseModel) -> None:
     with writing_to(path):
         replace_atomically(path, artefact.model_dump_json(indent=2).encode() + b"\n")
 
@@ -168,6 +176,7 @@ def _proposal_entry(standing: Standing) -> ProposalEntry:
         bundle_id=appraisal.bundle_id,
         title=appraisal.proposal.title,
         decision=standing.decision.decision if standing.decision else None,
+        reopened=standing.reopened,
         flags=appraisal.flags,
         proposal=appraisal.proposal,
         pricing=appraisal.pricing,

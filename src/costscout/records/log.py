@@ -55,6 +55,15 @@ def read_records(path: Path) -> Records:
     return _parse(path, read_lines(path))[0]
 
 
+def read_start(path: Path) -> RunStarted | None:
+    """The first record alone, for looking through many runs; None if it cannot be read."""
+    try:
+        with path.open("rb") as file:
+            return RunStarted.model_validate_json(file.readline())
+    except (OSError, ValidationError):
+        return None
+
+
 @contextmanager
 def create_log(path: Path, started: RunStarted) -> Iterator[RecordLog]:
     with sole_writer(path):

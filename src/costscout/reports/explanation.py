@@ -149,7 +149,8 @@ def _ending(history: History, explanation: Explanation) -> Iterator[str]:
     if explanation.stopped:
         yield f"Why: {explanation.stopped.message}"
     if error := explanation.provider_error:
-        yield f"Where: {error.conversation}, turn {error.turn}, on {error.model}; request id: {error.request_id or 'none'}"
+        yield f"Where: {error.conversation}, turn {error.turn}, on {error.model}"
+        yield f"The provider's request id: {error.request_id or 'none given'}"
     if explanation.resumes:
         yield f"Resumed {counted(explanation.resumes, 'time')}."
 

@@ -25,7 +25,8 @@ _MOST_LISTED = 30
 def transcript(history: History) -> str:
     sections = [_opening(history), *map(_bundle, history.started.bundles)]
     sections += [_conversation(each, history) for each in history.conversations]
-    sections += _result(history) if history.started.mode != "explore" else [_explored(history)]
+    if history.started.mode != "chat":
+        sections += [_explored(history)] if history.started.mode == "explore" else _result(history)
     sections.append(_closing(history))
     # Every line is flattened, so no text from a document or a model can pose as a line of ours.
     texts = ("\n".join(_flat(line) for line in section) for section in sections)
@@ -38,7 +39,7 @@ def _flat(line: str) -> str:
 
 def _opening(history: History) -> Iterator[str]:
     settings, mode = history.started.settings, history.started.mode
-    yield f"costscout {mode}: {one_line(settings.question, 300)}"
+    yield f"costscout {mode}" + (f": {one_line(settings.question, 300)}" if mode in ("explore", "run") else "")
     if mode == "mcp":
         yield "Model: that of an MCP client. Proposals were validated, but not debated."
     elif settings.offline:

@@ -25,7 +25,7 @@ def about_stop(history: History) -> str:
 
 
 def about_block(block: FellBack | Quarantined) -> str:
-    declined = f"declined turn {block.turn} (category: {block.category or 'not given'})"
+    declined = f"declined call {block.turn} (category: {block.category or 'not given'})"
     if isinstance(block, FellBack):
         return f"{block.from_model} {declined}; the same request went to the fallback model {block.to_model}."
     paths = ", ".join(name.path for name in block.documents)

@@ -1,0 +1,1 @@
+"""A lasting conversation about one project."""

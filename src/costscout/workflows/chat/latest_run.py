@@ -1,0 +1,48 @@
+"""What the chat is told of the latest run on its bundle."""
+
+from pathlib import Path
+
+from costscout.agents.layout import rows_that_fit
+from costscout.costing.money import show_money
+from costscout.records.decisions import read_decisions
+from costscout.records.history import History
+from costscout.records.log import read_records, read_start
+from costscout.records.outbox import latest_runs
+from costscout.records.outcome import Standing, conclude
+from costscout.text import one_line
+
+
+def describe_latest_run(outbox: Path, bundle_id: str, room: int) -> str:
+    """Empty when no model has been run on the bundle."""
+    for files in latest_runs(outbox):
+        started = read_start(files.records)
+        if started is None or started.settings.offline or bundle_id not in (facts.id for facts in started.bundles):
+            continue
+        history = History(read_records(files.records))
+        outcome, currency = conclude(history, read_decisions(files.decisions)), history.bundles[bundle_id].currency
+        own = [each for each in outcome.standings if each.appraisal.bundle_id == bundle_id]
+        rows = rows_that_fit((_row(each, currency) for each in sorted(own, key=lambda s: s.status != "selected")), room)
+        totals = [
+            f"Selected saving: {show_money(each.saving, currency)}"
+            for each in outcome.totals
+            if each.bundle_id == bundle_id
+        ]
+        more = [f"… and {len(own) - len(rows)} more."] if len(own) > len(rows) else []
+        title = f"# The latest run on this project: {files.run_id}" + ("" if history.completed else " (unfinished)")
+        return "\n".join([title, *totals, *(rows or ["It has no proposals."]), *more])
+    return ""
+
+
+def _row(standing: Standing, currency: str | None) -> str:
+    proposal, saving, decision = standing.appraisal.proposal, standing.placing.saving, standing.decision
+    figure = "no price" if saving is None else show_money(saving, currency)
+    parts = [
+        f"- {standing.appraisal.id}, {standing.status}, {figure}:",
+        proposal.model_dump_json(
+            exclude_defaults=True, include={"title", "kind", "remove", "add", "implementation_cost"}
+        ),
+        one_line(proposal.rationale, 300),
+        one_line(standing.reason, 300),
+        f"Decision by {decision.who}: {decision.decision}. {one_line(decision.why, 300)}" if decision else "",
+    ]
+    return " ".join(filter(None, parts))
