@@ -270,6 +270,19 @@ Num. Ord.;Designazione dei lavori;U.M.;Quantità;Unitario;Totale
     "'amount' for the quantity": ("Description,Unit,Amount,Unit price\nPipe,m,100,10", "1000", None),
     "codes and no descriptions": ("Item,Unit,Quantity,Rate,Amount\n1.10,m,120,10,1200\nTotal,,,,1200", "1200", "1200"),
     "an item that is priced within another": (HEADER + WORK + "3,Bedding,m,120,incl. in 1,", "1200 800", None),
+    "a numbered lump sum that equals the lines below": (HEADER + "0,Set-up,,,,2000\n" + WORK, "2000 1200 800", None),
+    "a numbered lump sum that equals the lines above": (HEADER + WORK + "3,Set-up,,,,2000", "1200 800 2000", None),
+    "a lump sum that equals a subtotal": (
+        HEADER + WORK + ",Subtotal,,,,2000\n7.1,Testing,,,,2000",
+        "1200 800 2000",
+        None,
+    ),
+    "markups with a sum of their own, then tax": (
+        HEADER + WORK + ",Subtotal,,,,2000\n,Overhead,,,,260\n,Profit,,,,120\n,Sum markups,,,,380\n"
+        ",VAT,,,,499.80\n,Total,,,,2879.80",
+        "1200 800 260 120",
+        "2380",
+    ),
     "a markdown table": (
         "| Description | Unit | Qty | Rate |\n|---|---|---|---|\n| Trench | m | 120 | 10 |",
         "1200",
@@ -447,3 +460,18 @@ def test_bids_below_one_another_are_price_sets(read):
 )
 def test_a_title_may_state_the_currency(read_one, title, currency):
     assert read_one(f"{title}\n{HEADER}{WORK}").currency == currency
+
+
+def test_rates_under_the_bidders_names_are_known_by_their_totals(read):
+    price_sets = read("Description,Unit,Qty,Acme,Bolt\nTrench,m,120,10,11\nPit,nr,2,30,31\nTotal,,,1260,1382")
+    assert [(s.label, s.total, s.stated_total) for s in price_sets] == [("Acme", 1260, 1260), ("Bolt", 1382, 1382)]
+
+
+def test_tendered_and_executed_quantities_are_price_sets(read):
+    header = "Description,Unit,Qty,Rate,Amount,Qty to date,Amount to date\n"
+    assert [s.total for s in read(header + "Trench,m,120,10,1200,60,600\nPit,nr,4,30,120,2,60")] == [1320, 660]
+
+
+def test_a_row_that_only_arithmetic_makes_a_sum_is_named(read_one):
+    [note] = read_one(HEADER + ",Drains,,,,2000\n" + WORK).baseline().origin.notes
+    assert note.startswith("Taken for totals") and "row 2" in note

@@ -35,6 +35,7 @@ class Phrases:
         entries = [entry.strip() for line in lines for entry in line.split(",")]
         self._phrases = {words(entry) for entry in entries}
         self._endings = tuple(words(entry)[0] for entry in entries if entry.startswith("*"))
+        self._openings = {phrase[0] for phrase in self._phrases if phrase}
         self._lengths = sorted({len(phrase) for phrase in self._phrases}, reverse=True)
 
     def __contains__(self, text: Words) -> bool:
@@ -42,6 +43,8 @@ class Phrases:
 
     def find(self, text: Words) -> Words:
         """The longest of the phrases that stands in the text."""
+        if self._openings.isdisjoint(text) and not (self._endings and any(w.endswith(self._endings) for w in text)):
+            return ()
         for length in self._lengths:
             for start in range(len(text) - length + 1):
                 if (phrase := text[start : start + length]) in self:
@@ -109,7 +112,8 @@ def unit_kind(text: str) -> str | None:
 def currency_pattern() -> re.Pattern[str]:
     currencies = _data()["currencies"]
     names = [*currencies["codes"].split(), *currencies["signs"], *currencies["unspecific"]]
-    return re.compile(rf"(?<![^\W\d])(?:{'|'.join(map(re.escape, names))})(?![^\W\d])")
+    initials = re.escape("".join(sorted({name[0] for name in names})))  # lets the search skip most of a text
+    return re.compile(rf"(?=[{initials}])(?<![^\W\d])(?:{'|'.join(map(re.escape, names))})(?![^\W\d])")
 
 
 def currencies_stated(prose: Iterable[str]) -> set[str]:

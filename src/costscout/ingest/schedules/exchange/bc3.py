@@ -27,6 +27,7 @@ MOST_LEVELS = 40
 _DOS_CODE_PAGE = re.compile(rb"~V\|(?:[^|~]*\|){4}\s*(850|437)\s*\|")
 _SUBTOTAL_ROWS = ("1", "2")
 _FORMULA_ROW = "3"
+_CUT_LENGTHS = range(39, 65)
 
 
 class _Use(NamedTuple):
@@ -46,6 +47,12 @@ class _Concept:
     hashes: int = 0
     """One `#` after the code makes a chapter, two make the root."""
     uses: list[_Use] = field(default_factory=list)
+
+    @property
+    def description(self) -> str:
+        """Some programs make the summary by cutting the text off, so that different items share one."""
+        text = one_line(self.text, 200)
+        return text if text.startswith(self.summary) and len(self.summary) in (0, *_CUT_LENGTHS) else self.summary
 
 
 class _TakeOff(NamedTuple):
@@ -234,7 +241,7 @@ class _Walk:
         item = Item(
             place=f"item {number}",
             code=one_line(use.code),
-            description=concept.summary or one_line(concept.text or use.code, 200),
+            description=concept.description or one_line(use.code),
             section=" > ".join(concepts[code].summary or one_line(code) for code in path[1:]) or None,
             unit=concept.unit,
             quantity=quantity,

@@ -7,7 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from costscout.ingest.schedules.items import Item, Reading, cost_line
-from costscout.ingest.schedules.reconciling import agrees
+from costscout.ingest.schedules.reconciling import agrees, some_of
 from costscout.ingest.schedules.rows.assembly import Assembly, is_text
 from costscout.ingest.schedules.rows.labels import Label, label_of, marks_alternative
 from costscout.ingest.schedules.rows.sums import Kind, Ledger
@@ -37,6 +37,9 @@ def account_for(rows: Sequence[Item]) -> Reading:
     reading = Reading(stated_total=ledger.stated_total(), tax_basis=_tax_basis(ledger), suspects=_suspects(ledger))
     if multiplied := blanks and sum(row.amount is None for row in ledger.lines):
         reading.notes.append(f"The amount is quantity × rate on {counted(multiplied, 'line')} where the file has none.")
+    if ledger.inferred:
+        places = some_of([row.place for row in ledger.inferred])
+        reading.notes.append(f"Taken for totals and left out, because the lines beside them add up to them: {places}.")
     Assembly(ledger, alternatives, reading).run()
     return reading
 

@@ -4,6 +4,7 @@ A row with nothing but an amount may be a lump sum, a subtotal, a heading with i
 forward, an entry on a summary page or tax. Arithmetic decides where it can, and the row's words where it cannot.
 """
 
+import re
 from bisect import bisect_left, insort
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,8 @@ from costscout.ingest.schedules.items import Item
 from costscout.ingest.schedules.reconciling import rounding_allowance
 from costscout.ingest.schedules.rows.labels import Label, label_of, says_sum
 from costscout.ingest.schedules.vocabulary import Words, unit_kind, words
+
+_NUMBERED = re.compile(r"(.{0,40}?)([0-9]{1,9})\.?")
 
 
 class Kind(StrEnum):
@@ -79,6 +82,8 @@ class Ledger:
     kinds: dict[Item, Kind] = field(default_factory=dict)
     sums: list[Sum] = field(default_factory=list)
     lines: list[Item] = field(default_factory=list)
+    inferred: list[Item] = field(default_factory=list)
+    """The rows that are taken for sums by arithmetic alone."""
 
     def __post_init__(self) -> None:
         self._has_units = any(row.unit for row in self.rows)
@@ -86,6 +91,7 @@ class Ledger:
         self._marks = _Marks()
         self._section_start = self._last_measured = 0
         self._chapter_starts: dict[Words, int] = {}
+        self._chapter_codes: set[str | None] = set()
         self._summed: set[Decimal] = set()
         self._tax: Decimal | None = None  # since the last line
         if self.trust_arithmetic:
@@ -142,9 +148,12 @@ class Ledger:
             is_parent = below is not None and _is_parent_code(row.code, below.code)
             if below is not None and _depth(row.code) > _depth(below.code):
                 marks.add(running, count)
-            start = marks.start_of(amount, running, count) if amount and (bare or is_parent) else None
+            may_be_heading = is_parent or (bare and not (below and _is_next_number(row.code, below.code)))
+            start = marks.start_of(amount, running, count) if amount and may_be_heading else None
             if start is not None and row.description and (is_parent or nearest_measured > start):
                 self.kinds[row] = Kind.HEADING
+                if not is_parent:
+                    self.inferred.append(row)
                 marks.add(running, count)
             else:
                 running, count = running + amount, count + 1
@@ -174,6 +183,7 @@ class Ledger:
                 if row.description and not row.unit and (row.quantity is None or row in self.kinds):
                     self._marks.add(self.total, len(self.lines))
                     self._section_start = len(self.lines)
+                    self._chapter_codes.add(row.code)
                     self._chapter_starts.setdefault(words(row.description), len(self.lines))
                 if amount:
                     self._summed.add(amount)
@@ -196,29 +206,39 @@ class Ledger:
             self._tax = amount + (self._tax or 0)
             return Kind.TAX
         is_named_sum = says_sum(row.description) or not (row.description or row.code)
+        if not is_named_sum and self.lines and _is_next_number(self.lines[-1].code, row.code):
+            return Kind.LINE
         start = self._marks.start_of(amount, self.total, count) if amount else None
-        if start is not None and (is_named_sum or self._looks_like_sum(row, start)):
+        if start is not None and (is_named_sum or self._looks_like_sum(row, start, follows_sum)):
+            if not is_named_sum:
+                self.inferred.append(row)
             return self._record(Sum(row, amount, start, count))
-        if amount in self._summed and (is_named_sum or (follows_sum and self.trust_arithmetic)):
+        if amount in self._summed and (is_named_sum or (follows_sum and self._may_be_in_summary(row))):
             return Kind.SUM
         if self.trust_arithmetic and self._summarises_chapter(row, amount):
             return Kind.SUM
         if self._tax is not None and not row.code:
-            if is_named_sum and not follows_sum:
+            if is_named_sum and not (follows_sum and self.sums[-1].start == 0):
                 return self._kind_of_unproven(replace(row, description="Total before tax"), amount - self._tax)
             return Kind.SUM if is_named_sum else Kind.AFTERWORD
         if not is_named_sum or (row.code and label is not Label.FINAL_TOTAL):
             return Kind.LINE
         return Kind.SUM if label is Label.GROSS or not amount else self._kind_of_unproven(row, amount)
 
+    def _may_be_in_summary(self, row: Item) -> bool:
+        names_chapter = words(row.description) in self._chapter_starts or row.code in self._chapter_codes
+        return self.trust_arithmetic and (not row.code or names_chapter)
+
     def _summarises_chapter(self, row: Item, amount: Decimal) -> bool:
         """Whether the row has the name of an earlier heading, and the total of the lines under that."""
         start = self._chapter_starts.get(words(row.description))
         return start is not None and self._marks.is_mark(self._running[start] + amount, after=start)
 
-    def _looks_like_sum(self, row: Item, start: int) -> bool:
+    def _looks_like_sum(self, row: Item, start: int, follows_sum: bool) -> bool:
         """One lump sum may well equal another, or two others."""
-        return self.trust_arithmetic and self._last_measured > start and (len(self.lines) - start > 1 or not row.code)
+        if row.code and (follows_sum or len(self.lines) - start == 1):
+            return False
+        return self.trust_arithmetic and self._last_measured > start
 
     def _kind_of_unproven(self, row: Item, amount: Decimal) -> Kind:
         """The row says that it is a sum, and no lines add up to it. It is taken for the sum that it is nearest to."""
@@ -262,6 +282,14 @@ def _is_parent_code(code: str | None, below: str | None) -> bool:
         return False
     stem = code.rstrip(".")
     return below.startswith(stem) and len(below) > len(stem) + 1 and not below[len(stem)].isalnum()
+
+
+def _is_next_number(code: str | None, following: str | None) -> bool:
+    """`2.3` and `2.4` are items of one list, so neither is the sum of the other."""
+    first, second = (_NUMBERED.fullmatch(text or "") for text in (code, following))
+    if not first or not second or first[1] != second[1]:
+        return False
+    return int(first[2]) < int(second[2]) and len(second[2]) <= len(first[2]) + 1
 
 
 def _depth(code: str | None) -> int:

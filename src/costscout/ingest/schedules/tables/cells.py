@@ -12,8 +12,9 @@ from costscout.ingest.schedules.rows.accounting import account_for
 from costscout.ingest.schedules.rows.labels import label_of
 from costscout.ingest.schedules.source import Source
 from costscout.ingest.schedules.tables.grids import Grid, Row, cell_at, column_letters, text_at
-from costscout.ingest.schedules.tables.layouts import Layout, Pricing
+from costscout.ingest.schedules.tables.layouts import Layout
 from costscout.ingest.schedules.tables.marks import choose_marks
+from costscout.ingest.schedules.tables.pricings import Pricing
 from costscout.ingest.schedules.vocabulary import currencies_in, currencies_stated, is_taxed, phrases, unit_kind, words
 from costscout.text import one_line
 

@@ -68,7 +68,7 @@ def read_sheets(path: Path, name: str) -> list[Grid]:
     grids = []
     try:
         if zipfile.is_zipfile(path):
-            _check_size(path, name)
+            check_workbook_size(path, name)
         # Opened by content, since the suffix of a workbook is often wrong.
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             for about in workbook.sheets_metadata:
@@ -106,7 +106,7 @@ def _cell(value: object) -> Cell:
     return str(getattr(value, "value", value)).strip()  # an error cell has its `#REF!` there
 
 
-def _check_size(path: Path, name: str) -> None:
+def check_workbook_size(path: Path, name: str) -> None:
     """The library would end the process on a sheet too large for memory, so sheets are measured first."""
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:

@@ -17,7 +17,8 @@ from costscout.ingest.schedules.figures import (
 )
 from costscout.ingest.schedules.source import Source
 from costscout.ingest.schedules.tables.grids import Grid, Row, cell_at, column_letters
-from costscout.ingest.schedules.tables.layouts import Layout, Pricing
+from costscout.ingest.schedules.tables.layouts import Layout
+from costscout.ingest.schedules.tables.pricings import Pricing
 
 _TESTED_ROWS = 200
 

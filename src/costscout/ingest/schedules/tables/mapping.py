@@ -1,0 +1,65 @@
+"""The user's own column mapping: `--columns description=B,quantity=D,rate=E`."""
+
+import re
+
+from costscout.errors import UserError
+from costscout.ingest.schedules.tables.grids import column_letters, column_number
+from costscout.ingest.schedules.tables.headers import Header
+from costscout.ingest.schedules.tables.pricings import Pricing
+from costscout.ingest.schedules.vocabulary import words
+
+TEXT_ROLES = ("code", "description", "unit", "text", "section", "contract", "bidder", "currency")
+_MAPPABLE = ("quantity", "rate", "amount", *TEXT_ROLES)
+_NO_SUCH_COLUMN = -1
+
+
+def parse_mapping(mapping: str, header: Header) -> dict[str, int]:
+    titles = {words(title): column for column, title in reversed(list(enumerate(header.titles))) if title}
+    columns: dict[str, int] = {}
+    for entry in mapping.split(","):
+        role, _, name = (part.strip() for part in entry.partition("="))
+        if role.lower() not in _MAPPABLE or not name:
+            raise UserError(
+                f"--columns cannot use {entry.strip()!r}: write ROLE=COLUMN, as in description=B,quantity=D,rate=E. "
+                f"The roles are {', '.join(_MAPPABLE)}"
+            )
+        if re.fullmatch(r"[1-9][0-9]{0,3}", name):
+            column = int(name) - 1
+        elif words(name) in titles and not re.fullmatch("[A-Z]", name):
+            column = titles[words(name)]
+        elif re.fullmatch("[A-Za-z]{1,2}", name):
+            column = column_number(name)
+        else:
+            column = _NO_SUCH_COLUMN  # on this sheet; another may have it
+        if column in columns.values() and column != _NO_SUCH_COLUMN:
+            raise UserError(f"--columns gives column {column_letters(column)} two roles: give each its own column")
+        columns[role.lower()] = column
+    return columns
+
+
+def apply_mapping(
+    texts: dict[str, int], pricings: list[Pricing], given: dict[str, int]
+) -> tuple[dict[str, int], list[Pricing]]:
+    """What the user names wins; the rest stays as found, unless the user gave its column another role."""
+    if _NO_SUCH_COLUMN in given.values():
+        return texts, []
+    named = set(given.values())
+    texts = {role: column for role, column in texts.items() if column not in named}
+    texts |= {role: column for role, column in given.items() if role in TEXT_ROLES}
+    prices = {given[role] for role in ("rate", "amount") if role in given}
+    if prices:
+        pricings = [pricing for pricing in pricings if prices & set(pricing.prices)][:1] or [
+            Pricing(pricings[0].quantity if pricings else None)
+        ]
+
+    def columns(role: str, found: tuple[int, ...]) -> tuple[int, ...]:
+        return (given[role],) if role in given else tuple(column for column in found if column not in named)
+
+    return texts, [
+        Pricing(
+            given.get("quantity", None if pricing.quantity in named else pricing.quantity),
+            columns("rate", pricing.rates),
+            columns("amount", pricing.amounts),
+        )
+        for pricing in pricings or [Pricing(None)]
+    ]

@@ -1,0 +1,132 @@
+"""Finding the quantity, rate and amount columns of each bidder in a table."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from costscout.ingest.schedules.figures import Mark, figure, is_figure
+from costscout.ingest.schedules.rows.labels import says_sum
+from costscout.ingest.schedules.tables.grids import Row, cell_at
+from costscout.ingest.schedules.tables.headers import Header
+from costscout.ingest.schedules.tables.products import Figures, adds_up, find_products
+from costscout.ingest.schedules.vocabulary import is_taxed, mentions
+
+
+@dataclass(frozen=True)
+class Pricing:
+    """One bidder's columns. Several rates or amounts are shares of one price, such as material and labour."""
+
+    quantity: int | None
+    rates: tuple[int, ...] = ()
+    amounts: tuple[int, ...] = ()
+
+    @property
+    def prices(self) -> tuple[int, ...]:
+        return self.rates + self.amounts
+
+    @property
+    def columns(self) -> tuple[int, ...]:
+        return self.prices if self.quantity is None else (self.quantity, *self.prices)
+
+    def read(self, row: Row, marks: dict[int, Mark]) -> tuple[Decimal | None, Decimal | None, Decimal | None]:
+        """The row's quantity, rate and amount."""
+        quantity = None if self.quantity is None else figure(cell_at(row, self.quantity), marks[self.quantity])
+        return quantity, _sum(row, self.rates, marks), _sum(row, self.amounts, marks)
+
+
+def _sum(row: Row, columns: tuple[int, ...], marks: dict[int, Mark]) -> Decimal | None:
+    total = None
+    for column in columns:
+        if (value := figure(cell_at(row, column), marks[column])) is not None:
+            total = value if total is None else total + value
+    return total
+
+
+def proven_pricings(sample: Sequence[Figures], header: Header, unit: int | None) -> list[Pricing]:
+    least = 1 if header.strength else 2
+    # "No." heads a column of quantities only where no other column does.
+    no_figures = ("measure", "discount", "code") if header.columns("quantity") else ("measure",)
+    products = [
+        product
+        for product, proofs in find_products(sample).items()
+        if proofs >= least
+        and header.role(product.amount) != "quantity"
+        and not any(header.role(column) in no_figures for column in product)
+    ]
+    products = [p for p in products if not any(is_taxed(header.title(column)) for column in p)] or products
+    if header.columns("rate") and header.columns("amount"):
+        products = [p for p in products if header.role(p.amount) in ("rate", "amount")]
+    uses = Counter(column for product in products for column in product[:2])
+
+    def likeness_to_quantity(column: int) -> tuple[bool, bool, int, int]:
+        role = header.role(column)
+        return role == "quantity", role != "rate", uses[column], -abs(column - (unit or 0))
+
+    pricings: list[Pricing] = []
+    amounts = {product.amount for product in products}
+    for left, right, amount in products:
+        quantity, rate = sorted((left, right), key=likeness_to_quantity, reverse=True)
+        is_new = not any(amount in p.prices or (quantity, *p.rates) == (p.quantity, rate) for p in pricings)
+        # What multiplies an amount is a percentage of tax, discount or progress.
+        if not {left, right} & amounts and is_new:
+            pricings.append(Pricing(quantity, (rate,), (amount,)))
+    return pricings
+
+
+def complete_pricings(
+    proven: list[Pricing], rows: Sequence[Row], header: Header, sample: Sequence[Figures]
+) -> list[Pricing]:
+    """Every bidder's columns, from those that arithmetic has proven. An unpriced bill has one without prices."""
+    pricings = _merge_shares(_with_named_pricings(proven, header, sample), header, sample)
+    if pricings and not pricings[0].prices:
+        return _totalled_columns(rows, header, pricings[0].quantity) or pricings
+    return pricings
+
+
+def _with_named_pricings(proven: list[Pricing], header: Header, sample: Sequence[Figures]) -> list[Pricing]:
+    """Adds the columns that only the header vouches for: blank ones, lump sums, rates without amounts."""
+    quantity = proven[0].quantity if proven else header.best("quantity")
+    taken = {column for pricing in proven for column in pricing.columns}
+    rates, amounts = ([c for c in header.columns(role) if c not in taken] for role in ("rate", "amount"))
+    if quantity is None and rates and amounts and amounts[0] < rates[0]:
+        quantity = amounts.pop(0)  # "Amount" ahead of the rate is how much of it there is
+    if proven:
+        named = [Pricing(quantity, (rate,), (rate + 1,)) for rate in rates if rate + 1 in amounts]
+    elif len(rates) == len(amounts):
+        named = [Pricing(quantity, (rate,), (amount,)) for rate, amount in zip(rates, amounts, strict=True)]
+    elif not amounts:
+        named = [Pricing(quantity, rates=(rate,)) for rate in rates]
+    elif not rates:
+        named = [Pricing(quantity, amounts=(amount,)) for amount in amounts]
+    else:
+        amount = amounts[-1] if len(rates) > 1 else header.best("amount") or amounts[0]
+        shared = len(rates) > 1 and adds_up(sample, rates, amount, quantity)
+        named = [Pricing(quantity, tuple(rates if shared else rates[-1:]), (amount,))]
+    return sorted(proven + named, key=lambda pricing: pricing.prices) or (
+        [] if quantity is None else [Pricing(quantity)]
+    )
+
+
+def _totalled_columns(rows: Sequence[Row], header: Header, quantity: int | None) -> list[Pricing]:
+    """Rates may stand under nothing but their bidders' names, and then only a total shows that they are rates."""
+    total = next((row for row in reversed(rows[-10:]) if any(says_sum(str(cell)) for cell in row[:quantity])), [])
+    columns = (column for column, cell in enumerate(total) if column > (quantity or 0) and is_figure(cell))
+    return [Pricing(quantity, rates=(column,)) for column in columns if header.role(column) is None]
+
+
+def _merge_shares(pricings: list[Pricing], header: Header, sample: Sequence[Figures]) -> list[Pricing]:
+    """Material and labour columns look like two bidders, but they add up to one price."""
+    if len(pricings) < 2 or len({pricing.quantity for pricing in pricings}) > 1:
+        return pricings
+    for whole in pricings:
+        parts = [pricing.prices[-1] for pricing in pricings if pricing is not whole]
+        if len(parts) > 1 and adds_up(sample, parts, whole.prices[-1]):
+            return [whole]
+    rates = tuple(column for pricing in pricings for column in pricing.rates)
+    amounts = tuple(column for pricing in pricings for column in pricing.amounts)
+    merged = Pricing(pricings[0].quantity, rates, amounts)
+    for column in header.columns("amount"):
+        if amounts and column not in merged.prices and adds_up(sample, amounts, column):
+            return [replace(merged, amounts=(column,))]
+    return [merged] if all(mentions(header.title(pricing.prices[0]), "part") for pricing in pricings) else pricings
