@@ -1,6 +1,7 @@
 """The `costscout` command, and how it ends."""
 
 import io
+import os
 import sys
 from typing import Annotated, Any
 
@@ -14,11 +15,18 @@ from costscout.cli.signals import SIGNALS
 from costscout.errors import RunStopped, UserError
 from costscout.text import one_line
 
+_CLOSED_PIPE = 141
+
 
 class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
-        with SIGNALS.immediate():  # inside typer, which would turn an interrupt into a silent exit
-            return super().invoke(ctx)
+        """Inside typer's own handlers, which would end an interrupt in silence and a closed pipe as a failed check."""
+        try:
+            with SIGNALS.immediate():
+                return super().invoke(ctx)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python fails again as it exits
+            raise typer.Exit(_CLOSED_PIPE) from None
 
 
 # Plain help starts in a fraction of the time that rich's takes.

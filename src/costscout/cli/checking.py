@@ -54,8 +54,14 @@ def validate(
     """
     from costscout.bundles.bundle import open_bundle
     from costscout.costing import validator
+    from costscout.costing.verdict import Verdict
 
-    opened = open_bundle(bundle)
+    try:
+        opened = open_bundle(bundle)
+        opened.check()
+    except UserError as error:
+        show_json(Verdict(decision="refused", reason=str(error), anchored=False).model_dump(mode="json"))
+        raise
     verdict = validator.validate(
         read_proposal(proposal),
         proposal_id="P1",
