@@ -1,6 +1,7 @@
 """What people decided about a run's proposals: `ID-decisions.jsonl`, append-only. The latest line holds."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -9,9 +10,11 @@ from pydantic import ValidationError
 from costscout.costing.money import Frozen
 from costscout.costing.verdict import Appraisal
 from costscout.errors import UserError
-from costscout.records.lines import read_lines
+from costscout.records.lines import LineWriter, read_lines
 
 Disposition = Literal["accept", "modify", "conditional", "defer", "reject"]
+
+NEEDS_REASON: tuple[Disposition, ...] = ("conditional", "reject")
 
 
 class Decision(Frozen):
@@ -25,10 +28,11 @@ class Decision(Frozen):
     title: str
     fingerprint: str
     baseline: str | None
-    """The hash of the baseline that was decided against; with `version`, it tells when a decision has lapsed."""
+    terms: str | None = None
     version: str
-    """The hash of the proposal as it was decided."""
+    """Hashes of the baseline, the terms and the model's proposal. When one of them changes, the decision reopens."""
     modified: Appraisal | None = None
+    """The proposal as a person has changed it, by this decision or an earlier one."""
 
 
 def read_decisions(path: Path) -> list[Decision]:
@@ -39,6 +43,12 @@ def read_decisions(path: Path) -> list[Decision]:
         except ValidationError as error:
             raise UserError(f"{path} is damaged at line {number}; mend or remove that line") from error
     return decisions
+
+
+def append_decisions(path: Path, decisions: Sequence[Decision]) -> None:
+    """They are on the disk when this returns. The caller is the file's `sole_writer`."""
+    with LineWriter(path, read_lines(path)) as writer:
+        writer.append(b"\n".join(each.model_dump_json().encode() for each in decisions))
 
 
 def rejections_by_bundle(outbox: Path) -> dict[str, list[Decision]]:

@@ -172,6 +172,17 @@ class Concluded(Frozen):
     """The proposals that a person changed, as they now stand."""
 
 
+class Repriced(Frozen):
+    """After the run, a bundle's baseline or terms were found changed, and its proposals were validated again."""
+
+    type: Literal["repriced"] = "repriced"
+    at: str
+    facts: BundleFacts
+    appraisals: dict[str, Appraisal] = {}
+    faults: dict[str, str] = {}
+    """Why a proposal no longer validates. Its appraisal then has no pricing."""
+
+
 class RunEnded(Frozen):
     type: Literal["run_ended"] = "run_ended"
     at: str
@@ -278,6 +289,7 @@ Event = Annotated[
     | Ended
     | Explored
     | Concluded
+    | Repriced
     | RunEnded,
     Field(discriminator="type"),
 ]

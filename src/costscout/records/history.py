@@ -23,6 +23,7 @@ from costscout.records.events import (
     Opened,
     Quarantined,
     Replied,
+    Repriced,
     Resumed,
     RunEnded,
     Stop,
@@ -96,6 +97,8 @@ class Conversation:
                 self.steps.append(event)
                 self.usage += event.usage
             case ToolAnswered():
+                if event.call:  # a client's turns cannot be seen, so each of its calls counts as one
+                    self._turn += 1
                 call = event.call or self._open_calls.popleft()
                 self.steps.append(Call(self.id, self._turn, call["name"], call["input"], event.result))
             case FellBack() | Quarantined():
@@ -112,6 +115,7 @@ class History:
         self.by_id: dict[str, Conversation] = {}
         self.explored = False
         self.concluded: Concluded | None = None
+        self.repriced: dict[str, Repriced] = {}
         self.ended: RunEnded | None = None
         self.withheld: tuple[DocumentName, ...] = ()
         for event in records.events:
@@ -131,10 +135,13 @@ class History:
                 self.explored = True
             case Concluded():
                 self.concluded = event
+            case Repriced():
+                self.repriced[event.facts.id] = event
             case RunEnded():
                 self.ended = event
             case Resumed():
                 self.settings, self.concluded, self.ended = event.settings, None, None
+                self.repriced = {}  # a run resumes only on the bundles that it began with
                 for conversation in event.reopened:
                     self.by_id[conversation].ended = None
 

@@ -23,7 +23,7 @@ def open_projects(paths: Sequence[Path], outbox: Path, rejections: Mapping[str, 
         raise UserError(f"two bundles are both named {repeated[0]}; a bundle's id is its folder's name, so rename one")
     return [
         Project(
-            bundle, facts_of(bundle, _locations(bundle, outbox), _precedents(bundle, rejections.get(bundle.id, ())))
+            bundle, facts_of(bundle, locations_of(bundle, outbox), _precedents(bundle, rejections.get(bundle.id, ())))
         )
         for bundle in bundles
     ]
@@ -45,7 +45,7 @@ def facts_of(bundle: Bundle, locations: Sequence[str], precedents: Sequence[Prec
     )
 
 
-def _locations(bundle: Bundle, outbox: Path) -> list[str]:
+def locations_of(bundle: Bundle, outbox: Path) -> list[str]:
     locations = [bundle.root.resolve().as_posix()]
     with suppress(ValueError):  # another drive
         locations.insert(0, Path(os.path.relpath(bundle.root.resolve(), outbox.resolve())).as_posix())
@@ -63,14 +63,19 @@ def _precedents(bundle: Bundle, rejections: Sequence[Decision]) -> list[Preceden
 
 def find_bundles(started: RunStarted, outbox: Path, given: Sequence[Path] = ()) -> list[Bundle]:
     """A run's bundles as they are today: those given by the user, and the others where the run found them."""
+    moved = moved_bundles(started, given)
+    return [moved.get(facts.id) or open_bundle(locate(facts, outbox)) for facts in started.bundles]
+
+
+def moved_bundles(started: RunStarted, given: Sequence[Path]) -> dict[str, Bundle]:
     moved = {bundle.id: bundle for bundle in map(open_bundle, given)}
     ids = [facts.id for facts in started.bundles]
     if strangers := sorted(set(moved) - set(ids)):
         raise UserError(f"run {started.run_id} read no bundle named {strangers[0]}; it read {', '.join(ids)}")
-    return [moved.get(facts.id) or open_bundle(_locate(facts, outbox)) for facts in started.bundles]
+    return moved
 
 
-def _locate(facts: BundleFacts, outbox: Path) -> Path:
+def locate(facts: BundleFacts, outbox: Path) -> Path:
     for location in facts.locations:
         if (path := outbox / location).is_dir():
             return path
