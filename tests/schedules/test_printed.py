@@ -93,3 +93,17 @@ def test_rows_that_multiply_out_need_no_header(read_one):
 def test_printed_figures_that_do_not_multiply_out_are_not_taken_for_amounts(read):
     header = "Item  Description   Unit   Quantity   Rate   Rate\n"
     assert read(header + "1   Trench   m   120   10.00   12.00\n2   Pit   nr   2   30.00   35.00", "rates.txt") == []
+
+
+def test_take_offs_units_ahead_of_the_text_and_a_lump_sum_without_cents(read_one):
+    text = """
+Código  Resumen             Cantidad   Precio    Importe
+01.01   m3 Excavación         300,00     6,50   1.950,00
+        zona norte            300,00
+01.02   m2 Solera              40,00     5,00     200,00
+01.03   Seguridad y salud                            150
+        Total                                   2.300,00
+"""
+    digging, _, safety = read_one(text, "presupuesto.txt").baseline().lines
+    assert (digging.unit, digging.description, digging.take_off[0].quantity) == ("m3", "Excavación", 300)
+    assert safety.amount == 150

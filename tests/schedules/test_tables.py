@@ -222,6 +222,7 @@ Luminaire,10,nr,90.00,900.00,15.00,150.00,1050.00
     "a total that adds every column": (HEADER + WORK + ",Total,,170,26.00,2000.00", "1200 800", "2000"),
     "lump sums only": ("Activity,Price\nDesign,100\nBuild,60\nTest,40\nTotal,200", "100 60 40", "200"),
     "whole amounts with thousands": (HEADER + '1,Trench,m,"1,200",450,"540,000"\n2,Pit,nr,2,30,60', "540000 60", None),
+    "an amount that is no number": (HEADER + WORK + "3,Pit,nr,2,30,n/a", "1200 800 60", None),
     "a broken formula": (HEADER + WORK + "3,Pit,nr,2,30,#REF!", "1200 800 60", None),
     "units beside the quantities": (
         "Description,Quantity,Rate,Amount\nTrench,120 m,10,1200\nPit,2 nr,30,60",
@@ -475,3 +476,9 @@ def test_tendered_and_executed_quantities_are_price_sets(read):
 def test_a_row_that_only_arithmetic_makes_a_sum_is_named(read_one):
     [note] = read_one(HEADER + ",Drains,,,,2000\n" + WORK).baseline().origin.notes
     assert note.startswith("Taken for totals") and "row 2" in note
+
+
+def test_an_item_without_a_price_is_named(read_one):
+    assert read_one(HEADER + WORK + "3,Pit,nr,2,,").baseline().origin.notes == (
+        "Left out for lack of a price or a quantity: row 4.",
+    )

@@ -133,6 +133,8 @@ class PriceSet:
                 f"On {counted(len(odd), 'line')} the file's amount is kept although it is not quantity × rate: "
                 f"{reconciling.some_of(odd)}."
             )
+        if missing := [item.place for item in self.reading.items if item.amount is None and not item.remark]:
+            yield f"Left out for lack of a price or a quantity: {reconciling.some_of(missing)}."
         if self.total is not None and self.stated_total not in (None, self.total) and not self.discrepancy:
             yield "The lines differ from the stated total by rounding only."
         if self.reading.currency not in (None, self.currency):

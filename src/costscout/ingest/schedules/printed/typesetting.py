@@ -18,6 +18,7 @@ from costscout.ingest.schedules.figures import (
 )
 from costscout.ingest.schedules.items import Item
 from costscout.ingest.schedules.printed.lines import GAP, Prices, Tail, Token, cut_tail, read_prices, split_code
+from costscout.ingest.schedules.rows.labels import label_of
 from costscout.ingest.schedules.vocabulary import mentions, unit_kind
 from costscout.text import one_line
 
@@ -53,6 +54,7 @@ class Typesetting:
         """`lines` are pairs of a place and the text there."""
         self._lines = [(place, line, cut_tail(line)) for place, line in lines]
         self._amounts = [tail.figures[-1].text for *_, tail in self._lines if len(tail.figures) >= 3]
+        self._quantity_end = 0  # on the last priced row
         self._mark = mark or self._find_mark()
         self._has_cents = sum(bool(_CENTS.search(amount)) for amount in self._amounts) * 2 > len(self._amounts)
 
@@ -68,6 +70,7 @@ class Typesetting:
         for place, line, tail in self._lines:
             if prices := read_prices(tail, self._mark):
                 rows.append(_priced_row(place, line, tail, prices))
+                self._quantity_end = tail.figures[prices.first].end
             elif tail.figures and (row := self._partly_priced_row(place, line, tail)):
                 rows.append(row)
             elif not (rows and rows[-1].wraps and line.strip() and _continues(rows[-1], line)):
@@ -77,7 +80,10 @@ class Typesetting:
     def _partly_priced_row(self, place: str, line: str, tail: Tail) -> PrintedRow | None:
         """A quantity without a price, or amounts without a quantity."""
         code, description = split_code(tail.head)
-        amounts = [token for token in tail.figures if self._is_amount(token, line)]
+        is_named = bool((code and description) or tail.unit or label_of(description))
+        if not is_named and len(tail.figures) == 1 and abs(tail.figures[0].end - self._quantity_end) <= 1:
+            return PrintedRow(place, code, description, quantity=self._value(tail.figures[0]))  # a take-off
+        amounts = [token for token in tail.figures if self._is_amount(token, line, is_named)]
         is_measured = unit_kind(tail.unit) in ("measured", "counted")
         if is_measured or (not amounts and (tail.unit or (code and not description))):
             quantity, unproven = self._value(tail.figures[0]), any(map(self._value, tail.figures[1:]))
@@ -89,11 +95,13 @@ class Typesetting:
         prices = [Price(None, self._value(token), token.end) for token in amounts]
         return PrintedRow(place, code, description, tail.unit, prices=prices, wraps=bool(code or tail.unit))
 
-    def _is_amount(self, token: Token, line: str) -> bool:
+    def _is_amount(self, token: Token, line: str, is_named: bool) -> bool:
         """A figure that ends a line may also be a page number, a year or a size."""
         before = line[: token.start]
-        if self._has_cents:
-            return bool(_CENTS.search(token.text)) and ("  " in before.strip() or before.endswith(("  ", ": ")))
+        if self._has_cents and _CENTS.search(token.text):
+            return "  " in before.strip() or before.endswith(("  ", ": "))
+        if self._has_cents and not (is_named and token.start > self._quantity_end and token.end >= len(line.rstrip())):
+            return False
         return bool(self._amounts) and before.endswith("  ") and not mentions(before[-12:], "page")
 
     def _value(self, token: Token) -> Decimal:
@@ -105,7 +113,11 @@ def _priced_row(place: str, line: str, tail: Tail, found: Prices) -> PrintedRow:
     amounts = tail.figures[found.first + 2 :: 2]
     prices = [Price(rate, amount, token.end) for (rate, amount), token in zip(found.pairs, amounts, strict=True)]
     unproven = not any(multiplies_out(found.quantity, *pair) for pair in found.pairs)
-    return PrintedRow(place, *split_code(head), tail.unit, found.quantity, prices, unproven, wraps=True)
+    (code, description), unit = split_code(head), tail.unit
+    opening, _, rest = description.partition(" ")
+    if not unit and rest[:1].isupper() and unit_kind(opening) in ("measured", "counted"):
+        unit, description = opening, rest  # as Spanish bills have it
+    return PrintedRow(place, code, description, unit, found.quantity, prices, unproven, wraps=True)
 
 
 def _text_row(place: str, line: str) -> PrintedRow:

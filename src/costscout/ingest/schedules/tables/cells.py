@@ -15,10 +15,18 @@ from costscout.ingest.schedules.tables.grids import Grid, Row, cell_at, column_l
 from costscout.ingest.schedules.tables.layouts import Layout
 from costscout.ingest.schedules.tables.marks import choose_marks
 from costscout.ingest.schedules.tables.pricings import Pricing
-from costscout.ingest.schedules.vocabulary import currencies_in, currencies_stated, is_taxed, phrases, unit_kind, words
+from costscout.ingest.schedules.vocabulary import (
+    currencies_in,
+    currencies_stated,
+    is_taxed,
+    mentions,
+    phrases,
+    unit_kind,
+    words,
+)
 from costscout.text import one_line
 
-_ERROR_VALUE = re.compile(r"#[A-Z/0]{3,}[!?]?$|#{3,}$|Err:\d+$")
+_ERROR_VALUE = re.compile(r"#[A-Z/0]{3,}[!?]?$|#{3,}$|Err:\d+$|(?i:nan|-?inf(?:inity)?)$")
 _BEGINS_LIKE_A_FIGURE = re.compile(r"\W{0,3}\d[^%]*$")
 _QUANTITY_WITH_UNIT = re.compile(r"(.{0,30}\d)\s?([^\W\d]\S{0,7})")
 _LONGEST_CODE = 24
@@ -118,7 +126,7 @@ class CellReader:
                 unreadable = item.quantity is None and item.rate is not None and (is_error or bool(has_digit(text)))
             elif item.quantity is not None and item.rate is not None:
                 unreadable = False
-                if column in self._pricing.amounts and not is_error and text[0].isalpha():
+                if column in self._pricing.amounts and (mentions(text, "no_amount") or mentions(text, "alternative")):
                     item.remark = f"marked {one_line(text, 30)!r} in place of an amount"
             elif is_item:
                 unreadable = is_error or bool(_BEGINS_LIKE_A_FIGURE.match(text))
