@@ -51,6 +51,16 @@ class InputEnded(RunStopped):
     kind = "input_ended"
 
 
+class ClusterError(RunStopped):
+    kind = "cluster"
+
+
+class ProjectsUnfinished(RunStopped):
+    """Some projects of a portfolio stopped or could not be read. The others were spared."""
+
+    kind = "projects"
+
+
 class Interrupted(RunStopped):
     kind = "interrupted"
 

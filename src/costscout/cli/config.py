@@ -16,7 +16,7 @@ from costscout.text import decode, encodable
 
 _FILE = Path("costscout.toml")
 _CONFIGURABLE = (Settings.model_fields.keys() - {"flags", "review"}) | {"outbox"}
-_FIXED_FOR_A_RUN = ("question", "offline", "script", "context_window", "review")
+FIXED_FOR_A_RUN = ("question", "offline", "script", "context_window", "review")
 
 
 def outbox_from(flag: Path | None) -> Path:
@@ -41,7 +41,7 @@ class Configuration:
     def _read(self) -> Settings:
         recorded = dict(self._recorded or ())
         flagged = recorded.get("flags", ())
-        kept = {name: value for name, value in recorded.items() if name in (*flagged, *_FIXED_FOR_A_RUN)}
+        kept = {name: value for name, value in recorded.items() if name in (*flagged, *FIXED_FOR_A_RUN)}
         values = recorded | _surroundings() | kept | self._flags | {"flags": sorted({*flagged, *self._flags})}
         if script := values.get("script"):
             values["script"] = str(Path(str(script)).resolve())

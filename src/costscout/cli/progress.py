@@ -18,12 +18,12 @@ if TYPE_CHECKING:
 _MOST_ROWS = 12
 
 
-def announce(event: Event) -> None:
+def announce(event: Event, prefix: str = "") -> None:
     match event:
         case AttemptFailed() if event.retry_in is not None:
-            tell(one_line(f"{event.conversation}: {event.message}; trying again in {event.retry_in:g} s"))
+            tell(one_line(f"{prefix}{event.conversation}: {event.message}; trying again in {event.retry_in:g} s"))
         case FellBack() | Quarantined():
-            tell(one_line(f"{event.conversation}: {about_block(event)}"))
+            tell(one_line(f"{prefix}{event.conversation}: {about_block(event)}"))
 
 
 @contextmanager

@@ -30,6 +30,11 @@ class ScreeningLead(Frozen):
     line_ids: tuple[str, ...]
     at_stake: Figure
 
+    @property
+    def is_background(self) -> bool:
+        """It describes the baseline, and points at nothing that may be wrong with it."""
+        return self.rule in ("concentration", "placeholders")
+
 
 class Survey(Frozen):
     """Bounded in size, however long the baseline is."""

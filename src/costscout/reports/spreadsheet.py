@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from typing import Any, Literal
+from urllib.parse import quote
 
 from costscout.costing.money import round_money
 from costscout.text import printable
@@ -31,7 +32,13 @@ class Formula:
     """Our own figure, which viewers that do not calculate show."""
 
 
-Cell = str | int | Decimal | Formula | None
+@dataclass(frozen=True)
+class Link:
+    file: str
+    """The name of a file that lies beside the workbook."""
+
+
+Cell = str | int | Decimal | Formula | Link | None
 
 
 def decimals_of(currency: str | None) -> int:
@@ -86,6 +93,9 @@ class Sheet:
                 # The quote prefix keeps it text even after someone has edited the cell.
                 look = self._book.format(bold=bold, text_wrap=True, quote_prefix=True)
                 self._worksheet.write_string(row - 1, index, _plain(cell), look)
+            elif isinstance(cell, Link):
+                look = self._book.format(underline=True, font_color=_HEADER["bg_color"])
+                self._worksheet.write_url(row - 1, index, f"external:{quote(cell.file)}", look, _plain(cell.file))
             elif cell is not None:
                 look = self._book.format(bold=bold, num_format=_number_format(self._columns[index].style, currency))
                 if isinstance(cell, Formula):

@@ -5,7 +5,7 @@ from costscout.records.history import History
 
 CHECKED = "Arithmetic and quotes were checked by code. The engineering was not: a designer must confirm each proposal."
 
-_STOPS = {
+STOPS = {
     "provider": "the provider stopped the run",
     "budget": "the budget was spent",
     "blocked": "the provider's safety filter declined the work",
@@ -13,6 +13,7 @@ _STOPS = {
     "storage": "its files could not be written",
     "input_ended": "the review's input ended early",
     "interrupted": "it was interrupted",
+    "cluster": "the cluster failed",
     "bug": "it met a bug in costscout",
 }
 
@@ -21,7 +22,7 @@ def about_stop(history: History) -> str:
     """Why a run is unfinished, free of request ids and paths."""
     if history.stopped is None:
         return "the records end without a stop, so the run was killed or is still going"
-    return _STOPS.get(history.stopped.kind, history.stopped.kind)
+    return STOPS.get(history.stopped.kind, history.stopped.kind)
 
 
 def about_block(block: FellBack | Quarantined) -> str:

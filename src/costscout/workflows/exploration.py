@@ -21,7 +21,10 @@ async def explore(team: Team) -> None:
 
 async def _navigate_and_hypothesise(team: Team, question: str) -> None:
     navigator = Desk(team.library, "P0.")
-    await team.converse(NAVIGATOR, "navigator", navigator, order=(0,), task=navigator_task(question))
+    # Even alone it can be halted, by another run of a portfolio.
+    await team.side_by_side(
+        [team.converse(NAVIGATOR, "navigator", navigator, order=(0,), task=navigator_task(question))]
+    )
     await team.side_by_side(
         team.converse(
             HYPOTHESISER,
