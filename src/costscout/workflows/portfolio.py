@@ -1,0 +1,177 @@
+"""One full run for each project in a folder, side by side, on one budget."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, replace
+
+from costscout.costing.price_gaps import ItemRate, price_gaps
+from costscout.errors import RunStopped, StorageError, UserError
+from costscout.ingest.options import IngestOptions
+from costscout.providers.budget import Amount, LocalLedger, spent_in
+from costscout.providers.credentials import redact
+from costscout.providers.portfolio_lanes import PortfolioLanes
+from costscout.records.artefacts import write_artefact
+from costscout.records.decisions import rejections_by_bundle
+from costscout.records.events import Stop, Usage, now
+from costscout.records.lines import sole_writer
+from costscout.records.portfolio import (
+    PortfolioFiles,
+    PortfolioResult,
+    ProjectEntry,
+    WriteOff,
+    entry_of,
+    ranked_projects,
+    ranked_proposals,
+    totals_by_currency,
+)
+from costscout.records.settings import Settings
+from costscout.text import encodable
+from costscout.workflows.portfolio_folder import NO_SCHEDULE_IN_IT, Listing, name_projects
+from costscout.workflows.portfolio_job import Attempt, Job, Seams, history_of
+
+Venue = Callable[[Job], Awaitable[Attempt]]
+"""Where jobs are done: in this process, or on a cluster."""
+
+_MOST_OPEN_PROJECTS = 64  # each holds a bundle in memory and two files open
+_MOST_PRICE_GAPS = 200
+
+
+@dataclass(frozen=True)
+class Order:
+    files: PortfolioFiles
+    listing: Listing
+    settings: Settings
+    importing: IngestOptions
+    seams: Seams
+
+
+class Portfolio:
+    def __init__(self, order: Order, earlier: PortfolioResult | None) -> None:
+        self.order = order
+        self.lanes = PortfolioLanes(order.settings.concurrency)
+        self.projects: dict[str, ProjectEntry] = {}
+        self.under_way: list[str] = []
+        self.listeners: list[Callable[[ProjectEntry], None]] = []
+        """Told of each project when its job ends."""
+        self._passed_over = dict(order.listing.passed_over)
+        self._rates: dict[str, list[ItemRate]] = {}
+        self._outbox = order.files.outbox.absolute()  # a worker has a working directory of its own
+        self._rejections = rejections_by_bundle(order.files.outbox)
+        self._began = earlier.began if earlier else now()
+        self._written_off = earlier.written_off if earlier else WriteOff()
+
+        known = {each.source: each for each in earlier.projects} if earlier else {}
+        names = name_projects(order.listing.projects, {source: each.name for source, each in known.items()})
+        spent = Amount(self._written_off.cost_usd, self._written_off.tokens)
+        for source, name in names.items():
+            new = ProjectEntry(name=name, source=source, run_id=order.files.run(name).run_id)
+            spent += self._take_stock(known.get(source, new))
+        self.ledger = LocalLedger(order.settings, spent)
+
+    @property
+    def size(self) -> int:
+        listing = self.order.listing
+        return len(listing.projects) + len(listing.passed_over) - len(self._passed_over)
+
+    @property
+    def unfinished(self) -> list[ProjectEntry]:
+        return sorted((each for each in self.projects.values() if each.is_unfinished), key=lambda each: each.name)
+
+    def _take_stock(self, before: ProjectEntry) -> Amount:
+        """Enters a project as earlier commands left it, and returns what they spent on it."""
+        records = self.order.files.run(before.name).records
+        # What a run has spent is known only once nobody writes it, such as a worker of an interrupted command.
+        with sole_writer(records) if before.status != "finished" and records.exists() else nullcontext():
+            entry, spent = self._read(before)
+        if before.source in self.order.listing.projects:
+            self.projects[entry.name] = entry
+        elif records.exists():
+            self.projects[entry.name] = entry.having("removed", None)
+        return spent
+
+    def _read(self, before: ProjectEntry) -> tuple[ProjectEntry, Amount]:
+        files = self.order.files.run(before.name)
+        try:
+            if history := history_of(files):
+                entry = entry_of(before.name, before.source, files, history)
+                if before.status == "changed":  # only a job can tell that it has been restored
+                    entry = entry.having(before.status, before.stopped)
+                return entry, spent_in(history.events)
+        except UserError as error:
+            damage = Stop(kind="refused", message=encodable(str(error)))
+            return before.having("refused", damage), Amount.of(before.usage)
+        return ProjectEntry(name=before.name, source=before.source, run_id=before.run_id), Amount()
+
+    async def work_through(self, venue: Venue) -> None:
+        """A bug in one project is raised when the others are done: it must not hold them up on every attempt."""
+        # Twice the lanes keeps them full between one project and the next. More would spread a budget over
+        # many half-done projects, which is also why those that were begun go first.
+        slots = asyncio.Semaphore(min(2 * self.order.settings.concurrency, _MOST_OPEN_PROJECTS))
+        present = [each for each in self.projects.values() if each.status != "removed"]
+        queue = sorted(present, key=lambda each: (each.status == "not_started", each.name))
+
+        async def in_its_turn(project: ProjectEntry) -> None:
+            async with slots:
+                # A finished project needs no model, and must be checked for changes whatever has stopped the rest.
+                if project.status == "finished" or not self.lanes.closed_by:
+                    await self._work_on(project, venue)
+
+        for outcome in await asyncio.gather(*map(in_its_turn, queue), return_exceptions=True):
+            if outcome:
+                raise outcome
+
+    async def _work_on(self, project: ProjectEntry, venue: Venue) -> None:
+        order, name = self.order, project.name
+        source, files = order.listing.projects[project.source], replace(order.files.run(name), outbox=self._outbox)
+        self.under_way.append(name)
+        try:
+            attempt = await venue(Job(source, files, order.importing, self._rejections, order.seams))
+        finally:
+            self.under_way.remove(name)
+            self.projects[name], _ = self._read(project)
+        if attempt.status == "no_project":
+            del self.projects[name]
+            self._passed_over[project.source] = NO_SCHEDULE_IN_IT
+            return
+        if attempt.stopped or self.projects[name].status == "changed":
+            self.projects[name] = self.projects[name].having(attempt.status, attempt.stopped)
+        self._rates[name] = attempt.rates
+        for listener in self.listeners:
+            listener(self.projects[name])
+
+    def write_off(self, lost: Amount) -> None:
+        before = self._written_off
+        self._written_off = WriteOff(cost_usd=before.cost_usd + lost.dollars, tokens=before.tokens + lost.tokens)
+        with suppress(StorageError):  # it is written again at the end
+            self.save()
+
+    def save(self) -> None:
+        """Keeps what no run records, for the next command, in case this one is killed."""
+        write_artefact(self.order.files.result, self.result(None, is_final=False))
+
+    def result(self, stop: BaseException | None, *, is_final: bool = True) -> PortfolioResult:
+        projects = ranked_projects(self.projects.values())
+        finished = [each for each in projects if each.status == "finished"]
+        unfinished = [each.name for each in self.unfinished]
+        return PortfolioResult(
+            run_id=self.order.files.id,
+            began=self._began,
+            completed=is_final and not unfinished and stop is None,
+            stopped=_as_stop(stop) if stop else None,
+            totals=totals_by_currency(finished),
+            projects=projects,
+            proposals=ranked_proposals(finished),
+            unfinished=unfinished,
+            price_gaps=price_gaps(self._rates, _MOST_PRICE_GAPS) if is_final else [],
+            passed_over=dict(sorted(self._passed_over.items())),
+            usage=sum((each.usage for each in projects), Usage()),
+            written_off=self._written_off,
+            settings=self.order.settings,
+        )
+
+
+def _as_stop(cause: BaseException) -> Stop:
+    if isinstance(cause, RunStopped):
+        return Stop(kind=cause.kind, message=encodable(str(cause)))
+    return Stop(kind="bug", message=encodable(redact(f"{type(cause).__name__}: {cause}")))

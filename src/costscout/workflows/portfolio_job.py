@@ -1,0 +1,146 @@
+"""Taking one project of a portfolio as far as it will go, in this process or on a worker.
+
+A job goes by what it finds in the outbox, so it can be repeated at any point without paying twice.
+"""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from costscout.agents.library import Project
+from costscout.agents.team import Team
+from costscout.bundles.bundle import is_bundle
+from costscout.costing.price_gaps import ItemRate, item_rates
+from costscout.costing.wording import listed
+from costscout.errors import RunStopped, UserError
+from costscout.ingest.formats import suffix_of
+from costscout.ingest.manifest import read_manifest
+from costscout.ingest.options import IngestOptions
+from costscout.ingest.pipeline import ensure_bundle
+from costscout.providers.connection import Connection
+from costscout.records.decisions import Decision
+from costscout.records.events import Stop
+from costscout.records.history import History
+from costscout.records.journal import Divergence
+from costscout.records.log import read_records
+from costscout.records.outbox import RunFiles
+from costscout.records.portfolio import currency_of
+from costscout.text import encodable
+from costscout.workflows.projects import changed_files, open_projects
+from costscout.workflows.run import Run, resume_run, start_run
+
+
+@dataclass(frozen=True)
+class Seams:
+    """What a job needs of the layers above."""
+
+    full_run: Callable[[Run, Team], Awaitable[RunStopped | None]]
+    write_reports: Callable[[RunFiles, History], None]
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Path
+    files: RunFiles
+    importing: IngestOptions
+    rejections: Mapping[str, Sequence[Decision]]
+    seams: Seams
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What the run's records cannot tell."""
+
+    status: Literal["finished", "stopped", "refused", "changed", "no_project"]
+    stopped: Stop | None = None
+    rates: list[ItemRate] = field(default_factory=list)
+
+    @staticmethod
+    def failed(status: Literal["stopped", "refused", "changed"], message: object, kind: str = "") -> "Attempt":
+        return Attempt(status, Stop(kind=kind or status, message=encodable(str(message))))
+
+
+async def attempt(job: Job, connection: Connection) -> Attempt:
+    try:
+        return await _attempt(job, connection)
+    except UserError as error:
+        return Attempt.failed("refused", error)
+    except Divergence as divergence:
+        return Attempt.failed("refused", f"{divergence}; resume it with the version of costscout that began it")
+    except RunStopped as stop:
+        return Attempt.failed("stopped", stop, stop.kind)
+
+
+async def _attempt(job: Job, connection: Connection) -> Attempt:
+    files, settings, history = job.files, connection.settings, history_of(job.files)
+    is_finished = history is not None and history.completed
+    opened = await _open_aside(job, with_index=not (is_finished or settings.offline))
+    if opened is None:
+        return Attempt.failed("changed", "it no longer holds a price schedule") if history else Attempt("no_project")
+    path, project = opened
+    if history and (changes := changed_files(history.started.bundles[0], project.bundle)):
+        return Attempt.failed("changed", f"it has changed since its run began: {listed(changes, 3)}")
+
+    if history and is_finished:
+        if _reports_are_stale(files):
+            job.seams.write_reports(files, history)
+    else:
+        with resume_run(files, settings, [path]) if history else start_run(files, "run", settings, [project]) as run:
+            if stop := await job.seams.full_run(run, run.team(connection)):
+                return Attempt.failed("stopped", stop, stop.kind)
+    baseline, currency = project.bundle.baseline, currency_of(project.facts)
+    return Attempt("finished", rates=item_rates(baseline, currency) if baseline and currency else [])
+
+
+def history_of(files: RunFiles) -> History | None:
+    if not files.records.exists():
+        return None
+    history = History(read_records(files.records))
+    if history.started.mode != "run" or len(history.started.bundles) != 1:
+        raise UserError(f"the run {files.run_id} exists, and no portfolio made it")
+    return history
+
+
+def _reports_are_stale(files: RunFiles) -> bool:
+    """A run records its end before it writes its reports, and may be killed in between."""
+    ended = files.records.stat().st_mtime_ns
+    return any(not path.exists() or path.stat().st_mtime_ns < ended for path in (files.page, files.workbook))
+
+
+@cache
+def _opener() -> ThreadPoolExecutor:
+    """One thread, because an ingest already spreads its files over all processors."""
+    return ThreadPoolExecutor(1, "opener")
+
+
+async def _open_aside(job: Job, *, with_index: bool) -> tuple[Path, Project] | None:
+    """A large pack takes minutes to ingest, during which the replies for other projects must still be read."""
+    abandoned = threading.Event()
+
+    def unless_abandoned(_progress: object) -> None:
+        if abandoned.is_set():
+            raise CancelledError
+
+    try:
+        return await asyncio.wrap_future(_opener().submit(_open, job, with_index, unless_abandoned))
+    finally:
+        abandoned.set()
+
+
+def _open(job: Job, with_index: bool, on_progress: Callable[[object], None]) -> tuple[Path, Project] | None:
+    """The bundle's path and the project, or None for a single file without a schedule, such as a covering letter."""
+    path, outbox = job.source, job.files.outbox
+    if not is_bundle(path):
+        path = ensure_bundle(job.source, outbox / "bundles", job.importing, on_progress=on_progress)
+        is_single_file = job.source.is_file() and suffix_of(job.source.name) != ".zip"
+        if is_single_file and not any(document.offers for document in read_manifest(path).documents):
+            return None
+    (project,) = open_projects([path], outbox, job.rejections)
+    if with_index:
+        project.bundle.search(project.facts.id, 1)
+    return path, project
