@@ -100,8 +100,11 @@ class Review:
         finally:
             self._forget_outcome()
 
-    def reprice(self) -> None:
-        """Goes into the records, so that no later view shows the old figures, even once the bundle is out of reach."""
+    def reprice(self) -> bool:
+        """Whether a baseline or terms had changed.
+
+        The new prices go into the records, so that no later view shows the old ones, with or without the bundle.
+        """
         events = [
             self._repriced(name)
             for name, bundle in self.bundles.items()
@@ -109,6 +112,7 @@ class Review:
         ]
         if events:
             self._add_to_records(events)
+        return bool(events)
 
     def finish_waiting_run(self) -> None:
         """A run that stopped for want of review input has nothing else left to do."""

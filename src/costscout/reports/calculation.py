@@ -1,0 +1,78 @@
+"""The workbook's Calculation sheet: each proposal's arithmetic as live formulas that round where ours does."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from costscout.costing.terms import DIRECT
+from costscout.costing.verdict import Appraisal, PricedItem, Pricing
+from costscout.records.events import BundleFacts
+from costscout.reports.findings import has_own_amount, origin_of
+from costscout.reports.spreadsheet import Cell, Column, Formula, Sheet, decimals_of
+
+NAME = "Calculation"
+COLUMNS = (
+    Column("Proposal", 10),
+    Column("Step", 16),
+    Column("Description", 52),
+    Column("Unit", 8),
+    Column("Quantity", 14, "number"),
+    Column("Rate", 14, "number"),
+    Column("Amount", 16, "money"),
+    Column("Currency", 10),
+    Column("Source", 44),
+)
+
+
+def write_calculation(sheet: Sheet, appraisal: Appraisal, pricing: Pricing, facts: BundleFacts) -> Formula:
+    """Returns a reference to the saving, for use on other sheets."""
+    block = _Block(sheet, appraisal.id, facts.currency)
+    sheet.add(appraisal.id, None, appraisal.proposal.title, bold=True)
+    removed = [block.item("Removed", item) for item in pricing.removed]
+    added = [block.item("Added", item) for item in pricing.added]
+    direct = block.rounded(f"{_sum(removed)}-{_sum(added)}", pricing.direct_saving)
+    cells, amounts = {DIRECT: block.step("Direct saving", direct)}, {DIRECT: pricing.direct_saving}
+    for markup, applied in zip(facts.terms.markups, pricing.markups, strict=True):
+        base = Formula(
+            "=" + "+".join(cells[name] for name in markup.base), sum((amounts[n] for n in markup.base), Decimal(0))
+        )
+        amount = block.rounded(f"{block.product}/100", applied.amount)
+        cells[markup.name] = block.row("Markup", markup.name, "%", base, markup.percent, amount)
+        amounts[markup.name] = applied.amount
+    implementation = block.step("Implementation", pricing.implementation_cost)
+    saving = block.rounded(f"{_sum(list(cells.values()))}-{implementation}", pricing.saving)
+    address = block.step("Saving", saving, bold=True)
+    sheet.add()
+    return Formula(f"={NAME}!{address}", pricing.saving)
+
+
+@dataclass(frozen=True)
+class _Block:
+    """Writes one proposal's rows. Each method returns the address of its row's amount."""
+
+    sheet: Sheet
+    proposal_id: str
+    currency: str | None
+
+    @property
+    def product(self) -> str:
+        return f"E{self.sheet.next_row}*F{self.sheet.next_row}"
+
+    def rounded(self, expression: str, value: Decimal) -> Formula:
+        return Formula(f"=ROUND({expression},{decimals_of(self.currency)})", value)
+
+    def row(self, *cells: Cell, source: str | None = None, bold: bool = False) -> str:
+        return f"G{self.sheet.add(self.proposal_id, *cells, self.currency, source, currency=self.currency, bold=bold)}"
+
+    def step(self, name: str, amount: Cell, bold: bool = False) -> str:
+        return self.row(name, None, None, None, None, amount, bold=bold)
+
+    def item(self, step: str, item: PricedItem) -> str:
+        source, amount = origin_of(item), self.rounded(self.product, item.amount)
+        if has_own_amount(item, self.currency):
+            source += ". The schedule's own amount, which is not quantity × rate, is taken in proportion"
+            amount = Formula(f"=E{self.sheet.next_row}/{item.quantity:f}*{item.amount:f}", item.amount)
+        return self.row(step, item.description, item.unit, item.quantity, item.rate, amount, source=source)
+
+
+def _sum(adjacent_cells: list[str]) -> str:
+    return f"SUM({adjacent_cells[0]}:{adjacent_cells[-1]})" if adjacent_cells else "0"

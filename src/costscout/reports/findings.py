@@ -1,0 +1,224 @@
+"""What a run found in each bundle, arranged and worded once for the page, the workbook and the terminal."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from costscout.costing.money import round_money, show_money
+from costscout.costing.selection import conflicts
+from costscout.costing.survey import ScreeningLead, Survey
+from costscout.costing.totals import Totals
+from costscout.costing.verdict import PricedItem
+from costscout.records.decisions import Decision, Disposition
+from costscout.records.events import BundleFacts, Replied, Status
+from costscout.records.history import History
+from costscout.records.outcome import BASELINE_FILE, Outcome, Standing, with_current_relations
+from costscout.reports.coverage import Coverage, coverage_of
+from costscout.reports.rendering import moment
+from costscout.reports.wording import about_cost, about_stop
+from costscout.text import counted
+
+Tone = Literal["", "good", "warn", "bad"]
+
+
+@dataclass(frozen=True)
+class Label:
+    text: str
+    tone: Tone = ""
+
+
+STATUSES: dict[Status, Label] = {
+    "selected": Label("Counted", "good"),
+    "excluded": Label("Not counted"),
+    "undebated": Label("Not debated", "warn"),
+    "unpriced": Label("No price", "warn"),
+    "rejected": Label("Rejected", "bad"),
+}
+DISPOSITIONS: dict[Disposition, Label] = {
+    "accept": Label("Accepted", "good"),
+    "modify": Label("Accepted as modified", "good"),
+    "conditional": Label("Conditional", "warn"),
+    "defer": Label("Deferred"),
+    "reject": Label("Rejected", "bad"),
+}
+_BACKGROUND_RULES = ("concentration", "placeholders")
+
+
+@dataclass(frozen=True)
+class Caution:
+    """Something that changes how the figures must be read."""
+
+    title: str
+    text: str
+    tone: Tone = "warn"
+
+
+@dataclass(frozen=True)
+class Findings:
+    facts: BundleFacts
+    proposed: Totals | None
+    accepted: Totals | None
+    standings: list[Standing]
+    """Ranked."""
+    conflicts: dict[str, tuple[str, ...]]
+    coverage: Coverage
+    withheld: list[str]
+    cautions: list[Caution]
+
+    @property
+    def live(self) -> list[Standing]:
+        return [each for each in self.standings if each.status != "rejected"]
+
+    @property
+    def rejected(self) -> list[Standing]:
+        return [each for each in self.standings if each.status == "rejected"]
+
+    @property
+    def awaiting(self) -> list[Standing]:
+        return [each for each in self.standings if each.awaits_decision]
+
+    @property
+    def leads(self) -> list[ScreeningLead]:
+        """Those that point at something to check."""
+        return [lead for lead in self._screened if lead.rule not in _BACKGROUND_RULES]
+
+    @property
+    def background(self) -> list[ScreeningLead]:
+        """Those that describe the baseline: their amounts are not at stake."""
+        return [lead for lead in self._screened if lead.rule in _BACKGROUND_RULES]
+
+    @property
+    def _screened(self) -> tuple[ScreeningLead, ...]:
+        return self.facts.survey.leads if self.facts.survey else ()
+
+
+def findings_of(history: History, outcome: Outcome) -> list[Findings]:
+    proposed = {each.bundle_id: each for each in outcome.totals}
+    accepted = {each.bundle_id: each for each in outcome.accepted_totals}
+    found = []
+    for name, facts in outcome.bundles.items():
+        standings = outcome.ranked(name)
+        live = [each for each in standings if each.status != "rejected"]
+        found.append(
+            Findings(
+                facts=facts,
+                proposed=proposed.get(name),
+                accepted=accepted.get(name),
+                standings=standings,
+                conflicts=conflicts(with_current_relations(standings, live)),
+                coverage=coverage_of(history, name),
+                withheld=[each.path for each in history.withheld if each.bundle_id == name],
+                cautions=list(_bundle_cautions(outcome, facts, standings)),
+            )
+        )
+    return found
+
+
+def run_cautions(history: History) -> Iterator[Caution]:
+    if not history.completed:
+        yield Caution("Unfinished", f"{sentence(about_stop(history))} This is what the run had found by then.", "bad")
+    if history.started.mode != "run":
+        origin = "an MCP client" if history.started.mode == "mcp" else "exploration alone"
+        yield Caution("Not debated", f"The proposals come from {origin}. Each counts only once a person accepts it.")
+    if history.settings.offline:
+        yield Caution("Screening only", "Code checked the price schedule. No model read the documents.", "")
+    elif history.settings.script:
+        yield Caution("Scripted", "The model's replies were read from a script. Every check and figure is real.", "")
+    if cut := sum(bool(each.cut_short) for each in history.conversations):
+        yield Caution("Cut short", f"{counted(cut, 'conversation')} ended early, so savings may have been missed.")
+    if history.withheld:
+        documents = counted(len(history.withheld), "document")
+        yield Caution("Not analysed", f"The provider's safety filter declined {documents}, withheld from then on.")
+
+
+def _bundle_cautions(outcome: Outcome, facts: BundleFacts, standings: list[Standing]) -> Iterator[Caution]:
+    if facts.id in outcome.repriced:
+        reopened = counted(sum(each.reopened for each in standings), "decision is", "decisions are")
+        yield Caution(
+            "Baseline changed",
+            f"The cost baseline or the terms of {facts.id} have changed since the run. "
+            f"Every proposal was validated and priced again, and {reopened} reopened.",
+        )
+    if facts.survey is None:
+        yield Caution("No cost baseline", "Nothing can be priced, so proposals are listed and never totalled.")
+    elif facts.survey.difference_accepted:
+        yield Caution("Difference accepted", f"{_difference(facts.survey)} They were imported all the same.")
+    if facts.unread:
+        yield Caution("Unread", f"{counted(len(facts.unread), 'file')} could not be read.")
+    for each in standings:
+        if each.accepted and each.appraisal.pricing and not each.in_accepted_total:
+            yield Caution(f"{each.appraisal.id} is accepted, but not in the accepted total", sentence(each.reason))
+
+
+def _difference(survey: Survey) -> str:
+    gap = survey.total - (survey.stated_total or Decimal(0))
+    way = "more" if gap > 0 else "less"
+    return f"The cost lines add up to {show_money(abs(gap), survey.currency)} {way} than the stated total."
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + ("" if not text or text.endswith((".", "!", "?", '."')) else ".")
+
+
+def kind_of(standing: Standing) -> str:
+    return standing.appraisal.proposal.kind.replace("life_", "life-").replace("_", " ").capitalize()
+
+
+def label_of(decision: Decision) -> Label:
+    return DISPOSITIONS["modify" if decision.decision == "accept" and decision.modified else decision.decision]
+
+
+def decision_label(standing: Standing) -> Label:
+    if standing.decision:
+        return label_of(standing.decision)
+    return Label("Reopened", "warn") if standing.reopened else Label("Undecided")
+
+
+def origin_of(item: PricedItem) -> str:
+    """Which line an item removes, or where an added item's rate comes from."""
+    if item.line_id:
+        return f"Line {item.line_id}" + (f", item {item.code}" if item.code and item.code != item.line_id else "")
+    if item.basis == "assumption":
+        return "Assumed rate"
+    return f"Rate of line {item.source}" if item.basis == "line" else f"Rate quoted in {item.source}"
+
+
+def has_own_amount(item: PricedItem, currency: str | None) -> bool:
+    """A schedule may round oddly or price per hundred. Its total holds its own amount, so a removal saves that."""
+    return item.amount != round_money(item.quantity * item.rate, currency)
+
+
+def baseline_facts(facts: BundleFacts) -> dict[str, str]:
+    """What the savings are measured against, in enough detail to find it again."""
+    if (survey := facts.survey) is None:
+        return {}
+    origin, stated = survey.origin, survey.stated_total
+    rows = {
+        "Source": f"{origin.file} ({origin.label})" if origin else BASELINE_FILE,
+        "Checksum": f"SHA-256 {origin.sha256}" if origin else facts.files.get(BASELINE_FILE, "Not recorded"),
+        "Computed total": f"{show_money(survey.total, survey.currency)} in {counted(survey.line_count, 'line')}",
+        "Stated total": "Not stated" if stated is None else show_money(stated, survey.currency),
+        "Currency": survey.currency or "Not stated",
+        "Price date": (origin and origin.price_date) or "Not stated",
+        "Tax basis": (origin and origin.tax_basis) or "Not stated",
+    }
+    if stated is not None and stated != survey.total:
+        rows["Difference"] = _difference(survey) + (" Accepted at import." if survey.difference_accepted else "")
+    if origin and origin.rows_left_out:
+        rows["Rows left out"] = "; ".join(f"{reason}: {count:,}" for reason, count in origin.rows_left_out.items())
+    return rows
+
+
+def run_facts(history: History) -> dict[str, str]:
+    started, settings = history.started, history.settings
+    rows = {
+        "Run": f"{started.run_id}, begun {moment(started.at)} with costscout {started.version}",
+        "Ending": "Finished." if history.completed else f"Unfinished: {about_stop(history)}.",
+    }
+    if started.mode == "mcp":
+        return rows | {"Model": "That of an MCP client", "Model cost": "Paid through the client, and not known here"}
+    if not settings.is_live:
+        return rows | {"Model": "None" if settings.offline else "Scripted", "Model cost": "None"}
+    models = sorted({event.model for event in history.events if isinstance(event, Replied)})
+    return rows | {"Model": ", ".join(models) or settings.model, "Model cost": about_cost(history)}

@@ -1,0 +1,177 @@
+"""A run as a workbook. Change a quantity or a rate on the Calculation sheet, and the totals follow."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+
+from costscout.costing.totals import Totals
+from costscout.records.history import History
+from costscout.reports import calculation
+from costscout.reports.findings import (
+    STATUSES,
+    Findings,
+    baseline_facts,
+    decision_label,
+    kind_of,
+    label_of,
+    run_cautions,
+    run_facts,
+    sentence,
+)
+from costscout.reports.rendering import moment
+from costscout.reports.spreadsheet import Cell, Column, Formula, Sheet, Spreadsheet
+from costscout.reports.wording import CHECKED
+
+_SUMMARY = (Column("Item", 34), Column("Amount", 18, "money"), Column("Currency", 10), Column("Note", 100))
+_PROPOSALS = (
+    Column("Proposal", 10),
+    Column("Project", 20),
+    Column("Title", 48),
+    Column("Kind", 20),
+    Column("Saving", 16, "money"),
+    Column("Currency", 10),
+    Column("In proposed total", 11),
+    Column("In accepted total", 11),
+    Column("Status", 13),
+    Column("Decision", 20),
+    Column("Life-cycle value", 16, "money"),
+    Column("Notes and flags", 70),
+)
+_EVIDENCE = (Column("Proposal", 10), Column("Quote", 90), Column("Source", 50))
+_LEADS = (
+    Column("Project", 20),
+    Column("Lead (not a saving)", 48),
+    Column("At stake", 16, "money"),
+    Column("Currency", 10),
+    Column("Lines", 20),
+    Column("Detail", 80),
+)
+_DECISIONS = (
+    Column("Proposal", 10),
+    Column("Decision", 22),
+    Column("Who", 20),
+    Column("When", 22),
+    Column("Why", 70),
+    Column("In force", 9),
+)
+
+
+def workbook(history: History, found: Sequence[Findings]) -> bytes:
+    book = Spreadsheet(f"costscout run {history.started.run_id}", history.started.at)
+    summary = book.sheet("Summary", _SUMMARY)
+    for caution in run_cautions(history):
+        summary.add(caution.title, None, None, caution.text, bold=True)
+
+    rows: dict[str, range] = {}
+    if any(each.standings for each in found):
+        proposals, arithmetic = book.sheet("Proposals", _PROPOSALS), book.sheet(calculation.NAME, calculation.COLUMNS)
+        rows = {each.facts.id: _list_proposals(proposals, arithmetic, each) for each in found}
+    for each in found:
+        _summarise(summary, each, rows.get(each.facts.id))
+    _notes(summary, [*run_facts(history).items(), *([("Checks", CHECKED)] if rows else [])])
+
+    for name, columns, rows_of in (
+        ("Evidence", _EVIDENCE, _evidence),
+        ("Leads", _LEADS, _leads),
+        ("Decisions", _DECISIONS, _decisions),
+    ):
+        if listed := [(cells, each.facts.currency) for each in found for cells in rows_of(each)]:
+            sheet = book.sheet(name, columns, filtered=True)
+            for cells, currency in listed:
+                sheet.add(*cells, currency=currency)
+    return book.to_bytes()
+
+
+def _list_proposals(sheet: Sheet, arithmetic: Sheet, found: Findings) -> range:
+    first, facts = sheet.next_row, found.facts
+    for standing in found.standings:
+        appraisal, pricing = standing.appraisal, standing.appraisal.pricing
+        sheet.add(
+            appraisal.id,
+            facts.id,
+            appraisal.proposal.title,
+            kind_of(standing),
+            calculation.write_calculation(arithmetic, appraisal, pricing, facts) if pricing else None,
+            facts.currency,
+            _yes_or_no(standing.status == "selected"),
+            _yes_or_no(standing.in_accepted_total),
+            STATUSES[standing.status].text,
+            decision_label(standing).text,
+            pricing.life_cycle_value if pricing else None,
+            " ".join([sentence(standing.reason), *appraisal.flags]).strip(),
+            currency=facts.currency,
+        )
+    return range(first, sheet.next_row)
+
+
+def _summarise(sheet: Sheet, found: Findings, proposals: range | None) -> None:
+    facts = found.facts
+    sheet.add(facts.title, bold=True)
+    _notes(sheet, ((caution.title, caution.text) for caution in found.cautions))
+    if found.proposed and found.accepted:
+        figures = [
+            ("Baseline", found.proposed.baseline_total, "The sum of the cost lines."),
+            *_savings(found.proposed, found.accepted, proposals),
+        ]
+        for name, amount, note in figures:
+            sheet.add(name, amount, facts.currency, note, currency=facts.currency, bold=name.endswith(" saving"))
+        _notes(sheet, (("Flag", flag) for flag in found.proposed.flags))
+        _notes(sheet, [*baseline_facts(facts).items(), ("Terms", " ".join(facts.terms.describe()))])
+    _notes(sheet, (("Unread", f"{each.file}: {each.reason}") for each in facts.unread))
+    _notes(sheet, (("Withheld and not analysed", path) for path in found.withheld))
+    sheet.add()
+
+
+def _savings(proposed: Totals, accepted: Totals, proposals: range | None) -> Iterator[tuple[str, Cell, str]]:
+    if not proposals:
+        return
+    kinds, savings, in_proposed, in_accepted = (f"Proposals!{c}{proposals[0]}:{c}{proposals[-1]}" for c in "DEGH")
+
+    def counted(value: Decimal, *of_kinds: str, flags: str = in_proposed) -> Formula:
+        conditions = "".join(f',{kinds},"{kind}"' for kind in of_kinds)
+        return Formula(f'=SUMIFS({savings},{flags},"yes"{conditions})', value)
+
+    correction, cut = "Estimate correction", "Scope cut"
+    yield "Proposed saving", counted(proposed.saving), "The best set of proposals that can be taken together."
+    yield "  Real savings", counted(proposed.real_saving, f"<>{correction}", f"<>{cut}"), "The same function for less."
+    yield "  Corrections of the estimate", counted(proposed.estimate_corrections, correction), "A lower budget."
+    yield "  Scope cuts", counted(proposed.scope_cuts, cut), "Less is built."
+    yield "Accepted saving", counted(accepted.saving, flags=in_accepted), "Accepted by a person, with no condition."
+    fixed = "Does not follow changes in this workbook."
+    if proposed.owner_saving != proposed.saving:
+        yield "The owner keeps", proposed.owner_saving, f"Of the proposed saving. {fixed}"
+    yield "P10", proposed.p10, proposed.range_in_words()
+    yield "P50", proposed.p50, fixed
+    yield "P90", proposed.p90, fixed
+    if proposed.life_cycle_value is not None:
+        yield (
+            "Life-cycle value",
+            proposed.life_cycle_value,
+            "Positive when running costs fall. Never added to a saving.",
+        )
+
+
+def _notes(sheet: Sheet, notes: Iterable[tuple[str, str]]) -> None:
+    for name, text in notes:
+        sheet.add(name, None, None, text)
+
+
+def _evidence(found: Findings) -> Iterator[tuple[Cell, ...]]:
+    for standing in found.standings:
+        for citation in standing.appraisal.citations:
+            yield standing.appraisal.id, citation.quote, citation.place or citation.path
+
+
+def _leads(found: Findings) -> Iterator[tuple[Cell, ...]]:
+    for lead in found.leads:
+        yield found.facts.id, lead.title, lead.at_stake, found.facts.currency, ", ".join(lead.line_ids), lead.detail
+
+
+def _decisions(found: Findings) -> Iterator[tuple[Cell, ...]]:
+    for standing in found.standings:
+        for each in standing.trail:
+            in_force = _yes_or_no(each is standing.decision)
+            yield each.proposal_id, label_of(each).text, each.who, moment(each.when), each.why, in_force
+
+
+def _yes_or_no(holds: bool) -> str:
+    return "yes" if holds else "no"
