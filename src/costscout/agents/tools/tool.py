@@ -77,6 +77,10 @@ class _LeanSchema(GenerateJsonSchema):
     def decimal_schema(self, schema: Any) -> JsonSchemaValue:
         return {"type": "number"}
 
+    def str_schema(self, schema: Any) -> JsonSchemaValue:
+        # llama.cpp gives up its whole tool grammar over a long limit. A text that exceeds one is refused all the same.
+        return {key: value for key, value in super().str_schema(schema).items() if key != "maxLength"}
+
     def nullable_schema(self, schema: Any) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])
 
