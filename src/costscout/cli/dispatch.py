@@ -55,12 +55,17 @@ async def full_run_seam(
         run.end_early(stop.kind, str(stop))
         return stop
     finally:
-        _note_a_bug(run)
-        _write_exploration(run)
-        outcome = conclude(run.history, read_decisions(run.files.decisions))
-        run.record_if_there_is_room(outcome.as_event())
-        publish(run.files, run.history, outcome)
+        wind_up(run)
     return None
+
+
+def wind_up(run: Run) -> None:
+    """Concludes from what the run has, however it ended, and writes all its files."""
+    _note_a_bug(run)
+    _write_exploration(run)
+    outcome = conclude(run.history, read_decisions(run.files.decisions))
+    run.record_if_there_is_room(outcome.as_event())
+    publish(run.files, run.history, outcome)
 
 
 def _write_exploration(run: Run) -> None:

@@ -21,6 +21,7 @@ from costscout.records.outcome import conclude
 from costscout.text import one_line, printable
 from costscout.workflows.debate import debate
 from costscout.workflows.exploration import explore
+from costscout.workflows.mcp import repeat_consultation
 from costscout.workflows.projects import changed_files, facts_of, find_bundles
 
 _LONGEST_DIFF = 60
@@ -28,7 +29,7 @@ _LONGEST_DIFF = 60
 
 async def first_difference(history: History, outbox: Path, bundles: Sequence[Path]) -> str | None:
     records = Records(history.started, history.events)
-    if records.started.mode not in ("explore", "run"):
+    if records.started.mode not in ("explore", "run", "mcp"):
         raise UserError(
             f"--check needs a model's recorded replies, and this is a recording of `{records.started.mode}`"
         )
@@ -40,7 +41,10 @@ async def first_difference(history: History, outbox: Path, bundles: Sequence[Pat
     team = Team(library, journal, Safeguard(Recorded(None, journal), journal, lambda: None), Halt())
     try:
         with suppress(EndOfTape, RunStopped):
-            await explore(team)
+            if records.started.mode == "mcp":
+                repeat_consultation(library, journal)
+            else:
+                await explore(team)
             if records.started.mode == "run":
                 await debate(team)
         divergence = journal.first_unplayed() or _different_figures(journal.history, projects)
