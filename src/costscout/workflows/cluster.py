@@ -53,7 +53,8 @@ async def on_cluster(address: str, portfolio: Portfolio) -> AsyncIterator[Venue]
 
 @asynccontextmanager
 async def _client_of(address: str) -> AsyncIterator[Client]:
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we say what went wrong, and in one line
+    for name in ("distributed", "distributed.client"):  # we say what went wrong, and in one line
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = await Client(address, asynchronous=True, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:

@@ -1,0 +1,76 @@
+import shutil
+import zipfile
+
+import pytest
+
+from support.portfolios import PORTFOLIO, statuses
+
+SCHEDULE = "Item,Description,Unit,Quantity,Rate,Amount\n1,Kerb,m,100,30.00,3000.00\n2,Turf,m2,500,8.00,4000.00\n"
+
+
+def test_bundles_folders_zips_and_schedules_are_projects_and_nothing_else_is(cli, projects):
+    folder = projects("bundle", ".hidden")
+    (folder / "raw").mkdir()
+    (folder / "raw" / "prices.csv").write_text(SCHEDULE)
+    (folder / "single.csv").write_text(SCHEDULE)
+    with zipfile.ZipFile(folder / "packed.zip", "w") as archive:
+        archive.writestr("prices.csv", SCHEDULE)
+    (folder / "README.md").write_text("# Our tenders")
+    (folder / "notes.txt").write_text("Ring the surveyor on Monday.")
+
+    command = (*PORTFOLIO, "--offline", "--currency", "NOK", "--outbox", "projects/runs/2027")
+    first = cli(*command).ok().stdout
+    assert "4 of 4 projects finished" in first
+    assert "EUR, 1 project: baseline EUR 85,400.00" in first and "NOK, 3 projects: baseline NOK 21,000.00" in first
+    assert "README.md: not a folder" in first and "notes.txt: a single file without a price schedule" in first
+    runs = sorted(path.name for path in (folder / "runs" / "2027").glob("*-records.jsonl"))
+    assert runs == [f"p-{name}-records.jsonl" for name in ("bundle", "packed", "raw", "single")]
+    assert cli(*command).ok().stdout == first
+
+
+def test_names_are_made_fit_and_never_pass_to_another_project(cli, projects):
+    folder = projects("a", "a-2", "Lot 3: east?", "ø" * 120)
+    (folder / "A.csv").write_text(SCHEDULE)
+    cli(*PORTFOLIO, "--offline").ok()
+    names = {each["source"]: each["run_id"] for each in cli.artefact("portfolio", "p")["projects"]}
+    assert names == {
+        "a": "p-a",
+        "a-2": "p-a-2",
+        "A.csv": "p-A-3",
+        "Lot 3: east?": "p-Lot 3- east-",
+        "ø" * 120: "p-" + "ø" * 45,
+    }
+
+    shutil.rmtree(folder / "a")
+    projects("A-3")
+    cli(*PORTFOLIO, "--offline").ok()
+    assert statuses(cli).items() >= {"a": "removed", "A-3": "finished", "A-3-2": "finished"}.items()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        (["nowhere"], "does not exist"),
+        (["projects/a"], "use `costscout run`"),
+        (["empty"], "holds no projects"),
+        (["projects", "--outbox", "projects"], "choose another --outbox"),
+        (["projects", "--run-id", "../up"], "cannot be part of a file name"),
+        (["projects", "--run-id", "p" * 101], "at most 100 bytes"),
+    ],
+)
+def test_a_wrong_order_is_refused_before_anything_is_written(cli, projects, arguments, reason):
+    projects("a")
+    (cli.folder / "empty").mkdir()
+    assert reason in cli("portfolio", *arguments).refused
+    assert not (cli.folder / "outbox").exists()
+
+
+def test_without_a_key_nothing_starts(cli, projects):
+    projects("a")
+    assert "ANTHROPIC_API_KEY" in cli(*PORTFOLIO, env={"ANTHROPIC_API_KEY": None}).refused
+
+
+def test_an_offline_portfolio_does_not_go_on_with_a_model(cli, projects):
+    projects("a")
+    cli(*PORTFOLIO, "--offline").ok()
+    assert "--offline" in cli(*PORTFOLIO).refused
