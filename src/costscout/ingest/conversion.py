@@ -1,0 +1,156 @@
+"""One source file into concepts and offers of prices. A job and its result can cross to another process."""
+
+import hashlib
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import import_module
+
+from costscout import __version__
+from costscout.costing.baseline import Baseline
+from costscout.errors import UserError
+from costscout.ingest import okf
+from costscout.ingest.converters import ocr
+from costscout.ingest.formats import Format, suffix_of
+from costscout.ingest.manifest import Document, Offer
+from costscout.ingest.okf import Card, Concepts
+from costscout.ingest.pack import SourceFile
+from costscout.ingest.passages import Extraction, Unreadable, is_picture
+from costscout.ingest.paths import SCHEDULE_FOLDER
+from costscout.ingest.schedules.priceset import PriceSet
+from costscout.ingest.schedules.reader import SUFFIXES, ReadOptions, read_price_sets
+from costscout.ingest.watchdog import show_progress
+from costscout.text import one_line
+
+
+@dataclass(frozen=True)
+class Job:
+    file: SourceFile
+    home: str
+    options: ReadOptions
+    companions: tuple[SourceFile, ...] = ()
+    likely_pick: int | str | None = None
+    """The position or label of the price set to import while the file is open, in case that it is chosen."""
+
+    @cached_property
+    def recipe(self) -> str:
+        """Changes whenever the result could."""
+        file = self.file
+        ingredients = (
+            __version__,
+            file.sha256,
+            self.home,
+            self.options.model_dump() if suffix_of(file.name) in SUFFIXES else self.options.encoding,
+            [(companion.name, companion.sha256) for companion in self.companions],
+            file.format in (Format.PDF, Format.PICTURE) and bool(shutil.which(ocr.PROGRAM)) and ocr.languages(),
+        )
+        return hashlib.sha256(repr(ingredients).encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True, slots=True)
+class Schedule:
+    position: int
+    baseline: Baseline
+    concepts: Concepts
+
+
+@dataclass(frozen=True, slots=True)
+class Conversion:
+    document: Document
+    concepts: Concepts = field(default_factory=dict)
+    schedule: Schedule | None = None
+
+
+def convert(job: Job) -> Conversion:
+    """Whatever is wrong with the file is told in the result."""
+    name = job.file.name
+    try:
+        extraction = Extraction() if job.file.format is Format.ITEMS else _extract(job)
+    except Exception as error:  # noqa: BLE001 (each library has its own ways to fail on a damaged file)
+        return Conversion(Document(file=name, recipe=job.recipe, unread=(_explain(error, job),)))
+    concepts = okf.document_concepts(name, job.home, extraction.passages)
+    show_progress()
+
+    offers: tuple[Offer, ...] = ()
+    schedule = problem = None
+    try:
+        sets = _price_sets(job, extraction)
+        if job.file.format is Format.ITEMS:
+            for position, prices in enumerate(sets, 1):
+                concepts |= _item_concepts(prices, name, job.home if len(sets) == 1 else f"{job.home}/{position}")
+        schedule = _likely_schedule(job, sets)
+        offers = tuple(_offer(name, position, prices) for position, prices in enumerate(sets, 1))
+    except Exception as error:  # noqa: BLE001 (the document's text is worth having without its prices)
+        problem = _explain(error, job)
+
+    document = Document(
+        file=name,
+        recipe=job.recipe,
+        cards=tuple(concepts),
+        unread=tuple(extraction.unread or ([] if concepts else [problem or _why_empty(job)])),
+        notices=tuple(extraction.notices),
+        offers=offers,
+        schedule_problem=problem,
+    )
+    return Conversion(document, concepts, schedule)
+
+
+def _extract(job: Job) -> Extraction:
+    converter = import_module(f"costscout.ingest.converters.{job.file.format}")
+    extraction: Extraction = converter.extract(job.file.path, job.options.encoding)
+    extraction.passages = [passage for passage in extraction.passages if passage.text.strip()]
+    if extraction.passages and all(map(is_picture, extraction.passages)):
+        raise Unreadable("holds nothing but pictures; print it to PDF to have them read")
+    return extraction
+
+
+def _price_sets(job: Job, extraction: Extraction) -> list[PriceSet]:
+    if suffix_of(job.file.name) not in SUFFIXES:
+        return []
+    companions = [companion.path for companion in job.companions]
+    return read_price_sets(
+        job.file.path, job.options, name=job.file.name, companions=companions, pages=extraction.pages
+    )
+
+
+def _offer(file: str, position: int, prices: PriceSet) -> Offer:
+    return Offer(
+        file=file,
+        position=position,
+        label=prices.label,
+        lines=prices.line_count,
+        total=prices.total,
+        stated_total=prices.stated_total,
+        currency=prices.currency,
+        why_unpriced=prices.why_unpriced,
+        discrepancy=prices.discrepancy,
+    )
+
+
+def _likely_schedule(job: Job, sets: Sequence[PriceSet]) -> Schedule | None:
+    priced = {position: prices for position, prices in enumerate(sets, 1) if prices.total is not None}
+    for position, prices in priced.items():
+        if (len(priced) == 1 or job.likely_pick in (position, prices.label)) and (baseline := prices.baseline()):
+            return Schedule(position, baseline, _item_concepts(prices, job.file.name, SCHEDULE_FOLDER))
+    return None
+
+
+def _item_concepts(prices: PriceSet, file: str, folder: str) -> Concepts:
+    concepts = {}
+    for items in prices.concepts():
+        path = folder + items.path.removeprefix(SCHEDULE_FOLDER)
+        card = Card(path=path, title=one_line(items.title, 160), description=one_line(f"Items of {file}", 240))
+        concepts[card] = okf.concept("Schedule Items", card, file, items.body)
+    return concepts
+
+
+def _why_empty(job: Job) -> str:
+    return "not a price schedule in a known format" if job.file.format is Format.ITEMS else "holds no text"
+
+
+def _explain(error: Exception, job: Job) -> str:
+    detail = str(error).replace(str(job.file.path), job.file.name)
+    if isinstance(error, Unreadable | UserError):
+        return detail
+    return f"damaged ({one_line(detail, 120) or type(error).__name__})"

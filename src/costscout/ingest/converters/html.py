@@ -1,0 +1,44 @@
+"""Web pages."""
+
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+from bs4 import BeautifulSoup, UnusualUsageWarning
+from markdownify import MarkdownConverter
+
+from costscout.ingest.converters import markdown
+from costscout.ingest.decoding import decode
+from costscout.ingest.passages import Extraction, Passage, picture, placed_by_clause
+
+
+def extract(path: Path, encoding: str | None) -> Extraction:
+    return Extraction(list(placed_by_clause(parse(decode(path.read_bytes(), encoding)))))
+
+
+def parse(html: str) -> Iterator[Passage]:
+    with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
+        page = BeautifulSoup(html, "lxml")
+    for image in page.find_all("img"):
+        image.replace_with(picture(str(image.get("alt", ""))))
+    for line_break in page.select("h1 br, h2 br, h3 br, h4 br, h5 br, h6 br"):
+        line_break.replace_with(" ")
+    for power in page.find_all("sup"):
+        power.string = raised(power.get_text())
+    for cell in page.find_all(["td", "th"]):
+        for text in cell.find_all(string=lambda text: "|" in (text or "")):
+            text.replace_with(text.replace("|", "\\|"))
+    converter = MarkdownConverter(
+        heading_style="atx",
+        bullets="-",
+        escape_asterisks=False,
+        escape_underscores=False,
+        table_infer_header=True,
+        strip=["a", "b", "strong", "i", "em"],
+    )
+    return (passage for _, passage in markdown.parse(converter.convert_soup(page).splitlines()))
+
+
+def raised(text: str) -> str:
+    """`10<sup>2</sup>` must not read as 102."""
+    return text.translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))

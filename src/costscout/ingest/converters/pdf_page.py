@@ -1,0 +1,75 @@
+"""One PDF page as passages.
+
+liteparse offers two readings. Its blocks know headings, columns and tables, but can drop words or run a table's figures
+together. Its layout text keeps every line as printed, but knows no structure. So the blocks are used only where they
+are seen to keep the page's characters and its rows of figures.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from liteparse import ParsedPage
+from liteparse.types import LayoutBlock
+
+from costscout.ingest.converters.text import cells, laid_out
+from costscout.ingest.passages import Passage, squeezed, table
+
+_MARKUP = re.compile(r"\\([!-/:-@\[-`{-~])|[*`]")
+_FIGURE = re.compile(r"[-+($€£]* ?\d[\d.,' ]*[)%-]?")
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+
+
+def page_passages(page: ParsedPage) -> list[Passage]:
+    place = f"page {page.page_num}"
+    blocks = page.blocks or []
+    passages = [passage for block in blocks for passage in _passages(block)]
+    if not (_keeps_rows(page.text, passages) and _keeps_characters(page.text, passages)):
+        headings = {passage.text: passage.level for passage in passages if passage.level}
+        passages = [replace(each, level=headings.get(each.text, each.level)) for each in laid_out(page.text)]
+    return [replace(passage, place=place) for passage in (*passages, *_remarks(page))]
+
+
+def _passages(block: LayoutBlock) -> Iterator[Passage]:
+    text = _MARKUP.sub(r"\1", block.text or "")
+    if block.rows is not None:
+        yield from table([[cell.text for cell in row] for row in (block.header or [], *block.rows)])
+    elif block.lines is not None:
+        yield from (replace(passage, level=0) for passage in laid_out("\n".join(block.lines)))
+    elif block.kind == "list_item":
+        yield Passage(f"{block.marker if block.ordered else '-'} {text}")
+    elif text.strip():
+        yield Passage(text, level=min(block.level or 1, 6) if block.kind == "heading" else 0)
+
+
+def _keeps_rows(layout: str, passages: Sequence[Passage]) -> bool:
+    """Whether figures that are printed side by side are cells of one table row, in their order."""
+    rows = [
+        " | ".join(filter(_FIGURE.fullmatch, passage.text.partition("\n")[0][2:-2].split(" | ")))
+        for passage in passages
+        if passage.text.startswith("| ")
+    ]
+    tabulated = "\n".join(f"| {row} |" for row in rows)
+    for line in layout.splitlines():
+        figures = list(filter(_FIGURE.fullmatch, cells(line)))
+        if len(figures) > 1 and f"| {' | '.join(figures)} |" not in tabulated:
+            return False
+    return True
+
+
+def _keeps_characters(layout: str, passages: Sequence[Passage]) -> bool:
+    def characters(text: str) -> Counter[str]:
+        return Counter(_NOT_ALPHANUMERIC.sub("", text))
+
+    return characters(layout) <= characters("".join(passage.text for passage in passages))
+
+
+def _remarks(page: ParsedPage) -> Iterator[Passage]:
+    """Comments and filled-in fields lie on top of the page, outside its text."""
+    for note in page.annotations or ():
+        if note.contents and note.contents.strip() and note.subtype.lower() not in ("link", "popup", "widget"):
+            yield Passage(f"Comment: {squeezed(note.contents)}")
+    for field in page.form_fields or ():
+        if field.value and field.checked is not False:
+            yield Passage(f"{field.alternate_name or field.name or 'Form field'}: {squeezed(field.value)}")

@@ -1,0 +1,100 @@
+"""`ingest.json`: what runs must show of an ingest, and what the next ingest needs to know of it."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from costscout.bundles.folder import INGEST_REPORT, TERMS, Unread
+from costscout.costing.money import Figure, Frozen, show_money
+from costscout.errors import UserError
+from costscout.ingest.okf import Card
+from costscout.ingest.schedules.source import ReadOptions
+from costscout.text import counted, one_line
+
+
+class Offer(Frozen):
+    """A price set, as far as choosing it needs."""
+
+    file: str
+    position: int
+    """Its number within the file, from 1."""
+    label: str
+    lines: int
+    total: Figure | None
+    stated_total: Figure | None
+    currency: str | None
+    why_unpriced: str | None
+    discrepancy: str | None
+
+    @property
+    def summary(self) -> str:
+        worth = "unpriced" if self.total is None else show_money(self.total, self.currency)
+        name = self.file if self.label in ("", self.file) else f"{self.file}: {self.label}"
+        return f"{one_line(name, 200)} ({counted(self.lines, 'line')}, {worth})"
+
+
+class Document(Frozen):
+    """What became of one source file."""
+
+    file: str
+    recipe: str
+    """A hash of all that went into the conversion. Empty after a failure that may not happen again."""
+    cards: tuple[Card, ...] = ()
+    unread: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+    offers: tuple[Offer, ...] = ()
+    schedule_problem: str | None = None
+    """Why what looks like a price schedule could not be read as one."""
+
+
+class Imported(Frozen):
+    """The price set that the baseline was made from."""
+
+    offer: Offer
+    recipe: str
+    cards: tuple[Card, ...]
+
+
+class Choices(Frozen):
+    """What the user has decided, in terms that outlast changes to the pack."""
+
+    schedule: str | None = None
+    """The name of the file to take prices from."""
+    schedule_path: str | None = None
+    """The way to that file from the bundle, if it is not among the sources."""
+    no_schedule: bool = False
+    picked: tuple[str, str] | None = None
+    """A price set's file and label."""
+    reading: ReadOptions = ReadOptions()
+    accepted_totals: tuple[Figure | None, Figure | None] | None = None
+    """The sum and the stated total whose difference was accepted. Other figures need accepting anew."""
+
+
+class Manifest(Frozen):
+    format: Literal[1] = 1
+    unread: tuple[Unread, ...] = ()
+    notices: tuple[str, ...] = ()
+    choices: Choices = Choices()
+    imported: Imported | None = None
+    highest_line_number: int = 0
+    documents: tuple[Document, ...] = ()
+    checksums: dict[str, str]
+    """Of each file that ingest wrote. Any other file, or one that differs, is a person's."""
+
+
+def read_manifest(bundle: Path) -> Manifest:
+    """An empty manifest for a folder that is still to be filled. Refuses one that holds something else."""
+    if not bundle.exists():
+        return Manifest(checksums={})
+    if not bundle.is_dir():
+        raise UserError(f"{one_line(str(bundle))} is a file; give --out a folder")
+    try:
+        return Manifest.model_validate_json((bundle / INGEST_REPORT).read_bytes())
+    except FileNotFoundError:
+        if all(path.name == TERMS or path.name.startswith(".") for path in bundle.iterdir()):
+            return Manifest(checksums={})
+        problem = "holds files that ingest did not make; give --out a new or empty folder"
+    except ValidationError:
+        problem = f"has a damaged {INGEST_REPORT}; save any files of your own from it, then delete the folder"
+    raise UserError(f"{one_line(str(bundle))} {problem}")

@@ -1,0 +1,118 @@
+"""From a tender pack as it was received to a bundle."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from costscout.bundles.bundle import is_bundle
+from costscout.bundles.folder import BASELINE, Unread
+from costscout.errors import UserError
+from costscout.ingest.batch import ProgressListener
+from costscout.ingest.choosing import Chooser, choose_offer, standing_choices
+from costscout.ingest.decoding import decode
+from costscout.ingest.edition import Edition
+from costscout.ingest.manifest import Offer, read_manifest
+from costscout.ingest.options import IngestOptions
+from costscout.ingest.pack import Pack
+from costscout.ingest.publishing import Site, checksum
+from costscout.ingest.sources import find_files, locate, source_name
+from costscout.ingest.stamp import Stamp
+from costscout.text import one_line
+
+_NO_OPTIONS = IngestOptions()
+
+
+@dataclass(frozen=True, slots=True)
+class IngestResult:
+    bundle: Path
+    files: int
+    """How many source files have text in the bundle."""
+    converted: int
+    """How many source files had to be opened this time."""
+    changed: bool
+    baseline: Offer | None
+    unread: tuple[Unread, ...]
+    notices: tuple[str, ...]
+
+
+def ingest(
+    sources: Sequence[Path],
+    out: Path,
+    options: IngestOptions = _NO_OPTIONS,
+    *,
+    skip: Collection[Path] = (),
+    on_progress: ProgressListener | None = None,
+    choose: Chooser | None = None,
+) -> IngestResult:
+    """Builds the bundle `out`, or brings it up to date. Whatever goes wrong, the old bundle stays whole.
+
+    `skip` names folders within the sources to leave out. Without `choose`, several priced sets are refused.
+    """
+    bundle = Path(os.path.realpath(out))
+    _check_order(sources, bundle, options)
+    with _refusing_disk_faults(out), Site.claim(bundle) as site:
+        previous = read_manifest(bundle)
+        pack = Pack(site.scratch)
+        pack.add(find_files(sources, {bundle, *skip}))
+        choices = standing_choices(options, previous, pack, bundle)
+
+        edition = Edition(pack, bundle, previous, on_progress)
+        edition.convert_changed(choices, options.pick)
+        offer = None
+        if BASELINE not in pack.carried or choices.schedule or choices.picked or options.pick is not None:
+            offer, choices = choose_offer(edition.documents, choices, options, previous, choose)
+        if offer and offer.total is not None:
+            edition.import_prices(offer)
+        files = sum(bool(document.cards) for document in edition.documents)
+        if not files and BASELINE not in edition.contents:
+            reasons = "".join(f"\n  {unread.file}: {unread.reason}" for unread in edition.unread[:20])
+            raise UserError(f"nothing could be read from {one_line(', '.join(map(str, sources)))}{reasons}")
+
+        manifest = edition.finish(", ".join(map(source_name, sources)), choices, offer)
+        changed = site.publish(edition.contents, kept=manifest.checksums, written=previous.checksums)
+    baseline = manifest.imported.offer if manifest.imported else None
+    return IngestResult(out, files, len(edition.converted), changed, baseline, manifest.unread, manifest.notices)
+
+
+def ensure_bundle(
+    source: Path,
+    shelf: Path,
+    options: IngestOptions = _NO_OPTIONS,
+    *,
+    on_progress: ProgressListener | None = None,
+    choose: Chooser | None = None,
+) -> Path:
+    """`source` if it is a bundle, or else an up-to-date bundle of it under `shelf`, in a folder of its name.
+
+    Naming a schedule has even a bundle ingested, as there is no other way to give it prices. The shelf's parent is
+    taken to be the outbox, and is never read as a part of the source.
+    """
+    if not options.schedule and is_bundle(source):
+        return source
+    bundle = shelf / checksum(os.fsencode(locate(source)))[:12] / source_name(source)
+    outbox = Path(os.path.realpath(shelf.parent))
+    skip = {outbox, outbox / shelf.name, outbox / "chat"}  # The last two count where the outbox is the source itself.
+    stamp = Stamp(source, bundle, options, skip)
+    if not stamp.holds():
+        ingest([source], bundle, options, skip=skip, on_progress=on_progress, choose=choose)
+        stamp.renew()
+    return bundle
+
+
+def _check_order(sources: Sequence[Path], bundle: Path, options: IngestOptions) -> None:
+    decode(b" " * 4, options.encoding)  # An unknown encoding is the order's fault, not each file's.
+    for source in sources:
+        if locate(source).is_relative_to(bundle):
+            raise UserError(f"{one_line(str(source))} is, or lies within, the bundle; give --out another folder")
+    if Path.cwd().is_relative_to(bundle):
+        raise UserError("the bundle's folder is replaced as a whole, so run ingest from outside it")
+
+
+@contextmanager
+def _refusing_disk_faults(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(one_line(f"cannot build {out}: {error}")) from error

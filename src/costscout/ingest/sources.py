@@ -1,0 +1,101 @@
+"""Finding the files that the user means, from names and sizes alone."""
+
+import os
+import stat
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from costscout.bundles.folder import INDEX, INGEST_REPORT
+from costscout.errors import UserError
+from costscout.text import one_line
+
+_CLUTTER = frozenset({"__macosx", "thumbs.db", "desktop.ini", "costscout.toml"})
+_RUN_RECORDS = "records.jsonl"
+_RUN_FILES = (_RUN_RECORDS, "exploration.json", "result.json", "report.html", "report.xlsx", "decisions.jsonl")
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    name: str
+    """What the user knows it by: its path from the source's top, with forward slashes."""
+    path: Path
+    status: os.stat_result | None = None
+    problem: str | None = None
+
+
+def is_clutter(name: str) -> bool:
+    """Hidden files, Office's lock files and what file managers leave behind."""
+    return name.startswith((".", "~$")) or name.lower() in _CLUTTER
+
+
+def find_files(sources: Sequence[Path], skip: Collection[Path] = ()) -> list[Found]:
+    """Every file in the sources, but for the folders in `skip`, which must be resolved paths."""
+    found: dict[Path, Found] = {}
+    for source in sources:
+        root = locate(source)
+        if root.is_dir():
+            prefix = f"{source_name(source)}/" if len(sources) > 1 else ""
+            files = sorted(_walk(root, prefix, skip), key=lambda file: file.name)
+        else:
+            files = [_examine(source.name, root, root.parent)]
+        for file in files:
+            found.setdefault(file.path, file)
+    return list(found.values())
+
+
+def locate(source: Path) -> Path:
+    try:
+        return Path(os.path.realpath(source, strict=True))
+    except OSError as error:
+        problem = "does not exist" if isinstance(error, FileNotFoundError) else cannot_open(error)
+        raise UserError(f"{one_line(str(source))} {problem}") from error
+
+
+def source_name(source: Path) -> str:
+    """A folder's name or a file's stem, fit to name a folder."""
+    path = locate(source) if source.name in ("", "..") else source
+    return one_line(path.name if path.is_dir() else path.stem).strip(". ") or "tender"
+
+
+def cannot_open(error: OSError) -> str:
+    return f"cannot be opened ({error.strerror})"
+
+
+def _walk(root: Path, prefix: str, skip: Collection[Path]) -> Iterator[Found]:
+    pending = [(root, prefix)]
+    while pending:
+        folder, label = pending.pop()
+        try:
+            names = {path.name for path in folder.iterdir()}
+        except OSError as error:
+            yield Found(label or ".", folder, problem=cannot_open(error))
+            continue
+        if folder != root and {INGEST_REPORT, INDEX} <= names:
+            continue  # A bundle made earlier would bring every document a second time.
+        for name in names - _run_files(names):
+            path = folder / name
+            if is_clutter(name) or path in skip:
+                continue
+            if os.path.isdir(path) and not path.is_symlink():  # noqa: PTH112 (`Path.is_dir` raises when access is denied)
+                pending.append((path, f"{label}{name}/"))
+            else:
+                yield _examine(label + name, path, root)
+
+
+def _run_files(names: Collection[str]) -> set[str]:
+    """Our own reports, which must never come back as evidence."""
+    runs = (name.removesuffix(_RUN_RECORDS) for name in names if name.endswith(f"-{_RUN_RECORDS}"))
+    return {run + suffix for run in runs for suffix in _RUN_FILES}
+
+
+def _examine(name: str, path: Path, root: Path) -> Found:
+    try:
+        if path.is_symlink():
+            inside = Path(os.path.realpath(path)).is_relative_to(root)
+            where = "within the source, where files are read under their own names" if inside else "out of the source"
+            return Found(name, path, problem=f"a link that leads {where}")
+        status = path.stat()
+    except OSError as error:
+        return Found(name, path, problem=cannot_open(error))
+    return Found(name, path, status, None if stat.S_ISREG(status.st_mode) else "not an ordinary file")

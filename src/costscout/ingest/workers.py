@@ -1,0 +1,140 @@
+"""Running jobs in processes of their own, so that a crash or a hang in native code costs one job and no more.
+
+`multiprocessing` will not do: a daemonic process such as a dask worker may not use it, and one dead worker breaks its
+whole pool. Idle workers are kept for the next job, since a portfolio ingests a thousand small packs in a row. They end
+when their input closes, however this process ends.
+"""
+
+import atexit
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from costscout.ingest import limits, watchdog
+
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
+
+_MOST_WORKERS = 8
+_WATCHDOG_FIRED = 1  # The exit code that `faulthandler` uses.
+
+
+@dataclass(frozen=True, slots=True)
+class Died:
+    """Stands in for the result of a job that took its process down."""
+
+    how: str
+
+
+class _Worker:
+    def __init__(self) -> None:
+        # -P keeps the working directory, which may be the tender pack, off the import path. In a session of its own,
+        # the worker does not take a Ctrl-C that is meant for us as a crash of its job.
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            start_new_session=True,
+        )
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def call(self, function: Callable[[_Job], _Result], job: _Job) -> _Result | Died:
+        assert self._process.stdin
+        assert self._process.stdout
+        try:
+            pickle.dump((function, job, limits.MAX_SILENT_SECONDS), self._process.stdin)
+            self._process.stdin.flush()
+            result: _Result = pickle.load(self._process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            self.close()
+            return Died("hung" if self._process.returncode == _WATCHDOG_FIRED else "crashed")
+        return result
+
+    def kill(self) -> None:
+        self._process.kill()
+
+    def close(self) -> None:
+        with suppress(OSError), self._process:
+            pass
+
+
+_idle: list[_Worker] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)
+
+
+def run_isolated(
+    function: Callable[[_Job], _Result], jobs: Sequence[_Job]
+) -> Generator[tuple[_Job, _Result | Died], None, None]:
+    """Each job with its result, as they finish. Close the iterator to end the jobs that are still running."""
+    busy: set[_Worker] = set()
+    lock, abandoned = threading.Lock(), threading.Event()
+
+    def run(job: _Job) -> tuple[_Job, _Result | Died]:
+        with lock:
+            if abandoned.is_set():
+                return job, Died("was stopped")
+            busy.add(worker := _hire())
+        result = worker.call(function, job)
+        with lock:
+            busy.remove(worker)
+            if worker.is_alive and not abandoned.is_set():
+                _idle.append(worker)
+        return job, result
+
+    with ThreadPoolExecutor(min(_MOST_WORKERS, os.cpu_count() or 1)) as threads:
+        try:
+            for future in as_completed([threads.submit(run, job) for job in jobs]):
+                yield future.result()
+        finally:
+            with lock:
+                abandoned.set()
+                for worker in busy:
+                    worker.kill()
+
+
+def _hire() -> _Worker:
+    with suppress(IndexError):
+        while True:
+            if (worker := _idle.pop()).is_alive:
+                return worker
+            worker.close()
+    return _Worker()
+
+
+@atexit.register
+def _dismiss_idle() -> None:
+    while _idle:
+        worker = _idle.pop()
+        worker.kill()
+        worker.close()
+
+
+def _serve() -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What a library prints must not end up among the replies.
+    while sys.stdin.buffer.peek(1):
+        request: tuple[Callable[[Any], Any], Any, float] = pickle.load(sys.stdin.buffer)
+        function, job, patience = request
+        with watchdog.watched(patience):
+            pickle.dump(function(job), replies)
+        replies.flush()
+
+
+if __name__ == "__main__":
+    try:
+        _serve()
+    except BaseException:  # noqa: BLE001 (a Rust panic is no `Exception`)
+        os._exit(_WATCHDOG_FIRED + 1)
