@@ -77,9 +77,8 @@ def opened_review(run: str, outbox: Path | None, given: Sequence[Path]) -> Itera
         raise UserError(f"{files.run_id} is the recording of a chat, which has nothing to review or report")
     with sole_writer(files.decisions):
         review = Review(files, history, reachable_bundles(files, history, given))
-        with SIGNALS.deferred():
-            if review.reprice():  # at once, so that old figures are gone even if the order is then refused
-                publish(files, history, review.outcome)
+        if review.reprice():  # at once, so that old figures are gone even if the order is then refused
+            publish(files, history, review.outcome)
         _tell_of_changes(review)
         yield review
 
@@ -102,8 +101,7 @@ def decide(review: Review, orders: Sequence[Order], who: str, why: str) -> None:
 
 
 def write_and_show(review: Review) -> None:
-    with SIGNALS.deferred():
-        publish(review.files, review.history, review.outcome)
+    publish(review.files, review.history, review.outcome)
     show(standings_of(review))
     for path in (review.files.result, review.files.page, review.files.workbook):
         tell(f"Wrote {path}")

@@ -96,10 +96,10 @@ def _changed(standing: Standing) -> str | Proposal:
 
 def _edited(item: Addition) -> Addition:
     quantity = _figure(f"Add {one_line(item.description, 50)}, {item.unit}", item.quantity)
-    rate = _figure(f"  at a rate per {item.unit}", item.rate) if quantity else item.rate
+    rate = _figure(f"Its rate per {item.unit}", item.rate) if quantity else item.rate
     if rate == item.rate:
         return item.model_copy(update={"quantity": quantity})
-    tell("  A rate of your own is shown as assumed, and has no range.")
+    tell("A rate of your own is shown as assumed, and has no range.")
     return Addition(description=item.description, unit=item.unit, quantity=quantity, rate=rate, basis="assumption")
 
 

@@ -1,5 +1,6 @@
 """Where a baseline's cost lies, and how much of it the model examined."""
 
+from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -37,7 +38,8 @@ def coverage_of(history: History, bundle_id: str) -> Coverage:
         return Coverage([], [], 0, amount, len(seen))
 
     shown = survey.sections if len(survey.sections) <= _MOST_BARS else survey.sections[: _MOST_BARS - 1]
-    sections = [Bar(each.name, each.amount, _in_section(each.name, examined)) for each in shown]
+    root = _shared_root([each.name for each in survey.sections])
+    sections = [Bar(each.name.removeprefix(root), each.amount, _in_section(each.name, examined)) for each in shown]
     if len(shown) < len(survey.sections):
         rest = survey.total - sum(bar.amount for bar in sections)
         sections.append(Bar("All other sections", rest, amount - sum(bar.examined for bar in sections)))
@@ -46,6 +48,12 @@ def coverage_of(history: History, bundle_id: str) -> Coverage:
         for line in survey.largest_lines[:_MOST_BARS]
     ]
     return Coverage(sections, largest, len(examined), amount, len(seen))
+
+
+def _shared_root(names: list[str]) -> str:
+    """The outermost heading, if most sections stand under it: it would fill their labels and tell nothing."""
+    roots = Counter(name.partition(" > ")[0] + " > " for name in names)
+    return next((root for root, count in roots.items() if count > len(names) / 2), "")
 
 
 def _in_section(name: str, examined: dict[str, ExaminedLine]) -> Decimal:

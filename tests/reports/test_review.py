@@ -1,0 +1,186 @@
+"""Decisions on the demo's run: P1.1r1 and P1.2 are rivals, P2.1 is a correction, and the checker rejected P3.1."""
+
+import json
+import shutil
+import signal
+
+import pytest
+
+from support.models import BLOCKS, CONCRETE, DEMO, ID, SOIL, by_role, submit
+from support.server import use
+
+SCRIPTED = (ID, "--script", DEMO / "script.json", "--run-id", "s")
+
+
+def decisions(cli, run_id="r"):
+    return [json.loads(line) for line in cli.path("decisions.jsonl", run_id).read_bytes().splitlines()]
+
+
+def proposals(cli, run_id="r"):
+    return {each["id"]: each for each in cli.artefact("result", run_id)["proposals"]}
+
+
+def proposed_and_accepted(cli, run_id="r"):
+    result = cli.artefact("result", run_id)
+    return result["totals"][0]["saving"], result["accepted_totals"][0]["saving"]
+
+
+def write(cli, proposal):
+    (cli.folder / "changed.json").write_text(json.dumps(proposal))
+    return "changed.json"
+
+
+def change_line(cli, line_id, **fields):
+    path = cli.folder / ID / "cost-baseline.json"
+    baseline = json.loads(path.read_bytes())
+    next(line for line in baseline["lines"] if line["id"] == line_id).update(fields)
+    path.write_text(json.dumps(baseline))
+
+
+def test_a_rejection_lets_the_rival_in_and_leaves_the_run_as_it_was(finished):
+    records = finished.path("records.jsonl").read_bytes()
+    ended = finished("review", "r", "--reject", "P1.1r1", "--why", "Heritage setting", "--who", "client").ok()
+
+    assert "Proposed saving: EUR 28,372.64" in ended.stdout
+    assert proposed_and_accepted(finished) == ("28372.64", "0.00")
+    assert proposals(finished)["P1.2"]["status"] == "selected"
+    (decision,) = decisions(finished)
+    assert (decision["who"], decision["why"], decision["when"][-6:]) == ("client", "Heritage setting", "+00:00")
+    assert "Heritage setting" in finished.path("report.html").read_text("utf-8")
+    assert finished.path("records.jsonl").read_bytes() == records
+    assert finished("replay", "r", "--check").ok().stdout == (finished.folder / "stdout").read_text("utf-8")
+
+
+def test_a_person_outranks_the_selection_and_the_checker_and_a_condition_is_not_an_acceptance(finished):
+    finished("review", "r", "--accept", "P1.2", "--accept", "P3.1", "--conditional", "P2.1", "--reason", "Survey").ok()
+    assert proposals(finished)["P1.1r1"]["status"] == "excluded"
+    assert proposed_and_accepted(finished) == ("45172.64", "41060.00")
+
+
+def test_of_two_accepted_rivals_only_the_larger_counts_and_the_other_is_named(finished):
+    ended = finished("review", "r", "--accept", "P1.2", "--accept", "P1.1r1", "--defer", "P2.1").ok()
+    assert proposed_and_accepted(finished) == ("26707.20", "26707.20")
+    for text in (ended.stdout, finished.path("report.html").read_text("utf-8")):
+        assert "P1.2 is accepted, but not in the accepted total" in text
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        (["--reject", "P1.2"], "needs a reason"),
+        (["--conditional", "P1.2", "--reason", " "], "needs a reason"),
+        (["--defer", "P9"], "It has: P1.1r1, P1.2"),
+        (["--defer", "P1.1"], "replaced by P1.1r1"),
+        (["--defer", "P2.1"], "2 decisions"),
+        (["--modify", "P1.2=changed.json"], "does not validate"),
+        (["--reject", "P1.2", "--reason", "a", "--reject", "P3.1", "--reason", "b"], "one --reason"),
+    ],
+)
+def test_one_wrong_option_records_nothing(finished, options, complaint):
+    write(finished, BLOCKS | {"remove": [{"line_id": "L6", "quantity": 5000}]})
+    assert complaint in finished("review", "r", "--accept", "P2.1", *options).refused
+    assert not finished.path("decisions.jsonl").exists()
+
+
+def test_a_modification_is_priced_by_code_and_outlives_a_later_acceptance(finished):
+    own = proposals(finished)["P1.1r1"]["proposal"]
+    finished("review", "r", "--modify", f"P1.1r1={write(finished, own | {'implementation_cost': 2500})}").ok()
+    assert "accepted as modified" in finished("review", "r", "--accept", "P1.1r1").ok().stdout
+    assert proposed_and_accepted(finished) == ("29819.84", "25707.20")
+
+
+def test_an_accepted_proposal_waits_for_one_that_it_requires(finished):
+    finished("review", "r", "--modify", f"P2.1={write(finished, SOIL | {'requires': ['P1.1r1']})}").ok()
+    assert proposed_and_accepted(finished) == ("30819.84", "0.00")
+    finished("review", "r", "--accept", "P1.1r1").ok()
+    assert proposed_and_accepted(finished) == ("30819.84", "30819.84")
+
+
+def test_the_walk_asks_again_until_an_answer_holds_and_edits_figures(finished):
+    too_much, fewer = ["m", "", "9000", *[""] * 5], ["m Keep the entrance", "", "4,00", "400", "400", "", "", "12", ""]
+    answers = ["yes", *too_much, *fewer, "r", "", "Two layers are wanted", "s"]
+    ended = finished("review", "r", typed="\n".join(answers)).ok()
+
+    assert "Not recorded: the change to P1.1r1 does not validate" in ended.stderr and "[a]ccept" not in ended.stdout
+    assert [(each["proposal_id"], each["decision"], each["why"]) for each in decisions(finished)] == [
+        ("P1.1r1", "modify", "Keep the entrance"),
+        ("P2.1", "reject", "Two layers are wanted"),
+    ]
+    # (400 × 112 − 400 × 58 − 165 × 12) × 1.12 − 1,500
+    assert proposed_and_accepted(finished) == ("20474.40", "20474.40")
+
+
+def test_a_review_keeps_others_out_and_a_signal_loses_no_decision(finished):
+    process = finished.start("review", "r")
+    process.stdin.write(b"accept\n")
+    process.stdin.flush()
+    next(line for line in process.stderr if line.startswith(b"[2/3]"))
+    assert "another costscout process" in finished("review", "r", "--accept", "P2.1").refused
+    process.send_signal(signal.SIGTERM)
+    assert process.wait(60) == 143
+    assert "Go on with: costscout review r" in finished.finish(process).line("run stopped: ")
+    assert proposed_and_accepted(finished) == ("30819.84", "26707.20")
+
+
+@pytest.mark.parametrize("going_on", ["resume", "review"])
+def test_input_that_ends_early_stops_a_run_that_can_be_finished(finished, going_on):
+    assert "input ended at P2.1" in finished("run", *SCRIPTED, "--review", typed="a\n").stopped
+    assert finished.artefact("result", "s")["stopped"]["kind"] == "input_ended"
+    assert proposed_and_accepted(finished, "s") == ("30819.84", "26707.20")
+
+    assert "[1/2] P2.1" in finished(going_on, "s", typed="a\nd\n").ok().stderr
+    assert finished.artefact("result", "s")["completed"]
+    assert proposed_and_accepted(finished, "s") == ("30819.84", "30819.84")
+    assert finished("replay", "s").ok().stdout.endswith("Finished.\n")
+
+
+def test_a_changed_baseline_reopens_decisions_and_reprices_for_good(finished):
+    changed = write(finished, CONCRETE | {"implementation_cost": 2000})
+    finished("review", "r", "--modify", f"P1.1r1={changed}", "--accept", "P2.1").ok()
+    change_line(finished, "L6", rate="100", amount="50000")
+    change_line(finished, "L4", description="Clay liner")
+
+    assert "2 decisions are reopened" in finished("report", "r").ok().stdout
+    now = proposals(finished)
+    assert (now["P1.1r1"]["saving"], now["P1.1r1"]["reopened"]) == (
+        "21520.00",
+        True,
+    )  # (50,000 − 29,000) × 1.12 − 2,000
+    assert now["P2.1"]["saving"] is None and 'is now "Clay liner"' in now["P2.1"]["reason"]
+    assert proposed_and_accepted(finished) == ("17540.00", "0.00")
+    assert "no longer validates" in finished("review", "r", "--accept", "P2.1").refused
+
+    shutil.rmtree(finished.folder / ID)
+    assert "out of reach" in finished("review", "r", "--accept", "P1.1r1").ok().stderr
+    assert proposed_and_accepted(finished) == ("21520.00", "21520.00")
+    assert finished("replay", "r").ok().stdout == (finished.folder / "stdout").read_text("utf-8")
+
+
+def test_changed_terms_reopen_too_and_a_moved_bundle_is_found_with_an_option(finished):
+    finished("review", "r", "--accept", "P2.1").ok()
+    (finished.folder / "away").mkdir()
+    moved = (finished.folder / ID).rename(finished.folder / "away" / ID)
+    (moved / "terms.toml").unlink()
+    assert "--bundle" in finished("review", "r", "--modify", f"P2.1={write(finished, SOIL)}").refused
+
+    finished("report", "r", "--bundle", moved).ok()
+    soil = proposals(finished)["P2.1"]
+    assert (soil["saving"], soil["decision"], soil["reopened"]) == ("3672.00", None, True)
+
+
+def test_a_later_run_is_told_what_was_rejected_and_why(finished, server):
+    finished("review", "r", "--reject", "P2.1", "--reason", "The bank needs both layers").ok()
+    server.model = by_role(navigator=[use(submit(SOIL))])
+    finished("run", ID, "--run-id", "later").ok()
+
+    assert SOIL["title"] in server.requests[0].text and "The bank needs both layers" in server.requests[0].text
+    assert json.loads(server.requests[1].results[0])["decision"] == "rejected"
+    assert "The bank needs both layers" in finished.path("report.html", "later").read_text("utf-8")
+
+
+def test_an_explored_proposal_counts_only_once_it_is_accepted(finished):
+    finished("explore", *SCRIPTED).ok()
+    finished("review", "s", "--accept", "P2.1").ok()
+    assert proposals(finished, "s")["P1.1"]["status"] == "undebated"
+    assert proposed_and_accepted(finished, "s") == ("4112.64", "4112.64")
+    assert "Not debated." in finished.path("report.html", "s").read_text("utf-8")
