@@ -13,7 +13,7 @@ from evaluation.answers import GOOD, PAINT_CLAUSE, PVC, PVC_CLAUSE, TRAPPED, WIR
 from evaluation.scoring import score
 from support.cli import Ended
 from support.models import by_role, judge
-from support.server import call, error, use
+from support.server import call, use
 
 
 @pytest.fixture
@@ -56,24 +56,25 @@ def test_a_bad_script_falls_into_every_trap_and_earns_nothing_by_overstating(eva
     assert "(USD 215,800.00): it removes more than the documents allow" in printed
 
 
-def test_a_stopped_run_gives_no_score_until_it_is_resumed_and_what_the_checker_rejects_does_not_count(
-    evaluate, cli, server
-):
+def test_a_live_model_is_scored_after_the_debate_and_paid_for_once(evaluate, server):
     proposals = [GOOD["water-main"][0], TRAPPED["water-main"][2]]
-    server.model = by_role(navigator=[error(400, "invalid_request_error", "No")])
-    stopped = evaluate("--run-id", "r", "--outbox", "outbox", "--model", "claude-sonnet-5-5")
-    assert stopped.code == 3 and "planted value" not in stopped.stdout
-
     server.model = by_role(
         navigator=[use(*(call("quick_validate", bundle_id="water-main", proposal=each) for each in proposals))],
         checker=[lambda request: judge("reject" if "waives" in request.task else "accept")],
     )
-    for project in PROJECTS:
-        cli("resume", f"r-{project.name}").ok()
-    printed = evaluate("--run-id", "r", "--outbox", "outbox").ok().stdout
+    printed = evaluate("--run-id", "r", "--model", "claude-sonnet-5-5").ok().stdout
 
-    assert "claude-sonnet-5-5: 26% of the planted value found; 0 of 9 traps" in printed
-    assert "USD 0.00" not in printed.splitlines()[-1]
+    overall = printed.splitlines()[-1]
+    assert overall.startswith("claude-sonnet-5-5: 26% of the planted value found; 0 of 9 traps")
+    assert float(overall.rpartition("USD")[2]) > 0
+    calls = server.count
+    assert evaluate("--run-id", "r").ok().stdout == printed and server.count == calls
+
+
+def test_a_stopped_run_gives_no_overall_score(evaluate, tmp_path):
+    (tmp_path / "mute.json").write_text('{"conversations": {}}')
+    ended = evaluate("--script", "mute.json")
+    assert ended.code == 3 and "UNFINISHED" in ended.stdout and "planted value" not in ended.stdout
 
 
 def test_a_refused_order_gives_no_score(evaluate):

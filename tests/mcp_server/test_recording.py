@@ -61,6 +61,19 @@ def test_every_answered_call_survives_sigkill(cli, raw):
 
     transcript = cli("replay", "r", "--check").ok().stdout
     assert "P1 undebated, EUR 4,112.64" in transcript and "UNFINISHED" in transcript
+    cli("report", "r").ok()
+    assert statuses(cli) == [("P1", "undebated")] and "not debated" in cli.path("report.html").read_text("utf-8")
+
+
+def test_a_decision_made_while_connected_holds_when_the_client_leaves(cli, raw):
+    client = raw(*RUN)
+    client.call("quick_validate", SUBMIT)
+    cli("review", "r", "--accept", "P1").ok()
+    client.call("quick_validate", SUBMIT | {"proposal": BLOCKS})
+    cli.finish(client.process).ok()
+
+    assert statuses(cli) == [("P1", "selected"), ("P2", "undebated")]
+    assert cli.artefact("result")["totals"][0]["saving"] == "4112.64"
 
 
 def test_a_client_that_leaves_before_its_answer_still_gets_its_run(cli, raw):
