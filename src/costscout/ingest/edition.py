@@ -55,13 +55,15 @@ class Edition:
         files = sorted(self._pack.files, key=lambda file: file.name)
         homes = assign_homes(file.name for file in files)
         tenders = tuple(file for file in files if suffix_of(file.name) in _BID_COMPANIONS)
+        is_alone = len(files) == 1 and not self._pack.unread
         general = ReadOptions(encoding=choices.reading.encoding)
         for file in files:
             self._jobs[file.name] = Job(
                 file,
                 homes[file.name],
                 options=choices.reading if choices.schedule in (None, file.name) else general,
-                companions=tenders if suffix_of(file.name) == _BID else (),
+                # Given no companions, a bid looks at the files beside it, which is right only for a lone file.
+                companions=(tenders or (file,)) if suffix_of(file.name) == _BID and not is_alone else (),
                 likely_pick=pick or (choices.picked[1] if choices.picked else None),
             )
         recipes = {name: document.recipe for name, document in self._documents.items()}

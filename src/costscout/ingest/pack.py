@@ -41,13 +41,14 @@ class Pack:
         self._unpacked_bytes = 0
         self._unpacked_files = 0
 
-    def add(self, found: Sequence[Found]) -> None:
+    def add(self, found: Sequence[Found], *, is_whole_pack: bool = False) -> None:
+        """A zip that is the whole pack gives its members no prefix."""
         for file in found:
             name = self._unique(file.name)
             if problem := file.problem or self._why_not(name, file.status.st_size if file.status else 0):
                 self.unread.append(Unread(name, problem))
             else:
-                self._take(name, file.path, depth=0, is_whole_pack=len(found) == 1)
+                self._take(name, file.path, depth=0, is_whole_pack=is_whole_pack)
 
     def holds(self, name: str | None) -> bool:
         return name in self._uses

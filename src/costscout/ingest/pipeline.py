@@ -55,7 +55,7 @@ def ingest(
     with _refusing_disk_faults(out), Site.claim(bundle) as site:
         previous = read_manifest(bundle)
         pack = Pack(site.scratch)
-        pack.add(find_files(sources, {bundle, *skip}))
+        pack.add(find_files(sources, {bundle, *skip}), is_whole_pack=len(sources) == 1 and sources[0].is_file())
         choices = standing_choices(options, previous, pack, bundle)
 
         edition = Edition(pack, bundle, previous, on_progress)

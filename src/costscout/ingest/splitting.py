@@ -26,7 +26,8 @@ class Part:
 
 def split(passages: Sequence[Passage]) -> list[Part]:
     pieces = [piece for passage in passages for piece in _within_size(passage)]
-    parts, heading = [], ""
+    parts: list[Part] = []
+    heading = ""
     for span in _Cutter(pieces).cut(range(len(pieces))) if pieces else ():
         own = pieces[span.start : span.stop]
         headings = [passage.text for passage in own if passage.level]

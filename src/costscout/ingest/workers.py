@@ -125,8 +125,9 @@ def _dismiss_idle() -> None:
 def _serve() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library prints must not end up among the replies.
-    while sys.stdin.buffer.peek(1):
-        request: tuple[Callable[[Any], Any], Any, float] = pickle.load(sys.stdin.buffer)
+    requests = os.fdopen(0, "rb")
+    while requests.peek(1):
+        request: tuple[Callable[[Any], Any], Any, float] = pickle.load(requests)
         function, job, patience = request
         with watchdog.watched(patience):
             pickle.dump(function(job), replies)

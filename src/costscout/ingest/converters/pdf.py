@@ -22,6 +22,7 @@ _OCR_BATCH = 4
 _OCR_DPI = 200
 _LARGEST_RENDERING = 8_000  # Pixels along the longer side, which a drawing sheet would far exceed.
 _STAMP_LENGTH = 300  # A scan may carry this much real text: a header, a page number or a filing stamp.
+_LARGE_PICTURE = 0.2  # Of the page's area, which is more than a logo takes.
 _RUNNING_HEAD_PAGES = 3
 
 
@@ -39,6 +40,7 @@ class _Reader:
         self._passages: dict[int, list[Passage]] = {}
         self._unread: defaultdict[str, list[int]] = defaultdict(list)
         self._recognised: list[int] = []
+        self._illustrated: list[int] = []
 
     def read(self) -> Extraction:
         parser = LiteParse(
@@ -62,6 +64,8 @@ class _Reader:
                 self._passages[page.page_num] = page_passages(page)
                 if _is_scan(page):
                     scans.append((page.page_num, max(page.width, page.height)))
+                elif page.complexity and page.complexity.image_coverage > _LARGE_PICTURE:
+                    self._illustrated.append(page.page_num)
         for start in range(0, len(scans), _OCR_BATCH):
             show_progress()
             self._recognise(dict(scans[start : start + _OCR_BATCH]))
@@ -71,9 +75,15 @@ class _Reader:
             passages=list(_without_running_heads(list(chain.from_iterable(self._passages.values())))),
             unread=[f"{show_pages(pages)}: {why}" for why, pages in self._unread.items() if pages]
             + (["files attached to the PDF; save them beside it"] if _has_attachments(self._path) else []),
-            notices=[ocr.caution(show_pages(self._recognised))] if self._recognised else [],
+            notices=list(self._notices()),
             pages=[self._layout.get(number, "") for number in numbers],
         )
+
+    def _notices(self) -> Iterator[str]:
+        if self._recognised:
+            yield ocr.caution(show_pages(self._recognised))
+        if self._illustrated:
+            yield f"the text of {show_pages(self._illustrated)} was read, but not the large pictures there"
 
     def _recognise(self, sizes: dict[int, float]) -> None:
         if not shutil.which(ocr.PROGRAM):
@@ -109,11 +119,11 @@ def _is_scan(page: ParsedPage) -> bool:
     signs = page.complexity
     if signs is None:
         return False
-    if signs.is_garbled:
+    if signs.is_garbled and signs.text_length < max(_STAMP_LENGTH, len("".join(page.text.split())) / 2):
         return True
     if signs.text_length == 0:
-        return signs.full_page_image or signs.image_block_count > 0 or bool(signs.uncovered_vector_area)
-    return signs.text_length < _STAMP_LENGTH and (signs.full_page_image or signs.image_coverage > 0.3)
+        return bool(signs.full_page_image or signs.image_block_count or signs.uncovered_vector_area)
+    return bool(signs.text_length < _STAMP_LENGTH and (signs.full_page_image or signs.image_coverage > _LARGE_PICTURE))
 
 
 def _without_running_heads(passages: Sequence[Passage]) -> Iterator[Passage]:

@@ -1,0 +1,160 @@
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from costscout.bundles.document import parse_document
+from costscout.ingest import okf
+from costscout.ingest.conversion import Job, convert
+from costscout.ingest.converters import markdown
+from costscout.ingest.formats import format_of
+from costscout.ingest.pack import SourceFile
+from costscout.ingest.passages import Passage
+from costscout.ingest.paths import assign_homes
+from costscout.ingest.schedules.reader import ReadOptions
+from costscout.ingest.splitting import LARGEST_PART, SMALLEST_PART, split
+from ingest.specimens import clause, docx, mail, pdf, pptx, word_table, xlsx, zipped
+
+
+def test_word_keeps_automatic_clause_numbers_tables_and_comments(tender):
+    table = word_table(["Class", "Depth"], ["B", "80 mm"])
+    blocks = clause("Paving", 0), clause("Setts are 100*100 [type_A].", 1), table, clause("Joints are sealed.", 1)
+    tender.put({"spec.docx": docx(*blocks, comment="Is granite needed?")}).ingest()
+    assert tender.place("7.1 Setts are 100*100 [type_A].") == "spec.docx, clause 7.1"
+    assert tender.place("| B | 80 mm |") == "spec.docx, clause 7.1"
+    assert tender.place("7.2 Joints are sealed.") == "spec.docx, clause 7.2"
+    assert tender.place("Is granite needed?") == "spec.docx, comment"
+
+
+def test_each_format_tells_its_places(tender):
+    tender.put(
+        {
+            "spec.pdf": pdf(["General"], ["Kerbs are granite.", "", "Kerb\t12\t40.00\t480.00", "Sett\t5\t2.00\t10.00"]),
+            "talk.pptx": pptx("Welcome", "", "Piles are driven."),
+            "soil.xlsx": xlsx({"Borings": [["Hole", "Depth"], ["B1", 0.1 + 0.2]]}),
+            "doors.csv": "Door;Width\nD1;0,9\n",
+            "notes.txt": "First.\r\n\r\nRør av stål.\r\n".encode("cp1252"),
+            "page.html": "<script>hidden()</script><h2>4.2 Roof</h2><p>At most 10<sup>2</sup> <b>m</b>_x.</p>",
+        }
+    ).ingest()
+    assert tender.place("Kerbs are granite.") == "spec.pdf, page 2"
+    assert "| Sett | 5 | 2.00 | 10.00 |" in (tender.out / "spec-pdf.md").read_text()
+    assert tender.place("Piles are driven.") == "talk.pptx, slide 3"
+    assert tender.place("| B1 | 0.3 |") == "soil.xlsx, sheet Borings, row 4"
+    assert tender.place("| D1 | 0,9 |") == "doors.csv, row 2"
+    assert tender.place("Rør av stål.") == "notes.txt, line 3"
+    assert tender.place("At most 10² m_x.") == "page.html, clause 4.2"
+    assert "hidden" not in (tender.out / "page-html.md").read_text()
+
+
+def test_attachments_and_zips_are_read_to_the_bottom(tender):
+    forwarded = mail("Query", "May we use steel?", {"a.txt": b"Steel is allowed."})
+    letter = mail("Addendum", "See attached.", {"more.zip": zipped({"x/b.pdf": pdf(["Deep down."])}), "": forwarded})
+    assert tender.put({"mail.zip": zipped({"letter.eml": bytes(letter)})}).unread() == {}
+    assert tender.place("See attached.") == "mail.zip/letter.eml, body"
+    assert tender.place("Deep down.") == "mail.zip/letter.eml/more.zip/x/b.pdf, page 1"
+    assert tender.place("Steel is allowed.") == "mail.zip/letter.eml/message-2.eml/a.txt, line 1"
+
+
+def test_what_cannot_be_read_is_listed_and_clutter_is_not(tender, tmp_path):
+    (tmp_path / "secret.txt").write_text("Not for the model.")
+    (tender.source / "link.txt").symlink_to(tmp_path / "secret.txt")
+    damaged = dict.fromkeys(["bad.pdf", "bad.docx", "bad.xlsx", "bad.pptx", "bad.zip", "bad.png"], b"\1nonsense" * 9)
+    clutter = dict.fromkeys(["~$spec.docx", "__MACOSX/spec.txt", ".env"], "x")
+    others = {"ok.txt": "Fine.", "locked.pdf": pdf(["x"], encrypted=True), "plan.dwg": "x", "nil.txt": ""}
+    unread = tender.put(damaged | clutter | others).unread()
+    assert unread.keys() == {*damaged, "link.txt", "locked.pdf", "plan.dwg", "nil.txt"}
+    assert all("damaged" in unread[name] for name in damaged)
+    assert "encrypted" in unread["locked.pdf"]
+    assert not any(b"Not for the model" in each or bytes(tmp_path) in each for each in tender.snapshot().values())
+
+
+def test_a_scan_is_listed_where_tesseract_is_missing(tender, monkeypatch):
+    from costscout.ingest.converters.pdf import extract
+
+    monkeypatch.setenv("PATH", "")
+    tender.put({"scan.pdf": pdf(["Cover"], (64, 64, bytes(range(128, 256)) * 32), [])})
+    assert extract(tender.source / "scan.pdf", None).unread == ["page 2: scanned; install Tesseract to read it"]
+
+
+@pytest.mark.skipif(not (shutil.which("tesseract") and shutil.which("pdftoppm")), reason="needs Tesseract and poppler")
+def test_a_scan_is_read_and_marked(tender):
+    page = pdf(["The retaining wall shall be faced with granite."])
+    image = subprocess.run(["pdftoppm", "-gray", "-r", "150"], input=page, capture_output=True, check=True).stdout
+    _, size, _, pixels = image.split(b"\n", 3)
+    result = tender.put({"scan.pdf": pdf(["Cover"], (*map(int, size.split()), pixels))}).ingest()
+    assert tender.place("faced with granite") == "scan.pdf, page 2"
+    assert "scan.pdf: page 2 read by OCR" in result.notices[0]
+
+
+def test_long_documents_are_split_at_headings_and_tables_keep_their_head(tender):
+    rows = "".join(f"| Door {number} | oak |\n" for number in range(900))
+    text = f"# 1 Paving\n\n{'Setts. ' * 300}\n\n# 2 Doors\n\n| Name | Wood |\n|---|---|\n{rows}"
+    tender.put({"Specs/Works.md": text}).ingest()
+    folder = tender.out / "specs" / "works"
+    assert "[1 Paving](1-paving.md)" in (folder / "index.md").read_text()
+    assert [part.read_text().count("| Name | Wood |") for part in folder.glob("2-doors*")] == [1, 1]
+    assert tender.place("| Door 899 |") == "Specs/Works.md, line 908"
+
+
+def test_names_that_look_alike_get_homes_of_their_own():
+    homes = assign_homes(["A b.pdf", "a_b.pdf", "index.md", "schedule/x.md", "x.md", "x/y.md"])
+    assert homes["A b.pdf"] == "a-b-pdf"
+    assert len(set(homes.values())) == 6
+    assert not any(home == "index" or home.startswith(("schedule/", "x/")) for home in homes.values())
+
+
+FRAGMENTS = [
+    "<!-- at: page 9 -->",
+    "\n",
+    "\r",
+    "\u2028",
+    "# ",
+    "| a |",
+    "|---|",
+    "```",
+    "7.3 A",
+    " ",
+    "-->",
+    "---",
+    '"',
+]
+tricky_text = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=30).map("".join)
+
+
+@given(tricky_text, tricky_text)
+def test_no_text_can_forge_a_place_or_break_the_front_matter(text, name):
+    passages = [Passage(each.text, "page 1", each.level) for _, each in markdown.parse(f"x\n{text}".split("\n"))]
+    for card, content in okf.document_concepts(f"a{name}", "home", passages).items():
+        document = parse_document(card.path, content.decode())
+        assert (document.problem, [place for _, place in document.places]) == (None, ["page 1"])
+
+
+@given(st.lists(st.tuples(st.sampled_from([1, 40, 900, 7_000]), st.sampled_from(["a", "b. "]), st.integers(0, 3))))
+def test_splitting_loses_nothing_and_bounds_each_part(shapes):
+    passages = [Passage(word * count, level=level) for count, word, level in shapes]
+    parts = ["".join(passage.text for passage in part.passages) for part in split(passages)]
+    assert "".join(parts).replace(" ", "") == "".join(passage.text for passage in passages).replace(" ", "")
+    assert all(len(part) <= LARGEST_PART + SMALLEST_PART for part in parts)
+
+
+SAMPLES = {
+    "a.docx": docx(clause("Paving", 0)),
+    "a.pptx": pptx("One"),
+    "a.pdf": pdf(["One\t1\t2"]),
+    "a.eml": bytes(mail("Hi", "Text", {"a.txt": b"x"})),
+    "a.html": b"<h1>A</h1><table><tr><td colspan=2>b</td></tr></table>",
+    "a.csv": b'a;"b"\n1;2',
+}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@given(start=st.floats(0, 1), junk=st.binary(max_size=8))
+def test_a_mangled_file_gives_text_or_a_reason(tmp_path_factory, name, start, junk):
+    content, path = bytearray(SAMPLES[name]), tmp_path_factory.getbasetemp() / name
+    content[(offset := int(start * len(content))) : offset + 4] = junk
+    path.write_bytes(content)
+    conversion = convert(Job(SourceFile(name, path, format_of(name), len(content), ""), "a", ReadOptions()))
+    assert conversion.concepts or conversion.document.unread
