@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from random import Random
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path[0] = str(Path(__file__).parents[1])  # In its own folder, this file would hide the tests of the same name.
 
 from benchmarks.measuring import COSTSCOUT, machine, sealed_folder
 from ingest.specimens import pdf

@@ -9,6 +9,7 @@ from costscout.bundles.document import parse_document
 from costscout.ingest import okf
 from costscout.ingest.conversion import Job, convert
 from costscout.ingest.converters import markdown
+from costscout.ingest.converters.pdf import extract as extract_pdf
 from costscout.ingest.formats import format_of
 from costscout.ingest.pack import SourceFile
 from costscout.ingest.passages import Passage
@@ -72,11 +73,9 @@ def test_what_cannot_be_read_is_listed_and_clutter_is_not(tender, tmp_path):
 
 
 def test_a_scan_is_listed_where_tesseract_is_missing(tender, monkeypatch):
-    from costscout.ingest.converters.pdf import extract
-
     monkeypatch.setenv("PATH", "")
     tender.put({"scan.pdf": pdf(["Cover"], (64, 64, bytes(range(128, 256)) * 32), [])})
-    assert extract(tender.source / "scan.pdf", None).unread == ["page 2: scanned; install Tesseract to read it"]
+    assert extract_pdf(tender.source / "scan.pdf", None).unread == ["page 2: scanned; install Tesseract to read it"]
 
 
 @pytest.mark.skipif(not (shutil.which("tesseract") and shutil.which("pdftoppm")), reason="needs Tesseract and poppler")
@@ -128,7 +127,7 @@ tricky_text = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_siz
 def test_no_text_can_forge_a_place_or_break_the_front_matter(text, name):
     passages = [Passage(each.text, "page 1", each.level) for _, each in markdown.parse(f"x\n{text}".split("\n"))]
     for card, content in okf.document_concepts(f"a{name}", "home", passages).items():
-        document = parse_document(card.path, content.decode())
+        document = parse_document(card.path, content)
         assert (document.problem, [place for _, place in document.places]) == (None, ["page 1"])
 
 
