@@ -39,6 +39,7 @@ def test_the_page_traces_the_headline_to_lines_and_quotes(finished):
         assert part in words(sheet)
     assert words(sheet.mark) == "Paths may be finished in polished concrete or in concrete block paving"
     assert "drawn in granite setts. Paths may" in words(sheet.blockquote)
+    assert words(soup.find(id="P2.1").blockquote).endswith("under Planting."), "the next heading is left out"
     # L4, L6, L7, L8, L10 and L12, of which the paving's three come to 116,780 of 302,380.
     assert "examined 6 of 12 lines in detail, 36% of the cost" in words(soup)
     assert soup.select_one(".chart .bar")["aria-label"] == "39% examined"

@@ -7,7 +7,7 @@ from decimal import Decimal
 from costscout.records.events import ExaminedLine
 from costscout.records.history import History
 
-_MOST_BARS = 10
+_MOST_BARS = 8
 
 
 @dataclass(frozen=True)

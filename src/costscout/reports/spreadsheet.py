@@ -1,6 +1,7 @@
 """Writing a workbook row by row. Only a `Formula` is ever computed: a string stays text, whatever it begins with."""
 
 import io
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,6 +15,9 @@ from costscout.text import printable
 Style = Literal["text", "count", "number", "money", "percent"]
 
 _LONGEST_TEXT = 32_000
+_LINE_HEIGHT = 15
+_MOST_LINES = 20
+_LEFT: dict[str, object] = {"align": "left", "indent": 1}
 _HEADER = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#14594A"}
 
 
@@ -80,9 +84,9 @@ class Sheet:
         worksheet.set_landscape()
         worksheet.fit_to_pages(1, 0)
         for index, column in enumerate(columns):
-            worksheet.set_column(index, index, column.width)
-            align = "left" if column.style == "text" else "right"
-            worksheet.write_string(0, index, column.title, book.format(**_HEADER, align=align, text_wrap=True))
+            worksheet.set_column(index, index, column.width + 3)  # with room for the indent
+            side = _LEFT if column.style == "text" else {"align": "right"}
+            worksheet.write_string(0, index, column.title, book.format(**_HEADER, **side, text_wrap=True))
 
     def add(self, *cells: Cell, currency: str | None = None, bold: bool = False) -> int:
         """Appends a row and returns its number. `currency` decides how many decimals money has."""
@@ -91,10 +95,10 @@ class Sheet:
         for index, cell in enumerate(cells):
             if isinstance(cell, str):
                 # The quote prefix keeps it text even after someone has edited the cell.
-                look = self._book.format(bold=bold, text_wrap=True, quote_prefix=True)
+                look = self._book.format(**_LEFT, bold=bold, text_wrap=True, quote_prefix=True)
                 self._worksheet.write_string(row - 1, index, _plain(cell), look)
             elif isinstance(cell, Link):
-                look = self._book.format(underline=True, font_color=_HEADER["bg_color"])
+                look = self._book.format(**_LEFT, underline=True, font_color=_HEADER["bg_color"])
                 self._worksheet.write_url(row - 1, index, f"external:{quote(cell.file)}", look, _plain(cell.file))
             elif cell is not None:
                 look = self._book.format(bold=bold, num_format=_number_format(self._columns[index].style, currency))
@@ -102,9 +106,17 @@ class Sheet:
                     self._worksheet.write_formula(row - 1, index, cell.expression, look, float(cell.value))
                 else:
                     self._worksheet.write_number(row - 1, index, float(cell), look)
+        self._make_room(row, cells)
         if self._filtered:
             self._worksheet.autofilter(0, 0, row - 1, len(self._columns) - 1)
         return row
+
+    def _make_room(self, row: int, cells: Sequence[Cell]) -> None:
+        """Not every program fits a row to its wrapped text, so the height is estimated here."""
+        texts = [(cell, column) for cell, column in zip(cells, self._columns, strict=False) if isinstance(cell, str)]
+        lines = max((math.ceil(len(text) / column.width) for text, column in texts), default=1)
+        if lines > 1:
+            self._worksheet.set_row(row - 1, _LINE_HEIGHT * min(lines, _MOST_LINES))
 
 
 def _number_format(style: Style, currency: str | None) -> str:

@@ -20,6 +20,7 @@ from costscout.reports.findings import (
 from costscout.reports.rendering import moment
 from costscout.reports.spreadsheet import Cell, Column, Formula, Sheet, Spreadsheet
 from costscout.reports.wording import CHECKED
+from costscout.text import one_line
 
 _SUMMARY = (Column("Item", 34), Column("Amount", 18, "money"), Column("Currency", 10), Column("Note", 100))
 _PROPOSALS = (
@@ -29,8 +30,8 @@ _PROPOSALS = (
     Column("Kind", 20),
     Column("Saving", 16, "money"),
     Column("Currency", 10),
-    Column("In proposed total", 11),
-    Column("In accepted total", 11),
+    Column("In proposed total", 18),
+    Column("In accepted total", 18),
     Column("Status", 13),
     Column("Decision", 20),
     Column("Life-cycle value", 16, "money"),
@@ -158,7 +159,7 @@ def _notes(sheet: Sheet, notes: Iterable[tuple[str, str]]) -> None:
 def _evidence(found: Findings) -> Iterator[tuple[Cell, ...]]:
     for standing in found.standings:
         for citation in standing.appraisal.citations:
-            yield standing.appraisal.id, citation.quote, citation.place or citation.path
+            yield standing.appraisal.id, one_line(citation.quote), citation.place or citation.path
 
 
 def _leads(found: Findings) -> Iterator[tuple[Cell, ...]]:
