@@ -11,7 +11,8 @@ import time
 from pathlib import Path
 from random import Random
 
-sys.path[0] = str(Path(__file__).parents[1])  # In its own folder, this file would hide the tests of the same name.
+sys.path.remove(str(Path(__file__).resolve().parent))  # From there, this file would hide the `ingest` tests.
+sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.measuring import COSTSCOUT, machine, sealed_folder
 from ingest.specimens import pdf

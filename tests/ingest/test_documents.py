@@ -59,6 +59,13 @@ def test_attachments_and_zips_are_read_to_the_bottom(tender):
     assert tender.place("Steel is allowed.") == "mail.zip/letter.eml/message-2.eml/a.txt, line 1"
 
 
+def test_a_forwarded_message_in_raw_utf8_is_read(tender):
+    inner = f"Subject: {'Spørsmål om rør ' * 9}\nContent-Type: text/plain; charset=utf-8\n\nRør av stål.\n"
+    outer = f"Content-Type: multipart/mixed; boundary=b\n\n--b\nContent-Type: message/rfc822\n\n{inner}\n--b--\n"
+    assert tender.put({"fwd.eml": outer}).unread() == {}
+    assert tender.place("Rør av stål.") == "fwd.eml/message-1.eml, body"
+
+
 def test_what_cannot_be_read_is_listed_and_clutter_is_not(tender, tmp_path):
     (tmp_path / "secret.txt").write_text("Not for the model.")
     (tender.source / "link.txt").symlink_to(tmp_path / "secret.txt")

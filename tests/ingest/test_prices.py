@@ -77,3 +77,8 @@ def test_an_exchange_file_has_its_items_once_with_or_without_a_baseline(corpus, 
     assert [path.name for path in out.iterdir() if path.is_dir()] == ["schedule"]
     ingest([source], out, IngestOptions(schedule=Path("none")))
     assert [path.name for path in out.iterdir() if path.is_dir()] == ["es-plaza-bc3"]
+
+
+def test_delimited_text_under_a_workbooks_name_is_imported(tender):
+    result = tender.put({"export.xls": LOW.replace(",", "\t")}).ingest()
+    assert (result.baseline.total, result.unread) == (5920, ())

@@ -15,6 +15,7 @@ from typing import IO
 
 from costscout.ingest.passages import ENCRYPTED
 
+_VERBATIM = policy.default.clone(refold_source="none")
 _SIGNATURES = ("application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature")
 
 
@@ -73,7 +74,7 @@ def attachments(message: EmailMessage) -> Iterator[Member]:
     for number, part in enumerate((part for part in mail_parts(message) if not is_body(part)), 1):
         name = (part.get_filename() or "").replace("\\", "/").rpartition("/")[2].lstrip(".")
         if part.is_multipart():  # A forwarded message.
-            content = b"".join(map(bytes, part.iter_parts()))
+            content = b"".join(inner.as_bytes(policy=_VERBATIM) for inner in part.iter_parts())
             name = f"{name.removesuffix('.eml') or f'message-{number}'}.eml"
         else:
             content = payload(part)

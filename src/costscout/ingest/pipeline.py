@@ -102,7 +102,7 @@ def ensure_bundle(
 
 
 def _check_order(sources: Sequence[Path], bundle: Path, options: IngestOptions) -> None:
-    decode(b" " * 4, options.encoding)  # An unknown encoding is the order's fault, not each file's.
+    decode(bytes(4), options.encoding)  # An unknown encoding is the order's fault, not each file's.
     for source in sources:
         if locate(source).is_relative_to(bundle):
             raise UserError(f"{one_line(str(source))} is, or lies within, the bundle; give --out another folder")

@@ -1,12 +1,12 @@
 """CSV and its kin, as one table."""
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from costscout.ingest.converters.text import read_lines
-from costscout.ingest.converters.workbook import grid_rows
-from costscout.ingest.passages import Extraction
-from costscout.ingest.schedules.tables.grids import DELIMITERS, split_text
+from costscout.ingest.passages import Extraction, Passage, table
+from costscout.ingest.schedules.tables.grids import DELIMITERS, Grid, split_text, text_at
 
 _SAMPLE_ROWS = 200
 
@@ -21,3 +21,8 @@ def extract(path: Path, encoding: str | None) -> Extraction:
     # On a tie the comma loses, since it also stands within numbers.
     delimiter = max(sorted(DELIMITERS, key=",".__eq__), key=rows_alike)
     return Extraction(list(grid_rows(split_text(text, delimiter))))
+
+
+def grid_rows(grid: Grid) -> Iterator[Passage]:
+    rows = [[text_at(row, column) for column in range(len(row))] for row in grid.rows]
+    return table(rows, map(grid.place, range(len(rows))))

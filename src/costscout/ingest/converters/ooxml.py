@@ -13,7 +13,7 @@ from costscout.ingest.passages import ENCRYPTED, Unreadable, squeezed
 
 Element: TypeAlias = etree._Element
 
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
 
 
@@ -24,7 +24,7 @@ def check(path: Path) -> None:
             unpacked = sum(entry.file_size for entry in archive.infolist())
         if unpacked > limits.MAX_FILE_BYTES or limits.expands_too_far(path.stat().st_size, unpacked):
             raise Unreadable(f"would unpack to {limits.show_size(unpacked)}, which is past the limit")
-    elif (content := path.read_bytes()).startswith(_COMPOUND_FILE) and _ENCRYPTED_STREAM in content:
+    elif (content := path.read_bytes()).startswith(COMPOUND_FILE) and _ENCRYPTED_STREAM in content:
         raise Unreadable(ENCRYPTED)
 
 

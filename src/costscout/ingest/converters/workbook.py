@@ -1,15 +1,19 @@
 """Spreadsheets: every sheet as a table, hidden ones too, with the values as stored and not as rounded for display."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from costscout.errors import UserError
-from costscout.ingest.converters import ooxml
-from costscout.ingest.passages import Extraction, Passage, Unreadable, table
-from costscout.ingest.schedules.tables.grids import Grid, read_sheets, text_at
+from costscout.ingest.converters import delimited, html, ooxml
+from costscout.ingest.passages import Extraction, Passage, Unreadable
+from costscout.ingest.schedules.tables.grids import read_sheets
 
 
 def extract(path: Path, encoding: str | None) -> Extraction:
+    with path.open("rb") as file:
+        opening = file.read(64)
+    if path.suffix.lower() == ".xls" and not opening.startswith((b"PK", ooxml.COMPOUND_FILE)):
+        # Programs export web pages and delimited text under this suffix, because Excel opens them.
+        return (html if b"<" in opening else delimited).extract(path, encoding)
     ooxml.check(path)
     try:
         sheets = read_sheets(path, "it")
@@ -17,12 +21,7 @@ def extract(path: Path, encoding: str | None) -> Extraction:
         raise Unreadable(str(error)) from error
     passages = []
     for sheet in sheets:
-        if rows := list(grid_rows(sheet)):
+        if rows := list(delimited.grid_rows(sheet)):
             heading = f"{sheet.sheet} (hidden sheet)" if sheet.hidden else f"{sheet.sheet}"
             passages += [Passage(heading, f"sheet {sheet.sheet}", level=1), *rows]
     return Extraction(passages)
-
-
-def grid_rows(grid: Grid) -> Iterator[Passage]:
-    rows = [[text_at(row, column) for column in range(len(row))] for row in grid.rows]
-    return table(rows, map(grid.place, range(len(rows))))
