@@ -13,7 +13,7 @@ def extract(path: Path, encoding: str | None) -> Extraction:
         opening = file.read(64)
     if path.suffix.lower() == ".xls" and not opening.startswith((b"PK", ooxml.COMPOUND_FILE)):
         # Programs export web pages and delimited text under this suffix, because Excel opens them.
-        return (html if b"<" in opening else delimited).extract(path, encoding)
+        return html.extract(path, encoding) if b"<" in opening else delimited.extract(path, encoding)
     ooxml.check(path)
     try:
         sheets = read_sheets(path, "it")
