@@ -42,7 +42,6 @@ DISPOSITIONS: dict[Disposition, Label] = {
     "defer": Label("Deferred"),
     "reject": Label("Rejected", "bad"),
 }
-_BACKGROUND_RULES = ("concentration", "placeholders")
 
 
 @dataclass(frozen=True)
@@ -81,12 +80,12 @@ class Findings:
     @property
     def leads(self) -> list[ScreeningLead]:
         """Those that point at something to check."""
-        return [lead for lead in self._screened if lead.rule not in _BACKGROUND_RULES]
+        return [lead for lead in self._screened if not lead.is_background]
 
     @property
     def background(self) -> list[ScreeningLead]:
         """Those that describe the baseline: their amounts are not at stake."""
-        return [lead for lead in self._screened if lead.rule in _BACKGROUND_RULES]
+        return [lead for lead in self._screened if lead.is_background]
 
     @property
     def _screened(self) -> tuple[ScreeningLead, ...]:
