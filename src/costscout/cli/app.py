@@ -1,5 +1,6 @@
 """The `costscout` command, and how it ends."""
 
+import gc
 import io
 import os
 import sys
@@ -16,6 +17,7 @@ from costscout.errors import RunStopped, UserError
 from costscout.text import one_line
 
 _CLOSED_PIPE = 141
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Commands(TyperGroup):
@@ -81,7 +83,11 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # a transcript is the same bytes in every locale
             stream.reconfigure(encoding="utf-8", errors="replace", newline=None if stream is sys.stdin else "\n")
     SIGNALS.install()
-    sys.exit(_exit_code())
+    # Nearly all that a command builds lives to its end: looking for garbage among it would take a quarter of the time.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    code = _exit_code()
+    gc.freeze()  # or Python goes through it all once more as it exits
+    sys.exit(code)
 
 
 def _exit_code() -> int:
