@@ -118,6 +118,8 @@ class History:
         self.repriced: dict[str, Repriced] = {}
         self.ended: RunEnded | None = None
         self.withheld: tuple[DocumentName, ...] = ()
+        self.usage = Usage()
+        """A running total, since the progress view asks for it at every event."""
         for event in records.events:
             self.add(event)
 
@@ -128,7 +130,9 @@ class History:
                 self.by_id[event.conversation] = Conversation(event)
             case ConversationEvent():
                 self.by_id[event.conversation].add(event)
-                if isinstance(event, Quarantined):
+                if isinstance(event, Replied | AttemptFailed):
+                    self.usage += event.usage
+                elif isinstance(event, Quarantined):
                     names = {*self.withheld, *event.documents}
                     self.withheld = tuple(sorted(names, key=lambda name: (name.bundle_id, name.path)))
             case Explored():
@@ -161,10 +165,6 @@ class History:
     @property
     def blocks(self) -> list[FellBack | Quarantined]:
         return [step for each in self.conversations for step in each.steps if isinstance(step, FellBack | Quarantined)]
-
-    @property
-    def usage(self) -> Usage:
-        return sum((conversation.usage for conversation in self.by_id.values()), Usage())
 
     @property
     def stopped(self) -> Stop | None:

@@ -62,10 +62,10 @@ class Chat:
 
     async def _distil(self) -> None:
         """Folds the turns that have left the window into the memory, as many at a time as a prompt holds."""
-        sizes = self.team.library.sizes
-        while len(waiting := self.store.undistilled) >= 2 ** (memory := self.store.memory).declines:
+        sizes, waiting = self.team.library.sizes, self.store.undistilled
+        while len(waiting) >= 2 ** (memory := self.store.memory).declines:
             texts = rows_that_fit((clipped(_as_text(turn), sizes.brief) for turn in waiting), 2 * sizes.brief)
-            batch = waiting[: len(texts)]
+            batch, waiting = waiting[: len(texts)], waiting[len(texts) :]
             task = "\n\n".join([f"# Notes so far\n{memory.text or 'None.'}", "# Turns to fold in", *texts])
             marked, name = self.store.marked(batch), f"distil-{batch[-1].number}"
             notes, conversation = await self._converse(
