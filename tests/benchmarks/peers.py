@@ -68,7 +68,7 @@ def long_conversation(bundle: Path, folder: Path, rounds: int) -> list[Row]:
     disk = {name: each.stored_bytes / 1e6 for name, each in results[0].items()}
     return [
         Row(f"CPU for each turn at {TURNS} turns", cpu, "{:.2f} ms", 0.28, ("LangGraph's", cpu[LANGGRAPH])),
-        Row(f"Disk for {results[0][OURS].result_bytes / 1e6:.2f} MB of tool results", disk, "{:.2f} MB", 1),
+        Row(f"Disk for {results[0][OURS].result_bytes / 1e6:.2f} MB of tool results", disk, "{:.3f} MB", 1),
     ]
 
 

@@ -19,6 +19,7 @@ class Plan:
     reads_per_lead: int = 12
     proposals_per_lead: int = 1
     seconds_per_reply: float = 0
+    bundle_id: str = ID
 
     @property
     def proposals(self) -> int:
@@ -46,11 +47,15 @@ class Plan:
     def _tool_turns(self, role: str, lead: int) -> list[list[dict]]:
         match role:
             case "navigator":
-                leads = [call("add_lead", bundle_id=ID, focus=f"Enquiry {number}") for number in range(self.leads)]
+                leads = [
+                    call("add_lead", bundle_id=self.bundle_id, focus=f"Enquiry {number}")
+                    for number in range(self.leads)
+                ]
                 return self._reads(0, self.navigator_reads) + ([leads] if leads else [])
             case "hypothesiser":
                 numbers = range(lead * self.proposals_per_lead, (lead + 1) * self.proposals_per_lead)
-                calls = [call("quick_validate", bundle_id=ID, proposal=self.tender.proposal(n)) for n in numbers]
+                proposals = map(self.tender.proposal, numbers)
+                calls = [call("quick_validate", bundle_id=self.bundle_id, proposal=each) for each in proposals]
                 turns = [calls[n : n + _PROPOSALS_IN_A_TURN] for n in range(0, len(calls), _PROPOSALS_IN_A_TURN)]
                 return self._reads(self.navigator_reads + lead * self.reads_per_lead, self.reads_per_lead) + turns
             case "checker":
@@ -58,4 +63,6 @@ class Plan:
         return []
 
     def _reads(self, first: int, count: int) -> list[list[dict]]:
-        return [[call("read_file", bundle_id=ID, path=self.tender.path(n))] for n in range(first, first + count)]
+        return [
+            [call("read_file", bundle_id=self.bundle_id, path=self.tender.path(n))] for n in range(first, first + count)
+        ]
