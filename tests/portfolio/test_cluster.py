@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import socket
 import subprocess
 import sys
@@ -41,6 +42,13 @@ class Cluster:
         with distributed.Client(self.address) as client:
             client.wait_for_workers(sum(each.poll() is None for each in self.processes[1:]), timeout=60)
         return workers
+
+    def tasks(self):
+        """All that the scheduler holds of its tasks, as it travels."""
+        with distributed.Client(self.address) as client:
+            return client.run_on_scheduler(
+                lambda dask_scheduler: pickle.dumps([task.run_spec for task in dask_scheduler.tasks.values()])
+            )
 
 
 @pytest.fixture
@@ -90,8 +98,10 @@ def test_budget_and_concurrency_hold_across_workers_even_when_one_dies(cli, serv
 
     server.model = model
     command = (*PORTFOLIO, "--cluster", cluster.address, "--concurrency", 3, "--max-cost", 3)
-    process = cli.start(*command, env={"ANTHROPIC_API_KEY": "a-key-that-the-server-refuses"})
+    process = cli.start(*command, env={"ANTHROPIC_API_KEY": "the-client's-own-key"})
     server.wait_until(lambda: server.in_flight == 3)
+    tasks = cluster.tasks()
+    assert b"claude-opus" in tasks and b"own-key" not in tasks
     assert server.count == 3
     doomed.kill()
     assert "--max-cost 3;" in cli.finish(process).stopped

@@ -17,6 +17,8 @@ def test_bundles_folders_zips_and_schedules_are_projects_and_nothing_else_is(cli
         archive.writestr("prices.csv", SCHEDULE)
     (folder / "README.md").write_text("# Our tenders")
     (folder / "notes.txt").write_text("Ring the surveyor on Monday.")
+    (folder / "settings.xml").write_text("<settings/>")
+    (folder / "todo.txt").touch()
 
     command = (*PORTFOLIO, "--offline", "--currency", "NOK", "--outbox", "projects/runs/2027")
     first = cli(*command).ok().stdout
@@ -63,6 +65,12 @@ def test_a_wrong_order_is_refused_before_anything_is_written(cli, projects, argu
     (cli.folder / "empty").mkdir()
     assert reason in cli("portfolio", *arguments).refused
     assert not (cli.folder / "outbox").exists()
+
+
+def test_one_project_s_loose_documents_are_no_portfolio(cli):
+    (cli.folder / "projects").mkdir()
+    (cli.folder / "projects" / "letter.txt").write_text("Please find our tender enclosed.")
+    assert "use `costscout run`" in cli(*PORTFOLIO, "--offline").refused
 
 
 def test_without_a_key_nothing_starts(cli, projects):

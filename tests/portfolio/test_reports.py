@@ -83,7 +83,7 @@ def test_a_terminal_shows_projects_savings_and_spend(cli, projects):
     process = cli.start(*PORTFOLIO, stderr=terminal, env={"TERM": "xterm", "COLUMNS": "120"})
     os.close(terminal)
     shown = b""
-    with open(screen, "rb", buffering=0) as reader, suppress(OSError):
+    with os.fdopen(screen, "rb", buffering=0) as reader, suppress(OSError):
         while chunk := reader.read(4096):
             shown += chunk
     process.communicate()

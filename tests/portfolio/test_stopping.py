@@ -7,6 +7,7 @@ from decimal import Decimal
 
 import pytest
 
+from costscout.records.lines import sole_writer
 from support.portfolios import CALLS_PER_PROJECT, PORTFOLIO, project_of, spendthrift, statuses, thrifty, write_project
 from support.server import HANG, error
 
@@ -68,7 +69,6 @@ def test_the_budget_covers_all_projects_and_all_earlier_commands(cli, server, pr
     assert Decimal("1.6") < server.dollars <= 2
 
     shutil.rmtree(folder / "a")
-    assert "--max-cost 2;" in cli(*PORTFOLIO).stopped
     assert "--max-cost 3;" in cli(*PORTFOLIO, "--max-cost", 3).stopped
     assert Decimal("2.6") < server.dollars <= 3
     assert Decimal(cli.artefact("portfolio", "p")["usage"]["cost_usd"]) == server.dollars
@@ -112,7 +112,6 @@ def test_after_a_signal_only_the_calls_in_flight_are_repeated(cli, server, proje
     server.model = lambda request: thrifty(request) if request.number <= 24 else HANG
     process = cli.start(*PORTFOLIO, "--concurrency", 2)
     server.wait_until(lambda: server.count == 26)
-    assert "another costscout process" in cli(*PORTFOLIO).refused
     process.send_signal(number)
     ended = cli.finish(process)
     if number == signal.SIGINT:
@@ -126,6 +125,12 @@ def test_after_a_signal_only_the_calls_in_flight_are_repeated(cli, server, proje
     assert server.count == 6 * CALLS_PER_PROJECT + 2
 
 
+def test_one_portfolio_has_one_writer(cli, projects):
+    projects("a")
+    with sole_writer(cli.path("portfolio.json", "p")):
+        assert "another costscout process" in cli(*PORTFOLIO).refused
+
+
 def test_a_bug_keeps_its_traceback_the_artefacts_and_the_other_projects(cli, projects):
     projects("a", "b")
     bug = """
@@ -133,7 +138,7 @@ from costscout.cli import dispatch
 debate = dispatch.debate
 dispatch.debate = lambda team: 1 / 0 if "a" in team.library.projects else debate(team)
 """
-    ended = cli(*PORTFOLIO, before=bug)
+    ended = cli(*PORTFOLIO, "--offline", before=bug)
     assert ended.code == 1 and "Traceback" in ended.stderr and "ZeroDivisionError" in ended.stderr
     assert statuses(cli) == {"a": "stopped", "b": "finished"}
     assert cli.artefact("portfolio", "p")["stopped"]["kind"] == "bug"

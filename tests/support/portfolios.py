@@ -6,6 +6,7 @@ import re
 from support.models import by_role
 from support.server import call, use
 
+PORTFOLIO = ("portfolio", "projects", "--run-id", "p")
 CALLS_PER_PROJECT = 6
 """Two by the navigator, three by its hypothesiser and one by the checker."""
 
@@ -56,3 +57,13 @@ def proposing(title):
 
 
 thrifty = proposing("Concrete in place of granite")
+
+
+def spendthrift(request):
+    """Never finishes, and uses all the room that it is given."""
+    read = call("read_file", bundle_id=project_of(request), path="paving.md", offset=request.turn)
+    return use(read, output_tokens=request.body["max_tokens"], delay=0.02)
+
+
+def statuses(cli):
+    return {project["name"]: project["status"] for project in cli.artefact("portfolio", "p")["projects"]}

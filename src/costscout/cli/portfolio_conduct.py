@@ -111,6 +111,8 @@ async def _conduct(portfolio: Portfolio, opening: AbstractAsyncContextManager[Ve
             _show(portfolio.order.files, result)
     if stop:
         raise _saying_how_to_go_on(stop, portfolio.unfinished, command)
+    if not portfolio.size:
+        raise UserError("the folder holds only loose documents. If they are one project's, use `costscout run`")
 
 
 def _stop_for(unfinished: list[ProjectEntry]) -> RunStopped | None:

@@ -76,8 +76,8 @@ def about_comparison(portfolio: PortfolioResult) -> list[str]:
     if not unknown:
         return []
     return [
-        f"No currency is stated for {listed(unknown)}, so nothing of theirs is added to or compared with another "
-        "project. Schedules take one from --currency."
+        f"No currency is stated for {listed(unknown)}. Such amounts are neither added to nor compared with another "
+        "project's. To have that done, import with --currency and start a new portfolio."
     ]
 
 

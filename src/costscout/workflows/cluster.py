@@ -5,7 +5,7 @@ import logging
 import secrets
 from collections.abc import AsyncIterator
 from concurrent.futures import CancelledError
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -18,6 +18,7 @@ from costscout.errors import ClusterError, UserError
 from costscout.providers.cluster_gate import Gate, GateAddress, RemoteLedger, call_at
 from costscout.providers.connection import check_access, connect
 from costscout.providers.portfolio_lanes import PortfolioLanes
+from costscout.records.lines import sole_writer
 from costscout.records.settings import Settings
 from costscout.text import one_line
 from costscout.workflows.portfolio import Portfolio, Venue
@@ -25,6 +26,7 @@ from costscout.workflows.portfolio_job import Attempt, Job, attempt
 
 _SECONDS_TO_CONNECT = 5
 _SECONDS_WITHOUT_WORKERS = 60
+_SECONDS_FOR_A_LOCK = 90
 
 
 @asynccontextmanager
@@ -53,6 +55,8 @@ async def on_cluster(address: str, portfolio: Portfolio) -> AsyncIterator[Venue]
 
 @asynccontextmanager
 async def _client_of(address: str) -> AsyncIterator[Client]:
+    if not address.strip():
+        raise UserError("--cluster needs a scheduler's address, such as tcp://10.0.0.5:8786")
     for name in ("distributed", "distributed.client"):  # we say what went wrong, and in one line
         logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
@@ -128,9 +132,18 @@ async def _check_worker(version: str, settings: Settings, shared: list[Path], ga
 
 
 async def _work(job: Job, settings: Settings, gate: GateAddress) -> Attempt:
+    await _wait_for_predecessor(job.files.records)
     lanes = PortfolioLanes(settings.concurrency)
     try:
         async with connect(settings, RemoteLedger(gate, lanes), lambda: settings.fallback_model) as connection:
             return await attempt(job, replace(connection, lanes=lanes))
     except UserError as error:  # a worker that joined later was not checked
         return Attempt.failed("refused", f"on its worker, {error}")
+
+
+async def _wait_for_predecessor(records: Path) -> None:
+    """Dask hands a job on at once, while a closing worker, or a file server, may hold its lock a little longer."""
+    for _ in range(_SECONDS_FOR_A_LOCK):
+        with suppress(UserError), sole_writer(records):
+            return
+        await asyncio.sleep(1)

@@ -60,9 +60,9 @@ def _holds_only(outbox: Path, path: Path) -> bool:
 def _why_no_project(path: Path) -> str | None:
     if os.path.isdir(path):  # noqa: PTH112 (`Path.is_dir` raises when access is denied)
         return "an outbox" if os.path.isdir(path / ".locks") else None  # noqa: PTH112
-    if suffix_of(path.name) in {*SUFFIXES, ".zip"}:
-        return None
-    return "not a folder, a zip or a price schedule"
+    if suffix_of(path.name) not in {*SUFFIXES, ".zip"}:
+        return "not a folder, a zip or a price schedule"
+    return None
 
 
 def name_projects(projects: Mapping[str, Path], earlier: Mapping[str, str]) -> dict[str, str]:

@@ -18,10 +18,12 @@ from costscout.bundles.bundle import is_bundle
 from costscout.costing.price_gaps import ItemRate, item_rates
 from costscout.costing.wording import listed
 from costscout.errors import RunStopped, UserError
+from costscout.ingest.batch import ProgressListener
 from costscout.ingest.formats import suffix_of
 from costscout.ingest.manifest import read_manifest
 from costscout.ingest.options import IngestOptions
 from costscout.ingest.pipeline import ensure_bundle
+from costscout.ingest.schedules.reader import ReadOptions, read_price_sets
 from costscout.providers.connection import Connection
 from costscout.records.decisions import Decision
 from costscout.records.events import Stop
@@ -33,6 +35,8 @@ from costscout.records.portfolio import currency_of
 from costscout.text import encodable
 from costscout.workflows.projects import changed_files, open_projects
 from costscout.workflows.run import Run, resume_run, start_run
+
+_SELDOM_SCHEDULES = (".txt", ".xml")
 
 
 @dataclass(frozen=True)
@@ -132,15 +136,24 @@ async def _open_aside(job: Job, *, with_index: bool) -> tuple[Path, Project] | N
         abandoned.set()
 
 
-def _open(job: Job, with_index: bool, on_progress: Callable[[object], None]) -> tuple[Path, Project] | None:
-    """The bundle's path and the project, or None for a single file without a schedule, such as a covering letter."""
-    path, outbox = job.source, job.files.outbox
-    if not is_bundle(path):
-        path = ensure_bundle(job.source, outbox / "bundles", job.importing, on_progress=on_progress)
-        is_single_file = job.source.is_file() and suffix_of(job.source.name) != ".zip"
-        if is_single_file and not any(document.offers for document in read_manifest(path).documents):
-            return None
-    (project,) = open_projects([path], outbox, job.rejections)
+def _open(job: Job, with_index: bool, on_progress: ProgressListener) -> tuple[Path, Project] | None:
+    path = job.source if is_bundle(job.source) else _ingested(job, on_progress)
+    if path is None:
+        return None
+    (project,) = open_projects([path], job.files.outbox, job.rejections)
     if with_index:
         project.bundle.search(project.facts.id, 1)
     return path, project
+
+
+def _ingested(job: Job, on_progress: ProgressListener) -> Path | None:
+    """None for a single file that turns out to hold no schedule, such as a covering letter."""
+    suffix = suffix_of(job.source.name) if job.source.is_file() else None
+    try:
+        bundle = ensure_bundle(job.source, job.files.outbox / "bundles", job.importing, on_progress=on_progress)
+    except UserError:
+        if suffix in _SELDOM_SCHEDULES and not read_price_sets(job.source, ReadOptions()):
+            return None
+        raise
+    is_pack = suffix in (None, ".zip")
+    return bundle if is_pack or any(document.offers for document in read_manifest(bundle).documents) else None
