@@ -24,7 +24,9 @@ def converse(conversation):
     ]
     model = ChatAnthropic(model=conversation["model"], max_tokens=conversation["max_tokens"])
     agent = create_agent(model, tools, system_prompt=conversation["system"], checkpointer=saver)
+    # One tool at a time, as the results are handed out in order.
     config = {"configurable": {"thread_id": conversation["id"]}, "recursion_limit": 10_000, "max_concurrency": 1}
+    # "sync" saves each step before the next begins, as costscout does.
     agent.invoke({"messages": [("user", conversation["task"])]}, config, durability="sync")
 
 
