@@ -14,7 +14,7 @@ _FOOTER_ROOM = 100
 def page(title: str, items: Sequence[T], row: Callable[[T], str], offset: int, room: int) -> tuple[str, Sequence[T]]:
     """The page's text and the items on it."""
     if offset and offset >= len(items):
-        raise Refusal(f"offset {offset} is past the end: there are {len(items)}, counted from 0.")
+        raise Refusal(f"offset {offset} is past the end: there are {len(items)}. Call again with offset=0.")
     room -= size_of(title) + _FOOTER_ROOM
     rows = rows_that_fit((clipped(row(items[index]), room - 1) for index in range(offset, len(items))), room)
     end = offset + len(rows)

@@ -85,7 +85,9 @@ def read_file(desk: Desk, arguments: ReadFile) -> ToolResult:
         raise Refusal(f"{document.path} {WITHHELD}")
     text, start = document.text, arguments.offset
     if start and start >= len(text):
-        raise Refusal(f"offset {start} is past the end: {document.path} has {len(text)} characters.")
+        raise Refusal(
+            f"offset {start} is past the end: {document.path} has {len(text)} characters. Call again with offset=0."
+        )
     notes = []
     if arguments.find.strip():
         start, later = _find(document, arguments.find, start)
