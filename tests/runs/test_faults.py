@@ -140,6 +140,12 @@ def test_a_cut_reply_is_discarded_and_asked_for_with_more_room(cli, server):
     assert float(cli.artefact("exploration")["usage"]["cost_usd"]) == float(server.dollars)
 
 
+def test_a_reply_cut_by_a_full_window_is_not_asked_for_again(cli, server):
+    server.model = with_fault(STEADY, use(POISON, output_tokens=10**6), at=4)
+    cli(*EXPLORE, "--context-window", 4000, "--question", "Is it cheaper? " * 300).ok()
+    assert cli.artefact("exploration")["conversations"][0]["ended"] == "context_window" and server.count == 4
+
+
 CUT_SHORT = {
     "reply_too_long": use(POISON, output_tokens=10**6),
     "context_window": use(POISON, stop_reason="model_context_window_exceeded"),

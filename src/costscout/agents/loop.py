@@ -109,6 +109,9 @@ class Agent:
                     least_tokens=least,
                 )
             )
+            # llama.cpp calls a full window `max_tokens` too, and more room cannot help with that.
+            if reply.stop_reason == "max_tokens" and reply.usage.tokens >= self.journal.history.settings.context_window:
+                return reply.model_copy(update={"stop_reason": "model_context_window_exceeded"})
             if reply.stop_reason != "max_tokens" or reply.max_tokens >= sizes.longest_reply:
                 return reply
             room, least = min(max(room, 2 * reply.max_tokens), sizes.longest_reply), reply.max_tokens + 1
