@@ -13,9 +13,7 @@ from support.models import BUNDLE, CONCRETE, demo_model
 
 
 def test_version_and_help_load_nothing_heavy(cli):
-    without = (
-        "import sys\nfor name in 'anthropic rich numpy tantivy asyncio'.split(): sys.modules[name] = None"
-    )
+    without = "import sys\nfor name in 'anthropic rich numpy tantivy asyncio'.split(): sys.modules[name] = None"
     assert cli("--version", before=without).ok().stdout == f"costscout {__version__}\n"
     assert "Example: costscout run" in cli("run", "--help", before=without).ok().stdout
     assert "Commands:" in cli(before=without).ok().stdout

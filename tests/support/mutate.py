@@ -48,7 +48,7 @@ MUTANTS = [
         "_note_a_bug(run)\n        _write_exploration(run)",
         "_note_a_bug(run)",
     ),
-    Mutant("drop the result's last write", DISPATCH, "        publish(run.files,", "        (run.files,"),
+    Mutant("drop the result's last write", DISPATCH, "    publish(run.files,", "    (run.files,"),
     Mutant(
         "keep a refused reply's content",
         "providers/recognition.py",

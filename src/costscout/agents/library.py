@@ -44,6 +44,11 @@ class Project:
         return Similarity(self.bundle.baseline)
 
     @cached_property
+    def largest_first(self) -> list[CostLine]:
+        assert self.bundle.baseline
+        return sorted(self.bundle.baseline.lines, key=lambda line: line.amount, reverse=True)
+
+    @cached_property
     def _item_texts(self) -> frozenset[str]:
         lines = self.bundle.baseline.lines if self.bundle.baseline else ()
         return frozenset(line.document for line in lines if line.document)
@@ -53,9 +58,12 @@ class Project:
         hits = self.bundle.search(f"{line.description} {line.code or ''}", _CANDIDATE_HITS, self._item_texts | without)
         # Specifications are often numbered as the item codes begin. A shorter number matches too easily by chance.
         chapter = re.match(r"\w{3,}", line.code or "")
-        hits.sort(key=lambda hit: not (chapter and hit.title.split()[:1] == [chapter[0]]))
+        own_chapter = [hit for hit in hits if chapter and hit.title.split()[:1] == [chapter[0]]]
+        # A passage that shares only figures and small words with the line is no lead.
+        stems = re.findall(r"([^\W\d]{4})\w*", line.description.casefold())
+        others = [hit for hit in hits if any(stem in f"{hit.title} {hit.snippet}".casefold() for stem in stems)]
         best: dict[str, Hit] = {}
-        for hit in hits:
+        for hit in own_chapter + others:
             if not hit.superseded:
                 best.setdefault(hit.path, hit)
         return list(best.values())[:limit]

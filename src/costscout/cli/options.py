@@ -15,9 +15,7 @@ Flags = dict[str, Any]
 
 Command = Callable[..., None]
 
-Bundles = Annotated[
-    list[Path], Argument(metavar="BUNDLE", help="Bundles, or folders, zips and files to ingest first.")
-]
+Bundles = Annotated[list[Path], Argument(metavar="BUNDLE", help="Bundles, or folders, zips and files to ingest first.")]
 RunArgument = Annotated[str, Argument(metavar="RUN", help="A run id in the outbox, or any of the run's files.")]
 Outbox = Annotated[Path | None, Option(metavar="DIR", help="Where runs and chats are kept.  [default: outbox]")]
 RunId = Annotated[str | None, Option(metavar="ID", help="An existing run is never overwritten.  [default: a new id]")]

@@ -54,9 +54,7 @@ def talk(source: Path, message: str | None, outbox_flag: Path | None, run_id: st
         if store.lines.torn_bytes:
             tell(f"Notice: {log_in(folder)} had a torn last line, as after a crash; it is dropped.")
         if errors := store.answered_by_errors():
-            tell(
-                f"Notice: {counted(len(errors), 'turn')} answered by error text are left out; see `safeguard clean`."
-            )
+            tell(f"Notice: {counted(len(errors), 'turn')} answered by error text are left out; see `safeguard clean`.")
         try:
             asyncio.run(hold(store, ChatLog(store, writer)))
         except RunStopped as stop:

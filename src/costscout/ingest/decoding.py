@@ -2,6 +2,7 @@
 
 import logging
 
+from costscout import text
 from costscout.errors import UserError
 
 # Undecodable bytes show as U+FFFD in the text. The library would also say so on stderr, without naming the file.
@@ -11,9 +12,7 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 def decode(data: bytes, encoding: str | None = None) -> str:
     """The text in `encoding`, or else as its byte order mark says, as UTF-8, or as Windows-1252."""
     if encoding is None:
-        from bs4 import UnicodeDammit
-
-        return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+        return text.decode(data)
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except LookupError:

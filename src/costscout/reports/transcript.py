@@ -55,6 +55,8 @@ def _bundle(facts: BundleFacts) -> Iterator[str]:
     yield f"== Bundle {facts.id}" + (f": {facts.title}" if facts.title != facts.id else "")
     if survey:
         yield f"{documents}; {counted(survey.line_count, 'cost line')}, {show_money(survey.total, survey.currency)}"
+        if survey.currency is None:
+            yield "Note: the schedule states no currency; give it with --currency."
     else:
         yield f"{documents}; no cost baseline, so nothing can be priced"
     yield from (f"Note: {notice}" for notice in facts.notices)
@@ -179,7 +181,7 @@ def _totals(totals: Totals) -> Iterator[str]:
     )
     yield totals.range_in_words()
     if totals.assumed_share:
-        yield f"{totals.assumed_share:.0%} of it rests on assumed rates."
+        yield f"{totals.assumed_share:.0%} of it comes from proposals with an assumed rate."
     if totals.owner_saving != totals.saving:
         yield f"The owner keeps {money(totals.owner_saving)}."
     if totals.life_cycle_value:

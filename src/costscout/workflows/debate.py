@@ -15,7 +15,7 @@ async def debate(team: Team) -> None:
 
 
 async def _debate_one(team: Team, rank: int, appraisal: Appraisal, everyone: dict[str, Appraisal]) -> None:
-    maker = Desk(team.library, f"{appraisal.id}r", dict(everyone), revising=appraisal)
+    maker = Desk(team.library, f"{appraisal.id}r", revising=appraisal)
     objections: list[str] = []
     while True:
         checker, order = Desk(team.library), (2, rank, len(objections))
@@ -26,6 +26,7 @@ async def _debate_one(team: Team, rank: int, appraisal: Appraisal, everyone: dic
         if checker.judgement is None or checker.judgement.decision != "revise" or len(objections) == MAKER_ROUNDS:
             return
         objections.append(checker.judgement.reason)
+        maker.proposals = maker.proposals or dict(everyone)  # a copy, so only where a maker is needed
         task = maker_task(appraisal, checker.judgement.reason)
         await team.converse(MAKER, f"maker-{appraisal.id}", maker, order=(*order, 1), task=task, subject=appraisal.id)
         if maker.revising is None or maker.revising.id == appraisal.id:

@@ -77,22 +77,18 @@ def _matching(project: Project, arguments: ReadCosts) -> list[CostLine]:
     baseline = project.bundle.baseline
     if baseline is None:
         raise Refusal(f"{project.facts.id} has no cost baseline. Its documents can be read with search and read_file.")
-    words, section = arguments.query.casefold().split(), arguments.section.casefold()
-    lines = [line for line in baseline.lines if (line.section or "").casefold().startswith(section)]
+    words, section = set(arguments.query.casefold().split()), arguments.section.casefold()
+    lines = project.largest_first
+    if section:
+        lines = [line for line in lines if (line.section or "").casefold().startswith(section)]
     if not lines:
         sections = list(dict.fromkeys(one_line(line.section, 40) for line in baseline.lines if line.section))
         raise Refusal(f"No section begins like that. Some that exist: {', '.join(sections[:25]) or 'none'}.")
-    if words:
-        lines = [
-            line for line in lines if _has_all(f"{line.id} {line.code or ''} {line.description}".casefold(), words)
-        ]
+    for word in words:
+        lines = [line for line in lines if word in f"{line.id} {line.code or ''} {line.description}".casefold()]
     if not lines:
         raise Refusal("No line has all of these words. Try one word, or the start of one.")
-    return sorted(lines, key=lambda line: -line.amount)
-
-
-def _has_all(text: str, words: list[str]) -> bool:
-    return all(word in text for word in words)
+    return lines
 
 
 def _facts_of(project: Project, line: CostLine) -> list[str]:

@@ -1,0 +1,50 @@
+import json
+import re
+import shlex
+
+import jsonschema
+import pytest
+
+from support.generated_docs import DOCS, generated, helps
+from support.models import BUNDLE, demo_model
+
+README = DOCS.parent / "README.md"
+
+
+def test_the_generated_docs_are_current():
+    assert [path.name for path, content in generated().items() if path.read_text("utf-8") != content] == [], "make docs"
+
+
+def test_every_command_s_help_has_an_example_of_it():
+    assert [name for name, text in helps() if f"Example: {name}" not in text] == []
+
+
+@pytest.mark.parametrize("page", [README, *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", re.sub(r"`[^`]*`", "", page.read_text("utf-8")))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_s_commands_work_and_what_they_write_fits_the_schemas(cli, server):
+    server.model = demo_model
+    commands = re.findall(r"^costscout (.*?)(?: +#.*)?$", README.read_text("utf-8"), re.MULTILINE)
+    assert len(commands) >= 4
+    for command in commands:
+        cli(*shlex.split(command.replace("tender/", str(BUNDLE))), typed="a\n\n" * 9).ok()
+
+    outbox = cli.folder / "outbox"
+    for schema, pattern in [
+        ("exploration", "*-exploration.json"),
+        ("result", "*-result.json"),
+        ("record", "*-records.jsonl"),
+        ("decision", "*-decisions.jsonl"),
+    ]:
+        validator = jsonschema.Draft202012Validator(json.loads((DOCS / f"schemas/{schema}.json").read_text("utf-8")))
+        texts = [
+            text
+            for path in outbox.glob(pattern)
+            for text in (path.read_bytes().splitlines() if path.suffix == ".jsonl" else [path.read_bytes()])
+        ]
+        assert texts
+        for text in texts:
+            validator.validate(json.loads(text))
