@@ -27,7 +27,8 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_s_commands_work_and_what_they_write_fits_the_schemas(cli, server):
     server.model = demo_model
-    commands = re.findall(r"^costscout (.*?)(?: +#.*)?$", README.read_text("utf-8"), re.MULTILINE)
+    examples = "".join(re.findall(r"```sh\n(.*?)```", README.read_text("utf-8"), re.DOTALL))
+    commands = re.findall(r"^costscout (.*?)(?: +#.*)?$", examples, re.MULTILINE)
     assert len(commands) >= 4
     for command in commands:
         cli(*shlex.split(command.replace("tender/", str(BUNDLE))), typed="a\n\n" * 9).ok()
