@@ -30,6 +30,22 @@ def test_bundles_folders_zips_and_schedules_are_projects_and_nothing_else_is(cli
     assert cli(*command).ok().stdout == first
 
 
+@pytest.mark.parametrize("loses_its_imports", [False, True])
+def test_an_import_option_for_one_project_leaves_those_that_have_begun_as_they_are(cli, loses_its_imports):
+    (bids := cli.folder / "projects" / "bids").mkdir(parents=True)
+    (bids / "a.csv").write_text(SCHEDULE)
+    (bids / "b.csv").write_text(SCHEDULE.replace("30.00,3000.00", "40.00,4000.00"))
+    (bids.parent / "single.csv").write_text(SCHEDULE)
+    stopped = cli(*PORTFOLIO, "--offline", "--currency", "NOK").stopped
+    assert "bids (it holds 2 price sets" in stopped and "--pick N" in stopped and "--schedule" not in stopped
+
+    if loses_its_imports:
+        shutil.rmtree(cli.folder / "outbox" / "bundles")
+    both = cli(*PORTFOLIO, "--offline", "--pick", 2, "--currency", "EUR").ok().stdout
+    assert "bids: baseline EUR 8,000.00" in both and "single: baseline NOK 7,000.00" in both
+    assert cli(*PORTFOLIO, "--offline").ok().stdout == both
+
+
 def test_names_are_made_fit_and_never_pass_to_another_project(cli, projects):
     folder = projects("a", "a-2", "Lot 3: east?", "ø" * 120)
     (folder / "A.csv").write_text(SCHEDULE)

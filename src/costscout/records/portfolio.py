@@ -125,6 +125,8 @@ class PortfolioResult(Frozen):
     usage: Usage
     written_off: WriteOff
     settings: Settings
+    import_options: dict[str, dict[str, str | int | bool]] = Field(default_factory=dict)
+    """By project, those that its run began with. It keeps them, since others would change its bundle."""
 
 
 def read_portfolio(files: PortfolioFiles) -> PortfolioResult | None:

@@ -60,6 +60,7 @@ class Portfolio:
         self._rejections = rejections_by_bundle(order.files.outbox)
         self._began = earlier.began if earlier else now()
         self._written_off = earlier.written_off if earlier else WriteOff()
+        self._importing: dict[str, IngestOptions] = {}
 
         known = {each.source: each for each in earlier.projects} if earlier else {}
         names = name_projects(order.listing.projects, {source: each.name for source, each in known.items()})
@@ -67,6 +68,9 @@ class Portfolio:
         for source, name in names.items():
             new = ProjectEntry(name=name, source=source, run_id=order.files.run(name).run_id)
             spent += self._take_stock(known.get(source, new))
+            self._importing[name] = order.importing
+            if earlier and source in known and order.files.run(name).records.exists():
+                self._importing[name] = IngestOptions.model_validate(earlier.import_options.get(name, {}))
         self.ledger = LocalLedger(order.settings, spent)
 
     @property
@@ -126,7 +130,7 @@ class Portfolio:
         source, files = order.listing.projects[project.source], replace(order.files.run(name), outbox=self._outbox)
         self.under_way.append(name)
         try:
-            attempt = await venue(Job(source, files, order.importing, self._rejections, order.seams))
+            attempt = await venue(Job(source, files, self._importing[name], self._rejections, order.seams))
         finally:
             self.under_way.remove(name)
             self.projects[name], _ = self._read(project)
@@ -168,6 +172,11 @@ class Portfolio:
             usage=sum((each.usage for each in projects), Usage()),
             written_off=self._written_off,
             settings=self.order.settings,
+            import_options={
+                each.name: given
+                for each in projects
+                if (given := self._importing[each.name].model_dump(mode="json", exclude_defaults=True))
+            },
         )
 
 

@@ -10,7 +10,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NoReturn
 
 from costscout.agents.library import Project
 from costscout.agents.team import Team
@@ -20,7 +20,7 @@ from costscout.costing.wording import listed
 from costscout.errors import RunStopped, UserError
 from costscout.ingest.batch import ProgressListener
 from costscout.ingest.formats import suffix_of
-from costscout.ingest.manifest import read_manifest
+from costscout.ingest.manifest import Offer, read_manifest
 from costscout.ingest.options import IngestOptions
 from costscout.ingest.pipeline import ensure_bundle
 from costscout.ingest.schedules.reader import ReadOptions, read_price_sets
@@ -149,11 +149,20 @@ def _open(job: Job, with_index: bool, on_progress: ProgressListener) -> tuple[Pa
 def _ingested(job: Job, on_progress: ProgressListener) -> Path | None:
     """None for a single file that turns out to hold no schedule, such as a covering letter."""
     suffix = suffix_of(job.source.name) if job.source.is_file() else None
+    shelf = job.files.outbox / "bundles"
     try:
-        bundle = ensure_bundle(job.source, job.files.outbox / "bundles", job.importing, on_progress=on_progress)
+        bundle = ensure_bundle(job.source, shelf, job.importing, on_progress=on_progress, choose=_refuse_to_choose)
     except UserError:
         if suffix in _SELDOM_SCHEDULES and not read_price_sets(job.source, ReadOptions()):
             return None
         raise
     is_pack = suffix in (None, ".zip")
     return bundle if is_pack or any(document.offers for document in read_manifest(bundle).documents) else None
+
+
+def _refuse_to_choose(offers: Sequence[Offer]) -> NoReturn:
+    """Without the list, which would bury the other projects' news."""
+    raise UserError(
+        f"it holds {len(offers):,} price sets, which `costscout ingest` lists. Put the bundle that it makes in the "
+        "project's place, or give --pick N, which applies to every project that has not begun"
+    )
