@@ -45,6 +45,8 @@ def test_totals_take_in_review_decisions(cli, server, projects):
     assert result["totals"][0]["saving"] == "5000.00"
     assert [(each["project"], each["decision"]) for each in result["proposals"]] == [("b", "accept")]
     assert server.count == 2 * CALLS_PER_PROJECT
+    assert openpyxl.load_workbook(cli.path("portfolio.xlsx", "p"))["Proposals"]["G2"].value == "Accepted"
+    assert '<span class="tag good">Accepted</span>' in cli.path("portfolio.html", "p").read_text("utf-8")
 
 
 def test_page_and_workbook_link_to_each_report_and_keep_text_as_text(cli, server, projects):

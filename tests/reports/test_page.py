@@ -4,11 +4,13 @@ import json
 import os
 import shutil
 import subprocess
+from decimal import Decimal
 
 import openpyxl
 import pytest
 from bs4 import BeautifulSoup
 
+from costscout.reports.rendering import share
 from support.cli import Cli
 from support.models import BUNDLE, ID, SOIL, by_role, judge, lead, read, submit
 from support.server import Server, call, error, refuse, use
@@ -80,6 +82,14 @@ def test_a_stopped_run_says_all_that_it_did_not_do(cli, server):
         f"USD {float(cli.artefact('result')['usage']['cost_usd']):.2f}",
     ):
         assert part in text
+
+
+@pytest.mark.parametrize(
+    ("part", "decimals", "shown"),
+    [(0, 1, "0.0%"), (5, 1, "<0.1%"), (6, 1, "0.1%"), (40, 0, "<1%"), (9950, 0, ">99%"), (10_000, 0, "100%")],
+)
+def test_a_share_is_nothing_or_all_only_if_it_really_is(part, decimals, shown):
+    assert share(Decimal(part), Decimal(10_000), decimals) == shown
 
 
 def test_each_project_keeps_its_own_currency(cli, server):

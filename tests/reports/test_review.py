@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from support.models import BLOCKS, CONCRETE, DEMO, ID, SOIL, by_role, submit
-from support.server import use
+from support.server import call, use
 
 SCRIPTED = (ID, "--script", DEMO / "script.json", "--run-id", "s")
 
@@ -41,7 +41,7 @@ def test_a_rejection_lets_the_rival_in_and_leaves_the_run_as_it_was(finished):
     records = finished.path("records.jsonl").read_bytes()
     ended = finished("review", "r", "--reject", "P1.1r1", "--why", "Heritage setting", "--who", "client").ok()
 
-    assert "Proposed saving: EUR 28,372.64" in ended.stdout
+    assert "Proposed saving: EUR 28,372.64" in ended.stdout and "P1.1r1 rejected by client," in ended.stdout
     assert proposed_and_accepted(finished) == ("28372.64", "0.00")
     assert proposals(finished)["P1.2"]["status"] == "selected"
     (decision,) = decisions(finished)
@@ -166,6 +166,34 @@ def test_changed_terms_reopen_too_and_a_moved_bundle_is_found_with_an_option(fin
     finished("report", "r", "--bundle", moved).ok()
     soil = proposals(finished)["P2.1"]
     assert (soil["saving"], soil["decision"], soil["reopened"]) == ("3672.00", None, True)
+
+
+def test_a_raw_pack_given_as_the_bundle_is_imported_again_with_its_new_terms(cli, server):
+    (pack := cli.folder / "tender").mkdir()
+    (pack / "prices.csv").write_text("Item,Description,Unit,Quantity,Rate,Amount\n1,Turf,m2,500,8.00,4000.00\n")
+    (pack / "grass.md").write_text("# Grass\n\nThe turf may be left out altogether.\n")
+    cut = {
+        "title": "No turf",
+        "kind": "scope_cut",
+        "rationale": "It is optional.",
+        "remove": [{"line_id": "L1", "quantity": 500}],
+        "evidence": [{"path": "grass.md", "quote": "The turf may be left out altogether."}],
+    }
+    server.model = by_role(navigator=[use(call("quick_validate", bundle_id="tender", proposal=cut))])
+    cli("run", "tender", "--currency", "EUR", "--run-id", "r").ok()
+    assert "Accepted saving: EUR 4,000.00" in cli("review", "r", "--accept", "P0.1", "--bundle", "tender").ok().stdout
+
+    (pack / "terms.toml").write_text('markups = [{name = "overhead", percent = 10}]')
+    assert "1 decision is reopened" in cli("report", "r", "--bundle", "tender").ok().stdout
+    assert proposed_and_accepted(cli) == ("4400.00", "0.00")
+
+
+def test_the_terminal_says_that_a_run_is_unfinished_and_that_nothing_is_left_to_ask(finished):
+    assert finished("run", *SCRIPTED, "--review", typed="a\n").stopped
+    assert "! Unfinished: The review's input ended early." in finished("report", "s").ok().stdout
+    ended = finished("review", "s", typed="a\na\n").ok()
+    assert "Unfinished" not in ended.stdout and "No proposal awaits" not in ended.stderr
+    assert "No proposal awaits a decision" in finished("review", "s").ok().stderr
 
 
 def test_a_later_run_is_told_what_was_rejected_and_why(finished, server):

@@ -16,8 +16,8 @@ from costscout.costing.wording import listed
 from costscout.errors import InputEnded, Interrupted, UserError
 from costscout.records.decisions import Decision, Disposition
 from costscout.records.lines import sole_writer
-from costscout.reports.docket import standings_text
-from costscout.reports.findings import findings_of
+from costscout.reports.docket import cautions_text, standings_text
+from costscout.reports.findings import findings_of, run_cautions
 from costscout.reports.publish import publish
 from costscout.text import one_line
 from costscout.workflows.projects import changed_files
@@ -75,6 +75,11 @@ def opened_review(run: str, outbox: Path | None, given: Sequence[Path]) -> Itera
     files, history = open_run(run, outbox)
     if history.started.mode == "chat":
         raise UserError(f"{files.run_id} is the recording of a chat, which has nothing to review or report")
+    if given:
+        from costscout.cli.sources import as_bundles
+
+        # Read as it is, a raw pack would pass for a bundle that has lost its baseline.
+        given = as_bundles(given, files.outbox, {})
     with sole_writer(files.decisions):
         review = Review(files, history, reachable_bundles(files, history, given))
         if review.reprice():  # at once, so that old figures are gone even if the order is then refused
@@ -102,7 +107,7 @@ def decide(review: Review, orders: Sequence[Order], who: str, why: str) -> None:
 
 def write_and_show(review: Review) -> None:
     publish(review.files, review.history, review.outcome)
-    show(standings_of(review))
+    show(standings_of(review) + cautions_text(run_cautions(review.history)))
     for path in (review.files.result, review.files.page, review.files.workbook):
         tell(f"Wrote {path}")
 

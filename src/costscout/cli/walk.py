@@ -29,6 +29,8 @@ class _Quit(Exception):
 def walk(review: Review, who: str) -> None:
     """Each decision is on the disk before the next question. The order is fixed first, so that answers can be piped."""
     waiting = [each.appraisal for found in findings_of(review.history, review.outcome) for each in found.awaiting]
+    if review.outcome.standings and not waiting:
+        tell("No proposal awaits a decision. To decide again, use an option of `costscout review`, such as --defer ID.")
     for number, appraisal in enumerate(waiting, 1):
         found = next(
             each for each in findings_of(review.history, review.outcome) if each.facts.id == appraisal.bundle_id

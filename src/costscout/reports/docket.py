@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from costscout.costing.money import show_money, show_number
 from costscout.costing.pricing import show_arithmetic
 from costscout.records.outcome import Standing
-from costscout.reports.findings import Findings, decision_label, kind_of, label_of, origin_of, sentence
+from costscout.reports.findings import Caution, Findings, decision_label, kind_label, label_of, origin_of, sentence
 from costscout.text import counted, one_line
 
 
@@ -19,6 +19,15 @@ def standings_text(found: Sequence[Findings]) -> str:
     return "\n\n".join(_block(f"== {each.facts.id}", _standings(each)) for each in found)
 
 
+def cautions_text(cautions: Iterable[Caution]) -> str:
+    """What holds for the whole run, as lines to follow the standings."""
+    return "".join(f"\n{one_line(_caution(each))}" for each in cautions)
+
+
+def _caution(caution: Caution) -> str:
+    return f"! {caution.title}: {sentence(caution.text)}"
+
+
 def _block(title: str, lines: Iterable[str]) -> str:
     # Every line is flattened, so no text from a document or a model can pose as a line of ours.
     return "\n".join([one_line(title), *(f"  {one_line(line, 1200)}" for line in lines)])
@@ -30,7 +39,7 @@ def _saving(standing: Standing, found: Findings) -> str:
 
 def _particulars(standing: Standing, found: Findings) -> Iterator[str]:
     appraisal, currency = standing.appraisal, found.facts.currency
-    yield f"{kind_of(standing)} in {found.facts.id}. {appraisal.proposal.rationale}"
+    yield f"{kind_label(appraisal.proposal.kind)} in {found.facts.id}. {appraisal.proposal.rationale}"
     if pricing := appraisal.pricing:
         for sign, items in (("-", pricing.removed), ("+", pricing.added)):
             for item in items:
@@ -49,11 +58,17 @@ def _particulars(standing: Standing, found: Findings) -> Iterator[str]:
         yield f"! Reopened. Earlier: {label_of(standing.trail[-1]).text.lower()} by {standing.trail[-1].who}."
 
 
+def _state(standing: Standing) -> str:
+    if not (standing.trail or standing.awaits_decision):
+        return standing.status
+    decision = decision_label(standing).text.lower()
+    who = f" by {standing.decision.who}" if standing.decision else ""
+    return f"{decision}{who}" if decision == standing.status else f"{standing.status}, {decision}{who}"
+
+
 def _standings(found: Findings) -> Iterator[str]:
     for each in found.standings:
-        decision = decision_label(each).text.lower() + (f" by {each.decision.who}" if each.decision else "")
-        state = f"{each.status}, {decision}" if each.trail or each.awaits_decision else each.status
-        yield f"{each.appraisal.id} {state}, {_saving(each, found)}: {each.appraisal.proposal.title}"
+        yield f"{each.appraisal.id} {_state(each)}, {_saving(each, found)}: {each.appraisal.proposal.title}"
     if not found.standings:
         yield "No proposals."
     elif found.proposed and found.accepted:
@@ -61,4 +76,4 @@ def _standings(found: Findings) -> Iterator[str]:
         yield f"Accepted saving: {show_money(found.accepted.saving, found.facts.currency)}"
     if found.awaiting:
         yield f"{counted(len(found.awaiting), 'proposal awaits', 'proposals await')} a decision."
-    yield from (f"! {caution.title}: {sentence(caution.text)}" for caution in found.cautions)
+    yield from map(_caution, found.cautions)

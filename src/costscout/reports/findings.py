@@ -160,18 +160,22 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:] + ("" if not text or text.endswith((".", "!", "?", '."')) else ".")
 
 
-def kind_of(standing: Standing) -> str:
-    return standing.appraisal.proposal.kind.replace("life_", "life-").replace("_", " ").capitalize()
+def kind_label(kind: str) -> str:
+    return kind.replace("life_", "life-").replace("_", " ").capitalize()
 
 
 def label_of(decision: Decision) -> Label:
     return DISPOSITIONS["modify" if decision.decision == "accept" and decision.modified else decision.decision]
 
 
+def disposition_label(disposition: Disposition | None) -> Label:
+    return DISPOSITIONS[disposition] if disposition else Label("Undecided")
+
+
 def decision_label(standing: Standing) -> Label:
     if standing.decision:
         return label_of(standing.decision)
-    return Label("Reopened", "warn") if standing.reopened else Label("Undecided")
+    return Label("Reopened", "warn") if standing.reopened else disposition_label(None)
 
 
 def origin_of(item: PricedItem) -> str:

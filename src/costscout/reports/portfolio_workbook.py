@@ -2,6 +2,7 @@
 
 from costscout.costing.money import show_number
 from costscout.records.portfolio import PortfolioResult, ProjectEntry
+from costscout.reports.findings import disposition_label, kind_label
 from costscout.reports.portfolio_summary import about_comparison, about_model, about_progress, about_status, name_of
 from costscout.reports.spreadsheet import Column, Link, Spreadsheet
 from costscout.reports.wording import CHECKED
@@ -54,10 +55,10 @@ def _projects(book: Spreadsheet, portfolio: PortfolioResult) -> None:
 
 def _proposals(book: Spreadsheet, portfolio: PortfolioResult) -> None:
     columns = [Column("Id", 10), Column("Proposal", 60), Column("Kind", 20), _CURRENCY, Column("Saving", 17, "money")]
-    sheet = book.sheet("Proposals", [_PROJECT, *columns, Column("Decision", 13)], filtered=True)
+    sheet = book.sheet("Proposals", [_PROJECT, *columns, Column("Decision", 20)], filtered=True)
     for each in portfolio.proposals:
-        what = (each.id, each.title, each.kind.replace("_", " "))
-        sheet.add(each.project, *what, each.currency, each.saving, each.decision, currency=each.currency)
+        what, decision = (each.id, each.title, kind_label(each.kind)), disposition_label(each.decision).text
+        sheet.add(each.project, *what, each.currency, each.saving, decision, currency=each.currency)
 
 
 def _price_gaps(book: Spreadsheet, portfolio: PortfolioResult) -> None:

@@ -16,10 +16,10 @@ from costscout.reports.workbook import workbook
 def publish(files: RunFiles, history: History, outcome: Outcome) -> None:
     write_artefact(files.result, result_of(history, outcome))  # first, since programs depend on it
     found = findings_of(history, outcome)
-    _write(files.page, page(history, found))
-    _write(files.workbook, workbook(history, found))
+    write_report(files.page, page(history, found))
+    write_report(files.workbook, workbook(history, found))
 
 
-def _write(path: Path, content: bytes) -> None:
+def write_report(path: Path, content: bytes) -> None:
     with writing_to(path):
         replace_atomically(path, content)

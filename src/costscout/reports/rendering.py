@@ -32,7 +32,15 @@ def number(value: Decimal, least_decimals: int = 0) -> str:
 
 
 def share(part: Decimal, whole: Decimal, decimals: int = 1) -> str:
-    return f"{part / whole:.{decimals}%}".replace("-", "−") if whole > 0 else "–"
+    """A percentage that never rounds a little to nothing, or nearly all to all."""
+    if whole <= 0:
+        return "–"
+    percent, step = 100 * part / whole, Decimal(1).scaleb(-decimals)
+    if 0 < percent <= step / 2:
+        return f"<{step}%"
+    if 100 - step / 2 <= percent < 100:
+        return f">{100 - step}%"
+    return f"{percent:.{decimals}f}%".replace("-", "−")
 
 
 def width(part: Decimal, whole: Decimal) -> str:

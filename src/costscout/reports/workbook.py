@@ -11,13 +11,13 @@ from costscout.reports.findings import (
     Findings,
     baseline_facts,
     decision_label,
-    kind_of,
+    kind_label,
     label_of,
     run_cautions,
     run_facts,
     sentence,
 )
-from costscout.reports.rendering import moment
+from costscout.reports.rendering import moment, share
 from costscout.reports.spreadsheet import Cell, Column, Formula, Sheet, Spreadsheet
 from costscout.reports.wording import CHECKED
 from costscout.text import one_line
@@ -90,7 +90,7 @@ def _list_proposals(sheet: Sheet, arithmetic: Sheet, found: Findings) -> range:
             appraisal.id,
             facts.id,
             appraisal.proposal.title,
-            kind_of(standing),
+            kind_label(appraisal.proposal.kind),
             calculation.write_calculation(arithmetic, appraisal, pricing, facts) if pricing else None,
             facts.currency,
             _yes_or_no(standing.status == "selected"),
@@ -138,6 +138,9 @@ def _savings(proposed: Totals, accepted: Totals, proposals: range | None) -> Ite
     yield "  Scope cuts", counted(proposed.scope_cuts, cut), "Less is built."
     yield "Accepted saving", counted(accepted.saving, flags=in_accepted), "Accepted by a person, with no condition."
     fixed = "Does not follow changes in this workbook."
+    if proposed.assumed_share:
+        assumed = share(proposed.assumed_share, Decimal(1), 0)
+        yield "Assumed rates", None, f"{assumed} of the saving comes from proposals with an assumed rate. {fixed}"
     if proposed.owner_saving != proposed.saving:
         yield "The owner keeps", proposed.owner_saving, f"Of the proposed saving. {fixed}"
     yield "P10", proposed.p10, proposed.range_in_words()
