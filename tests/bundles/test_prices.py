@@ -71,3 +71,8 @@ def test_a_total_that_differs_beyond_rounding_is_noticed(make):
     assert make({"cost-baseline.json": baseline(stated_total="25")}).notices == (
         "The cost lines add up to EUR 21.00, but the stated total is EUR 25.00.",
     )
+
+
+@pytest.mark.parametrize("typed", ["jpy", " JPY ", "JPY.", "ＪＰＹ"])
+def test_a_currency_and_a_format_are_read_as_they_are_meant(make, typed):
+    assert make({"cost-baseline.json": baseline(currency=typed, format="1")}).baseline.currency == "JPY"

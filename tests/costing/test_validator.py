@@ -288,3 +288,17 @@ class TestAmongOthers:
         precedents = [Precedent(title="Concrete paths", fingerprint=self.first.fingerprint, reason="Listed square")]
         renumbered = baseline_of(line("L12", "Timber deck", "m2", "503", "90"), PLAZA.by_id["L14"])
         assert appraise(paths(), baseline=renumbered, precedents=precedents)
+
+
+def test_a_line_priced_per_hundred_lends_what_one_unit_costs():
+    baseline = baseline_of(line("L1", "Copper", "m", "1000", "3"), line("L2", "Aluminium", "m", "200", "85", "170"))
+
+    def borrowing(rate):
+        return omit("L1", 1000, kind="design_change", add=[concrete(source="L2", unit="m", quantity=1000, rate=rate)])
+
+    assert "L2 is priced at 0.85 per m (its amount over its quantity)" in rejection(borrowing(85), baseline=baseline)
+    assert appraise(borrowing(0.85), baseline=baseline).pricing.saving == 2150
+
+
+def test_broken_json_is_refused_with_its_place():
+    assert "not valid JSON at line 2, column 8" in check('{"title": "Paths",\n"kind" "scope_cut"}').verdict.reason

@@ -31,6 +31,8 @@ def parse_baseline(text: str) -> Baseline:
         raise Invalid(f"not valid JSON: {error}") from error
     if not isinstance(written, dict) or not isinstance(written.get("lines"), list):
         raise Invalid('expected an object with a list of "lines"')
+    if written.get("format") == "1":  # Money is written as strings, and people quote this number with it.
+        written["format"] = 1
     try:
         baseline = Baseline.model_validate(written | {"lines": [_complete(line) for line in written["lines"]]})
     except ValidationError as error:

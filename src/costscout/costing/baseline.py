@@ -4,7 +4,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Literal
 
-from costscout.costing.money import Figure, Frozen
+from costscout.costing.money import Currency, Figure, Frozen
 
 
 class ReferenceRate(Frozen):
@@ -68,7 +68,7 @@ class Origin(Frozen):
 
 class Baseline(Frozen):
     format: Literal[1] = 1
-    currency: str | None = None
+    currency: Currency | None = None
     stated_total: Figure | None = None
     difference_accepted: bool = False
     """The lines do not add up to `stated_total`, and the user imported them all the same."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from costscout.costing.baseline import Baseline, CostLine
-from costscout.costing.lines import is_lump_sum, is_placeholder
+from costscout.costing.lines import has_wrong_extension, is_lump_sum, is_placeholder
 from costscout.costing.money import show_number
 from costscout.costing.proposal import Addition, Proposal, Removal
 from costscout.costing.quoted_rates import quoted_rates
@@ -66,7 +66,7 @@ def line_faults(proposal: Proposal, baseline: Baseline, terms: Terms) -> Iterato
         elif item.basis == "line" and item.source:
             if item.source not in baseline.by_id:
                 unknown.append((f"add[{index}].source", item.source))
-            elif fault := _borrowed_rate_fault(item, baseline.by_id[item.source]):
+            elif fault := _borrowed_rate_fault(item, baseline.by_id[item.source], proposal):
                 yield f"add[{index}]: {fault}"
 
     for position, (field, line_id) in enumerate(unknown):
@@ -115,13 +115,18 @@ def _removal_fault(removal: Removal, line: CostLine, terms: Terms) -> str | None
     return None
 
 
-def _borrowed_rate_fault(item: Addition, line: CostLine) -> str | None:
+def _borrowed_rate_fault(item: Addition, line: CostLine, proposal: Proposal) -> str | None:
     if line.rate <= 0 or not line.amount or is_placeholder(line):
         return f"{show_line(line)} has no real rate; take one from a priced line, a quote or an assumption."
+    rate, why = line.rate, ""
+    corrects_it = proposal.kind == "estimate_correction" and any(cut.line_id == line.id for cut in proposal.remove)
+    if line.quantity and has_wrong_extension(line) and not corrects_it:
+        # The rate is per hundred, before a discount, or wrong.
+        rate, why = Decimal(f"{line.amount / line.quantity:.6g}"), " (its amount over its quantity)"
     # A rate with many decimals loses its last ones on the way through a JSON float.
-    if abs(item.rate - line.rate) > line.rate * Decimal("1e-12") or unit_key(item.unit) != unit_key(line.unit):
+    if abs(item.rate - rate) > rate * Decimal("1e-12") or unit_key(item.unit) != unit_key(line.unit):
         return (
-            f"{line.id} is priced at {show_number(line.rate)} per {line.unit}, not {show_number(item.rate)} per "
+            f"{line.id} is priced at {show_number(rate)} per {line.unit}{why}, not {show_number(item.rate)} per "
             f"{clipped(item.unit)}. Use its rate and unit and convert the quantity, or give another basis."
         )
     if is_lump_sum(line) and item.quantity % 1:

@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import lru_cache
 from statistics import median
 
 from costscout.costing.baseline import Baseline, Component, CostLine
-from costscout.costing.lines import is_distinctive, is_lump_sum, is_placeholder, multiplies
+from costscout.costing.lines import has_wrong_extension, is_distinctive, is_lump_sum, is_placeholder
 from costscout.costing.money import round_money, show_money, show_number
 from costscout.costing.survey import ScreeningLead
 from costscout.costing.units import dimension, unit_key
@@ -22,9 +22,23 @@ _MATERIAL_SHARE = Decimal("0.005")
 _CONCENTRATION = Decimal("0.8")
 
 
-def measured_twice(baseline: Baseline) -> Iterator[ScreeningLead]:
+def find_leads(baseline: Baseline) -> list[Iterator[ScreeningLead]]:
+    """The leads of each rule: likely mistakes first, background last."""
+    repeated = _repeated_items(baseline)
+    return [
+        measured_twice(baseline, repeated),
+        already_included(baseline),
+        wrong_extension(baseline),
+        two_rates(baseline, repeated),
+        above_other_bids(baseline),
+        concentration(baseline),
+        placeholders(baseline),
+    ]
+
+
+def measured_twice(baseline: Baseline, repeated: Iterable[list[CostLine]]) -> Iterator[ScreeningLead]:
     """One item with the same take-off rows in two lines or, without a take-off, the same distinctive quantity."""
-    for lines in _repeated_items(baseline):
+    for lines in repeated:
         first_with: dict[tuple[str, Decimal], CostLine] = {}
         for line in lines:
             rows = [(" ".join(words(row.description)), row.quantity) for row in line.take_off] or [("", line.quantity)]
@@ -81,10 +95,10 @@ def already_included(baseline: Baseline) -> Iterator[ScreeningLead]:
             )
 
 
-def two_rates(baseline: Baseline) -> Iterator[ScreeningLead]:
+def two_rates(baseline: Baseline, repeated: Iterable[list[CostLine]]) -> Iterator[ScreeningLead]:
     """Lump sums are left out: two of them with one name are rarely the same work."""
-    for repeated in _repeated_items(baseline):
-        lines = sorted((line for line in repeated if not is_lump_sum(line)), key=lambda line: line.rate)
+    for alike in repeated:
+        lines = sorted((line for line in alike if not is_lump_sum(line)), key=lambda line: line.rate)
         if lines and lines[-1].rate > lines[0].rate * _RATE_SPREAD:
             low, high = lines[0], lines[-1]
             dearer = [line for line in reversed(lines) if line.rate > low.rate]
@@ -98,11 +112,9 @@ def two_rates(baseline: Baseline) -> Iterator[ScreeningLead]:
 
 
 def wrong_extension(baseline: Baseline) -> Iterator[ScreeningLead]:
-    """A difference that a rate rounded for display would explain is not one."""
     for line in baseline.lines:
-        product = line.quantity * line.rate
-        rounding = abs(line.quantity) * Decimal("0.005")
-        if not multiplies(line) and abs(product - line.amount) > rounding:
+        if has_wrong_extension(line):
+            product = line.quantity * line.rate
             yield _lead(
                 "wrong_extension",
                 f"Does not multiply: {clipped(line.description)}",
@@ -159,18 +171,6 @@ def concentration(baseline: Baseline) -> Iterator[ScreeningLead]:
         )
 
 
-RULES: tuple[Callable[[Baseline], Iterator[ScreeningLead]], ...] = (
-    measured_twice,
-    already_included,
-    wrong_extension,
-    two_rates,
-    above_other_bids,
-    concentration,
-    placeholders,
-)
-"""Likely mistakes first, background last."""
-
-
 def _lead(rule: str, title: str, detail: str, lines: list[CostLine], at_stake: Decimal) -> ScreeningLead:
     line_ids = tuple(line.id for line in lines[:_MAX_LINE_IDS])
     return ScreeningLead(rule=rule, title=title, detail=detail, line_ids=line_ids, at_stake=at_stake)
@@ -180,12 +180,12 @@ def _priced(baseline: Baseline) -> Iterator[CostLine]:
     return (line for line in baseline.lines if line.amount > 0 and line.quantity > 0 and not is_placeholder(line))
 
 
-def _repeated_items(baseline: Baseline) -> Iterator[list[CostLine]]:
+def _repeated_items(baseline: Baseline) -> list[list[CostLine]]:
     """Lines with the same wording and unit. Codes cannot decide: some name an item, others only a position."""
     items: defaultdict[tuple[str, str], list[CostLine]] = defaultdict(list)
     for line in _priced(baseline):
         items[" ".join(words(line.description)), unit_key(line.unit)].append(line)
-    return (lines for (wording, _), lines in items.items() if wording and len(lines) > 1)
+    return [lines for (wording, _), lines in items.items() if wording and len(lines) > 1]
 
 
 def _part_for(line: CostLine, host: CostLine) -> Component | None:

@@ -36,3 +36,8 @@ def is_distinctive(quantity: Decimal) -> bool:
 def multiplies(line: CostLine) -> bool:
     """Quantity × rate gives the amount, even if the source rounds to whole units of money."""
     return abs(line.quantity * line.rate - line.amount) < 1
+
+
+def has_wrong_extension(line: CostLine) -> bool:
+    """Not even a rate that is rounded for display explains the amount."""
+    return not multiplies(line) and abs(line.quantity * line.rate - line.amount) > abs(line.quantity) * Decimal("0.005")

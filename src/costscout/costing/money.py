@@ -1,12 +1,22 @@
 """Decimal figures: how they are stored, rounded and shown."""
 
+import unicodedata
 from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, PlainSerializer
+from pydantic import AfterValidator, BaseModel, ConfigDict, PlainSerializer
 
 Figure = Annotated[Decimal, PlainSerializer(lambda value: format(value, "f"), return_type=str, when_used="json")]
 """A finite decimal, written to JSON as a string without an exponent."""
+
+
+def _as_code(currency: str) -> str:
+    name = unicodedata.normalize("NFKC", currency).strip()
+    return letters.upper() if len(letters := name.rstrip(".")) == 3 else name
+
+
+Currency = Annotated[str, AfterValidator(_as_code)]
+"""As typed, but `eur` is `EUR`: totals are grouped by it, and it decides the rounding."""
 
 _DECIMALS = dict.fromkeys(["CLP", "ISK", "JPY", "KRW", "PYG", "UGX", "VND", "XAF", "XOF", "XPF"], 0) | dict.fromkeys(
     ["BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"], 3

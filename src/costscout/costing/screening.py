@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from costscout.costing.baseline import Baseline, CostLine
-from costscout.costing.leads import RULES
+from costscout.costing.leads import find_leads
 from costscout.costing.survey import LineSummary, ScreeningLead, SectionTotal, Survey
 
 _MAX_LINES = 40
@@ -16,7 +16,7 @@ _MAX_LEADS = 30
 
 def survey(baseline: Baseline) -> Survey:
     largest = heapq.nlargest(_MAX_LINES, baseline.lines, key=lambda line: line.amount)
-    found = [sorted(rule(baseline), key=lambda lead: lead.at_stake, reverse=True) for rule in RULES]
+    found = [sorted(leads, key=lambda lead: lead.at_stake, reverse=True) for leads in find_leads(baseline)]
     leads = _fair_share(found)
     return Survey(
         currency=baseline.currency,

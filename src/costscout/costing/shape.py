@@ -29,8 +29,9 @@ def read_proposal(raw: object) -> Proposal | list[str]:
     if isinstance(raw, str):
         try:
             raw = json.loads(raw, parse_float=Decimal)
-        except (ValueError, ArithmeticError, RecursionError):
-            return [f"The proposal is not valid JSON: send an object with {_fields(Proposal)}."]
+        except (ValueError, ArithmeticError, RecursionError) as error:
+            where = f" at line {error.lineno}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else ""
+            return [f"The proposal is not valid JSON{where}: send an object with {_fields(Proposal)}."]
     if not isinstance(raw, dict):
         return [f"The proposal must be a JSON object with {_fields(Proposal)}."]
     try:
