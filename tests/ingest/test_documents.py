@@ -1,7 +1,9 @@
+import io
 import shutil
 import subprocess
 
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -164,3 +166,23 @@ def test_a_mangled_file_gives_text_or_a_reason(tmp_path_factory, name, start, ju
     path.write_bytes(content)
     conversion = convert(Job(SourceFile(name, path, format_of(name), len(content), ""), "a", ReadOptions()))
     assert conversion.concepts or conversion.document.unread
+
+
+def test_words_are_not_run_together(tender):
+    gap = "<w:p><w:r><w:t>Joints are 10</w:t><w:noBreakHyphen/><w:t>20 mm wide.</w:t></w:r></w:p>"
+    page = "<h1>Roof</h1><details><summary>Class 3</summary>5 layers</details>"
+    tender.put({"spec.docx": docx(gap), "page.html": page}).ingest()
+    assert tender.place("Joints are 10-20 mm wide.") == "spec.docx, opening"
+    assert tender.place("Class 3\n\n5 layers") == "page.html, section Roof"
+
+
+def test_a_workbooks_comments_and_text_boxes_are_read(tender):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        sheet = book.add_worksheet("Rooms")
+        sheet.write("B2", "Tiles")
+        sheet.write_comment("B2", "May be vinyl.")
+        sheet.insert_textbox("D4", "Scaffolding is by others.")
+    tender.put({"rooms.xlsx": content.getvalue()}).ingest()
+    assert tender.place("May be vinyl.") == "rooms.xlsx, sheet Rooms, comment on B2"
+    assert tender.place("Scaffolding is by others.") == "rooms.xlsx, sheet Rooms, text box"

@@ -7,6 +7,7 @@ from costscout.errors import UserError
 from costscout.ingest.options import IngestOptions
 from costscout.ingest.pipeline import ingest
 from ingest.specimens import schedule
+from support.cli import Cli
 
 ROWS = [("Setts", 10, 80), ("Asphalt", 200, 25), ("Turf", 30, 4)]
 LOW, HIGH = schedule(*ROWS), schedule(*ROWS, ("Gravel", 5, 16))
@@ -82,3 +83,16 @@ def test_an_exchange_file_has_its_items_once_with_or_without_a_baseline(corpus, 
 def test_delimited_text_under_a_workbooks_name_is_imported(tender):
     result = tender.put({"export.xls": LOW.replace(",", "\t")}).ingest()
     assert (result.baseline.total, result.unread) == (5920, ())
+
+
+def test_ingest_names_the_rows_without_a_price_each_time(tender, tmp_path):
+    tender.put({"bid.csv": f"{LOW}\nRoof,m2,50,TBC,"})
+    costscout = Cli(tmp_path, "http://127.0.0.1:9")
+    for _ in range(2):
+        assert "lack of a price or a quantity: row 5" in costscout("ingest", "tender", "--out", "bundle").ok().stdout
+
+
+def test_import_options_are_refused_for_what_is_a_bundle_already(tender, tmp_path):
+    tender.put({"bid.csv": LOW}).ingest()
+    refusal = Cli(tmp_path, "http://127.0.0.1:9")("run", "bundle", "--offline", "--pick", "2").refused
+    assert "--pick would do nothing" in refusal

@@ -107,3 +107,27 @@ Código  Resumen             Cantidad   Precio    Importe
     digging, _, safety = read_one(text, "presupuesto.txt").baseline().lines
     assert (digging.unit, digging.description, digging.take_off[0].quantity) == ("m3", "Excavación", 300)
     assert safety.amount == 150
+
+
+@pytest.mark.parametrize(
+    ("titles", "doors", "floors"),
+    [
+        ("Price|Discount|Amount", "200.00||2,000.00", "100.00|20|4,000.00"),
+        ("Price|Discount|Amount", "250.00|20%|2,000.00", "100.00|20%|4,000.00"),
+        ("Price|Per|Amount", "200.00|1|2,000.00", "8,000.00|100|4,000.00"),
+        ("Material|Labour|Amount", "150.00|50.00|2,000.00", "45.00|35.00|4,000.00"),
+        (
+            "Material|Amount|Labour|Amount|Total",
+            "150.00|1,500.00|50.00|500.00|2,000.00",
+            "45.00|2,250.00|35.00|1,750.00|4,000.00",
+        ),
+        ("Material|Labour|Amount|Amount", "150.00|50.00|1,500.00|500.00", "45.00|35.00|2,250.00|1,750.00"),
+    ],
+)
+def test_more_columns_between_quantity_and_amount(read_one, titles, doors, floors):
+    rows = [f"No|Description|Qty|Unit|{titles}", f"1|Door|10|nr|{doors}", f"2|Floor|50|m2|{floors}"]
+    bill = read_one(pdf(rows, [30, 60, 160, 200, 250, 315, 380, 445, 510]), "quote.pdf")
+    assert [(line.quantity, line.rate, line.amount) for line in bill.baseline().lines] == [
+        (10, 200, 2000),
+        (50, 80, 4000),
+    ]

@@ -482,3 +482,29 @@ def test_an_item_without_a_price_is_named(read_one):
     assert read_one(HEADER + WORK + "3,Pit,nr,2,,").baseline().origin.notes == (
         "Left out for lack of a price or a quantity: row 4.",
     )
+
+
+@pytest.mark.parametrize("fuller_first", [True, False])
+def test_each_table_on_a_sheet_is_read_by_its_own_header(read_one, fuller_first):
+    tables = [HEADER + WORK, "Description,Rate,Unit,Quantity,Amount\nFloor,80,m2,50,4000\n"]
+    lines = read_one("\n".join(tables if fuller_first else tables[::-1])).baseline().lines
+    assert {(line.description, line.quantity, line.rate) for line in lines} == {
+        ("Trench", 120, 10),
+        ("Screed", 50, 16),
+        ("Floor", 50, 80),
+    }
+
+
+def test_a_price_per_hundred_becomes_the_rate_of_one(read_one):
+    bill = "Text;Menge;Einheit;Preis;PE;Gesamt\nKabel;1000;m;85,00;100;850,00\nDose;100;St;14,00;1;1400,00"
+    assert [line.rate for line in read_one(bill).baseline().lines] == [Decimal("0.85"), 14]
+
+
+@pytest.mark.parametrize("heading", ["Options (not included in total)", "Optional extras"])
+def test_options_below_the_total_stay_out(read_one, heading):
+    assert read_one(f"{HEADER}{WORK},Total,,,,2000\n,{heading},,,,\n3,Canopy,nr,2,450,900").total == 2000
+
+
+def test_lump_sums_that_miss_their_total_show_the_difference(read):
+    [bill] = read("Description,Amount\nDemolition,12000\nConcrete,30500\nTotal,45000")
+    assert "42,500.00, but it states 45,000.00" in bill.discrepancy

@@ -12,13 +12,19 @@ BRIDGE = [HEADER, ["1.10", "Deck", "m2", 11000, 0.35, 11000 * 0.35], [None, "Tot
 CULVERT = [HEADER, ["1.10", "Pipe", "m", 20, 50, 1000]]
 
 
-def workbook(**sheets):
+def workbook(hidden=(), result=0, **sheets):
+    """`result` is what is stored for each formula."""
     content = io.BytesIO()
     with xlsxwriter.Workbook(content) as book:
         for name, rows in sheets.items():
             sheet = book.add_worksheet(name)
             for index, row in rows.items() if isinstance(rows, dict) else enumerate(rows):
                 sheet.write_row(index, 0, row)
+                for column, cell in enumerate(row):
+                    if str(cell).startswith("="):
+                        sheet.write_formula(index, column, cell, value=result)
+            if name in hidden:
+                sheet.hide()
     return content.getvalue()
 
 
@@ -103,3 +109,26 @@ def test_a_workbook_that_unpacks_past_the_limit_is_refused(read, monkeypatch):
 def test_a_damaged_workbook_is_refused(read, content):
     with pytest.raises(UserError, match="damaged"):
         read(content, "bill.xlsx")
+
+
+def test_a_summary_adds_its_own_sums_to_the_sheets(read):
+    summary = [["Bill", "Amount"], ["Preliminaries", 700], ["Bridge", 3850], ["Culvert", 1000], ["Total", 5550]]
+    *_, whole = read(workbook(Summary=summary, Bridge=BRIDGE, Culvert=CULVERT), "bill.xlsx")
+    assert whole.stated_total == 5550
+    lines = [(line.description, line.amount) for line in whole.baseline().lines]
+    assert lines == [("Preliminaries", 700), ("Deck", 3850), ("Pipe", 1000)]
+
+
+@pytest.mark.parametrize("result", ["", 0])
+def test_a_formula_without_a_result_is_worked_out_or_refused(read, read_one, result):
+    rows = [HEADER, ["1", "Pipe", "m", 20, 50, "=D2*E2"], ["2", "Pit", "nr", 2, None, "=D3*E3"]]
+    total = [None, "Total", None, None, None, "=SUM(F2:F3)"]
+    assert read_one(workbook(result=result, Bill=[*rows, total]), "bill.xlsx").total == 1000
+    with pytest.raises(UserError, match="row 4, column D: the formula has no stored result"):
+        read(workbook(result=result, Bill=[*rows, ["3", "Floor", "m2", "=5*10", 80]]), "bill.xlsx")
+
+
+def test_a_hidden_sheet_that_cannot_be_read_is_named(read_one):
+    broken = [*CULVERT, ["1.20", "Headwall", "nr", 2, "#REF!"]]
+    [note] = read_one(workbook(["Old"], Bill=CULVERT, Old=broken), "bill.xlsx").baseline().origin.notes
+    assert "sheet Old, row 3, column E" in note

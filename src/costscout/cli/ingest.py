@@ -102,6 +102,7 @@ def ingest(
     lines = [f"{out}: {counted(result.files, 'file')} read, {work}"]
     if result.baseline:
         lines.append(f"Cost baseline: {result.baseline.summary}")
+        lines += result.baseline_notes
         if result.baseline.discrepancy:
             lines.append(f"Difference accepted: {result.baseline.discrepancy}")
         if not result.baseline.currency:
@@ -113,8 +114,16 @@ def ingest(
 
 def as_bundle(source: Path, shelf: Path, options: "IngestOptions") -> Path:
     """`ensure_bundle`, with a progress bar and the choice of a price set where there is a terminal."""
+    from costscout.bundles.bundle import is_bundle
+    from costscout.errors import UserError
     from costscout.ingest.pipeline import ensure_bundle
 
+    given = [f"--{name.replace('_', '-')}" for name in options.model_dump(exclude_defaults=True)]
+    if given and not options.schedule and is_bundle(source):
+        raise UserError(
+            f"{source} is a bundle already and is read as it is, so {' and '.join(given)} would do nothing. "
+            "Give import options to `costscout ingest`, with the files that the bundle is made from."
+        )
     with _progress_bar() as bar:
         return ensure_bundle(source, shelf, options, on_progress=bar, choose=_ask if _can_ask() else None)
 

@@ -37,7 +37,8 @@ def schedules(
     if not price_sets:
         raise UserError(
             f"found no price schedule in {one_line(file.name)}: it needs rows with a description and with a quantity, "
-            "rate or amount. If it has them, name the columns: --columns description=B,quantity=D,rate=E,amount=F"
+            "rate or amount. If it has them, name the columns: --columns description=B,quantity=D,rate=E,amount=F, "
+            "or for lump sums --columns description=A,amount=B"
         )
     if as_json:
         print(json.dumps([_as_json(pick, found) for pick, found in enumerate(price_sets, 1)], indent=2))

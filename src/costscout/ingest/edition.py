@@ -82,7 +82,8 @@ class Edition:
         baseline = self._with_earlier_ids(schedule.baseline)
         baseline = baseline.model_copy(update={"difference_accepted": offer.discrepancy is not None})
         self._highest_line_number = max(self._highest_line_number, highest_number(baseline))
-        self._imported = Imported(offer=offer, recipe=job.recipe, cards=tuple(schedule.concepts))
+        notes = baseline.origin.notes if baseline.origin else ()
+        self._imported = Imported(offer=offer, recipe=job.recipe, cards=tuple(schedule.concepts), notes=notes)
         self.contents[BASELINE] = baseline.model_dump_json(indent=1).encode() + b"\n"
         self.contents |= {card.path: content for card, content in schedule.concepts.items()}
 

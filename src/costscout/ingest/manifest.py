@@ -54,6 +54,7 @@ class Imported(Frozen):
     offer: Offer
     recipe: str
     cards: tuple[Card, ...]
+    notes: tuple[str, ...] = ()
 
 
 class Choices(Frozen):

@@ -35,6 +35,8 @@ class IngestResult:
     baseline: Offer | None
     unread: tuple[Unread, ...]
     notices: tuple[str, ...]
+    baseline_notes: tuple[str, ...]
+    """Such as rows without a price, and amounts that are not quantity × rate."""
 
 
 def ingest(
@@ -72,8 +74,8 @@ def ingest(
 
         manifest = edition.finish(", ".join(map(source_name, sources)), choices, offer)
         changed = site.publish(edition.contents, kept=manifest.checksums, written=previous.checksums)
-    baseline = manifest.imported.offer if manifest.imported else None
-    return IngestResult(out, files, len(edition.converted), changed, baseline, manifest.unread, manifest.notices)
+    baseline, notes = (manifest.imported.offer, manifest.imported.notes) if manifest.imported else (None, ())
+    return IngestResult(out, files, len(edition.converted), changed, baseline, manifest.unread, manifest.notices, notes)
 
 
 def ensure_bundle(

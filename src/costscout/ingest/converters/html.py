@@ -11,6 +11,9 @@ from costscout.ingest.converters import markdown
 from costscout.ingest.decoding import decode
 from costscout.ingest.passages import Extraction, Passage, picture, placed_by_clause
 
+# markdownify knows no layout for these, and would run their words together.
+_BLOCKS = ["title", "header", "footer", "nav", "aside", "main", "address", "details", "summary", "center", "legend"]
+
 
 def extract(path: Path, encoding: str | None) -> Extraction:
     return Extraction(list(placed_by_clause(parse(decode(path.read_bytes(), encoding)))))
@@ -19,6 +22,8 @@ def extract(path: Path, encoding: str | None) -> Extraction:
 def parse(html: str) -> Iterator[Passage]:
     with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
         page = BeautifulSoup(html, "lxml")
+    for block in page.find_all(_BLOCKS):
+        block.name = "div"
     for image in page.find_all("img"):
         image.replace_with(picture(str(image.get("alt", ""))))
     for line_break in page.select("h1 br, h2 br, h3 br, h4 br, h5 br, h6 br"):

@@ -14,6 +14,8 @@ from costscout.ingest.passages import ENCRYPTED, Unreadable, squeezed
 Element: TypeAlias = etree._Element
 
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+WORKBOOK = "xl/workbook.xml"
+_STAND_INS = {"p": " ", "br": " ", "tab": " ", "noBreakHyphen": "-"}
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
 
 
@@ -45,10 +47,23 @@ def relations(archive: zipfile.ZipFile, part: str) -> Iterator[tuple[str, str, s
             yield relation.get("Id", ""), relation.get("Type", "").rpartition("/")[2], target
 
 
+def sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
+    """The part that holds each sheet, by the sheet's name. Empty for any file but an XLSX workbook."""
+    if WORKBOOK not in archive.NameToInfo:
+        return {}
+    parts = {name: part for name, _, part in relations(archive, WORKBOOK)}
+    return {
+        sheet.get("name", ""): parts[value]
+        for sheet in parse(archive, WORKBOOK).iter("{*}sheet")
+        for key, value in sheet.items()
+        if str(key).endswith("}id") and value in parts
+    }
+
+
 def text_of(element: Element) -> str:
     """The text within, on one line."""
-    pieces = element.iter("{*}t", "{*}p", "{*}br", "{*}tab")
-    return squeezed("".join(piece.text or "" if tag(piece) == "t" else " " for piece in pieces))
+    pieces = element.iter("{*}t", "{*}p", "{*}br", "{*}tab", "{*}noBreakHyphen")
+    return squeezed("".join(_STAND_INS.get(tag(piece), piece.text or "") for piece in pieces))
 
 
 def tag(element: Element) -> str:

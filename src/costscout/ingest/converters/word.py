@@ -3,6 +3,7 @@
 The passages are made from anydoc's document tree, as its markdown escapes text and turns clauses into bullets.
 """
 
+import io
 import re
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -24,13 +25,15 @@ from costscout.ingest.passages import (
 )
 
 _MARGINS = re.compile(r"word/(header|footer|comments)\d*\.xml")
+_TEXT_PARTS = re.compile(r"word/(document|footnotes|endnotes)\d*\.xml")
+_NO_BREAK_HYPHEN = re.compile(rb"<(\w+):noBreakHyphen\s*/>")
 _CLAUSE_LABEL = re.compile(r"\d+(?:\.\d+)*\.?")
 _ROMAN = {"c": 100, "xc": 90, "l": 50, "xl": 40, "x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 
 
 def extract(path: Path, encoding: str | None) -> Extraction:
     ooxml.check(path)
-    content = path.read_bytes()
+    content = _with_plain_hyphens(path) or path.read_bytes()
     try:
         document = anydoc.to_document(content, anydoc.format_from_bytes(content) or anydoc.format_from_path(path))
     except anydoc.EncryptedError as error:
@@ -43,6 +46,22 @@ def extract(path: Path, encoding: str | None) -> Extraction:
             extraction.passages += dict.fromkeys(_margins(archive))
             extraction.unread += ooxml.embedded_objects(archive)
     return extraction
+
+
+def _with_plain_hyphens(path: Path) -> bytes | None:
+    """The file anew, if it has non-breaking hyphens. anydoc drops them, which makes 1020 mm of 10-20 mm."""
+    if not zipfile.is_zipfile(path):
+        return None
+    with zipfile.ZipFile(path) as archive:
+        texts = {name: archive.read(name) for name in archive.namelist() if _TEXT_PARTS.fullmatch(name)}
+        if not any(b":noBreakHyphen" in text for text in texts.values()):
+            return None
+        content = io.BytesIO()
+        with zipfile.ZipFile(content, "w") as copy:
+            for name in archive.NameToInfo:
+                part = _NO_BREAK_HYPHEN.sub(rb"<\1:t>-</\1:t>", texts[name]) if name in texts else archive.read(name)
+                copy.writestr(name, part)
+    return content.getvalue()
 
 
 def _passages(blocks: Iterable[anydoc.Block]) -> Iterator[Passage]:

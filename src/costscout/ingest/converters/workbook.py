@@ -1,5 +1,7 @@
 """Spreadsheets: every sheet as a table, hidden ones too, with the values as stored and not as rounded for display."""
 
+import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from costscout.errors import UserError
@@ -24,4 +26,19 @@ def extract(path: Path, encoding: str | None) -> Extraction:
         if rows := list(delimited.grid_rows(sheet)):
             heading = f"{sheet.sheet} (hidden sheet)" if sheet.hidden else f"{sheet.sheet}"
             passages += [Passage(heading, f"sheet {sheet.sheet}", level=1), *rows]
-    return Extraction(passages)
+    return Extraction([*passages, *_remarks(path)])
+
+
+def _remarks(path: Path) -> Iterator[Passage]:
+    """Comments and text boxes, where bidders qualify their prices."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        for sheet, sheet_part in ooxml.sheet_parts(archive).items():
+            parts = (part for _, kind, part in ooxml.relations(archive, sheet_part) if kind in ("comments", "drawing"))
+            for remark in (
+                each for part in parts for each in ooxml.parse(archive, part).iter("{*}comment", "{*}txBody")
+            ):
+                if text := ooxml.text_of(remark):
+                    kind = f"comment on {cell}" if (cell := remark.get("ref")) else "text box"
+                    yield Passage(f"Sheet {sheet}, {kind}: {text}", f"sheet {sheet}, {kind}")

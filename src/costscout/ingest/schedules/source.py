@@ -7,12 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from costscout.costing.money import Frozen
+from costscout.costing.money import Currency, Frozen
 
 
 class ReadOptions(Frozen):
     encoding: str | None = None
-    currency: str | None = None
+    currency: Currency | None = None
     columns: str | None = None
     """The column mapping as typed: `description=B,quantity=D,rate=E,amount=F`."""
     decimal: Literal[",", "."] | None = None

@@ -29,6 +29,8 @@ class Tail(NamedTuple):
     head: str
     unit: str
     figures: list[Token]
+    percent: Decimal | None = None
+    """A rate of tax or discount between the figures."""
 
 
 class Prices(NamedTuple):
@@ -43,7 +45,7 @@ def cut_tail(line: str) -> Tail:
     if "  " not in line.strip() and not has_digit(line):
         return Tail(line, "", [])
     figures: list[Token] = []
-    unit, cut = "", len(line)
+    unit, cut, percent = "", len(line), None
     for match in reversed(list(_TOKEN.finditer(line[:_LONGEST_LINE]))):
         text, start = match[0], match.start()
         stands_apart = line[max(start - 2, 0) : start].isspace()
@@ -56,14 +58,16 @@ def cut_tail(line: str) -> Tail:
             if unit:
                 cut = start
                 break
-        elif currency_pattern().fullmatch(text) or (stands_apart and text[-1] == "%" and is_figure(text[:-1])):
-            pass  # a sign or a tax rate between the figures
+        elif currency_pattern().fullmatch(text):
+            pass
+        elif stands_apart and text[-1] == "%" and is_figure(text[:-1]):
+            percent = figure(text[:-1])
         elif not unit and not is_code and _is_unit(text, stands_apart, len(figures)):
             unit = text
         else:
             break
         cut = start
-    return Tail(line[:cut].rstrip(), unit, figures[::-1])
+    return Tail(line[:cut].rstrip(), unit, figures[::-1], percent)
 
 
 def _is_unit(text: str, stands_apart: bool, figures_after: int) -> bool:
@@ -80,9 +84,33 @@ def read_prices(tail: Tail, mark: Mark) -> Prices | None:
         pairs = list(zip(rest[::2], rest[1::2], strict=True))
         if any(values[first:]) and sum(multiplies_out(quantity, *pair) for pair in pairs) * 2 > len(pairs):
             return Prices(quantity, pairs, first)
+    columns = [*values[:2], tail.percent, values[2]] if tail.percent and len(values) == 3 else values
+    if len(columns) >= 4 and (amount := _amount_of_one_price(columns)):
+        return Prices(values[0], [(Decimal(f"{amount / values[0]:.12g}"), amount)], 0)
     if len(values) >= 3 and len(values) % 2 and tail.unit:
         return Prices(values[0], list(zip(values[1::2], values[2::2], strict=True)), 0)
     return None
+
+
+def _amount_of_one_price(values: list[Decimal]) -> Decimal | None:
+    """The amount, where more columns than a rate lead up to it: a discount, a price unit, material and labour."""
+    quantity, rate, *between, amount = values
+    if not quantity or not amount:
+        return None
+    rates = [rate + between[0]]
+    if len(between) == 1:
+        rates += [rate, rate * (1 - abs(between[0]) / 100), *(rate / per for per in (100, 1000) if per == between[0])]
+    elif len(between) % 2:  # each share has its rate and its amount
+        rates += [rate + sum(between[1::2])]
+    if any(multiplies_out(quantity, paid, amount) for paid in rates):
+        return amount
+    # The shares' rates, then their amounts, and no total.
+    shares = (
+        len(between) == 2
+        and multiplies_out(quantity, rate, between[1])
+        and multiplies_out(quantity, between[0], amount)
+    )
+    return between[1] + amount if shares else None
 
 
 def split_code(head: str) -> tuple[str | None, str]:
@@ -99,6 +127,6 @@ def is_header(line: str) -> bool:
     if not 3 <= len(text) <= 60 or not phrases("quantity").find(text):
         return False
     roles = [role for role in ("rate", "amount", "description", "unit") if phrases(role).find(text)]
-    for role in ("quantity", "code", *roles):
+    for role in ("quantity", "code", "discount", "part", *roles):
         text = phrases(role).remove(text)
     return len(roles) >= 2 and len(text) * 2 < len(words(line))

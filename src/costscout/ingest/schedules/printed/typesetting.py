@@ -110,7 +110,7 @@ class Typesetting:
 
 def _priced_row(place: str, line: str, tail: Tail, found: Prices) -> PrintedRow:
     head = line[: tail.figures[found.first].start] if found.first else tail.head
-    amounts = tail.figures[found.first + 2 :: 2]
+    amounts = tail.figures[::-2][: len(found.pairs)][::-1]
     prices = [Price(rate, amount, token.end) for (rate, amount), token in zip(found.pairs, amounts, strict=True)]
     unproven = not any(multiplies_out(found.quantity, *pair) for pair in found.pairs)
     (code, description), unit = split_code(head), tail.unit

@@ -9,7 +9,7 @@ from costscout.ingest.schedules.vocabulary import currency_pattern, phrases, wor
 _LONGEST_LABEL = 16  # words
 # "Option 2: ...", "Alternative to 1.3 - ...", "... (optional)", but not "Alternative route signs".
 _TAGS = re.compile(
-    r"^([^\W\d]+(?: [^\W\d]{3,})??)(?:$|\s*[:.#\d]|\s*[-–]\s| (?:[A-Z]|to|for|zu|til|No|Nr)\b)"
+    r"^([^\W\d]+(?: [^\W\d]{3,})??)(?:$|\s*[:.#(\d]|\s*[-–]\s| (?:[A-Z]|to|for|zu|til|No|Nr)\b)"
     r"|[(\[]([^()\[\]]{3,20})[)\]]"
 )
 

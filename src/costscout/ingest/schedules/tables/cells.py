@@ -11,7 +11,7 @@ from costscout.ingest.schedules.items import Item, Reading
 from costscout.ingest.schedules.rows.accounting import account_for
 from costscout.ingest.schedules.rows.labels import label_of
 from costscout.ingest.schedules.source import Source
-from costscout.ingest.schedules.tables.grids import Grid, Row, cell_at, column_letters, text_at
+from costscout.ingest.schedules.tables.grids import UNCALCULATED, Grid, Row, cell_at, column_letters, text_at
 from costscout.ingest.schedules.tables.layouts import Layout
 from costscout.ingest.schedules.tables.marks import choose_marks
 from costscout.ingest.schedules.tables.pricings import Pricing
@@ -30,6 +30,7 @@ _ERROR_VALUE = re.compile(r"#[A-Z/0]{3,}[!?]?$|#{3,}$|Err:\d+$|(?i:nan|-?inf(?:i
 _BEGINS_LIKE_A_FIGURE = re.compile(r"\W{0,3}\d[^%]*$")
 _QUANTITY_WITH_UNIT = re.compile(r"(.{0,30}\d)\s?([^\W\d]\S{0,7})")
 _LONGEST_CODE = 24
+_PRICE_UNITS = {"100": 100, "1000": 1000, "1.000": 1000, "1,000": 1000}
 
 
 class CellReader:
@@ -81,6 +82,7 @@ class CellReader:
             item.text = f"{tag}: {item.text}".strip(": ")
         if self._grid.sheet is None and self._header_rows:
             self._check_width(item, row)
+        self._divide_by_price_unit(item, row)
         if rate and cell_at(row, self._discount):
             self._deduct_discount(item, row, rate)
         if len(self._pricing.rates) > 1:
@@ -121,6 +123,8 @@ class CellReader:
             text = text_at(row, column)
             if not text or is_figure(cell_at(row, column)):
                 continue
+            if text == UNCALCULATED and column in self._pricing.amounts and self._follows_from_rate(item):
+                continue
             is_error = bool(_ERROR_VALUE.match(text))
             if column == self._pricing.quantity:
                 unreadable = item.quantity is None and item.rate is not None and (is_error or bool(has_digit(text)))
@@ -132,8 +136,21 @@ class CellReader:
                 unreadable = is_error or bool(_BEGINS_LIKE_A_FIGURE.match(text))
             else:
                 unreadable = is_error and text not in item.description and not label_of(item.description)
+            if unreadable and text == UNCALCULATED:
+                raise self._refusal(item, column, "the formula has no stored result; open the workbook and save it")
             if unreadable:
                 raise self._refusal(item, column, f"{one_line(text, 40)!r} is not a number; correct the cell")
+
+    def _follows_from_rate(self, item: Item) -> bool:
+        return bool(self._pricing.rates) and (item.quantity is not None or item.rate is not None)
+
+    def _divide_by_price_unit(self, item: Item, row: Row) -> None:
+        """Wholesalers price per 100 or 1,000, and say so in a column of its own."""
+        if item.quantity and item.rate and item.amount:
+            for column in self._unknown_columns:
+                per = _PRICE_UNITS.get(text_at(row, column))
+                if per and multiplies_out(item.quantity / per, item.rate, item.amount):
+                    item.rate /= per
 
     def _deduct_discount(self, item: Item, row: Row, rate: Decimal) -> None:
         """Makes the rate the one that is paid, so that removing the line saves its amount and no more."""

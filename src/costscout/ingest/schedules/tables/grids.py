@@ -20,8 +20,13 @@ DELIMITERS = "\t;,|"
 MOST_CELLS = 15_000_000
 """Of the rectangle around a sheet's cells, which the workbook library fills with 32 bytes for each."""
 MOST_UNPACKED_BYTES = 1 << 30
+UNCALCULATED = "#UNCALCULATED"
+"""Stands for a formula that was saved without its result, as programs that write workbooks do."""
 
 _FILLED_XLSX_CELL = re.compile(rb'<(?:\w+:)?c\s(?:[^<>]*\s)?r=["\']([A-Za-z]{1,7})(\d{1,10})["\'][^<>]*(?<!/)>')
+_XLSX_FORMULA = re.compile(
+    rb'<c r="([A-Z]{1,3})([1-9]\d{0,6})"([^<>]*)><f[^<>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v>([^<]*)</v>)?</c>'
+)
 _ODS_PART = re.compile(rb"<table:table(-row|-cell|)(\s[^<>]*)?>")
 _ODS_REPEAT = re.compile(rb'-repeated=["\'](\d{1,12})')
 
@@ -79,15 +84,37 @@ def read_sheets(path: Path, name: str) -> list[Grid]:
                     grids.append(
                         Grid([_cells(row) for row in rows], about.name, about.visible != SheetVisibleEnum.Visible)
                     )
+        if zipfile.is_zipfile(path):
+            _mark_uncalculated(path, grids)
     except PasswordError:
         raise UserError(f"{name} is protected by a password: save a copy without one") from None
     except BaseException as error:
         # A panic in the library's Rust code arrives as a class that cannot be imported and is no Exception.
         damage = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError)
-        if not isinstance(error, damage) and type(error).__name__ != "PanicException":
+        if not isinstance(error, (*damage, SyntaxError)) and type(error).__name__ != "PanicException":
             raise
         raise UserError(f"{name} is damaged or no workbook ({error}): open it and save it again") from None
     return grids
+
+
+def _mark_uncalculated(path: Path, grids: list[Grid]) -> None:
+    from costscout.ingest.converters import ooxml
+
+    with zipfile.ZipFile(path) as archive:
+        parts = ooxml.sheet_parts(archive)
+        awaits_calculation = bool(parts) and b'fullCalcOnLoad="1"' in archive.read(ooxml.WORKBOOK)
+        for grid in (grid for grid in grids if grid.sheet in parts):
+            with archive.open(parts[str(grid.sheet)]) as part:
+                chunks = (chunk for chunk in _chunks(part, b"c>") if b"<f" in chunk)
+                formulas = [formula for chunk in chunks for formula in _XLSX_FORMULA.findall(chunk)]
+            # Some programs store 0 for every formula, and leave the arithmetic to whoever opens the file.
+            all_stale = awaits_calculation and all(value == b"0" for *_, value in formulas)
+            for letters, number, attributes, value in formulas:
+                if all_stale or not (value or b't="str"' in attributes):
+                    index, column = int(number) - 1, column_number(letters.decode())
+                    grid.rows += ([] for _ in range(index + 1 - len(grid.rows)))
+                    grid.rows[index] += [""] * (column + 1 - len(grid.rows[index]))
+                    grid.rows[index][column] = UNCALCULATED
 
 
 def _cells(row: Iterable[object]) -> Row:
@@ -127,11 +154,11 @@ def _check_extent(rows: int, columns: int, name: str) -> None:
         )
 
 
-def _chunks(part: IO[bytes]) -> Iterator[bytes]:
-    """The XML in pieces that do not cut a tag."""
+def _chunks(part: IO[bytes], ending: bytes = b">") -> Iterator[bytes]:
+    """The XML in pieces that stop at `ending`, and so do not cut a tag."""
     rest = b""
     while chunk := part.read(1 << 20):
-        whole, bracket, rest = (rest + chunk).rpartition(b">")
+        whole, bracket, rest = (rest + chunk).rpartition(ending)
         yield whole + bracket
         rest = rest[-(1 << 16) :]
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import zip_longest
 
 from costscout.ingest.schedules.figures import is_figure
-from costscout.ingest.schedules.tables.grids import Row
+from costscout.ingest.schedules.tables.grids import Row, cell_at
 from costscout.ingest.schedules.vocabulary import Role, is_taxed, role_of
 
 SEARCHED_ROWS = 500
@@ -67,6 +67,32 @@ def find_header(rows: Sequence[Row]) -> Header:
     if best.strength and any(map(_numbers_columns, rows[best.rows.stop : best.rows.stop + 1])):
         best.rows = range(best.rows.start, best.rows.stop + 1)
     return best
+
+
+def align_tables(rows: list[Row]) -> list[Row]:
+    """The rows, with tables that order their columns differently all put in the order of the fullest one."""
+    headers = [header for index, row in enumerate(rows) if (header := _whole_header(index, row))]
+    orders = {tuple(map(header.best, _CORE_ROLES)) for header in headers}
+    if len(orders) < 2:
+        return rows
+    model = max(headers, key=lambda header: header.strength)
+    aligned = rows[: headers[0].rows.start]
+    for header, stop in zip(headers, [*(header.rows.start for header in headers[1:]), len(rows)], strict=True):
+        body = rows[header.rows.stop : stop]
+        if header.roles != model.roles:
+            columns = [header.best(role.name) if role else None for role in model.roles]
+            body = [[cell_at(row, column) for column in columns] for row in body]
+        aligned += [rows[model.rows.start], *body]
+    return aligned
+
+
+def _whole_header(index: int, row: Row) -> Header | None:
+    """The row, if it names a description and exactly one quantity, rate and amount."""
+    if len(row) < 4 or any(map(is_figure, reversed(row))):
+        return None
+    header = Header.of(index, titles_of(row))
+    is_whole = header.columns("description") and all(len(header.columns(role)) == 1 for role in _FIGURE_ROLES)
+    return header if is_whole else None
 
 
 def _numbers_columns(row: Row) -> bool:

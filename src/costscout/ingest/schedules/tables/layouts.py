@@ -21,7 +21,7 @@ class Layout:
     """The column for each of `TEXT_ROLES` that the table has."""
     pricings: list[Pricing]
     needs_total: bool = False
-    """Any list of names and amounts looks like this, so it is a schedule only if it adds up to a total."""
+    """Any list of names and amounts looks like this, so it is a schedule only if it states a total."""
 
 
 def find_layout(rows: Sequence[Row], mapping: str | None = None) -> Layout | None:

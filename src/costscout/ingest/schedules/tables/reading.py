@@ -2,36 +2,42 @@
 
 import csv
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 
 from costscout.errors import UserError
-from costscout.ingest.schedules.figures import figure, is_figure
+from costscout.ingest.schedules.figures import CENT, figure, is_figure
+from costscout.ingest.schedules.items import Item, Reading
 from costscout.ingest.schedules.priceset import PriceSet, introduce_rivals, label_from
 from costscout.ingest.schedules.reconciling import rounding_allowance
 from costscout.ingest.schedules.source import Source
 from costscout.ingest.schedules.tables.cells import CellReader
-from costscout.ingest.schedules.tables.grids import DELIMITERS, Grid, read_sheets, split_text
+from costscout.ingest.schedules.tables.grids import DELIMITERS, Grid, column_letters, read_sheets, split_text
 from costscout.ingest.schedules.tables.groups import group_rows, name_pricings
-from costscout.ingest.schedules.tables.headers import SEARCHED_ROWS
+from costscout.ingest.schedules.tables.headers import SEARCHED_ROWS, align_tables
 from costscout.ingest.schedules.tables.layouts import find_layout
 
 
 def read_workbook(source: Source) -> list[PriceSet]:
     grids = read_sheets(source.path, source.name)
-    by_sheet = [_read_sheet(grid, source) for grid in grids]
-    return [price_set for sets in by_sheet for price_set in sets] + _whole_workbook(grids, by_sheet, source)
-
-
-def _read_sheet(grid: Grid, source: Source) -> list[PriceSet]:
-    try:
-        return _price_sets(grid, source)
-    except UserError:
-        # Hidden templates are full of broken formulas, and must not bar the way to the sheets that people see.
-        if grid.hidden:
-            return []
-        raise
+    by_sheet, passed_over = [], []
+    for grid in grids:
+        try:
+            by_sheet.append(_price_sets(grid, source, is_alone=len(grids) == 1))
+        except UserError as error:
+            # Hidden templates are full of broken formulas, and must not bar the way to the sheets that people see.
+            if not grid.hidden:
+                raise
+            by_sheet.append([])
+            passed_over.append(f"A hidden sheet was not read: {error}.")
+    price_sets = [price_set for sets in by_sheet for price_set in sets] + _whole_workbook(grids, by_sheet, source)
+    if passed_over and not price_sets:
+        raise UserError(passed_over[0])
+    for price_set in price_sets:
+        price_set.reading.notes += passed_over
+    return price_sets
 
 
 def read_delimited(text: str, source: Source) -> list[PriceSet]:
@@ -49,7 +55,7 @@ def read_delimited(text: str, source: Source) -> list[PriceSet]:
                 f"{source.name} is damaged ({error}): look for a quotation mark that is not closed"
             ) from None
         _check_quotes(grid, delimiter, source)
-        if price_sets := _price_sets(grid, source):
+        if price_sets := _price_sets(grid, source, is_alone=True):
             return price_sets
     return []
 
@@ -66,7 +72,10 @@ def _check_quotes(grid: Grid, delimiter: str, source: Source) -> None:
                     )
 
 
-def _price_sets(grid: Grid, source: Source) -> list[PriceSet]:
+def _price_sets(grid: Grid, source: Source, *, is_alone: bool = False) -> list[PriceSet]:
+    """`is_alone` says that the file has no other table, so that this one is no summary of others."""
+    if not source.options.columns:
+        grid = replace(grid, rows=align_tables(grid.rows))
     layout = find_layout(grid.rows, source.options.columns)
     if layout is None:
         return []
@@ -79,7 +88,9 @@ def _price_sets(grid: Grid, source: Source) -> list[PriceSet]:
             reading = reader.read(indices)
             bidder = label_from(bidder, name)
             price_set = PriceSet(source, label_from(sheet, contract, bidder) or source.path.name, reading, bidder)
-            unproven = layout.needs_total and (price_set.stated_total is None or price_set.discrepancy)
+            unproven = layout.needs_total and (
+                price_set.stated_total is None or (price_set.discrepancy and not is_alone)
+            )
             if reading.items and not unproven:
                 by_contract[contract].append(price_set)
     for contract, bids in by_contract.items():
@@ -98,9 +109,11 @@ def _whole_workbook(grids: Sequence[Grid], by_sheet: Sequence[list[PriceSet]], s
     }
     if len(parts) < 2 or len({part.currency for part in parts.values()}) > 1:
         return []
+    summaries = [grid for grid in grids if grid.sheet not in parts]
+    if whole := _itemised_summary(summaries, parts, source):
+        return [PriceSet(source, "the summary, with the lines of its sheets", whole)]
     total = sum((part.total for part in parts.values() if part.total), Decimal(0))
     allowance = rounding_allowance(sum(part.line_count for part in parts.values()))
-    summaries = (grid for grid in grids if grid.sheet not in parts)
     figures = (figure(cell) for grid in summaries for row in grid.rows[:SEARCHED_ROWS] for cell in row)
     stated = next((value for value in figures if value and abs(value - total) <= allowance), None)
     if stated is None:
@@ -109,7 +122,43 @@ def _whole_workbook(grids: Sequence[Grid], by_sheet: Sequence[list[PriceSet]], s
         next(iter(parts.values())).reading, items=[], stated_total=stated, rows_left_out=Counter(), notes=[]
     )
     for sheet, part in parts.items():
-        whole.items += [replace(i, section=" > ".join(filter(None, (sheet, i.section)))) for i in part.reading.items]
-        whole.rows_left_out += part.reading.rows_left_out
-        whole.notes += part.reading.notes
+        _add_sheet(whole, sheet, part)
     return [PriceSet(source, f"all {len(parts)} priced sheets, as the workbook totals them", whole)]
+
+
+def _itemised_summary(summaries: Sequence[Grid], parts: dict[str, PriceSet], source: Source) -> Reading | None:
+    """A summary with sums of its own, such as preliminaries, and with each sheet's lines in place of its entry."""
+    for summary in (found for grid in summaries for found in _lists_of_sums(grid, parts, source)):
+        entries, waiting = summary.reading.items, dict(parts)
+        whole = replace(summary.reading, items=[], currency=summary.currency or next(iter(parts.values())).currency)
+        for entry in entries:
+            if sheet := next((sheet for sheet, part in waiting.items() if _is_entry_for(entry, part)), None):
+                _add_sheet(whole, sheet, waiting.pop(sheet))
+            else:
+                whole.items.append(entry)
+        if not waiting and summary.line_count > len(parts):
+            return whole
+    return None
+
+
+def _lists_of_sums(grid: Grid, parts: dict[str, PriceSet], source: Source) -> Iterator[PriceSet]:
+    """The sheet read by each column that has a part's total, where that column adds up to a total itself."""
+    part_total = next(iter(parts.values())).total or Decimal(0)
+    rows = grid.rows[:SEARCHED_ROWS]
+    for column in sorted(
+        {c for row in rows for c, cell in enumerate(row) if abs((figure(cell) or Decimal(0)) - part_total) < CENT}
+    ):
+        options = source.options.model_copy(update={"columns": f"amount={column_letters(column)}"})
+        with suppress(UserError):
+            sets = _price_sets(grid, replace(source, options=options))
+            yield from (found for found in sets if found.stated_total and not found.discrepancy)
+
+
+def _is_entry_for(entry: Item, part: PriceSet) -> bool:
+    return bool(entry.amount and part.total and abs(entry.amount - part.total) <= rounding_allowance(part.line_count))
+
+
+def _add_sheet(whole: Reading, sheet: str, part: PriceSet) -> None:
+    whole.items += [replace(i, section=" > ".join(filter(None, (sheet, i.section)))) for i in part.reading.items]
+    whole.rows_left_out += part.reading.rows_left_out
+    whole.notes += part.reading.notes
