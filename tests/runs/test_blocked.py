@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from support.models import BUNDLE, ID, SOIL, by_role, lead, read, submit
-from support.server import call, refuse, say, text, use
+from support.server import RESET, call, error, refuse, say, text, use
 
 MAIN, FALLBACK = "claude-opus-5-5", "claude-opus-4-8"
 PARTIAL = [text("Half an answer"), read("specs/drainage.md")]
@@ -33,10 +33,22 @@ READER = by_role(navigator=[use(read()), use(read("specs/lab1.md")), use(submit(
         refuse("cyber", PARTIAL),
         refuse(None),
         refuse("bio", PARTIAL[:1]),
+        refuse("cyber", PARTIAL, mangle=lambda events: [*events[:-1], RESET]),
+        refuse("cyber", [{"type": "tool_use", "input": {}}]),
+        refuse(extra={"stop_details": "declined"}),
         say(NOTICE),
         say("Our safeguards flagged this message.", extra={"is_error": True}),
     ],
-    ids=["after a call", "empty", "after text", "gateway text", "gateway flag"],
+    ids=[
+        "after a call",
+        "empty",
+        "after text",
+        "then a reset",
+        "half a call",
+        "odd details",
+        "gateway text",
+        "gateway flag",
+    ],
 )
 def test_the_same_request_goes_to_the_fallback_and_the_conversation_stays_there(cli, server, run, refusal):
     server.model = filtered(READER, refusal)
@@ -52,6 +64,21 @@ def test_the_same_request_goes_to_the_fallback_and_the_conversation_stays_there(
     assert "Half an answer" not in everything and "safeguards flagged" not in everything
     assert len(cli.artefact("exploration")["tool_calls"]) == 4
     assert cli("replay", "r", "--check", env={"COSTSCOUT_FALLBACK_MODEL": "none"}).ok().stdout == ended.stdout
+
+
+@pytest.mark.parametrize(("setting", "action"), [("claude-opus-5", "fallback"), ("none", "quarantine")])
+def test_a_fallback_that_never_answered_can_be_changed_on_resume(cli, server, run, setting, action):
+    model = filtered(READER, refuse())
+    server.model = lambda request: (
+        error(404, "not_found_error", "No such model") if request.model == FALLBACK else model(request)
+    )
+    assert run().stopped and cli("resume", "r").stopped
+    ended = cli("resume", "r", "--fallback-model", setting).ok()
+
+    asked = [request.model for request in server.requests if "marmalade" in request.text]
+    assert asked[:3] == [MAIN, FALLBACK, FALLBACK] and set(asked[3:]) == {setting} - {"none"}
+    assert [block["action"] for block in cli.artefact("exploration")["blocks"]] == ["fallback", action]
+    assert cli("replay", "r", "--check").ok().stdout == ended.stdout
 
 
 def test_an_answer_that_talks_about_the_filter_is_an_answer(cli, server, run):

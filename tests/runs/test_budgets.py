@@ -1,3 +1,4 @@
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
@@ -10,7 +11,7 @@ from costscout.providers.prices import dearest, price_of, priced
 from costscout.records.events import Usage
 from costscout.records.settings import Settings
 from support.models import BUNDLE, by_role, demo_model, lead, read
-from support.server import refuse, say, use
+from support.server import refuse, reporting, say, use
 
 EXPLORE = ("explore", BUNDLE, "--run-id", "r")
 
@@ -51,6 +52,22 @@ def test_a_resumed_run_counts_what_it_had_spent(cli, server):
     assert "--max-cost 1;" in cli("resume", "r", env={"COSTSCOUT_MAX_COST": "50"}).stopped
     assert "--max-cost 2;" in cli("resume", "r", "--max-cost", "2").stopped
     assert 1 < server.dollars <= 2
+
+
+@pytest.mark.parametrize("usage", [None, [], {"input_tokens": 0, "output_tokens": 0}, {"input_tokens": "many"}])
+def test_a_budget_holds_when_a_gateway_reports_no_usage(cli, server, usage):
+    server.model = lambda request: use(read(offset=request.turn), mangle=reporting(usage))
+    assert "--token-budget" in cli(*EXPLORE, "--token-budget", "40000").stopped
+    assert 15_000 < server.tokens <= 40_000 and not cli.records("attempt_failed")
+
+
+@pytest.mark.parametrize("usage", [{"input_tokens": 100_000, "output_tokens": 1}, {"output_tokens": 100_000}])
+def test_a_budget_holds_across_a_resume_when_a_gateway_bills_beyond_our_bounds(cli, server, usage):
+    model = by_role(navigator=[use(*(lead(f"lead {n}") for n in range(8)))])
+    server.model = lambda request: replace(model(request), mangle=reporting(usage))
+    assert cli(*EXPLORE, "--token-budget", "299000").stopped
+    assert cli("resume", "r").stopped
+    assert 0 < server.count * 100_000 <= 299_000
 
 
 def test_refused_replies_are_counted_at_their_model_s_price(cli, server):

@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from support.models import BUNDLE, CONCRETE, ID, SOIL, by_role, lead, read, submit, with_fault
-from support.server import HANG, PINGS, RESET, Raw, Reply, call, error, say, text, use
+from support.server import HANG, KEY, PINGS, RESET, Raw, Reply, call, error, say, text, use
 
 EXPLORE = ("explore", BUNDLE, "--run-id", "r")
 PAID = [use(read()), use(read("specs/planting.md")), use(submit(SOIL))]
@@ -31,6 +31,9 @@ def names(cli):
 PASSING = {
     "429": error(429, "rate_limit_error", "Slow down", retry_after_ms="20"),
     "429 while ramping up": error(429, "rate_limit_error", "Slow down", "ramp_limit_exceeded", retry_after="0"),
+    "429 with a date out of range": error(
+        429, "rate_limit_error", "Slow", retry_after="Fri, 01 Jan 99999 00:00:00 GMT"
+    ),
     "529": error(529, "overloaded_error", "Overloaded"),
     "500, 408 and 409": [error(status, "api_error", "Oops", retry_after="0") for status in (500, 408, 409)],
     "reset before the response": RESET,
@@ -211,9 +214,39 @@ def test_a_paused_turn_goes_back_untouched(cli, server):
 
 
 def test_a_gateway_that_does_not_stream_is_understood(cli, server):
-    whole = {"content": [text("All in one piece.")], "stop_reason": "end_turn", "usage": {"input_tokens": 5}}
+    whole = {"content": [text("All in one piece.")], "stop_reason": "end_turn", "error": None}
     server.model = with_fault(STEADY, Raw(200, json.dumps(whole).encode()), at=4)
     assert "All in one piece." in cli(*EXPLORE).ok().stdout
+
+
+@pytest.mark.parametrize("after", [RESET, PINGS, b"data: [DONE]\n\n"], ids=["reset", "pings", "not JSON"])
+def test_a_whole_reply_is_not_paid_for_again_whatever_follows_it(cli, server, after):
+    server.model = lambda request: say("Done.", mangle=lambda events: [*events, after])
+    assert "| Done." in cli(*EXPLORE).ok().stdout
+    assert server.count == 1
+
+
+def test_calls_that_share_an_id_are_each_answered(cli, server):
+    calls = [read(offset=offset) | {"id": given} for offset, given in enumerate(["a", "a", "a_1", ""])]
+    server.model = by_role(navigator=[use(*calls)])
+    cli(*EXPLORE).ok()
+    assert len(server.requests[1].results) == 4
+
+
+def test_blocks_of_other_types_go_back_untouched(cli, server):
+    blocks = [{"type": "redacted_thinking", "data": "opaque"}, {"type": "sundial", "hours": [1, {"a": None}]}]
+    server.model = by_role(navigator=[use(*blocks, read())])
+    cli(*EXPLORE).ok()
+    assert server.requests[1].messages[1]["content"][1:3] == blocks
+    cli("replay", "r", "--check").ok()
+
+
+def test_a_key_in_a_reply_reaches_no_file_or_message(cli, server):
+    server.model = by_role(navigator=[use(text(f"Bearer {KEY}"), read(KEY), thinks=False), error(400, KEY, "Bad")])
+    ended = cli(*EXPLORE)
+    assert ended.stopped and "Bearer [key]" in ended.stdout
+    written = "".join(path.read_text("utf-8") for path in cli.folder.glob("outbox/r-*"))
+    assert KEY not in ended.stdout + ended.stderr + written
 
 
 def test_bad_calls_are_refused_with_what_would_work(cli, server):

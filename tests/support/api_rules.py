@@ -86,6 +86,7 @@ def check(body, *, after_pause=False):
         calls = [block for block in blocks if block["type"] == "tool_use"]
         require(all(isinstance(call["input"], dict) for call in calls), "tool_use.input must be an object")
         open_calls = [call["id"] for call in calls]
+        require(all(open_calls) and len(set(open_calls)) == len(open_calls), "tool_use ids must be unique")
     prompt = Prompt(body)
     require(len(prompt.breakpoints) <= 4, "at most 4 cache breakpoints")
     for index, block in enumerate(prompt.blocks):

@@ -246,15 +246,32 @@ def _message(request, reply, prompt, usage):
     }
 
 
+_STREAMED = {
+    "text": ("text", "", "text_delta", "text"),
+    "thinking": ("signature", "", "signature_delta", "signature"),
+    "tool_use": ("input", {}, "input_json_delta", "partial_json"),
+}
+
+
+def reporting(usage):
+    """A `mangle` for a gateway that says this of every reply's usage."""
+
+    def mangle(events):
+        start, *middle, delta, stop = events
+        return [start | {"message": start["message"] | {"usage": usage}}, *middle, delta | {"usage": usage}, stop]
+
+    return mangle
+
+
 def _events(message):
     start = {"content": [], "stop_reason": None, "stop_details": None, "usage": message["usage"] | {"output_tokens": 1}}
     yield {"type": "message_start", "message": message | start}
     for index, block in enumerate(message["content"]):
-        name, empty, kind, part = {
-            "text": ("text", "", "text_delta", "text"),
-            "thinking": ("signature", "", "signature_delta", "signature"),
-            "tool_use": ("input", {}, "input_json_delta", "partial_json"),
-        }[block["type"]]
+        if block["type"] not in _STREAMED:
+            yield {"type": "content_block_start", "index": index, "content_block": block}
+            yield {"type": "content_block_stop", "index": index}
+            continue
+        name, empty, kind, part = _STREAMED[block["type"]]
         whole = block[name] if isinstance(block[name], str) else json.dumps(block[name])  # a str input is sent as it is
         yield {"type": "content_block_start", "index": index, "content_block": block | {name: empty}}
         for piece in [whole] if name == "signature" else [whole[: len(whole) // 2], whole[len(whole) // 2 :]]:

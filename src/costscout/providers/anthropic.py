@@ -21,6 +21,7 @@ _CACHED = {"cache_control": {"type": "ephemeral"}}
 _CACHE_LOOKBACK_BLOCKS = 20
 _TOKENS_PER_TIMEOUT = 16_000
 _FASTEST_TOKENS_PER_SECOND = 200
+_SECONDS_TO_CLOSE = 0.5
 
 
 class AnthropicProvider:
@@ -36,13 +37,19 @@ class AnthropicProvider:
         body = orjson.dumps(self._body(request))
         # A clock of our own: pings keep a stream's read timeout from ever firing.
         seconds = self._settings.call_timeout * max(1, request.max_tokens / _TOKENS_PER_TIMEOUT)
-        assembler, request_id, began = ReplyAssembler(), None, time.monotonic()
+        assembler, request_id, began = ReplyAssembler(len(body)), None, time.monotonic()
         try:
-            async with asyncio.timeout(seconds):
-                # `post` takes the encoded body; `messages.create` would walk the whole history again on every turn.
-                response = await self._client.post("/v1/messages", content=body, cast_to=httpx2.Response, stream=True)
-                request_id = response.headers.get("request-id")
-                await _read(response, assembler, request)
+            try:
+                async with asyncio.timeout(seconds) as deadline:
+                    # `post` takes the encoded body; `messages.create` would walk the whole history on every turn.
+                    response = await self._client.post(
+                        "/v1/messages", content=body, cast_to=httpx2.Response, stream=True
+                    )
+                    request_id = _request_id(response.headers.get("request-id"))
+                    await _read(response, assembler, request, deadline)
+            except Exception:
+                if not assembler.complete:  # a reply that arrived whole is not paid for again, whatever follows it
+                    raise
             return assembler.reply(request, request_id)
         except Exception as error:  # noqa: BLE001 (the SDK and a broken stream can raise nearly anything)
             failure = _as_failure(error, seconds)
@@ -50,7 +57,7 @@ class AnthropicProvider:
         failure.usage = assembler.usage
         if assembler.begun and not assembler.complete:
             # Output is billed although a broken stream never reports it, and thinking may not be streamed at all.
-            unseen = assembler.characters // 3 + int((time.monotonic() - began) * _FASTEST_TOKENS_PER_SECOND)
+            unseen = assembler.streamed_tokens + int((time.monotonic() - began) * _FASTEST_TOKENS_PER_SECOND)
             output = max(failure.usage.output_tokens, min(unseen, request.max_tokens))
             failure.usage = failure.usage.model_copy(update={"output_tokens": output})
         raise failure
@@ -84,7 +91,9 @@ def _with_breakpoints(messages: list[Message]) -> list[Message]:
     return marked
 
 
-async def _read(response: httpx2.Response, assembler: ReplyAssembler, request: Request) -> None:
+async def _read(
+    response: httpx2.Response, assembler: ReplyAssembler, request: Request, deadline: asyncio.Timeout
+) -> None:
     try:
         if "json" in response.headers.get("content-type", ""):
             assembler.add_whole(json.loads(await response.aread()))
@@ -94,15 +103,18 @@ async def _read(response: httpx2.Response, assembler: ReplyAssembler, request: R
                 assembler.add(json.loads(event.data))  # unlike orjson, `json` takes lone surrogates
             if assembler.begun:
                 request.on_first_byte()
+            if assembler.complete:  # reading to the end keeps the connection, but a gateway may never get there
+                deadline.reschedule(min(deadline.when() or 0, asyncio.get_running_loop().time() + _SECONDS_TO_CLOSE))
         if not assembler.begun:
             raise PassingFault(
                 "the response was not a stream of the Claude API; check ANTHROPIC_BASE_URL and any proxy"
             )
-    except httpx2.TransportError:
-        if not assembler.complete:  # a reply that arrived whole is not paid for again
-            raise
     finally:
         await response.aclose()
+
+
+def _request_id(given: object) -> str | None:
+    return one_line(redact(given), 100) if isinstance(given, str) else None
 
 
 def _as_failure(error: Exception, seconds: float) -> CallFailed:
@@ -112,7 +124,7 @@ def _as_failure(error: Exception, seconds: float) -> CallFailed:
         case anthropic.APIStatusError():
             failure = classify(error.status_code, error.body, error.response.headers)
             named = error.body.get("request_id") if isinstance(error.body, dict) else None
-            failure.request_id = error.request_id or (one_line(named, 100) if isinstance(named, str) else None)
+            failure.request_id = _request_id(error.request_id or named)
             return failure
         case TimeoutError():
             return PassingFault(f"no complete reply within {seconds:g} seconds (--call-timeout)")

@@ -104,11 +104,23 @@ class LocalLedger:
         self._settled.set()
 
 
+@dataclass
+class Surplus:
+    """The most tokens that a call was billed beyond our bounds, as by a gateway that adds instructions of its own."""
+
+    prompt: int = 0
+    output: int = 0
+
+    def note(self, request: Request, room: int, usage: Usage) -> None:
+        self.prompt = max(self.prompt, usage.prompt_tokens - request.prompt_bound)
+        if usage.output_tokens > room:  # the room does not bind it, so a smaller one would not either
+            self.output = max(self.output, usage.output_tokens)
+
+
 class Budgeted:
-    def __init__(self, inner: Provider, ledger: Ledger, halt: Halt, settings: Settings) -> None:
+    def __init__(self, inner: Provider, ledger: Ledger, halt: Halt, settings: Settings, surplus: Surplus) -> None:
         self._inner, self._ledger, self._halt, self._settings = inner, ledger, halt, settings
-        self._surplus = 0
-        """Prompt tokens that were billed beyond our bound, as by a gateway that adds instructions of its own."""
+        self._surplus = surplus
 
     async def complete(self, request: Request) -> Replied:
         try:
@@ -116,11 +128,10 @@ class Budgeted:
         except UserError as error:  # the fallback model was changed while we ran
             raise BudgetSpent(str(error)) from error
         price = price_of(request.model, self._settings)
-        prompt_tokens = request.prompt_bound + self._surplus
+        prompt_tokens, unbidden = request.prompt_bound + self._surplus.prompt, self._surplus.output
         prompt_dollars, dollars_per_token = dearest(prompt_tokens, price)
-        quote = Quote(
-            Amount(prompt_dollars, prompt_tokens), dollars_per_token, request.max_tokens, request.least_tokens
-        )
+        fixed = Amount(prompt_dollars + dollars_per_token * unbidden, prompt_tokens + unbidden)
+        quote = Quote(fixed, dollars_per_token, request.max_tokens, request.least_tokens)
         room = await self._ledger.reserve(quote)
         usage = Usage()
         try:
@@ -132,5 +143,5 @@ class Budgeted:
             usage = failure.usage = priced(failure.usage, price)
             raise
         finally:
-            self._surplus = max(self._surplus, usage.prompt_tokens - request.prompt_bound)
+            self._surplus.note(request, room, usage)
             self._ledger.settle(quote.worst_case(room), Amount.of(usage))

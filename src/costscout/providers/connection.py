@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from costscout.providers.budget import Budgeted, Ledger
+from costscout.providers.budget import Budgeted, Ledger, Surplus
 from costscout.providers.credentials import credential
 from costscout.providers.halt import Halt
 from costscout.providers.pacing import Lanes, Paced
@@ -37,12 +37,12 @@ class Connection:
     fallback_model: Callable[[], str | None]
 
     def provider_for(self, journal: Journal, halt: Halt) -> Safeguard:
-        live = self.source
+        live, surplus = self.source, Surplus()
         if live and self.settings.is_live:
-            live = Paced(Budgeted(live, self.ledger, halt, self.settings), self.lanes, halt)
+            live = Paced(Budgeted(live, self.ledger, halt, self.settings, surplus), self.lanes, halt)
         if live:
             live = Retrying(live, journal, self.lanes, halt, self.settings.max_retries)
-        return Safeguard(Recorded(live, journal), journal, self.fallback_model)
+        return Safeguard(Recorded(live, journal, surplus), journal, self.fallback_model)
 
 
 @asynccontextmanager

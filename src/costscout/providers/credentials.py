@@ -7,6 +7,7 @@ from costscout.errors import UserError
 
 _VARIABLES = {"ANTHROPIC_API_KEY": "api_key", "ANTHROPIC_AUTH_TOKEN": "auth_token"}
 _SHORTEST_SECRET = 6  # a local server's placeholder, such as "x", is no secret and would garble messages
+_LONGEST_WORD = 15
 
 
 def credential() -> dict[str, str]:
@@ -34,7 +35,18 @@ def _check_base_url() -> None:
 
 def redact(text: str) -> str:
     """Some gateways quote the key back in their errors."""
-    for variable in _VARIABLES:
-        if len(key := os.environ.get(variable, "").strip()) >= _SHORTEST_SECRET:
+    for key in _secrets():
+        text = text.replace(key, "[key]")
+    return text
+
+
+def redact_reply(text: str) -> str:
+    """A placeholder that is a plain word, such as "anything", stays: it may well stand in a quote."""
+    for key in _secrets():
+        if not key.isalpha() or len(key) > _LONGEST_WORD:
             text = text.replace(key, "[key]")
     return text
+
+
+def _secrets() -> list[str]:
+    return [key for variable in _VARIABLES if len(key := os.environ.get(variable, "").strip()) >= _SHORTEST_SECRET]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 
 from costscout.providers.credentials import redact
@@ -31,7 +32,7 @@ def classify(status: int | None, body: object, headers: Mapping[str, str] | None
     said = one_line(redact(str(details.get("message") or "no message")), 500)
     if said.startswith("<"):
         said = "a web page in place of an API response, probably from a proxy"
-    label = " ".join(filter(None, [str(status or ""), one_line(kind, 60)])) or "an error"
+    label = " ".join(filter(None, [str(status or ""), one_line(redact(kind), 60)])) or "an error"
     status = status or _STATUS_OF_TYPE.get(kind, 500)
     family, advice = _family(status, str(details).lower(), headers.get("x-should-retry"))
     return family(
@@ -63,5 +64,6 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
         if value.replace(".", "", 1).isdecimal():
             return float(value) * unit
         if date := parsedate_tz(value):
-            return max(mktime_tz(date) - time.time(), 0)
+            with suppress(ValueError, OverflowError):  # a year out of range
+                return max(mktime_tz(date) - time.time(), 0)
     return None

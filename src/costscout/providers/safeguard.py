@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from costscout.providers.protocol import Provider, Request
-from costscout.records.events import FellBack, Replied
+from costscout.records.events import FellBack, Quarantined, Replied
 from costscout.records.journal import Journal
 
 _MAY_FALL_BACK = (None, "cyber", "cryptanalysis", "bio", "frontier_llm")
@@ -29,13 +29,25 @@ class Safeguard:
         reply = await self._inner.complete(request)
         if reply.stop_reason != "refusal":
             return reply
-        switch = self._journal.choice(conversation, FellBack, lambda: self._switch_after(reply))
+        switch = self._choose_fallback(reply)
         if switch is None:
             return reply
         reply = await self._inner.complete(replace(request, model=switch.to_model))
         if reply.stop_reason != "refusal":
             self.on_fallback[conversation] = switch.to_model
         return reply
+
+    def _choose_fallback(self, refusal: Replied) -> FellBack | None:
+        """A run may have stopped before its fallback answered, as on a mistyped model. Today's setting then holds."""
+        journal, tape, switch = self._journal, refusal.conversation, None
+        while isinstance(journal.peek(tape), FellBack):
+            switch = journal.recall(tape, FellBack)
+        if (ahead := journal.peek(tape)) or journal.checking:
+            return None if isinstance(ahead, Quarantined) else switch
+        today = self._switch_after(refusal)
+        if today and today != switch:
+            journal.append(today)
+        return today
 
     def _switch_after(self, refusal: Replied) -> FellBack | None:
         model = self.fallback_model()

@@ -4,6 +4,7 @@ import json
 import math
 from typing import Any
 
+from costscout.providers.credentials import redact_reply
 from costscout.providers.faults import classify
 from costscout.providers.protocol import PassingFault, Request
 from costscout.providers.recognition import recognise
@@ -13,6 +14,7 @@ BROKEN_ARGUMENTS = "invalid_json"
 """The one key of a tool call whose arguments could not be read. The call is kept, so that it can be refused."""
 
 _DEEPEST = 32
+_BYTES_PER_TOKEN = 3
 _DELTA_FIELD = {
     "text_delta": "text",
     "thinking_delta": "thinking",
@@ -25,10 +27,11 @@ _REQUIRED_TEXT = {"text": ("text",), "tool_use": ("id", "name"), "thinking": ("t
 class ReplyAssembler:
     """A malformed event raises whatever Python makes of it; the adapter turns that into a passing fault."""
 
-    def __init__(self) -> None:
+    def __init__(self, request_bytes: int) -> None:
         self.begun = False
-        self.complete = False
-        self.characters = 0
+        self._stopped = False
+        self._request_bytes = request_bytes
+        self._characters = 0
         self._fields: dict[str, Any] = {}
         self._usage: dict[str, int] = {}
         self._blocks: dict[int, Block] = {}
@@ -39,7 +42,7 @@ class ReplyAssembler:
             case "content_block_delta":
                 if name := _DELTA_FIELD.get(event["delta"]["type"]):
                     self._deltas[event["index"]].setdefault(name, []).append(event["delta"][name])
-                    self.characters += len(event["delta"][name])
+                    self._characters += len(event["delta"][name])
             case "content_block_start":
                 self._blocks[event["index"]], self._deltas[event["index"]] = event["content_block"], {}
             case "message_start":
@@ -48,7 +51,7 @@ class ReplyAssembler:
             case "message_delta":
                 self._note({**event, **event["delta"]})
             case "message_stop":
-                self.complete = True
+                self._stopped = True
             case "error":
                 raise classify(None, event)
 
@@ -56,32 +59,55 @@ class ReplyAssembler:
         """Some gateways answer with one JSON message even when they are asked for a stream."""
         if message.get("is_error") is True and "result" in message:
             message = {**message, "content": [{"type": "text", "text": message["result"]}], "stop_reason": "end_turn"}
-        elif "error" in message:
+        elif message.get("error"):
             raise classify(None, message)
-        self.add({"type": "message_start", "message": message})
+        self._note(message)
         for index, block in enumerate(message["content"]):
             self.add({"type": "content_block_start", "index": index, "content_block": block})
-        self.complete = True
+        self._characters = len(json.dumps(message["content"]))
+        self.begun = self._stopped = True
 
     def _note(self, fields: dict[str, Any]) -> None:
         self._fields |= {name: value for name, value in fields.items() if value is not None}
-        for name, count in (fields.get("usage") or {}).items():
-            if name in Usage.model_fields and name != "cost_usd" and type(count) is int and 0 <= count < 10**12:
-                self._usage[name] = count
+        # A zero says nothing: gateways fill the counts that they lack with it, also after an earlier event gave them.
+        for name, count in _as_object(fields.get("usage")).items():
+            if name in Usage.model_fields and name != "cost_usd" and type(count) in (int, float) and 1 <= count < 1e12:
+                self._usage[name] = int(count)
+
+    @property
+    def _declined(self) -> bool:
+        return self._fields.get("stop_reason") == "refusal"
+
+    @property
+    def complete(self) -> bool:
+        """A refusal holds however broken its stream is, or a retry would send the declined request again."""
+        return self._stopped or self._declined
+
+    @property
+    def streamed_tokens(self) -> int:
+        return self._characters // _BYTES_PER_TOKEN
 
     @property
     def usage(self) -> Usage:
-        return Usage.model_validate(self._usage)
+        """What a gateway leaves out is estimated, or no budget would ever be reached."""
+        counts = dict(self._usage)
+        if self.begun:
+            counts.setdefault("output_tokens", self.streamed_tokens)
+            if counts.keys() == {"output_tokens"}:
+                counts["input_tokens"] = self._request_bytes // _BYTES_PER_TOKEN
+        return Usage.model_validate(counts)
 
     def reply(self, request: Request, request_id: str | None) -> Replied:
         flagged = self._fields.get("is_error") is True
         stop_reason = self._fields.get("stop_reason") or ("end_turn" if flagged else None)
         if not self.complete or not stop_reason:
             raise PassingFault("the reply ended before it was complete")
-        blocks = [self._block(index) for index in sorted(self._blocks)]
+        blocks = [] if self._declined else [self._block(index) for index in sorted(self._blocks)]
         # The API refuses an empty text block when it is sent back.
         content = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
-        category = _storable((self._fields.get("stop_details") or {}).get("category"))
+        _make_call_ids_distinct(content)
+        category = _as_object(self._fields.get("stop_details")).get("category")
+        category = _storable(str(category)) if category else None
         reply = request.answered(_storable(stop_reason), content, self.usage, category=category, request_id=request_id)
         return recognise(reply, flagged=flagged)
 
@@ -97,6 +123,19 @@ class ReplyAssembler:
         if block["type"] == "tool_use" or given is not None:
             block["input"] = read_arguments(arguments or json.dumps(given or {}))
         return block
+
+
+def _as_object(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _make_call_ids_distinct(content: list[Block]) -> None:
+    """Results are paired with calls by id, and the API refuses every later request that holds an id twice."""
+    taken = {""}
+    for number, call in enumerate(block for block in content if block["type"] == "tool_use"):
+        while call["id"] in taken:
+            call["id"] += f"_{number}"
+        taken.add(call["id"])
 
 
 def read_arguments(text: str) -> dict[str, Any]:
@@ -115,9 +154,9 @@ def _storable(value: Any, depth: int = 0) -> Any:
     if depth > _DEEPEST:
         raise ValueError("nested too deeply")
     match value:
-        case str() if not value.isascii():
+        case str():
             # By way of UTF-16, which joins a pair that two deltas split and replaces a lone half.
-            return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            return redact_reply(value.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
         case dict():
             return {_storable(key): _storable(item, depth + 1) for key, item in value.items()}
         case list():

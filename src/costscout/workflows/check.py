@@ -10,6 +10,7 @@ import orjson
 from costscout.agents.library import Library, Project
 from costscout.agents.team import Team
 from costscout.errors import RunStopped, UserError
+from costscout.providers.budget import Surplus
 from costscout.providers.halt import Halt
 from costscout.providers.recorded import Recorded
 from costscout.providers.safeguard import Safeguard
@@ -38,7 +39,7 @@ async def first_difference(history: History, outbox: Path, bundles: Sequence[Pat
     journal = Journal(records, log=None)
     library = Library(projects, records.started.settings.context_window)
     # With no live provider underneath, nothing here can make a call.
-    team = Team(library, journal, Safeguard(Recorded(None, journal), journal, lambda: None), Halt())
+    team = Team(library, journal, Safeguard(Recorded(None, journal, Surplus()), journal, lambda: None), Halt())
     try:
         with suppress(EndOfTape, RunStopped):
             if records.started.mode == "mcp":
