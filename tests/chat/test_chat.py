@@ -112,6 +112,22 @@ def test_turns_that_leave_the_window_are_distilled_once(chat):
     assert "gamma" in requests[-1].text and "beta" not in requests[-1].text
 
 
+def test_old_turns_that_are_too_long_for_the_model_are_distilled_early(chat, server):
+    too_long = error(400, "invalid_request_error", "prompt is too long")
+    server.model = lambda request: too_long if request.text.count("bulky") > 2 else helpful(request)
+    requests = chat("bulky one", "bulky two", "bulky three", "bulky " * 3, "fourth")
+    assert [turn for turn, role, _ in chat.entries() if role == "assistant"] == [1, 2, 3, 5]
+    assert "bulky one" in next(request.text for request in requests if request.role == "distiller")
+    assert "bulky three" in requests[-1].text and "too long for the model" in chat.ended.stderr
+
+
+def test_damage_in_the_latest_run_does_not_end_the_chat(chat, cli):
+    cli("demo", "--run-id", "r").ok()
+    cli.path("records.jsonl").write_bytes(cli.path("records.jsonl").read_bytes().replace(b"replied", b"REPLIED"))
+    cli.path("records.jsonl", "gone").symlink_to("nowhere")
+    assert len(chat("first")) == 1 and "r-records.jsonl is damaged" in chat.ended.stderr
+
+
 def test_a_declined_turn_falls_back_with_its_tool_steps_until_it_leaves_the_window(chat):
     window = ("--window", "2")
     requests = chat("read specs/paving.md marmalade", "second", options=window)
@@ -197,6 +213,17 @@ def test_a_declined_distillation_is_not_repeated_and_loses_no_turn(chat, server)
     ]
     assert distilled == [words[:1], words[1:3]]
     assert len(chat.entries()) == 16 and chat.status() == [(turn, "quarantine", True) for turn in (1, 2, 3)]
+
+
+def test_distilling_goes_on_as_before_once_it_is_no_longer_declined(chat, server):
+    server.model = lambda request: refuse("general_harms") if request.role == "distiller" else helpful(request)
+    chat("one", "two", "three", options=("--window", "1"))
+    server.model = helpful
+    requests = chat("four", "five", "six", options=("--window", "1"))
+    assert [request.text.count("## Turn") for request in requests if request.role == "distiller"] == [2, 1]
+    chat.safeguard("restore", "1").ok()
+    chat("seven", "eight", options=("--window", "1"))
+    assert sorted(json.loads((chat.folder / "memory.json").read_bytes())["turns"]) == [1, 2, 3, 4, 5, 6]
 
 
 def test_a_memory_that_sets_the_filter_off_is_distilled_again_without_its_cause(chat, server):

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -11,7 +12,7 @@ from costscout.cli import running
 from costscout.errors import UserError
 from costscout.records.log import read_records
 from support.cli import Cli
-from support.models import BUNDLE, conversation_of, demo_model, read, with_fault
+from support.models import BUNDLE, by_role, conversation_of, demo_model, read, with_fault
 from support.server import HANG, Server, error, refuse, use
 
 RUN = ("run", BUNDLE, "--run-id", "r")
@@ -140,3 +141,28 @@ def test_a_changed_bundle_is_refused_by_name_and_a_moved_one_can_be_given(cli, s
 def test_records_without_a_first_line_hold_no_run(cli, content):
     (cli.folder / "r-records.jsonl").write_bytes(content)
     assert "no run in it" in cli("resume", "r-records.jsonl").refused
+
+
+def test_a_bundle_whose_name_is_not_utf8_is_found_again(cli, server):
+    bundle = shutil.copytree(BUNDLE, cli.folder / os.fsdecode(b"[caf\xe9]"))
+    server.model = with_fault(by_role(), BAD_REQUEST, at=1)
+    assert cli("run", bundle, "--run-id", "r").stopped
+    cli("resume", "r").ok()
+
+
+def test_records_that_are_deleted_during_the_run_are_put_back(cli, server):
+    def deleting(request):
+        if request.number == 3:
+            shutil.rmtree(cli.folder / "outbox")
+        return demo_model(request)
+
+    server.model = deleting
+    stdout = cli(*RUN).ok().stdout
+    assert cli("replay", "r", "--check").ok().stdout == stdout and len(cli.records("replied")) == server.count
+
+
+def test_damaged_decisions_refuse_a_resume_before_it_spends(cli, server):
+    server.model = with_fault(demo_model, BAD_REQUEST, at=1)
+    assert cli(*RUN).stopped
+    cli.path("decisions.jsonl").write_text("{}\n")
+    assert "decisions.jsonl" in cli("resume", "r").refused and server.count == 1

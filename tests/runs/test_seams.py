@@ -132,6 +132,63 @@ def test_a_wrong_order_is_refused_before_anything_is_spent(cli, server, argument
     assert server.count == 0 and not list(cli.folder.glob("outbox/*-*"))
 
 
+TOO_LONG = "x" * 300
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("run", TOO_LONG),
+        ("resume", TOO_LONG),
+        ("explain", "r", "--outbox", TOO_LONG),
+        ("safeguard", "status", TOO_LONG),
+    ],
+    ids=lambda arguments: arguments[0],
+)
+def test_a_name_that_no_file_can_have_is_refused(cli, arguments):
+    assert TOO_LONG in cli(*arguments).refused
+
+
+@pytest.mark.parametrize(
+    ("setting", "named"),
+    [
+        ('outbox = "~no-such-user/runs"', "outbox"),
+        ('outbox = "a\\u0000"', "outbox"),
+        ("outbox = [1]", "outbox"),
+        ('script = "a\\u0000"', "script"),
+        ("max_turns = true", "max_turns"),
+        pytest.param("max_turns = " + "9" * 5000, "costscout.toml", id="too many digits"),
+        (f"prices.x = {{input = 1, output = 1, long_prompt_tokens = {10**30}}}", "long_prompt_tokens"),
+    ],
+)
+def test_a_setting_of_the_wrong_kind_is_refused(cli, setting, named):
+    (cli.folder / "costscout.toml").write_text(setting)
+    assert named in cli(*RUN).refused
+
+
+def test_a_stdout_that_cannot_be_written_is_a_stop(cli):
+    ended = cli("demo", before="import os\nos.dup2(os.open(os.devnull, os.O_RDONLY), 1)")
+    assert "cannot write to stdout" in ended.stopped
+
+
+def signal_in(module, function):
+    """Plants a SIGTERM that arrives just as the function is called."""
+    return (
+        f"import signal, costscout.{module} as m\nreal = m.{function}\n"
+        f"m.{function} = lambda *a: signal.raise_signal(signal.SIGTERM) or real(*a)"
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "before"),
+    [(RUN, signal_in("cli.app", "_exit_code")), (("chat", BUNDLE), signal_in("cli.talk", "_typed_questions"))],
+    ids=["before the command", "before waiting for a person"],
+)
+def test_a_signal_between_two_steps_is_not_lost(cli, server, arguments, before):
+    ended = cli(*arguments, before=before)
+    assert ended.code == 143 and ended.line("run stopped: ") and server.count == 0
+
+
 def test_a_run_is_never_overwritten(cli):
     cli("demo", "--run-id", "r").ok()
     before = cli.path("records.jsonl").read_bytes()

@@ -2,7 +2,6 @@
 
 import gc
 import io
-import os
 import sys
 from typing import Annotated, Any
 
@@ -11,7 +10,7 @@ from typer.core import TyperGroup
 
 from costscout import __version__
 from costscout.cli import chatting, checking, ingest, mcp, portfolio, replaying, reviewing, running, schedules
-from costscout.cli.console import show, tell
+from costscout.cli.console import abandon_stdout, show, tell
 from costscout.cli.signals import SIGNALS
 from costscout.errors import RunStopped, UserError
 from costscout.text import one_line
@@ -27,7 +26,7 @@ class _Commands(TyperGroup):
             with SIGNALS.immediate():
                 return super().invoke(ctx)
         except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python fails again as it exits
+            abandon_stdout()
             raise typer.Exit(_CLOSED_PIPE) from None
 
 
@@ -79,10 +78,10 @@ def costscout(
 
 
 def main() -> None:
+    SIGNALS.install()
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a transcript is the same bytes in every locale
             stream.reconfigure(encoding="utf-8", errors="replace", newline=None if stream is sys.stdin else "\n")
-    SIGNALS.install()
     # Nearly all that a command builds lives to its end: looking for garbage among it would take a quarter of the time.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     code = _exit_code()

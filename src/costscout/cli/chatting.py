@@ -1,5 +1,6 @@
 """`chat`, and `safeguard`, which shows and undoes what blocked turns did to a chat."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -46,10 +47,12 @@ def _find_chat(bundle: Path, outbox: Path | None) -> "tuple[Path, Settings]":
     from costscout.cli.config import Configuration, outbox_from
     from costscout.workflows.chat.store import chat_folder
 
-    names = [name for name in (bundle.name, bundle.stem, bundle.resolve().name) if name.strip(".")]
+    names = [
+        one_line(name) for name in (bundle.name, bundle.stem, Path(os.path.realpath(bundle)).name) if name.strip(".")
+    ]
     folders = [chat_folder(outbox_from(outbox), name) for name in names]
-    folder = next((each for each in folders if each.is_dir()), None)
-    if not folders or (folder is None and not bundle.exists()):
+    folder = next(filter(os.path.isdir, folders), None)
+    if not folders or (folder is None and not os.path.lexists(bundle)):
         raise UserError(f"{outbox_from(outbox)} holds no chat about {bundle}")
     return folder or folders[0], Configuration({}).settings
 

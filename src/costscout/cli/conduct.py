@@ -1,11 +1,11 @@
 """Taking one run from the user's order to its transcript."""
 
 import asyncio
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from costscout.agents.library import Project
 from costscout.cli.config import Configuration, outbox_from
 from costscout.cli.console import show, tell
 from costscout.cli.dispatch import exploration_seam, full_run_seam
@@ -17,7 +17,7 @@ from costscout.cli.sources import as_bundles
 from costscout.errors import Blocked, NothingExplored, RunStopped, UserError
 from costscout.providers.budget import Amount, LocalLedger, spent_in
 from costscout.providers.connection import check_access, connect
-from costscout.records.decisions import rejections_by_bundle
+from costscout.records.decisions import read_decisions, rejections_by_bundle
 from costscout.records.events import Mode
 from costscout.records.history import History
 from costscout.records.journal import Divergence
@@ -25,20 +25,20 @@ from costscout.records.outbox import RunFiles, new_run, require_room
 from costscout.records.settings import Settings
 from costscout.reports.transcript import transcript
 from costscout.reports.wording import about_cost
-from costscout.workflows.projects import open_projects
+from costscout.workflows.projects import build_indexes, find_bundles, open_projects
 from costscout.workflows.run import Run, resume_run, start_run
 
 
 def begin(mode: Mode, sources: Sequence[Path], outbox: Path | None, run_id: str | None, flags: Flags) -> None:
     configuration = Configuration(flags)
     settings, files = configuration.settings, new_run(outbox_from(outbox), run_id)
-    if missing := [source for source in sources if not source.exists()]:
+    if missing := [source for source in sources if not os.path.lexists(source)]:
         raise UserError(f"{missing[0]} does not exist")
     check_access(settings)
     require_room(files.outbox)
     projects = open_projects(as_bundles(sources, files.outbox, flags), files.outbox, rejections_by_bundle(files.outbox))
     if not settings.offline:
-        _build_indexes(projects)
+        build_indexes(project.bundle for project in projects)
     conduct(start_run(files, mode, settings, projects), settings, configuration.fallback_model)
 
 
@@ -46,6 +46,8 @@ def resume(files: RunFiles, history: History, bundles: Sequence[Path], flags: Fl
     configuration = Configuration(flags, history.settings)
     settings = configuration.settings
     check_access(settings)
+    read_decisions(files.decisions)  # damage would otherwise show only after the spending, as the reports are written
+    build_indexes(find_bundles(history.started, files.outbox, bundles))
     try:
         conduct(resume_run(files, settings, bundles), settings, configuration.fallback_model)
     except Divergence as divergence:
@@ -79,12 +81,6 @@ def show_run(files: RunFiles, history: History) -> None:
         tell(f"Model use: {about_cost(history)}")
     for path in files.existing():
         tell(f"Wrote {path}")
-
-
-def _build_indexes(projects: Sequence[Project]) -> None:
-    """Now, while a signal can still end the command at once: a large index takes seconds."""
-    for project in projects:
-        project.bundle.search(project.facts.id, 1)
 
 
 @contextmanager

@@ -20,7 +20,17 @@ FIXED_FOR_A_RUN = ("question", "offline", "script", "context_window", "review")
 
 
 def outbox_from(flag: Path | None) -> Path:
-    return flag or Path(str(_surroundings().get("outbox", "outbox"))).expanduser()
+    outbox = flag or _surroundings().get("outbox", "outbox")
+    if not isinstance(outbox, str | Path):
+        raise UserError(f"outbox in {_FILE} must be a path in quotes")
+    try:
+        outbox = flag or Path(outbox).expanduser()
+        with suppress(FileNotFoundError):
+            outbox.stat()
+    except (OSError, RuntimeError, ValueError) as error:
+        why = error.strerror if isinstance(error, OSError) else str(error).rstrip(".")
+        raise UserError(f"cannot use {outbox} as the outbox: {why}. Choose another --outbox") from error
+    return outbox
 
 
 class Configuration:
@@ -43,8 +53,8 @@ class Configuration:
         flagged = recorded.get("flags", ())
         kept = {name: value for name, value in recorded.items() if name in (*flagged, *FIXED_FOR_A_RUN)}
         values = recorded | _surroundings() | kept | self._flags | {"flags": sorted({*flagged, *self._flags})}
-        if script := values.get("script"):
-            values["script"] = str(Path(str(script)).resolve())
+        if (script := values.get("script")) and isinstance(script, str | Path):
+            values["script"] = str(Path(script).absolute())
         try:
             return Settings.model_validate({k: encodable(v) if isinstance(v, str) else v for k, v in values.items()})
         except ValidationError as error:
@@ -71,9 +81,11 @@ def _from_file() -> dict[str, Any]:
         return {}
     try:
         written = tomllib.loads(decode(_FILE.read_bytes()), parse_float=Decimal)
-    except (OSError, tomllib.TOMLDecodeError) as error:
+    except (OSError, ValueError) as error:
         raise UserError(f"cannot read {_FILE}: {error}") from error
     values = {name.replace("-", "_"): value for name, value in written.items()}
     if unknown := sorted(values.keys() - _CONFIGURABLE):
         raise UserError(f"{_FILE} has no setting {unknown[0]!r}. It takes: {', '.join(sorted(_CONFIGURABLE))}")
+    if switches := sorted(name for name, value in values.items() if isinstance(value, bool) and name != "offline"):
+        raise UserError(f"{switches[0]} in {_FILE} cannot be true or false")  # or it would pass as 1 or 0
     return values

@@ -10,7 +10,7 @@ from costscout.errors import Interrupted
 class Signals:
     def __init__(self) -> None:
         self.received: int | None = None
-        self._deferred = False
+        self._deferred = True  # outside a command, nothing would turn the interrupt into a stop
         self._cancellers: list[Callable[[], object]] = []
 
     def install(self) -> None:
@@ -38,6 +38,8 @@ class Signals:
         """In this block, a signal is raised as a stop, even while waiting for a person to type."""
         try:
             with self.deferred(False):
+                if self.received:
+                    raise KeyboardInterrupt
                 yield
         except KeyboardInterrupt:
             raise Interrupted(self.received or signal.SIGINT) from None

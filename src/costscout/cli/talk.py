@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from costscout.agents.library import Sizes
 from costscout.cli.config import Configuration, outbox_from
 from costscout.cli.console import show, tell
 from costscout.cli.options import Flags
@@ -24,7 +25,7 @@ from costscout.text import counted, encodable, one_line
 from costscout.workflows.chat.answering import Chat
 from costscout.workflows.chat.latest_run import describe_latest_run
 from costscout.workflows.chat.store import ChatLog, ChatStore, chat_folder, locked_store, log_in
-from costscout.workflows.projects import open_projects
+from costscout.workflows.projects import build_indexes, open_projects
 from costscout.workflows.run import Run, start_run
 
 _LONGEST_QUESTION = 100_000
@@ -42,11 +43,16 @@ def talk(source: Path, message: str | None, outbox_flag: Path | None, run_id: st
     (project,) = open_projects(as_bundles([source], outbox, flags), outbox, rejections_by_bundle(outbox))
     folder = chat_folder(outbox, project.facts.id)
     files = new_run(folder / "records", run_id)
+    build_indexes([project.bundle])
+    try:
+        latest = describe_latest_run(outbox, project.facts.id, Sizes.for_window(settings.context_window).tool_result)
+    except UserError as damage:
+        latest = ""
+        tell(f"Notice: the chat is not told of the latest run, as {damage}.")
 
     async def hold(store: ChatStore, log: ChatLog) -> None:
         async with connect(settings, LocalLedger(settings, Amount()), configuration.fallback_model) as connection:
             with start_run(files, "chat", settings, [project]) as run, SIGNALS.deferred():
-                latest = describe_latest_run(outbox, project.facts.id, run.library.sizes.tool_result)
                 await _take_questions(run, Chat(run.team(connection), store, log, latest, tell), message)
 
     with locked_store(folder, settings.window) as store, LineWriter(log_in(folder), store.lines) as writer:
@@ -97,6 +103,8 @@ def _typed_questions() -> Iterator[str]:
             with SIGNALS.immediate():
                 question = input("\n> " if at_terminal else "").strip()
         except EOFError:
+            if at_terminal:
+                show("")  # or the shell's prompt lands behind ours
             return
         if question.lower() in _FAREWELLS:
             return

@@ -42,6 +42,8 @@ class ScriptedProvider:
         except ValidationError as error:
             fault = error.errors()[0]
             raise UserError(f"{path} is not a script: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
+        except ValueError as error:
+            raise UserError(f"cannot read the script {path}: {error}") from error
 
     async def complete(self, request: Request) -> Replied:
         conversations = self._script.conversations

@@ -10,6 +10,7 @@ from typing import Self
 import orjson
 
 from costscout.errors import StorageError, UserError
+from costscout.files import replace_atomically
 
 
 @dataclass(frozen=True)
@@ -87,8 +88,18 @@ class LineWriter:
         self._unwritten += line + b"\n"
         self._unsynced = True
         with writing_to(self.path):
+            if os.fstat(self._file.fileno()).st_nlink == 0 and not self.path.exists():
+                self._put_back()
             while self._unwritten:
                 self._unwritten = self._unwritten[self._file.write(self._unwritten) :]
+
+    def _put_back(self) -> None:
+        """The file was deleted under us, and our handle holds the only copy of what was paid for."""
+        self._file.seek(0)
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        replace_atomically(self.path, self._file.readall())
+        deleted, self._file = self._file, self.path.open("a+b", buffering=0)
+        deleted.close()
 
     def sync(self) -> None:
         if self._unsynced:

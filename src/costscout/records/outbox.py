@@ -1,9 +1,11 @@
 """Where a run's files are."""
 
+import os
 import re
 import secrets
 import shlex
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -48,7 +50,7 @@ class RunFiles:
         return self._file("decisions.jsonl")
 
     def existing(self) -> list[Path]:
-        return [path for path in map(self._file, _SUFFIXES) if path.exists()]
+        return [path for path in map(self._file, _SUFFIXES) if os.path.lexists(path)]
 
     def command(self, verb: str) -> str:
         """A command for this run that the user can paste."""
@@ -92,7 +94,7 @@ def find_run(run: str, outbox: Path) -> RunFiles:
             candidates.append(RunFiles(path.parent, path.name.removesuffix(f"-{suffix}")))
     candidates.append(RunFiles(path.parent, path.name))
     for files in candidates:
-        if files.records.is_file():
+        if os.path.isfile(files.records):  # noqa: PTH113 (`Path.is_file` raises on a name that is too long)
             return files
     latest = ", ".join(files.run_id for files in latest_runs(outbox)[:5])
     raise UserError(
@@ -102,5 +104,8 @@ def find_run(run: str, outbox: Path) -> RunFiles:
 
 
 def latest_runs(outbox: Path) -> list[RunFiles]:
-    paths = sorted(outbox.glob("*-records.jsonl"), key=lambda path: path.stat().st_mtime_ns, reverse=True)
-    return [RunFiles(outbox, path.name.removesuffix("-records.jsonl")) for path in paths]
+    written = {}
+    for path in outbox.glob("*-records.jsonl"):
+        with suppress(OSError):  # a dangling link
+            written[path.name.removesuffix("-records.jsonl")] = path.stat().st_mtime_ns
+    return [RunFiles(outbox, run_id) for run_id in sorted(written, key=written.__getitem__, reverse=True)]

@@ -19,7 +19,7 @@ class Price(Frozen):
     output: Dollars
     cache_write: Dollars | None = None
     cache_read: Dollars | None = None
-    long_prompt_tokens: int | None = None
+    long_prompt_tokens: int | None = Field(None, ge=0, le=10**9)
     long_prompt_factor: Figure = Field(Decimal(1), ge=1)
     """Multiplies all prices of a call whose prompt has more than `long_prompt_tokens`."""
 

@@ -1,8 +1,9 @@
 """Opening a run's bundles: for the first time, or again for a run that exists."""
 
+import glob
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -45,6 +46,12 @@ def facts_of(bundle: Bundle, locations: Sequence[str], precedents: Sequence[Prec
     )
 
 
+def build_indexes(bundles: Iterable[Bundle]) -> None:
+    """For before a run opens, while a signal can still end the command at once: a large index takes seconds."""
+    for bundle in bundles:
+        bundle.search(bundle.id, 1)
+
+
 def locations_of(bundle: Bundle, outbox: Path) -> list[str]:
     locations = [bundle.root.resolve().as_posix()]
     with suppress(ValueError):  # another drive
@@ -77,8 +84,10 @@ def moved_bundles(started: RunStarted, given: Sequence[Path]) -> dict[str, Bundl
 
 def locate(facts: BundleFacts, outbox: Path) -> Path:
     for location in facts.locations:
-        if (path := outbox / location).is_dir():
-            return path
+        # The records hold U+FFFD for each byte of a name that is not UTF-8.
+        pattern = glob.escape(str(outbox / location)).replace("\ufffd", "?")
+        if found := glob.glob(f"{pattern}/"):  # noqa: PTH207 (`Path.glob` takes no absolute pattern)
+            return Path(min(found))
     raise UserError(f"the bundle {facts.id} is no longer at {facts.locations[-1]}; give its folder with --bundle")
 
 

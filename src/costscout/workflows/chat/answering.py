@@ -13,7 +13,7 @@ from costscout.agents.tools.desk import Desk
 from costscout.errors import Blocked, NothingExplored
 from costscout.records.events import FellBack, Opened, Quarantined, now
 from costscout.records.history import Conversation
-from costscout.text import one_line
+from costscout.text import counted, one_line
 from costscout.workflows.chat.state import Mark, Memory
 from costscout.workflows.chat.store import ChatLog, ChatStore
 from costscout.workflows.chat.turns import Turn
@@ -30,13 +30,11 @@ class Chat:
     async def answer(self, question: str) -> str:
         """Raises `Blocked` or `NothingExplored` for a turn without an answer. The chat can go on after either."""
         turn = self.log.ask(question)
-        await self._distil()
-        answer, conversation = await self._ask(turn)
+        answer, conversation = await self._ask_with_what_fits(turn)
         if conversation.ended == "blocked" and (suspects := self.store.suspects(self.store.window)):
             self.store.mark(*(_mark(number, "quarantine", conversation) for number in suspects))
             self.notify(f"{_named(suspects)} was declined before and is now in quarantine. Asking again.")
-            await self._distil()
-            answer, conversation = await self._ask(turn)
+            answer, conversation = await self._ask_with_what_fits(turn)
         if conversation.ended == "blocked":
             self.store.mark(_mark(turn.number, "quarantine", conversation))
             raise Blocked(
@@ -47,7 +45,24 @@ class Chat:
         if _fell_back(conversation):
             self.store.mark(_mark(turn.number, "fallback", conversation))
         self.log.answer(turn, answer)
+        self.store.use_window(min(self.store.window_size + 1, self.team.journal.history.settings.window))
         return answer
+
+    async def _ask_with_what_fits(self, turn: Turn) -> tuple[str, Conversation]:
+        """An unanswered turn pushes no old one out, so a window too long for the model would end the chat for good."""
+        size = self.store.window_size
+        while True:
+            await self._distil()
+            answer, conversation = await self._ask(turn)
+            if conversation.ended != "context_window":
+                return answer, conversation
+            if not (held := len(self.store.window)):  # the old turns were not the cause
+                self.store.use_window(size)
+                return answer, conversation
+            self.store.use_window(held // 2)
+            self.notify(
+                f"The prompt is too long for the model. Asking again with {counted(held // 2, 'earlier turn')}."
+            )
 
     async def _ask(self, turn: Turn) -> tuple[str, Conversation]:
         window, memory = self.store.window, self.store.memory.text

@@ -44,6 +44,10 @@ class ChatStore:
         self._marks = read_state(folder / "safeguard.json", Marks, remedy) or Marks(format=1, window=window, marks=[])
         self._memory = read_state(folder / "memory.json", Memory, "Remove it, and it is distilled again") or Memory()
 
+    @property
+    def window_size(self) -> int:
+        return self._marks.window
+
     def use_window(self, size: int) -> None:
         if size != self._marks.window:
             self._marks.window = size
@@ -69,8 +73,8 @@ class ChatStore:
             if turn.question and (turn.answer or turn.number in restored)
         ]
         placed.sort(key=lambda pair: (pair[0], pair[1].number in restored))
-        turns, size = [turn for _, turn in placed], self._marks.window
-        older, newer = ([turn for turn in part if turn.number not in held] for part in (turns[:-size], turns[-size:]))
+        turns, cut = [turn for _, turn in placed], max(len(placed) - self._marks.window, 0)
+        older, newer = ([turn for turn in part if turn.number not in held] for part in (turns[:cut], turns[cut:]))
         return older, newer
 
     @property
