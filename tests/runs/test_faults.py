@@ -192,6 +192,13 @@ def test_a_run_that_explored_nothing_stops_and_can_be_given_more_turns(cli, serv
     cli("replay", "r", "--check").ok()
 
 
+def test_a_navigator_s_added_turns_change_nothing_for_leads_already_followed(cli, server):
+    server.model = by_role(navigator=[use(lead("paths")), use(submit(SOIL))], hypothesiser=[use(read())])
+    assert "nothing was explored" in cli(*EXPLORE, "--max-turns", "1").stopped
+    assert "Cut short" not in cli("resume", "r", "--max-turns", "9").ok().stdout
+    cli("replay", "r", "--check").ok()
+
+
 @pytest.mark.parametrize(
     "reply",
     [Reply([]), Reply([text(" ")], thinks=False), use(POISON, stop_reason="end_turn"), use()],

@@ -14,7 +14,7 @@ from costscout.cli.options import Flags
 from costscout.cli.progress import showing_progress
 from costscout.cli.signals import SIGNALS
 from costscout.cli.sources import as_bundles
-from costscout.errors import Blocked, NothingExplored, RunStopped, UserError
+from costscout.errors import Blocked, Interrupted, NothingExplored, RunStopped, UserError
 from costscout.providers.budget import Amount, LocalLedger
 from costscout.providers.connection import check_access, connect
 from costscout.records.decisions import rejections_by_bundle
@@ -102,9 +102,11 @@ def _typed_questions() -> Iterator[str]:
         try:
             with SIGNALS.immediate():
                 question = input("\n> " if at_terminal else "").strip()
-        except EOFError:
+        except (EOFError, Interrupted) as ending:
             if at_terminal:
-                show("")  # or the shell's prompt lands behind ours
+                show("")  # or the next line lands behind our prompt
+            if isinstance(ending, Interrupted):
+                raise
             return
         if question.lower() in _FAREWELLS:
             return

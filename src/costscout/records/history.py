@@ -118,6 +118,8 @@ class History:
         self.repriced: dict[str, Repriced] = {}
         self.ended: RunEnded | None = None
         self.withheld: tuple[DocumentName, ...] = ()
+        self.before_reopening: set[str] = set()
+        """The conversations that began before a run that had explored nothing was given more turns."""
         self.usage = Usage()
         """A running total, since the progress view asks for it at every event."""
         for event in records.events:
@@ -148,6 +150,8 @@ class History:
                 self.repriced = {}  # a run resumes only on the bundles that it began with
                 for conversation in event.reopened:
                     self.by_id[conversation].ended = None
+                if event.reopened:
+                    self.before_reopening = set(self.by_id)
 
     @cached_property
     def bundles(self) -> dict[str, BundleFacts]:

@@ -6,7 +6,7 @@ from costscout.agents.team import Team
 from costscout.agents.tools.desk import Desk
 from costscout.errors import Blocked, NothingExplored
 from costscout.records.candidates import validated_in
-from costscout.records.events import Explored
+from costscout.records.events import Explored, Lead
 from costscout.records.history import History
 
 
@@ -25,17 +25,16 @@ async def _navigate_and_hypothesise(team: Team, question: str) -> None:
     await team.side_by_side(
         [team.converse(NAVIGATOR, "navigator", navigator, order=(0,), task=navigator_task(question))]
     )
-    await team.side_by_side(
-        team.converse(
-            HYPOTHESISER,
-            f"hypothesiser-{number}",
-            Desk(team.library, f"P{number}.", dict(navigator.proposals)),
-            order=(1, number),
-            task=hypothesiser_task(question, lead, team.library, navigator.proposals.values()),
-            subject=lead.focus,
-        )
-        for number, lead in enumerate(navigator.leads, 1)
-    )
+
+    async def follow(number: int, lead: Lead) -> None:
+        name = f"hypothesiser-{number}"
+        # What the navigator submitted in its added turns was not there when this conversation began.
+        submitted = {} if name in team.journal.history.before_reopening else dict(navigator.proposals)
+        task = hypothesiser_task(question, lead, team.library, submitted.values())
+        desk = Desk(team.library, f"P{number}.", submitted)
+        await team.converse(HYPOTHESISER, name, desk, order=(1, number), task=task, subject=lead.focus)
+
+    await team.side_by_side(follow(number, lead) for number, lead in enumerate(navigator.leads, 1))
 
 
 def _require_something_explored(history: History) -> None:
