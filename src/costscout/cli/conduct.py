@@ -47,6 +47,7 @@ def resume(files: RunFiles, history: History, bundles: Sequence[Path], flags: Fl
     settings = configuration.settings
     check_access(settings)
     read_decisions(files.decisions)  # damage would otherwise show only after the spending, as the reports are written
+    bundles = as_bundles(bundles, files.outbox, {})
     build_indexes(find_bundles(history.started, files.outbox, bundles))
     try:
         conduct(resume_run(files, settings, bundles), settings, configuration.fallback_model)

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from costscout.bundles.bundle import is_bundle
 from costscout.cli.ingest import as_bundle
 from costscout.cli.options import IMPORT_OPTIONS, Flags
-from costscout.ingest.options import IngestOptions
+from costscout.errors import UserError
+from costscout.ingest.options import NO_SCHEDULE, IngestOptions
 
 
 def import_options(flags: Flags) -> IngestOptions:
@@ -14,4 +16,10 @@ def import_options(flags: Flags) -> IngestOptions:
 
 def as_bundles(sources: Sequence[Path], outbox: Path, flags: Flags) -> list[Path]:
     """A source that is not a bundle is ingested into the outbox, and reused from there while it is unchanged."""
-    return [as_bundle(source, outbox / "bundles", import_options(flags)) for source in sources]
+    options = import_options(flags)
+    if len(sources) > 1 and options.schedule not in (None, NO_SCHEDULE):
+        raise UserError("--schedule would count the same prices in every project; `costscout ingest` each one first")
+    # Beside a raw pack, the options are meant for that pack. With bundles alone, they are refused as useless.
+    ready = [source for source in sources if is_bundle(source)] if len(sources) > 1 else []
+    untouched = ready if len(ready) < len(sources) else []
+    return [source if source in untouched else as_bundle(source, outbox / "bundles", options) for source in sources]

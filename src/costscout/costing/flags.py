@@ -54,7 +54,7 @@ def _rate_flags(proposal: Proposal, baseline: Baseline) -> Iterator[str]:
     assumed = [item for item in proposal.add if item.basis == "assumption"]
     if assumed:
         rates = (f"{clipped(i.description, 40)} at {show_number(i.rate)} per {clipped(i.unit, 20)}" for i in assumed)
-        yield f"Assumed rate: no document supports {listed(rates, 3)}."
+        yield f"Assumed rate: no document supports {listed(rates, 3).removesuffix('.')}."
     if certain := [
         clipped(item.description, 40)
         for item in proposal.add

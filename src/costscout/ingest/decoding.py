@@ -1,12 +1,7 @@
 """Turning the bytes of a text file into text."""
 
-import logging
-
 from costscout import text
 from costscout.errors import UserError
-
-# Undecodable bytes show as U+FFFD in the text. The library would also say so on stderr, without naming the file.
-logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:

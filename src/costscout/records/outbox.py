@@ -96,6 +96,8 @@ def find_run(run: str, outbox: Path) -> RunFiles:
     for files in candidates:
         if os.path.isfile(files.records):  # noqa: PTH113 (`Path.is_file` raises on a name that is too long)
             return files
+    if os.path.lexists(outbox / f"{run}-portfolio.json"):
+        raise UserError(f"{run} is a portfolio. Name one of its runs ({run}-PROJECT), or repeat `portfolio`")
     latest = ", ".join(files.run_id for files in latest_runs(outbox)[:5])
     raise UserError(
         f"found no records of run {run}. "

@@ -8,8 +8,7 @@ from costscout.costing.money import show_money, show_number
 from costscout.costing.price_gaps import PriceGap
 from costscout.costing.wording import listed
 from costscout.records.portfolio import CurrencyTotal, PortfolioResult, ProjectEntry, SelectedProposal
-from costscout.reports.rendering import share
-from costscout.reports.wording import CHECKED, STOPS
+from costscout.reports.wording import CHECKED, STOPS, share
 from costscout.text import counted, one_line
 
 _MOST_ROWS = 10

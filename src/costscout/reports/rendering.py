@@ -5,6 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from costscout.costing.money import WIDE, round_money
+from costscout.reports.wording import share
 from costscout.text import counted, printable
 
 if TYPE_CHECKING:
@@ -29,18 +30,6 @@ def number(value: Decimal, least_decimals: int = 0) -> str:
     """A quantity or rate with every digit that it has."""
     decimals = max(-int(value.normalize(WIDE).as_tuple().exponent), least_decimals)
     return f"{value:,.{decimals}f}".replace("-", "−")
-
-
-def share(part: Decimal, whole: Decimal, decimals: int = 1) -> str:
-    """A percentage that never rounds a little to nothing, or nearly all to all."""
-    if whole <= 0:
-        return "–"
-    percent, step = 100 * part / whole, Decimal(1).scaleb(-decimals)
-    if 0 < percent <= step / 2:
-        return f"<{step}%"
-    if 100 - step / 2 <= percent < 100:
-        return f">{100 - step}%"
-    return f"{percent:.{decimals}f}%".replace("-", "−")
 
 
 def width(part: Decimal, whole: Decimal) -> str:

@@ -16,7 +16,7 @@ from costscout.records.candidates import DEBATERS, explored_proposals, validated
 from costscout.records.events import BundleFacts, FellBack, Placing, Quarantined, Replied
 from costscout.records.history import Call, Conversation, History
 from costscout.records.outcome import conclude
-from costscout.reports.wording import CHECKED, about_block, about_stop
+from costscout.reports.wording import CHECKED, about_block, about_stop, share
 from costscout.text import counted, one_line
 
 _MOST_LISTED = 30
@@ -171,8 +171,8 @@ def _totals(totals: Totals) -> Iterator[str]:
     def money(amount: Decimal) -> str:
         return show_money(amount, totals.currency)
 
-    share = f", {totals.saving / totals.baseline_total:.1%} of the baseline" if totals.baseline_total > 0 else ""
-    yield f"== Saving for {totals.bundle_id}: {money(totals.saving)}{share}"
+    part = f", {share(totals.saving, totals.baseline_total)} of the baseline" if totals.baseline_total > 0 else ""
+    yield f"== Saving for {totals.bundle_id}: {money(totals.saving)}{part}"
     if not totals.saving and not totals.life_cycle_value:
         return
     yield (
@@ -181,7 +181,7 @@ def _totals(totals: Totals) -> Iterator[str]:
     )
     yield totals.range_in_words()
     if totals.assumed_share:
-        yield f"{totals.assumed_share:.0%} of it comes from proposals with an assumed rate."
+        yield f"{share(totals.assumed_share, Decimal(1), 0)} of it comes from proposals with an assumed rate."
     if totals.owner_saving != totals.saving:
         yield f"The owner keeps {money(totals.owner_saving)}."
     if totals.life_cycle_value:

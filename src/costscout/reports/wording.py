@@ -1,5 +1,7 @@
 """Sentences that several reports share."""
 
+from decimal import Decimal
+
 from costscout.records.events import FellBack, Quarantined
 from costscout.records.history import History
 
@@ -16,6 +18,18 @@ STOPS = {
     "cluster": "the cluster failed",
     "bug": "it met a bug in costscout",
 }
+
+
+def share(part: Decimal, whole: Decimal, decimals: int = 1) -> str:
+    """A percentage that never rounds a little to nothing, or nearly all to all."""
+    if whole <= 0:
+        return "–"
+    percent, step = 100 * part / whole, Decimal(1).scaleb(-decimals)
+    if 0 < percent <= step / 2:
+        return f"<{step}%"
+    if 100 - step / 2 <= percent < 100:
+        return f">{100 - step}%"
+    return f"{percent:.{decimals}f}%".replace("-", "−")
 
 
 def about_stop(history: History) -> str:

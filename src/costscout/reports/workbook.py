@@ -17,9 +17,9 @@ from costscout.reports.findings import (
     run_facts,
     sentence,
 )
-from costscout.reports.rendering import moment, share
+from costscout.reports.rendering import moment
 from costscout.reports.spreadsheet import Cell, Column, Formula, Sheet, Spreadsheet
-from costscout.reports.wording import CHECKED
+from costscout.reports.wording import CHECKED, share
 from costscout.text import one_line
 
 _SUMMARY = (Column("Item", 34), Column("Amount", 18, "money"), Column("Currency", 10), Column("Note", 100))

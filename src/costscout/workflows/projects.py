@@ -9,6 +9,7 @@ from pathlib import Path
 
 from costscout.agents.library import Project
 from costscout.bundles.bundle import Bundle, open_bundle
+from costscout.bundles.folder import INGEST_REPORT
 from costscout.costing.screening import survey
 from costscout.costing.verdict import Precedent
 from costscout.errors import UserError
@@ -92,10 +93,11 @@ def locate(facts: BundleFacts, outbox: Path) -> Path:
 
 
 def changed_files(facts: BundleFacts, bundle: Bundle) -> list[str]:
+    """The import's own bookkeeping is left out: it can change while all that a run reads stays the same."""
     then, today = facts.files, bundle.hashes()
     return [
         f"{facts.id}/{path} ({'removed' if path not in today else 'added' if path not in then else 'changed'})"
-        for path in sorted(then.keys() | today.keys())
+        for path in sorted((then.keys() | today.keys()) - {INGEST_REPORT})
         if then.get(path) != today.get(path)
     ]
 
