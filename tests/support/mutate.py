@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).parents[2]
-CATCH = "    except RunStopped as stop:\n        run.end_early(stop.kind, str(stop))\n        return stop\n"
+CATCH = "    except RunStopped as stop:\n        run.end_early(stop)\n        return stop\n"
 WIDE_CATCH = (
     "    except Exception as error:\n"
     "        stop = error if isinstance(error, RunStopped) else RunStopped(repr(error))\n"
-    "        run.end_early(getattr(stop, 'kind', 'bug'), str(stop))\n"
+    "        run.end_early(error)\n"
     "        return stop\n"
 )
 

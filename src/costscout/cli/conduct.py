@@ -25,7 +25,7 @@ from costscout.records.outbox import RunFiles, new_run, require_room
 from costscout.records.settings import Settings
 from costscout.reports.transcript import transcript
 from costscout.reports.wording import about_cost
-from costscout.workflows.projects import build_indexes, find_bundles, open_projects
+from costscout.workflows.projects import build_indexes, open_projects, unchanged_projects
 from costscout.workflows.run import Run, resume_run, start_run
 
 
@@ -47,10 +47,11 @@ def resume(files: RunFiles, history: History, bundles: Sequence[Path], flags: Fl
     settings = configuration.settings
     check_access(settings)
     read_decisions(files.decisions)  # damage would otherwise show only after the spending, as the reports are written
-    bundles = as_bundles(bundles, files.outbox, {})
-    build_indexes(find_bundles(history.started, files.outbox, bundles))
+    projects = unchanged_projects(history.started, files.outbox, as_bundles(bundles, files.outbox, {}))
+    if not settings.offline:
+        build_indexes(project.bundle for project in projects)
     try:
-        conduct(resume_run(files, settings, bundles), settings, configuration.fallback_model)
+        conduct(resume_run(files, settings, projects), settings, configuration.fallback_model)
     except Divergence as divergence:
         raise UserError(
             f"{divergence}, so this version cannot go on. Resume with costscout {history.started.version}"

@@ -27,7 +27,7 @@ async def exploration_seam(run: Run, team: Team, *, ends_the_run: bool = True) -
         if ends_the_run:
             run.end()
     except RunStopped as stop:
-        run.end_early(stop.kind, str(stop))
+        run.end_early(stop)
         return stop
     finally:
         _note_a_bug(run)
@@ -52,7 +52,7 @@ async def full_run_seam(
                 review(run)
         run.end()
     except RunStopped as stop:
-        run.end_early(stop.kind, str(stop))
+        run.end_early(stop)
         return stop
     finally:
         wind_up(run)
@@ -76,4 +76,4 @@ def _note_a_bug(run: Run) -> None:
     """Called in a `finally`, where the exception that is passing through can be seen without being caught."""
     passing = sys.exception()
     if isinstance(passing, Exception) and run.history.ended is None:
-        run.end_early("bug", f"{type(passing).__name__}: {passing}")
+        run.end_early(passing)

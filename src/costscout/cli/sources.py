@@ -20,6 +20,5 @@ def as_bundles(sources: Sequence[Path], outbox: Path, flags: Flags) -> list[Path
     if len(sources) > 1 and options.schedule not in (None, NO_SCHEDULE):
         raise UserError("--schedule would count the same prices in every project; `costscout ingest` each one first")
     # Beside a raw pack, the options are meant for that pack. With bundles alone, they are refused as useless.
-    ready = [source for source in sources if is_bundle(source)] if len(sources) > 1 else []
-    untouched = ready if len(ready) < len(sources) else []
-    return [source if source in untouched else as_bundle(source, outbox / "bundles", options) for source in sources]
+    targets = [source for source in sources if not is_bundle(source)] or sources
+    return [as_bundle(source, outbox / "bundles", options) if source in targets else source for source in sources]

@@ -85,7 +85,7 @@ async def _take_questions(run: Run, chat: Chat, message: str | None) -> None:
                 tell(one_line(f"No answer: {unanswered}. You can go on."))
         run.end()
     except RunStopped as stop:
-        run.end_early(stop.kind, str(stop))
+        run.end_early(stop)
         raise
     finally:
         if run.history.settings.is_live:

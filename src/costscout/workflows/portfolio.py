@@ -6,10 +6,9 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 
 from costscout.costing.price_gaps import ItemRate, price_gaps
-from costscout.errors import RunStopped, StorageError, UserError
+from costscout.errors import StorageError, UserError
 from costscout.ingest.options import IngestOptions
 from costscout.providers.budget import Amount, LocalLedger, spent_in
-from costscout.providers.credentials import redact
 from costscout.providers.portfolio_lanes import PortfolioLanes
 from costscout.records.artefacts import write_artefact
 from costscout.records.decisions import rejections_by_bundle
@@ -29,6 +28,7 @@ from costscout.records.settings import Settings
 from costscout.text import encodable
 from costscout.workflows.portfolio_folder import NO_SCHEDULE_IN_IT, Listing, name_projects
 from costscout.workflows.portfolio_job import Attempt, Job, Seams, history_of
+from costscout.workflows.run import stop_of
 
 Venue = Callable[[Job], Awaitable[Attempt]]
 """Where jobs are done: in this process, or on a cluster."""
@@ -162,7 +162,7 @@ class Portfolio:
             run_id=self.order.files.id,
             began=self._began,
             completed=is_final and not unfinished and stop is None,
-            stopped=_as_stop(stop) if stop else None,
+            stopped=stop_of(stop) if stop else None,
             totals=totals_by_currency(finished),
             projects=projects,
             proposals=ranked_proposals(finished),
@@ -178,9 +178,3 @@ class Portfolio:
                 if (given := self._importing[each.name].model_dump(mode="json", exclude_defaults=True))
             },
         )
-
-
-def _as_stop(cause: BaseException) -> Stop:
-    if isinstance(cause, RunStopped):
-        return Stop(kind=cause.kind, message=encodable(str(cause)))
-    return Stop(kind="bug", message=encodable(redact(f"{type(cause).__name__}: {cause}")))

@@ -33,7 +33,7 @@ from costscout.records.log import read_records
 from costscout.records.outbox import RunFiles
 from costscout.records.portfolio import currency_of
 from costscout.text import encodable
-from costscout.workflows.projects import changed_files, open_projects
+from costscout.workflows.projects import build_indexes, changed_files, open_projects
 from costscout.workflows.run import Run, resume_run, start_run
 
 _SELDOM_SCHEDULES = (".txt", ".xml")
@@ -83,10 +83,9 @@ async def attempt(job: Job, connection: Connection) -> Attempt:
 async def _attempt(job: Job, connection: Connection) -> Attempt:
     files, settings, history = job.files, connection.settings, history_of(job.files)
     is_finished = history is not None and history.completed
-    opened = await _open_aside(job, with_index=not (is_finished or settings.offline))
-    if opened is None:
+    project = await _open_aside(job, with_index=not (is_finished or settings.offline))
+    if project is None:
         return Attempt.failed("changed", "it no longer holds a price schedule") if history else Attempt("no_project")
-    path, project = opened
     if history and (changes := changed_files(history.started.bundles[0], project.bundle)):
         return Attempt.failed("changed", f"it has changed since its run began: {listed(changes, 3)}")
 
@@ -94,7 +93,11 @@ async def _attempt(job: Job, connection: Connection) -> Attempt:
         if _reports_are_stale(files):
             job.seams.write_reports(files, history)
     else:
-        with resume_run(files, settings, [path]) if history else start_run(files, "run", settings, [project]) as run:
+        if history:
+            opening = resume_run(files, settings, [Project(project.bundle, history.started.bundles[0])])
+        else:
+            opening = start_run(files, "run", settings, [project])
+        with opening as run:
             if stop := await job.seams.full_run(run, run.team(connection)):
                 return Attempt.failed("stopped", stop, stop.kind)
     baseline, currency = project.bundle.baseline, currency_of(project.facts)
@@ -122,7 +125,7 @@ def _opener() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(1, "opener")
 
 
-async def _open_aside(job: Job, *, with_index: bool) -> tuple[Path, Project] | None:
+async def _open_aside(job: Job, *, with_index: bool) -> Project | None:
     """A large pack takes minutes to ingest, during which the replies for other projects must still be read."""
     abandoned = threading.Event()
 
@@ -136,14 +139,14 @@ async def _open_aside(job: Job, *, with_index: bool) -> tuple[Path, Project] | N
         abandoned.set()
 
 
-def _open(job: Job, with_index: bool, on_progress: ProgressListener) -> tuple[Path, Project] | None:
+def _open(job: Job, with_index: bool, on_progress: ProgressListener) -> Project | None:
     path = job.source if is_bundle(job.source) else _ingested(job, on_progress)
     if path is None:
         return None
     (project,) = open_projects([path], job.files.outbox, job.rejections)
     if with_index:
-        project.bundle.search(project.facts.id, 1)
-    return path, project
+        build_indexes([project.bundle])
+    return project
 
 
 def _ingested(job: Job, on_progress: ProgressListener) -> Path | None:

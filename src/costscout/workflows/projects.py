@@ -12,6 +12,7 @@ from costscout.bundles.bundle import Bundle, open_bundle
 from costscout.bundles.folder import INGEST_REPORT
 from costscout.costing.screening import survey
 from costscout.costing.verdict import Precedent
+from costscout.costing.wording import listed
 from costscout.errors import UserError
 from costscout.records.decisions import Decision
 from costscout.records.events import BundleFacts, RunStarted, UnreadFile
@@ -105,9 +106,8 @@ def changed_files(facts: BundleFacts, bundle: Bundle) -> list[str]:
 def unchanged_projects(started: RunStarted, outbox: Path, given: Sequence[Path] = ()) -> list[Project]:
     projects = list(map(Project, find_bundles(started, outbox, given), started.bundles))
     if changes := [change for project in projects for change in changed_files(project.facts, project.bundle)]:
-        more = f" and {len(changes) - 20} more" if len(changes) > 20 else ""
         raise UserError(
-            f"the bundle has changed since run {started.run_id} began: {', '.join(changes[:20])}{more}. "
+            f"the bundle has changed since run {started.run_id} began: {listed(changes, 20)}. "
             "Restore these files, or start a new run"
         )
     return projects

@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from costscout import __version__
 from costscout.agents.library import Library, Project
 from costscout.agents.team import Team
-from costscout.errors import StorageError
+from costscout.errors import RunStopped, StorageError
 from costscout.providers.connection import Connection
 from costscout.providers.credentials import redact
 from costscout.providers.halt import Halt
@@ -19,7 +18,6 @@ from costscout.records.log import Records, create_log, reopen_log
 from costscout.records.outbox import RunFiles, require_room
 from costscout.records.settings import Settings
 from costscout.text import encodable
-from costscout.workflows.projects import unchanged_projects
 
 
 @dataclass(frozen=True)
@@ -39,14 +37,20 @@ class Run:
     def end(self) -> None:
         self.journal.append(RunEnded(at=now()))
 
-    def end_early(self, kind: str, message: str) -> None:
-        stop = Stop(kind=kind, message=encodable(redact(message)))
-        self.record_if_there_is_room(RunEnded(at=now(), stopped=stop))
+    def end_early(self, cause: BaseException) -> None:
+        self.record_if_there_is_room(RunEnded(at=now(), stopped=stop_of(cause)))
 
     def record_if_there_is_room(self, event: Event) -> None:
         """For the last events of a run, which cost nothing to take again: the artefacts matter more."""
         with suppress(StorageError):
             self.journal.append(event)
+
+
+def stop_of(cause: BaseException) -> Stop:
+    """Whatever is not one of our stops is a bug."""
+    if isinstance(cause, RunStopped):
+        return Stop(kind=cause.kind, message=encodable(redact(str(cause))))
+    return Stop(kind="bug", message=encodable(redact(f"{type(cause).__name__}: {cause}")))
 
 
 @contextmanager
@@ -61,11 +65,11 @@ def start_run(files: RunFiles, mode: Mode, settings: Settings, projects: Sequenc
 
 
 @contextmanager
-def resume_run(files: RunFiles, settings: Settings, bundles: Sequence[Path] = ()) -> Iterator[Run]:
+def resume_run(files: RunFiles, settings: Settings, projects: Sequence[Project]) -> Iterator[Run]:
+    """`projects` are the run's own bundles with their recorded facts, which the caller has found unchanged."""
     require_room(files.outbox)
     with reopen_log(files.records) as (log, records):
         journal = Journal(records, log)
-        projects = unchanged_projects(records.started, files.outbox, bundles)
         journal.append(Resumed(at=now(), settings=settings, reopened=_to_reopen(journal.history, settings)))
         yield Run(files, journal, Library(projects, settings.context_window))
 
