@@ -28,12 +28,15 @@ def schedules(
     """
     from costscout.base.errors import UserError
     from costscout.base.text import one_line
+    from costscout.ingest.formats import Format, format_of
     from costscout.ingest.schedules.reader import ReadOptions, read_price_sets
 
     if decimal not in (None, ".", ","):
         raise UserError(f"--decimal is . or , and not {decimal!r}")
     options = ReadOptions.model_validate({"encoding": encoding, "columns": columns, "decimal": decimal})
     price_sets = read_price_sets(file, options)
+    if not price_sets and format_of(file.name) is Format.ITEMS:
+        raise UserError(f"{one_line(file.name)} holds no price schedule in a known format")
     if not price_sets:
         raise UserError(
             f"found no price schedule in {one_line(file.name)}: it needs rows with a description and with a quantity, "

@@ -26,6 +26,20 @@ class Format(StrEnum):
         return self in (Format.PDF, Format.WORD, Format.SLIDES, Format.WORKBOOK, Format.PICTURE, Format.ZIP)
 
 
+GAEB_SUFFIXES = frozenset(f".{generation}8{phase}" for generation in "dpx" for phase in range(1, 7))
+EXCHANGE_SUFFIXES = GAEB_SUFFIXES | {".bc3", ".xml"}
+
+_AS_WORKBOOK = "which is not read; export the priced bill as a workbook"
+UNREAD_SCHEDULES = {
+    ".onlv": f"an ÖNORM A 2063 file, {_AS_WORKBOOK}",
+    **dict.fromkeys((".crbx", ".01s", ".e1s"), f"a SIA 451 file, {_AS_WORKBOOK}"),
+    **dict.fromkeys((".xpwe", ".pwe"), f"a PriMus file, {_AS_WORKBOOK}"),
+    **dict.fromkeys((".presto", ".pzh"), "a Presto file, which is not read; export it as BC3"),
+    **dict.fromkeys((".x31", ".d11"), "a GAEB or REB take-off, which is not read; it holds no prices"),
+    **dict.fromkeys((".x89", ".p89"), "a GAEB invoice, which is not read; use the order (X86)"),
+}
+"""What a file with each suffix is, and what can be done about it."""
+
 _SUFFIXES = {
     Format.PDF: ".pdf",
     Format.WORD: ".docx .docm .dotx .doc .odt .rtf .odp .ppt",
@@ -37,7 +51,7 @@ _SUFFIXES = {
     Format.MARKDOWN: ".md .markdown",
     Format.TEXT: ".txt",
     Format.PICTURE: ".png .jpg .jpeg .tif .tiff",
-    Format.ITEMS: ".bc3 .xml .x81 .x82 .x83 .x84 .x85 .x86",
+    Format.ITEMS: " ".join(EXCHANGE_SUFFIXES),
     Format.ZIP: ".zip",
 }
 _FORMATS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
@@ -45,7 +59,6 @@ _ADVICE = {
     ".msg": "save it as .eml",
     **dict.fromkeys((".7z", ".rar", ".tar", ".gz", ".tgz"), "unpack it first"),
     **dict.fromkeys((".dwg", ".dxf", ".dgn"), "print it to PDF"),
-    **dict.fromkeys((".d81", ".d83", ".d84", ".d86", ".p83", ".p84", ".p86"), "export it as GAEB XML"),
 }
 
 
@@ -59,4 +72,4 @@ def format_of(name: str) -> Format | None:
 
 def why_unknown(name: str) -> str:
     advice = _ADVICE.get(suffix_of(name))
-    return "unknown file type" + (f"; {advice}" if advice else "")
+    return UNREAD_SCHEDULES.get(suffix_of(name)) or "unknown file type" + (f"; {advice}" if advice else "")

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from costscout.base.decoding import decode
 from costscout.base.errors import UserError
-from costscout.ingest.schedules.exchange.bc3 import read_bc3
+from costscout.ingest.formats import EXCHANGE_SUFFIXES
+from costscout.ingest.schedules.exchange.recognition import read_exchange
 from costscout.ingest.schedules.priceset import PriceSet
 from costscout.ingest.schedules.printed.pages import read_pdf, read_printed
 from costscout.ingest.schedules.source import ReadOptions, Source
@@ -17,8 +18,7 @@ MOST_BYTES = 200 << 20
 """For a file that is not a PDF."""
 
 _WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
-_XML = frozenset({".xml", ".x81", ".x82", ".x83", ".x84", ".x85", ".x86"})
-SUFFIXES = _WORKBOOKS | _XML | {".csv", ".tsv", ".txt", ".pdf", ".bc3"}
+SUFFIXES = _WORKBOOKS | EXCHANGE_SUFFIXES | {".csv", ".tsv", ".txt", ".pdf"}
 
 
 def read_price_sets(
@@ -49,24 +49,10 @@ def _read(source: Source) -> list[PriceSet]:
         return read_pdf(source)
     if path.stat().st_size > MOST_BYTES:
         raise UserError(f"{source.name} is larger than {MOST_BYTES >> 20} MB: save the schedule alone")
-    if suffix in _XML:
-        return _read_xml(source)
-    if suffix == ".bc3":
-        return read_bc3(path.read_bytes(), source)
+    if (price_sets := read_exchange(source)) is not None:
+        return price_sets
     # Programs export delimited text under the name of an old workbook, and people rename workbooks.
     if opening.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or suffix in _WORKBOOKS - {".xls"}:
         return read_workbook(source)
     text = decode(path.read_bytes(), source.options.encoding).text
     return read_delimited(text, source) or read_printed(text.split("\f"), source)
-
-
-def _read_xml(source: Source) -> list[PriceSet]:
-    from costscout.ingest.schedules.exchange import gaeb, markup, ns3459
-
-    readers = {"GAEB": gaeb.read_gaeb, "NS3459": ns3459.read_ns3459, "ProsjektNS": ns3459.read_ns3459}
-    root = markup.root_name(source.path)
-    if root in readers:
-        return readers[root](markup.parse(source.path, source.name), source)
-    if source.path.suffix.lower() != ".xml":
-        raise UserError(f"{source.name} is not GAEB DA XML: export it again as version 3")
-    return []
