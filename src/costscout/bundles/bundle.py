@@ -158,6 +158,9 @@ class Bundle:
     def paths(self) -> Sequence[str]:
         return self._paths
 
+    def sheet_paths(self) -> list[str]:
+        return [path for path in self._paths if self._catalogue.row(path).is_sheet]
+
     def hashes(self) -> dict[str, str]:
         return dict(zip(self._catalogue.rows, self._catalogue.digests(self._catalogue.rows), strict=True))
 

@@ -14,7 +14,7 @@ from costscout.bundles.document import Document, parse_document
 from costscout.bundles.folder import Unread, is_reserved, list_files, read_bytes, text_of
 from costscout.bundles.front_matter import split_front_matter
 
-_LAYOUT = f"{__version__}/1"
+_LAYOUT = f"{__version__}/2"
 # Up to here, reading a bundle anew is as quick as a cache, and a portfolio of them leaves nothing behind.
 _SMALL_FILES = 40
 _SMALL_BYTES = 200_000
@@ -30,6 +30,7 @@ class CatalogueRow(NamedTuple):
     size: int = 0
     superseded: bool = False
     notice: str | None = None
+    is_sheet: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,9 +79,9 @@ def _read_row(root: Path, path: str, stamp: int | None) -> CatalogueRow:
     document = parse_document(path, content)
     # The headings of an index name its sections, so only its front matter can name the bundle.
     title = split_front_matter(text_of(content))[0].text("title") if path == INDEX else document.title
-    size = len(document.text)
+    size, is_sheet = len(document.text), document.sheet is not None
     return CatalogueRow(
-        stamp, document.digest, title, document.description, size, document.superseded, _notice(document)
+        stamp, document.digest, title, document.description, size, document.superseded, _notice(document), is_sheet
     )
 
 

@@ -4,14 +4,32 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from costscout.base.digests import digest
 from costscout.base.text import one_line
 from costscout.bundles.folder import text_of
-from costscout.bundles.front_matter import split_front_matter
+from costscout.bundles.front_matter import FrontMatter, split_front_matter
+from costscout.bundles.regions import MARKED_REGIONS, Region, marked_regions
 
-_MARKER = re.compile(r"^<!-- at: (.+) -->(?:\n|\Z)", re.MULTILINE)
+SHEET_TYPE = "Drawing Sheet"
+
+_MARKER = re.compile(rf"^<!-- (?:at: (.+)|lines: ({MARKED_REGIONS})) -->(?:\n|\Z)", re.MULTILINE)
 _OPENING_HEADING = re.compile(r"\s*#{1,6}[ \t]+(.+)")
+
+
+class TitleBlock(NamedTuple):
+    """What a drawing sheet says of itself. What could not be read is empty."""
+
+    number: str = ""
+    title: str = ""
+    revision: str = ""
+
+
+class PrintedLine(NamedTuple):
+    start: int
+    end: int
+    region: Region
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,12 +49,21 @@ class Document:
     """What was wrong with the front matter."""
     digest: str = ""
     """Of the file as it was read."""
+    sheet: TitleBlock | None = None
+    """Set for a drawing sheet."""
+    little_read: bool = False
+    """The sheet shows more than its text holds."""
+    lines: tuple[PrintedLine, ...] = ()
+    """The lines of the text whose position on the page is known."""
 
     def place_at(self, offset: int) -> str | None:
         """Such as "spec.pdf, page 12"."""
+        return ", ".join(filter(None, (self.source, self.marker_at(offset)))) or None
+
+    def marker_at(self, offset: int) -> str:
+        """Such as "page 12"."""
         passed = self._markers_up_to(offset)
-        marker = self.places[passed - 1][1] if passed else ""
-        return ", ".join(filter(None, (self.source, marker))) or None
+        return self.places[passed - 1][1] if passed else ""
 
     def places_between(self, start: int, end: int) -> list[tuple[int, str | None]]:
         """The place at `start`, and each change of place before `end`, with their offsets."""
@@ -49,7 +76,7 @@ class Document:
 
 def parse_document(path: str, content: bytes) -> Document:
     front, body = split_front_matter(text_of(content))
-    text, places = _lift_markers(body)
+    text, places, lines = _lift_markers(body)
     successor = front.text("superseded_by")
     return Document(
         path=path,
@@ -62,17 +89,29 @@ def parse_document(path: str, content: bytes) -> Document:
         places=places,
         problem=front.problem,
         digest=digest(content),
+        sheet=_title_block(front),
+        little_read=front.text("little_read") == "true",
+        lines=lines,
     )
 
 
-def _lift_markers(body: str) -> tuple[str, tuple[tuple[int, str], ...]]:
+def _title_block(front: FrontMatter) -> TitleBlock | None:
+    if front.text("type") != SHEET_TYPE:
+        return None
+    return TitleBlock(front.text("sheet_number"), front.text("sheet_title"), front.text("revision"))
+
+
+def _lift_markers(body: str) -> tuple[str, tuple[tuple[int, str], ...], tuple[PrintedLine, ...]]:
     parts = _MARKER.split(body)
-    stretches, markers = parts[::2], parts[1::2]
-    places, offset = [], 0
-    for stretch, marker in zip(stretches, markers, strict=False):
+    places, lines, offset = [], [], len(parts[0])
+    for place, regions, stretch in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        if place:
+            places.append((offset, one_line(place, 120)))
+        else:
+            for region, line in zip(marked_regions(regions), re.finditer(".+", stretch), strict=False):
+                lines.append(PrintedLine(offset + line.start(), offset + line.end(), region))
         offset += len(stretch)
-        places.append((offset, one_line(marker, 120)))
-    return "".join(stretches), tuple(places)
+    return "".join(parts[::3]), tuple(places), tuple(lines)
 
 
 def _opening_heading(text: str) -> str:

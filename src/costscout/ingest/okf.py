@@ -14,7 +14,7 @@ from costscout.ingest.passages import Passage
 from costscout.ingest.paths import RESERVED, slug
 from costscout.ingest.splitting import Part, split
 
-_FORGED_MARKER = re.compile(r"<!--(?=\s*at:)")
+_FORGED_MARKER = re.compile(r"<!--(?=\s*(?:at|lines):)")
 _LINE_BREAKS = re.compile("\r\n?|[\v\f\x85\u2028\u2029]")
 
 

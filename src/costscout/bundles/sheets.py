@@ -1,0 +1,69 @@
+"""Drawing sheets: which ones a bundle holds, and where on a sheet its words stand."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from costscout.bundles.bundle import Bundle
+from costscout.bundles.document import Document
+from costscout.bundles.regions import Region, enclosing
+
+_PAGE = re.compile(r"page (\d{1,9})")
+
+
+@dataclass(frozen=True, slots=True)
+class Sheet:
+    path: str
+    number: str
+    """Empty if the title block gave none, and so are `title` and `revision`."""
+    title: str
+    revision: str
+    page: int
+    """Within the original file, from 1."""
+    superseded_by: str | None
+    """The path of the issue that counts in its place: the latest, or the tendered one where the user has named it."""
+    little_read: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    page: int
+    region: Region
+    """Around all of `lines`."""
+    lines: tuple[Region, ...]
+
+
+def list_sheets(bundle: Bundle, without: Collection[str] = ()) -> list[Sheet]:
+    """In the order of their files and pages."""
+    documents = [bundle.document(path) for path in bundle.sheet_paths() if path not in without]
+    documents.sort(key=lambda document: (document.source, _page_at(document, 0)))
+    return [
+        Sheet(each.path, *each.sheet, _page_at(each, 0), each.superseded_by, each.little_read)
+        for each in documents
+        if each.sheet
+    ]
+
+
+def place_of_span(document: Document, start: int, end: int) -> Place | None:
+    """Where `document.text[start:end]` is printed, in whole lines. Of a span over two pages, the part on the first."""
+    touched = [line for line in document.lines if line.start < max(end, start + 1) and start < line.end]
+    if not touched:
+        return None
+    page = _page_at(document, touched[0].start)
+    lines = tuple(line.region for line in touched if _page_at(document, line.start) == page)
+    return Place(page, enclosing(lines), lines)
+
+
+def place_of_quote(document: Document, quote: str) -> Place | None:
+    """Of its first occurrence, matched as evidence is."""
+    from costscout.bundles.folding import fold_document
+    from costscout.bundles.quotes import find_quote, fold_quote
+
+    needle = fold_quote(quote)
+    spans = find_quote(fold_document(document.text), needle) if needle and document.lines else []
+    return next(filter(None, (place_of_span(document, *span) for span in spans)), None)
+
+
+def _page_at(document: Document, offset: int) -> int:
+    page = _PAGE.fullmatch(document.marker_at(offset))
+    return int(page[1]) if page else 1
