@@ -6,6 +6,8 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters
 
+from support.cli import IMPORT_PATH
+
 
 @pytest.fixture
 def connected(cli):
@@ -15,7 +17,7 @@ def connected(cli):
         server = StdioServerParameters(
             command=sys.executable,
             args=["-m", "costscout", "mcp", *map(str, arguments)],
-            env={"COSTSCOUT_CACHE_DIR": os.environ["COSTSCOUT_CACHE_DIR"]},
+            env={"COSTSCOUT_CACHE_DIR": os.environ["COSTSCOUT_CACHE_DIR"], "PYTHONPATH": IMPORT_PATH},
             cwd=cli.folder,
         )
 

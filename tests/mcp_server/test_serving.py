@@ -27,7 +27,7 @@ def test_a_client_gets_the_agents_own_tools_and_the_brief(connected, mode):
     tools, brief = connected(look_around, BUNDLE, mode=mode)
 
     definitions = [tool.model_dump(include={"name", "description", "input_schema"}) for tool in tools]
-    assert definitions == HYPOTHESISER.define().tools
+    assert definitions == HYPOTHESISER.define(pictures=True).tools
     assert all(tool.annotations.read_only_hint for tool in tools)
     text = brief.messages[0].content.text
     assert prompt("craft") in text and prompt("proposals") in text

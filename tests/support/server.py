@@ -98,7 +98,14 @@ class Request:
     @property
     def results(self):
         """The texts of the newest tool results."""
-        return [b["content"] for b in api_rules.blocks_of(self.messages[-1]["content"]) if b["type"] == "tool_result"]
+        newest = (b for b in api_rules.blocks_of(self.messages[-1]["content"]) if b["type"] == "tool_result")
+        return [api_rules.blocks_of(block["content"])[0]["text"] for block in newest]
+
+    @property
+    def pictures(self):
+        """All that the request holds, opened."""
+        blocks = (block for message in self.messages for block in api_rules.blocks_of(message["content"]))
+        return [api_rules.opened(picture) for block in blocks for picture in api_rules.pictures_in(block)]
 
     @property
     def text(self):
@@ -171,6 +178,7 @@ class _Handler(BaseHTTPRequestHandler):
             return error(401, "authentication_error", f"invalid key: {self.headers.get('authorization')}")
         try:
             api_rules.require(self.path.split("?")[0] == "/v1/messages", "no such route")
+            api_rules.require(int(self.headers["content-length"]) <= api_rules.LARGEST_REQUEST, "request too large")
             api_rules.require(self.headers.get("anthropic-version"), "anthropic-version is missing")
             api_rules.require(self.headers.get("content-type") == "application/json", "the body must be JSON")
             prompt = api_rules.check(request.body, after_pause=server.paused)

@@ -8,14 +8,16 @@ from costscout.bundles.bundle import Bundle
 from costscout.costing.baseline import CostLine
 from costscout.costing.screening.similar import Similarity
 from costscout.records.events import BundleFacts
+from costscout.records.pictures import PictureStore
 
 
 @dataclass(frozen=True)
 class Sizes:
-    """How much a model is sent and may answer at once. Text is measured in bytes, replies in tokens."""
+    """How much a model is sent and may answer at once. Text is measured in bytes, pictures and replies in tokens."""
 
     brief: int
     tool_result: int
+    picture: int
     reply: int
     longest_reply: int
 
@@ -25,6 +27,7 @@ class Sizes:
         return Sizes(
             brief=min(14_000, tokens // 3),
             tool_result=min(9_500, tokens // 4),
+            picture=min(3_400, tokens // 8),
             reply=min(16_000, tokens // 8),
             longest_reply=min(128_000, tokens // 4),
         )
@@ -52,6 +55,8 @@ class Project:
 
 
 class RunInputs:
-    def __init__(self, projects: Sequence[Project], context_window: int) -> None:
+    def __init__(self, projects: Sequence[Project], context_window: int, pictures: PictureStore | None = None) -> None:
+        """A check has no store for its pictures, and so writes none."""
+        self.pictures = pictures
         self.projects = {project.facts.id: project for project in projects}
         self.sizes = Sizes.for_window(context_window)

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 import orjson
 
 from costscout.agents.prompt import Prompt, text_block
-from costscout.agents.roles import Role
+from costscout.agents.roles import Role, has_pictures
 from costscout.agents.tools.context import ToolContext
 from costscout.agents.tools.proposing import JUDGE
 from costscout.agents.tools.tool import refused, serve
-from costscout.providers.protocol import PromptTooLong, Request
+from costscout.agents.tools.viewing import TURNED_OFF, content_of_picture
+from costscout.providers.pictures import MOST_PICTURE_BYTES, MOST_PICTURES, NOT_TAKEN, picture_block
+from costscout.providers.protocol import NoPictures, PicturesRefused, PromptTooLong, Request
 from costscout.providers.safeguard import Safeguard
 from costscout.records.events import (
     Block,
@@ -17,6 +19,8 @@ from costscout.records.events import (
     Ended,
     Ending,
     Nudged,
+    Picture,
+    PicturesDropped,
     Quarantined,
     Replied,
     ToolAnswered,
@@ -54,11 +58,16 @@ class Agent:
     """The tool results that no reply has answered yet: all that a refusal can be blamed on."""
 
     async def converse(self) -> Ending:
+        self.context.no_pictures = None if has_pictures(self.prompt.role) else TURNED_OFF
+        self.context.why_no_room = self._why_no_room
         while not (ended := self.journal.choice(self.conversation, Ended, self._out_of_turns)):
             try:
                 ending = await self._take_turn()
             except PromptTooLong:
                 ending = "context_window"
+            except (NoPictures, PicturesRefused) as fault:
+                self._drop_pictures(str(fault) if isinstance(fault, NoPictures) else NOT_TAKEN)
+                continue
             if ending:
                 return self._end(ending)
         return ended.how
@@ -75,6 +84,7 @@ class Agent:
             case "model_context_window_exceeded":
                 return "context_window"
         self._turn += 1
+        self.context.seen += _pictures_in(self._newest)
         if reply.stop_reason == "tool_use" and reply.tool_calls:
             return self._run_tools(reply)
         # Calls in a reply that did not stop for them are never run, and unanswered they cannot be sent back.
@@ -107,6 +117,8 @@ class Agent:
                     prompt_bound=prompt.prompt_bound,
                     max_tokens=room,
                     least_tokens=least,
+                    pictures=tuple(prompt.pictures),
+                    content_of=self._content_of,
                 )
             )
             # llama.cpp calls a full window `max_tokens` too, and more room cannot help with that.
@@ -118,8 +130,10 @@ class Agent:
 
     def _run_tools(self, reply: Replied) -> Ending | None:
         self.prompt.add_reply(reply)
-        self._newest = [(call, self._answer(call)) for call in reply.tool_calls]
-        self.prompt.add("user", [_result_block(call, result) for call, result in self._newest])
+        self._newest = []
+        for call in reply.tool_calls:  # one by one, as the room for a picture depends on the results before it
+            self._newest.append((call, self._answer(call)))
+        self.prompt.add("user", [_result_block(*each) for each in self._newest], _pictures_in(self._newest))
         progressed = any(result.ok and _key(call) not in self._seen for call, result in self._newest)
         self._seen.update(map(_key, reply.tool_calls))
         self._idle_turns = 0 if progressed else self._idle_turns + 1
@@ -142,6 +156,30 @@ class Agent:
         result = self.journal.step(self.conversation, ToolAnswered, run).result
         self.context.absorb(result)
         return result
+
+    def _why_no_room(self, picture: Picture) -> str | None:
+        new = [*_pictures_in(self._newest), picture]
+        if len(held := self.prompt.pictures + new) > MOST_PICTURES or sum(e.size for e in held) > MOST_PICTURE_BYTES:
+            return "this conversation holds as many as one request can carry"
+        tokens = sum(each.tokens for each in new) + sum(len(result.text.encode()) for _, result in self._newest)
+        if (
+            self.prompt.prompt_bound + tokens + self.context.inputs.sizes.reply
+            > self.journal.history.settings.context_window
+        ):
+            return "the context window is nearly full"
+        return None
+
+    def _content_of(self, picture: Picture) -> bytes:
+        if not self.journal.history.settings.pictures:  # since the run was resumed
+            raise NoPictures(TURNED_OFF)
+        return content_of_picture(self.context.inputs, picture)
+
+    def _drop_pictures(self, reason: str) -> None:
+        event = PicturesDropped(conversation=self.conversation, reason=reason)
+        self.journal.step(self.conversation, PicturesDropped, lambda: event)
+        self.prompt.drop_pictures(f"Pictures are left out, as {reason}. Go on with the text.")
+        self.context.no_pictures = reason
+        self._newest = [(call, result.model_copy(update={"picture": None})) for call, result in self._newest]
 
     def _quarantine(self, refusal: Replied) -> Ending | None:
         blamed, self._newest = self._newest, []
@@ -196,6 +234,11 @@ def _key(call: Block) -> bytes:
     return orjson.dumps([call["name"], call["input"]], option=orjson.OPT_SORT_KEYS)
 
 
+def _pictures_in(answered: list[tuple[Block, ToolResult]]) -> list[Picture]:
+    return [result.picture for _, result in answered if result.picture]
+
+
 def _result_block(call: Block, result: ToolResult) -> Block:
-    block = {"type": "tool_result", "tool_use_id": call["id"], "content": result.text}
+    content = [text_block(result.text), picture_block(result.picture)] if result.picture else result.text
+    block = {"type": "tool_result", "tool_use_id": call["id"], "content": content}
     return block if result.ok else block | {"is_error": True}

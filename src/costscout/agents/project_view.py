@@ -5,10 +5,18 @@ from collections.abc import Collection, Sequence
 
 from costscout.agents.inputs import Project
 from costscout.bundles.bundle import Document, Entry, Hit, NoSuchPath
+from costscout.bundles.pages import OriginalPage, find_page
 from costscout.costing.baseline import CostLine
 from costscout.costing.verdict import Citation, Miss
 
 _CANDIDATE_HITS = 8
+
+
+def _withheld(path: str) -> NoSuchPath:
+    return NoSuchPath(
+        f"{path} is withheld, because the provider's safety filter declined it. "
+        "It is reported as not analysed; go on without it."
+    )
 
 
 class ProjectView:
@@ -29,11 +37,15 @@ class ProjectView:
     def document(self, path: str) -> Document:
         document = self._bundle.document(path, self._withheld)
         if document.path in self._withheld:
-            raise NoSuchPath(
-                f"{document.path} is withheld, because the provider's safety filter declined it. "
-                "It is reported as not analysed; go on without it."
-            )
+            raise _withheld(document.path)
         return document
+
+    def page(self, path: str, number: int | None) -> OriginalPage:
+        """A page may hold parts of several documents, and is withheld with any of them."""
+        page = find_page(self._bundle, path, number, self.document)
+        if withheld := sorted(self._withheld.intersection(page.shows)):
+            raise _withheld(withheld[0])
+        return page
 
     def search(self, query: str, limit: int) -> list[Hit]:
         return self._bundle.search(query, limit, self._withheld)

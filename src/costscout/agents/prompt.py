@@ -1,12 +1,14 @@
 """The prompt of one conversation. It only ever grows at the end, which keeps caches warm and thinking blocks valid."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import orjson
 
 from costscout.base.digests import digest
+from costscout.providers.pictures import holds_picture
 from costscout.providers.protocol import Message
-from costscout.records.events import Block, Replied, RoleDefined
+from costscout.records.events import Block, Picture, Replied, RoleDefined
 
 # What the API adds around tools and messages, and the least that a token of our own English instructions holds.
 _TOOL_PREAMBLE_TOKENS = 700
@@ -22,15 +24,18 @@ class Prompt:
     def __init__(self, role: RoleDefined) -> None:
         self.role = role
         self.messages: list[Message] = []
+        self.pictures: list[Picture] = []
+        """Those that the messages name, in their order."""
         instructions = orjson.dumps([role.system, role.tools])
         self.digest = _chain("", instructions)
         self.prompt_bound = len(instructions) // _BYTES_PER_TOKEN_OF_INSTRUCTIONS + _TOOL_PREAMBLE_TOKENS
         """The provider's count of the last prompt, and a token for every byte since: no text takes more."""
 
-    def add(self, speaker: Literal["user", "assistant"], blocks: list[Block]) -> None:
+    def add(self, speaker: Literal["user", "assistant"], blocks: list[Block], pictures: Sequence[Picture] = ()) -> None:
         encoded = orjson.dumps(blocks)
+        self.pictures += pictures
         self.digest = _chain(self.digest, encoded)
-        self.prompt_bound += len(encoded) + _FRAME_TOKENS
+        self.prompt_bound += len(encoded) + _FRAME_TOKENS + sum(each.tokens for each in pictures)
         if self.messages and self.messages[-1]["role"] == speaker:
             blocks = self.messages.pop()["content"] + blocks
         self.messages.append({"role": speaker, "content": blocks})
@@ -44,8 +49,30 @@ class Prompt:
     def withhold_newest_results(self, notice: str) -> None:
         """No thinking follows the newest message, so it may change. Calls and results stay paired."""
         newest = self.messages.pop()["content"]
+        self._forget_pictures(sum(map(holds_picture, newest)))
         withheld = {"content": notice, "is_error": True}
         self.add("user", [block | withheld if block["type"] == "tool_result" else block for block in newest])
+
+    def drop_pictures(self, notice: str) -> None:
+        """The one edit of earlier turns. Thinking that follows a picture is bound to it, and has to go as well."""
+        edited = False
+        for number, message in enumerate(self.messages):
+            blocks = []
+            for block in message["content"]:
+                if holds_picture(block):
+                    edited = True
+                    blocks.append(block | {"content": f"{block['content'][0]['text']}\n{notice}"})
+                elif not (edited and block["type"] in ("thinking", "redacted_thinking")):
+                    blocks.append(block)
+            self.messages[number] = message | {"content": blocks or [text_block("…")]}
+        self.digest = _chain(self.digest, notice.encode())
+        self.prompt_bound += len(notice) * len(self.pictures)
+        self.pictures = []
+
+    def _forget_pictures(self, newest: int) -> None:
+        """No reply has counted them yet, so their tokens are in the bound by the formula."""
+        for _ in range(newest):
+            self.prompt_bound -= self.pictures.pop().tokens
 
 
 def _chain(previous: str, addition: bytes) -> str:

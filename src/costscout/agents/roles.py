@@ -9,9 +9,11 @@ from costscout.agents.tools.costs import READ_COSTS
 from costscout.agents.tools.proposing import ADD_LEAD, JUDGE, QUICK_VALIDATE
 from costscout.agents.tools.reading import LIST_BUNDLES, READ_BUNDLE, READ_DIR, READ_FILE, SEARCH
 from costscout.agents.tools.tool import Tool
+from costscout.agents.tools.viewing import VIEW_PAGE
 from costscout.records.events import RoleDefined
+from costscout.records.journal import Journal, role_tape
 
-READING_TOOLS = (LIST_BUNDLES, READ_BUNDLE, READ_DIR, READ_FILE, SEARCH, READ_COSTS)
+READING_TOOLS = (LIST_BUNDLES, READ_BUNDLE, READ_DIR, READ_FILE, SEARCH, READ_COSTS, VIEW_PAGE)
 
 
 @cache
@@ -29,9 +31,21 @@ class Role:
     name: str
     tools: tuple[Tool, ...]
 
-    def define(self) -> RoleDefined:
-        system = prompt(self.name, craft=prompt("craft"), proposals=prompt("proposals"))
-        return RoleDefined(role=self.name, system=system, tools=[tool.definition for tool in self.tools])
+    def define(self, *, pictures: bool) -> RoleDefined:
+        craft = prompt("craft", drawings=prompt("drawings" if pictures else "no_drawings"))
+        system = prompt(self.name, craft=craft, proposals=prompt("proposals"))
+        tools = [tool.definition for tool in self.tools if pictures or tool is not VIEW_PAGE]
+        return RoleDefined(role=self.name, system=system, tools=tools)
+
+    def defined_in(self, journal: Journal) -> RoleDefined:
+        """Pictures can be turned off on resuming, so a check takes that setting from the recorded role."""
+        recorded = journal.peek(role_tape(self.name))
+        pictures = has_pictures(recorded) if isinstance(recorded, RoleDefined) else journal.history.settings.pictures
+        return journal.step(role_tape(self.name), RoleDefined, lambda: self.define(pictures=pictures))
+
+
+def has_pictures(role: RoleDefined) -> bool:
+    return any(tool["name"] == VIEW_PAGE.name for tool in role.tools)
 
 
 NAVIGATOR = Role("navigator", (*READING_TOOLS, ADD_LEAD, QUICK_VALIDATE))

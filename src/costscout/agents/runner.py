@@ -15,7 +15,7 @@ from costscout.base.errors import RunStopped
 from costscout.providers.halt import Halt, Halted
 from costscout.providers.safeguard import Safeguard
 from costscout.records.events import Briefed, Opened, RoleDefined
-from costscout.records.journal import BRIEF_TAPE, EndOfTape, Journal, role_tape
+from costscout.records.journal import BRIEF_TAPE, EndOfTape, Journal
 
 
 @dataclass
@@ -34,7 +34,7 @@ class AgentRunner:
 
     def defined(self, role: Role) -> RoleDefined:
         if role.name not in self._roles:
-            self._roles[role.name] = self.journal.step(role_tape(role.name), RoleDefined, role.define)
+            self._roles[role.name] = role.defined_in(self.journal)
         return self._roles[role.name]
 
     async def converse(

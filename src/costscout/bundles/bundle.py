@@ -8,9 +8,9 @@ import posixpath
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,7 +21,17 @@ from costscout.base.file_names import BASELINE, DATA_FILES, INDEX, INGEST_REPORT
 from costscout.base.text import one_line
 from costscout.bundles.catalogue import Catalogue, read_catalogue
 from costscout.bundles.document import Document, parse_document
-from costscout.bundles.folder import Unread, is_document, is_markdown, is_reserved, list_files, read_bytes, text_of
+from costscout.bundles.folder import (
+    ORIGINALS,
+    Unread,
+    is_document,
+    is_markdown,
+    is_reserved,
+    list_files,
+    read_bytes,
+    text_of,
+)
+from costscout.bundles.originals import PICTURED_SUFFIXES, Original, read_originals
 from costscout.bundles.paths import folders_of, nearest, resolve
 
 if TYPE_CHECKING:  # Each of these is imported by the first method that needs it: a command pays for what it uses.
@@ -34,6 +44,10 @@ if TYPE_CHECKING:  # Each of these is imported by the first method that needs it
 __all__ = ["Bundle", "Document", "Entry", "Hit", "NoSuchPath", "Unread", "is_bundle", "open_bundle"]
 
 _INDEX_BULLET = re.compile(r"^[*-] \[([^\]\n]*)\]\(([^)\n]*)\)(?: [-–—] (.*))?", re.MULTILINE)
+_NO_ORIGINALS = (
+    "No page can be shown as a picture: the bundle was made by an earlier release, or has lost its "
+    f"{ORIGINALS} folder. Ingest the pack again to add the originals."
+)
 
 
 class NoSuchPath(Exception):
@@ -68,6 +82,8 @@ class _IngestReport:
     unread: Sequence[Unread] = ()
     notices: Sequence[str] = ()
     project: str | None = None
+    parts: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The documents that each file of the pack gave."""
 
 
 def is_bundle(path: Path) -> bool:
@@ -102,6 +118,7 @@ class Bundle:
         self.id = bundle_id
         self.root = root
         self._catalogue = catalogue
+        self._parts: dict[str, list[Document]] = {}
         self._paths = tuple(path for path in catalogue.rows if is_document(path))
         index = catalogue.row(INDEX) if INDEX in catalogue.rows else None
         self.title = (index and index.title) or bundle_id
@@ -143,13 +160,30 @@ class Bundle:
         return self._ingest_report.project
 
     @cached_property
+    def originals(self) -> Mapping[str, Original]:
+        """By their names in the pack."""
+        return read_originals(self.root)
+
+    def original_of(self, document: Document) -> Original | None:
+        # Front matter evens out the spaces in a name, and so cannot tell every two files apart.
+        return self.originals.get(self._files.get(document.path, document.source))
+
+    def parts_of(self, file: str) -> Sequence[Document]:
+        """The documents that ingest made of one file."""
+        if file not in self._parts:
+            self._parts[file] = list(map(self._document_or_blank, self._ingest_report.parts.get(file, ())))
+        return self._parts[file]
+
+    @cached_property
     def notices(self) -> tuple[str, ...]:
         from costscout.bundles.prices import total_notice
 
         hidden = one_line(", ".join(self._catalogue.hidden), 300)
+        is_pictured = any(file.lower().endswith(PICTURED_SUFFIXES) for file in self._ingest_report.parts)
         notices = (
             self.baseline and total_notice(self.baseline),
             *self._ingest_report.notices,
+            is_pictured and not self.originals and _NO_ORIGINALS,
             *(self._catalogue.row(path).notice for path in self._catalogue.rows),
             hidden and f"Names that begin with a dot are not read: {hidden}",
         )
@@ -162,7 +196,9 @@ class Bundle:
         return [path for path in self._paths if self._catalogue.row(path).is_sheet]
 
     def hashes(self) -> dict[str, str]:
-        return dict(zip(self._catalogue.rows, self._catalogue.digests(self._catalogue.rows), strict=True))
+        """Originals count too: a drawing can change while its text does not."""
+        originals = {f"{ORIGINALS}/{file}": each.kept_as[:16] for file, each in self.originals.items()}
+        return dict(zip(self._catalogue.rows, self._catalogue.digests(self._catalogue.rows), strict=True)) | originals
 
     def entries(self, folder: str) -> list[Entry]:
         """What stands directly in a folder: its folders, then its documents."""
@@ -247,6 +283,10 @@ class Bundle:
         return cite(document, quote, likely_homes)
 
     @cached_property
+    def _files(self) -> dict[str, str]:
+        return {path: file for file, paths in self._ingest_report.parts.items() for path in paths}
+
+    @cached_property
     def _folders(self) -> set[str]:
         return folders_of(self._paths)
 
@@ -274,6 +314,10 @@ class Bundle:
                 [Unread(one_line(item["file"]), one_line(item["reason"])) for item in report.get("unread", ())],
                 [one_line(notice) for notice in report.get("notices", ())],
                 one_line(report.get("project") or "") or None,
+                {
+                    str(each["file"]): [str(card["path"]) for card in each.get("cards", ())]
+                    for each in report.get("documents", ())
+                },
             )
         except (Unreadable, ValueError, TypeError, KeyError, AttributeError, RecursionError):
             damage = f"{INGEST_REPORT} is damaged, so what the import left unread is not known. Ingest again."

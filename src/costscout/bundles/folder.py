@@ -12,6 +12,9 @@ from costscout.base.errors import Unreadable
 from costscout.base.file_names import DATA_FILES, INDEX, LOG
 from costscout.base.text import one_line, printable
 
+ORIGINALS = ".originals"
+"""The folder in which ingest keeps PDFs and pictures. No name in a pack can clash with it."""
+
 _MEGABYTE = 2**20
 _MAX_DOCUMENT_BYTES = 32 * _MEGABYTE
 _MAX_DATA_BYTES = 512 * _MEGABYTE
@@ -44,7 +47,11 @@ def is_reserved(path: str) -> bool:
 
 
 def is_document(path: str) -> bool:
-    return path not in DATA_FILES and not is_reserved(path)
+    return path not in DATA_FILES and not is_reserved(path) and not is_original(path)
+
+
+def is_original(path: str) -> bool:
+    return path.startswith(f"{ORIGINALS}/")
 
 
 def list_files(root: Path) -> FileListing:
@@ -80,6 +87,13 @@ def read_bytes(root: Path, path: str) -> bytes:
         raise Unreadable(_explain(error)) from error
 
 
+def locate_original(root: Path, name: str) -> Path:
+    file = Path(os.path.realpath(root / ORIGINALS / name))
+    if file.parent != root / ORIGINALS or not os.path.isfile(file):  # noqa: PTH113 (`Path.is_file` may raise)
+        raise Unreadable("the bundle's copy is missing; ingest the pack again")
+    return file
+
+
 def text_of(content: bytes) -> str:
     """The text, with line feeds as its only line ends."""
     decoded = decode(content).text
@@ -102,7 +116,7 @@ def _walk(root: Path, listing: FileListing) -> Iterator[tuple[str, os.DirEntry[s
         for entry in entries:
             name = entry.name
             if name[0] == ".":
-                if is_markdown(name) or (name != ".git" and entry.is_dir(follow_symlinks=False)):
+                if is_markdown(name) or (name not in (".git", ORIGINALS) and entry.is_dir(follow_symlinks=False)):
                     listing.hidden.append(one_line(folder + name))
             elif not name.isprintable() and (printable(name) != name or "\n" in name):
                 listing.unread.append(Unread(one_line(folder + name), "its name is not readable text; rename it"))

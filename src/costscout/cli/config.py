@@ -17,6 +17,7 @@ from costscout.cli.console import flag
 from costscout.records.settings import FIXED_FOR_A_RUN, Settings
 
 _FILE = Path("costscout.toml")
+_SWITCHES = ("offline", "pictures")
 _CONFIGURABLE = (Settings.model_fields.keys() - {"flags", "review"}) | {"outbox"}
 
 
@@ -32,6 +33,15 @@ def outbox_from(given: Path | None) -> Path:
         why = error.strerror if isinstance(error, OSError) else str(error).rstrip(".")
         raise UserError(f"cannot use {outbox} as the outbox: {why}. Choose another --outbox") from error
     return outbox
+
+
+def pictures_from(given: bool | None) -> bool:
+    """For a command that takes none of the other settings."""
+    value = _surroundings().get("pictures", True) if given is None else given
+    try:
+        return Settings.model_validate({"pictures": value}).pictures
+    except ValidationError as error:
+        raise UserError(f"the setting pictures is {str(value)[:60]!r}; it takes true or false") from error
 
 
 class Configuration:
@@ -87,6 +97,6 @@ def _from_file() -> dict[str, Any]:
     values = {name.replace("-", "_"): value for name, value in written.items()}
     if unknown := sorted(values.keys() - _CONFIGURABLE):
         raise UserError(f"{_FILE} has no setting {unknown[0]!r}. It takes: {', '.join(sorted(_CONFIGURABLE))}")
-    if switches := sorted(name for name, value in values.items() if isinstance(value, bool) and name != "offline"):
+    if switches := sorted(name for name, value in values.items() if isinstance(value, bool) and name not in _SWITCHES):
         raise UserError(f"{switches[0]} in {_FILE} cannot be true or false")  # or it would pass as 1 or 0
     return values

@@ -29,6 +29,11 @@ def _option(kind: Any, metavar: str, explanation: str, default: object = None) -
     return Annotated[kind | None, Option(metavar=metavar, help=explanation + shown)]
 
 
+PICTURE_OPTIONS: dict[str, Any] = {
+    "pictures": Annotated[
+        bool | None, Option("--pictures/--no-pictures", help="Let the model look at pages and drawings.  [default: on]")
+    ],
+}
 MODEL_OPTIONS: dict[str, Any] = {
     "model": _option(str, "MODEL", "The model to call.", "claude-opus-5-5"),
     "fallback_model": _option(str, "MODEL", "Asked once when a turn is declined, or `none`.", "claude-opus-4-8"),
@@ -39,6 +44,7 @@ MODEL_OPTIONS: dict[str, Any] = {
     "concurrency": _option(int, "N", "Model calls in flight.", 8),
     "max_retries": _option(int, "N", "For each call that meets a passing fault.", 6),
     "call_timeout": _option(float, "SECONDS", "For each 16,000 tokens of room that a reply has.", 600),
+    **PICTURE_OPTIONS,
 }
 SOURCE_OPTIONS: dict[str, Any] = {
     "context_window": _option(int, "TOKENS", "Prompts and replies are sized to fit a smaller one.", 1_000_000),

@@ -69,6 +69,8 @@ def portfolio(
 def _command_line(folder: Path, options: Flags) -> str:
     words = ["costscout", "portfolio", str(folder)]
     for name, value in options.items():
-        if value is not None and value is not False:
+        if value is False:
+            words.append(flag(f"no_{name}"))
+        elif value is not None:
             words += [flag(name)] if value is True else [flag(name), str(value)]
     return shlex.join(words)

@@ -1,14 +1,39 @@
 """A proposal as a model or a person writes it. It holds no saving: code computes that."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field, WithJsonSchema
 
 from costscout.base.frozen import Frozen
 from costscout.costing.measures.money import Figure
 
 Kind = Literal["design_change", "specification", "scope_cut", "estimate_correction", "procurement", "life_cycle"]
 Basis = Literal["line", "quote", "assumption"]
+
+_REGION = "[left, top, right, bottom] as fractions of the whole page, from its top left"
+
+
+def _on_the_page(region: object) -> object:
+    try:
+        left, top, right, bottom = (
+            round(float(edge), 4) for edge in (region if isinstance(region, list | tuple) else ())
+        )
+    except (TypeError, ValueError, OverflowError):
+        left = top = right = bottom = 0
+    if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
+        raise ValueError(f"must be {_REGION}, such as [0.5, 0, 1, 0.5] for the top right quarter")
+    return left, top, right, bottom
+
+
+WrittenRegion = Annotated[
+    tuple[float, float, float, float],
+    BeforeValidator(_on_the_page),
+    WithJsonSchema({"type": "array", "items": {"type": "number"}, "description": f"{_REGION}."}),
+]
+
+
+def show_region(region: tuple[float, ...]) -> str:
+    return f"[{', '.join(f'{edge:g}' for edge in region)}]"
 
 
 class _Written(Frozen):

@@ -15,6 +15,7 @@ from costscout.ingest.batch import ProgressListener
 from costscout.ingest.builder import BundleBuilder
 from costscout.ingest.manifest import PriceSetSummary, read_manifest
 from costscout.ingest.options import IngestOptions
+from costscout.ingest.originals import files_to_keep
 from costscout.ingest.pack import Pack
 from costscout.ingest.price_choice import Chooser, choose_offer, standing_choices
 from costscout.ingest.sources import find_files, locate, source_name
@@ -76,8 +77,10 @@ def ingest(
             reasons = "".join(f"\n  {unread.file}: {unread.reason}" for unread in builder.unread[:20])
             raise UserError(f"nothing could be read from {one_line(', '.join(map(str, sources)))}{reasons}")
 
+        originals = files_to_keep(pack.files)
+        builder.contents |= originals.index
         manifest = builder.finish(title or ", ".join(map(source_name, sources)), choices, offer)
-        changed = writer.publish(builder.contents, kept=manifest.checksums, written=previous.checksums)
+        changed = writer.publish(builder.contents, manifest.checksums, previous.checksums, originals.sources)
     baseline, notes = (manifest.imported.offer, manifest.imported.notes) if manifest.imported else (None, ())
     if manifest.imported and manifest.imported.other_sets:
         notes += (f"Kept beside it: {counted(manifest.imported.other_sets, 'other price set')} for the same job.",)

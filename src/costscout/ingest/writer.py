@@ -15,6 +15,8 @@ from costscout.base.errors import UserError
 from costscout.base.file_names import INDEX, INGEST_REPORT, TERMS
 from costscout.base.files import keep_permissions, replace_atomically
 from costscout.base.text import one_line
+from costscout.bundles.folder import ORIGINALS, is_original
+from costscout.bundles.originals import KEPT_NAME, ORIGINALS_INDEX, is_intact
 from costscout.ingest.manifest import read_manifest
 
 
@@ -46,14 +48,26 @@ class BundleWriter:
             finally:
                 writer._clear()
 
-    def publish(self, contents: Mapping[str, bytes], kept: Collection[str], written: Mapping[str, str]) -> bool:
-        """Writes `contents` and removes what was `written` before and is not `kept`. False if nothing had to change."""
+    def publish(
+        self,
+        contents: Mapping[str, bytes],
+        kept: Collection[str],
+        written: Mapping[str, str],
+        originals: Mapping[str, Path],
+    ) -> bool:
+        """Writes `contents` and removes what was `written` before and is not `kept`. False if nothing had to change.
+
+        `originals` are the files to keep as they are, by their names in the bundle's folder for them.
+        """
+        if (self.bundle / ORIGINALS).is_symlink():
+            raise UserError(f"{one_line(str(self.bundle / ORIGINALS))} is a link. Remove it, then ingest again.")
         stale = [path for path in written if path not in contents and path not in kept and self._holds(path)]
-        changes: dict[str, bytes | None] = dict.fromkeys(stale)
+        changes: dict[str, bytes | Path | None] = dict.fromkeys(stale)
         for path, content in contents.items():
-            if written.get(path) != checksum(content) or not self._holds(path):
+            if written.get(path) != checksum(content) or not self._holds(path) or path == ORIGINALS_INDEX:
                 changes[path] = content
         changes = {path: new for path, new in changes.items() if self._may_change(path, new, written.get(path))}
+        changes |= self._changed_originals(originals)
         if changes:
             self._prepare_draft(changes)
             if self.bundle.exists():
@@ -61,10 +75,19 @@ class BundleWriter:
             self._draft.rename(self.bundle)
         return bool(changes)
 
+    def _changed_originals(self, originals: Mapping[str, Path]) -> dict[str, Path | None]:
+        """One that is damaged is copied again."""
+        folder = self.bundle / ORIGINALS
+        stale = (
+            file.name for file in folder.glob("*") if KEPT_NAME.fullmatch(file.name) and file.name not in originals
+        )
+        missing = {name: source for name, source in originals.items() if not is_intact(folder / name)}
+        return {f"{ORIGINALS}/{name}": source for name, source in (dict.fromkeys(stale) | missing).items()}
+
     def _holds(self, path: str) -> bool:
         return os.path.lexists(self.bundle / path)
 
-    def _may_change(self, path: str, new: bytes | None, written: str | None) -> bool:
+    def _may_change(self, path: str, new: bytes | Path | None, written: str | None) -> bool:
         file = self.bundle / path
         if Path(os.path.realpath(file)) == file and file.is_relative_to(self.bundle):
             if not file.exists():
@@ -72,7 +95,7 @@ class BundleWriter:
             current = file.read_bytes()
             if current == new:
                 return False
-            if path == INGEST_REPORT or checksum(current) == written:
+            if path in (INGEST_REPORT, ORIGINALS_INDEX) or checksum(current) == written:
                 return True
         if (path == TERMS and written) or file.name == INDEX:
             return False  # A person may edit these. New terms, though, must not be passed over for older ones.
@@ -81,7 +104,7 @@ class BundleWriter:
             "Move it away or rename it, then ingest again."
         )
 
-    def _prepare_draft(self, changes: Mapping[str, bytes | None]) -> None:
+    def _prepare_draft(self, changes: Mapping[str, bytes | Path | None]) -> None:
         if self.bundle.exists():
             shutil.copytree(self.bundle, self._draft, symlinks=True, copy_function=link_or_copy)
         for path, content in changes.items():
@@ -89,7 +112,10 @@ class BundleWriter:
             file.unlink(missing_ok=True)  # It is a hard link, so writing to it would change the old bundle.
             if content is not None:
                 file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_bytes(content)
+                if isinstance(content, Path):
+                    shutil.copyfile(content, file)  # Never a link, which an edit in the pack would change.
+                else:
+                    file.write_bytes(content)
                 keep_permissions(self.bundle / path, file)
             else:
                 for folder in Path(path).parents[:-1]:
@@ -114,7 +140,10 @@ class BundleWriter:
             for file in (Path(folder, name) for name in names):
                 path = file.relative_to(self._retired).as_posix()
                 target = self.bundle / path
-                if path == INGEST_REPORT or not file.is_file() or (target.is_file() and cmp(file, target)):
+                is_ours = path in (INGEST_REPORT, ORIGINALS_INDEX) or (
+                    is_original(path) and KEPT_NAME.fullmatch(file.name)
+                )
+                if is_ours or not file.is_file() or (target.is_file() and cmp(file, target)):
                     continue
                 if checksum(file.read_bytes()) != written.get(path):
                     target.parent.mkdir(parents=True, exist_ok=True)

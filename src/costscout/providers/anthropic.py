@@ -15,7 +15,8 @@ from costscout.base.hosts import is_this_machine
 from costscout.base.text import one_line
 from costscout.providers.credentials import redact
 from costscout.providers.faults import classify
-from costscout.providers.protocol import CallFailed, Message, PassingFault, Request
+from costscout.providers.pictures import NOT_TAKEN, blamed_on_pictures, with_pictures
+from costscout.providers.protocol import CallFailed, Message, NoPictures, PassingFault, PicturesRefused, Request
 from costscout.providers.stream import ReplyAssembler
 from costscout.records.events import Replied
 from costscout.records.settings import Settings
@@ -30,6 +31,8 @@ _SECONDS_TO_CLOSE = 0.5
 class AnthropicProvider:
     def __init__(self, settings: Settings, credential: dict[str, Any]) -> None:
         self._settings = settings
+        self._takes_pictures: dict[str, bool] = {}
+        """By model, as far as its answers have shown."""
         # The SDK's retries obey any `retry-after`, miss faults in mid-stream and leave no record, so we do our own.
         self._client = anthropic.AsyncAnthropic(
             **credential, max_retries=0, timeout=httpx2.Timeout(None, connect=10), http_client=_direct_if_local()
@@ -39,10 +42,27 @@ class AnthropicProvider:
         await self._client.close()
 
     async def complete(self, request: Request) -> Replied:
+        if not request.pictures:
+            return await self._attempt(request)
+        if self._takes_pictures.get(request.model) is False:
+            raise NoPictures(NOT_TAKEN)
+        try:
+            reply = await self._attempt(request)
+        except CallFailed as failure:
+            blamed = blamed_on_pictures(failure, model_took_some=self._takes_pictures.get(request.model, False))
+            if isinstance(blamed, PicturesRefused):
+                self._takes_pictures.setdefault(request.model, False)
+            raise blamed from None
+        self._takes_pictures[request.model] = True
+        return reply
+
+    async def _attempt(self, request: Request) -> Replied:
         body = orjson.dumps(self._body(request))
+        text_bytes = len(body) - sum(each.size for each in request.pictures) * 4 // 3
         # A clock of our own: pings keep a stream's read timeout from ever firing.
         seconds = self._settings.call_timeout * max(1, request.max_tokens / _TOKENS_PER_TIMEOUT)
-        assembler, request_id, began = ReplyAssembler(len(body)), None, time.monotonic()
+        assembler = ReplyAssembler(text_bytes, sum(each.tokens for each in request.pictures))
+        request_id, began = None, time.monotonic()
         try:
             try:
                 async with asyncio.timeout(seconds) as deadline:
@@ -77,7 +97,7 @@ class AnthropicProvider:
             "output_config": {"effort": self._settings.effort},
             **({"tools": request.tools} if request.tools else {}),
             "system": [{"type": "text", "text": request.system, **_CACHED}],
-            "messages": _with_breakpoints(request.messages),
+            "messages": _with_breakpoints(with_pictures(request)),
             **_CACHED,
         }
 

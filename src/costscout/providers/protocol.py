@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from costscout.base.errors import AccountError, ProviderError
-from costscout.records.events import Block, Replied, Usage
+from costscout.records.events import Block, Picture, Replied, Usage
 
 Message = dict[str, Any]
 
@@ -26,6 +26,10 @@ class Request:
     max_tokens: int
     least_tokens: int
     """The least room for which the call is still worth making."""
+    pictures: Sequence[Picture]
+    """Those that `messages` name."""
+    content_of: Callable[[Picture], bytes]
+    """Asked only when the request is really sent. It may raise `NoPictures`."""
     on_first_byte: Callable[[], None] = field(default=lambda: None)
 
     def answered(self, stop_reason: str, content: list[Block], usage: Usage, **details: str | None) -> Replied:
@@ -79,6 +83,14 @@ class SchemaMissed(PassingFault):
 
 class PromptTooLong(CallFailed):
     """The conversation has outgrown the model's window. The others can go on."""
+
+
+class NoPictures(Exception):
+    """The conversation can go on only without its pictures. The message says why, as a phrase."""
+
+
+class PicturesRefused(CallFailed):
+    """The model or a gateway would not take the request with its pictures."""
 
 
 class AccountFault(CallFailed, AccountError):

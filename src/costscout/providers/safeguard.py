@@ -7,7 +7,7 @@ final: the caller takes what set it off out of the prompt.
 from collections.abc import Callable
 from dataclasses import replace
 
-from costscout.providers.protocol import Provider, Request
+from costscout.providers.protocol import NoPictures, PicturesRefused, Provider, Request
 from costscout.records.events import FellBack, Quarantined, Replied
 from costscout.records.journal import Journal
 
@@ -32,7 +32,10 @@ class Safeguard:
         switch = self._choose_fallback(reply)
         if switch is None:
             return reply
-        reply = await self._inner.complete(replace(request, model=switch.to_model))
+        try:
+            reply = await self._inner.complete(replace(request, model=switch.to_model))
+        except (NoPictures, PicturesRefused):
+            return reply  # Without its pictures it would be another request, so the refusal stands.
         if reply.stop_reason != "refusal":
             self.on_fallback[conversation] = switch.to_model
         return reply

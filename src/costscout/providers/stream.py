@@ -27,10 +27,10 @@ _REQUIRED_TEXT = {"text": ("text",), "tool_use": ("id", "name"), "thinking": ("t
 class ReplyAssembler:
     """A malformed event raises whatever Python makes of it; the adapter turns that into a passing fault."""
 
-    def __init__(self, request_bytes: int) -> None:
+    def __init__(self, text_bytes: int, picture_tokens: int = 0) -> None:
         self.begun = False
         self._stopped = False
-        self._request_bytes = request_bytes
+        self._likely_input = text_bytes // _BYTES_PER_TOKEN + picture_tokens
         self._characters = 0
         self._fields: dict[str, Any] = {}
         self._usage: dict[str, int] = {}
@@ -94,7 +94,7 @@ class ReplyAssembler:
         if self.begun:
             counts.setdefault("output_tokens", self.streamed_tokens)
             if counts.keys() == {"output_tokens"}:
-                counts["input_tokens"] = self._request_bytes // _BYTES_PER_TOKEN
+                counts["input_tokens"] = self._likely_input
         return Usage.model_validate(counts)
 
     def reply(self, request: Request, request_id: str | None) -> Replied:

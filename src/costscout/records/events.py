@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from costscout.base.frozen import Frozen
+from costscout.base.picture_tokens import picture_tokens
 from costscout.costing.measures.money import Figure
 from costscout.costing.screening.survey import Survey
 from costscout.costing.selection.totals import Totals
@@ -103,6 +104,37 @@ class ExaminedLine(Frozen):
     amount: Figure
 
 
+class Picture(Frozen):
+    """A region of an original's page, as a model was shown it."""
+
+    bundle_id: str
+    file: str
+    original: str
+    """The file's checksum and suffix."""
+    page: int
+    region: tuple[float, float, float, float]
+    width: int
+    height: int
+    size: int
+    digest: str
+    """With `size`, of the bytes that were sent."""
+
+    @property
+    def tokens(self) -> int:
+        return picture_tokens(self.width, self.height)
+
+    def __eq__(self, other: object) -> bool:
+        """The same view, although another machine's fonts give it other bytes."""
+        return isinstance(other, Picture) and self._view == other._view
+
+    def __hash__(self) -> int:
+        return hash(self._view)
+
+    @property
+    def _view(self) -> tuple[object, ...]:
+        return self.bundle_id, self.file, self.original, self.page, self.region, self.width, self.height
+
+
 class ToolResult(Frozen):
     text: str
     """What the model is sent. For a refusal and for `quick_validate` it is JSON."""
@@ -113,6 +145,7 @@ class ToolResult(Frozen):
     appraisal: Appraisal | None = None
     lead: Lead | None = None
     judgement: Judgement | None = None
+    picture: Picture | None = None
 
 
 class DocumentName(Frozen):
@@ -258,6 +291,13 @@ class Nudged(ConversationEvent):
     text: str
 
 
+class PicturesDropped(ConversationEvent):
+    """The conversation's pictures left its prompt, and it is shown no more."""
+
+    type: Literal["pictures_dropped"] = "pictures_dropped"
+    reason: str
+
+
 class FellBack(ConversationEvent):
     type: Literal["fell_back"] = "fell_back"
     turn: int
@@ -296,6 +336,7 @@ Event = Annotated[
     | Replied
     | ToolAnswered
     | Nudged
+    | PicturesDropped
     | FellBack
     | Quarantined
     | Unverified

@@ -21,6 +21,7 @@ from costscout.records.events import (
     Explored,
     FellBack,
     Opened,
+    PicturesDropped,
     Quarantined,
     Replied,
     Repriced,
@@ -60,7 +61,7 @@ class Call:
         return Verdict.model_validate({"anchored": False, **orjson.loads(self.result.text)})
 
 
-Step = Call | Replied | AttemptFailed | FellBack | Quarantined
+Step = Call | Replied | AttemptFailed | FellBack | Quarantined | PicturesDropped
 
 
 @dataclass
@@ -103,7 +104,7 @@ class Conversation:
                     self._turn += 1
                 call = event.call or self._open_calls.popleft()
                 self.steps.append(Call(self.id, self._turn, call["name"], call["input"], event.result))
-            case FellBack() | Quarantined():
+            case FellBack() | Quarantined() | PicturesDropped():
                 self.steps.append(event)
             case Unverified():
                 self.unverified = event.claims

@@ -41,6 +41,7 @@ class Settings(Frozen):
     context_window: int = Field(1_000_000, ge=4000, le=10**9)
     window: int = Field(12, ge=1, le=1000)
     """How many turns of a chat stay in the prompt."""
+    pictures: bool = True
     prices: dict[str, Price] = {}
     offline: bool = False
     script: str | None = None

@@ -13,7 +13,7 @@ from costscout.costing.selection.best_set import conflicts
 from costscout.costing.selection.totals import Totals
 from costscout.costing.verdict import PricedItem
 from costscout.records.decisions import Decision, Disposition
-from costscout.records.events import BundleFacts, Replied, Status
+from costscout.records.events import BundleFacts, PicturesDropped, Replied, Status
 from costscout.records.history import History
 from costscout.reports.coverage import Coverage, coverage_of
 from costscout.reports.rendering import moment
@@ -127,6 +127,8 @@ def run_cautions(history: History) -> Iterator[Caution]:
         yield Caution("Scripted", "The model's replies were read from a script. Every check and figure is real.", "")
     if cut := sum(bool(each.cut_short) for each in history.conversations):
         yield Caution("Cut short", f"{counted(cut, 'conversation')} ended early, so savings may have been missed.")
+    if reasons := sorted({event.reason for event in history.events if isinstance(event, PicturesDropped)}):
+        yield Caution("No pictures", f"The model went on without the pages that it asked to see, as {listed(reasons)}.")
     if history.withheld:
         documents = counted(len(history.withheld), "document")
         yield Caution("Not analysed", f"The provider's safety filter declined {documents}, withheld from then on.")

@@ -13,7 +13,7 @@ from costscout.base.text import counted, one_line
 from costscout.costing.measures.money import show_money, show_number
 from costscout.costing.selection.totals import Totals
 from costscout.costing.verdict import Appraisal, PricedItem
-from costscout.records.events import BundleFacts, FellBack, Placing, Quarantined, Replied
+from costscout.records.events import BundleFacts, FellBack, PicturesDropped, Placing, Quarantined, Replied
 from costscout.records.history import Call, Conversation, History
 from costscout.reports.wording import CHECKED, about_block, about_percentage, about_stop, share
 from costscout.results.candidates import DEBATERS, explored_proposals, validated_in
@@ -84,6 +84,8 @@ def _conversation(conversation: Conversation, history: History) -> Iterator[str]
                 yield from _call(step, history)
             case FellBack() | Quarantined():
                 yield f"  ! {about_block(step)}"
+            case PicturesDropped():
+                yield f"  ! Went on without pictures, as {step.reason}."
     yield from (f"  ! Unverified: {one_line(claim, 300)}" for claim in conversation.unverified)
     if conversation.cut_short:
         yield f"  ! Cut short ({conversation.ended}): {conversation.cut_short}."

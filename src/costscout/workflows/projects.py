@@ -15,6 +15,7 @@ from costscout.base.errors import UserError
 from costscout.base.file_names import BASELINE, INGEST_REPORT
 from costscout.base.text import encodable
 from costscout.bundles.bundle import Bundle, open_bundle
+from costscout.bundles.folder import is_original
 from costscout.bundles.identity import Content, Identity
 from costscout.costing.screening.summary import largest_lines, survey
 from costscout.costing.verdict import Precedent
@@ -64,12 +65,15 @@ def build_indexes(bundles: Iterable[Bundle]) -> None:
 
 
 def changed_files(facts: BundleFacts, bundle: Bundle) -> list[str]:
-    """The import's own bookkeeping is left out: it can change while all that a run reads stays the same."""
+    """The import's own bookkeeping is left out: it can change while all that a run reads stays the same.
+
+    So is an original that an older bundle gains when it is ingested again.
+    """
     then, today = facts.files, bundle.hashes()
     return [
         f"{facts.id}/{path} ({'removed' if path not in today else 'added' if path not in then else 'changed'})"
         for path in sorted((then.keys() | today.keys()) - {INGEST_REPORT})
-        if then.get(path) != today.get(path)
+        if then.get(path) != today.get(path) and (path in then or not is_original(path))
     ]
 
 

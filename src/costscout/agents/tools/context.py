@@ -1,12 +1,13 @@
 """What one conversation's tools can see, and what they have produced."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from costscout.agents.inputs import RunInputs
 from costscout.agents.project_view import ProjectView
 from costscout.base.text import one_line
 from costscout.costing.verdict import Appraisal
-from costscout.records.events import DocumentName, Judgement, Lead, ToolResult
+from costscout.records.events import DocumentName, Judgement, Lead, Picture, ToolResult
 
 
 class Refusal(Exception):
@@ -25,6 +26,12 @@ class ToolContext:
     leads: list[Lead] = field(default_factory=list)
     judgement: Judgement | None = None
     withheld: tuple[DocumentName, ...] = ()
+    seen: list[Picture] = field(default_factory=list)
+    """The pictures that the model has been shown."""
+    no_pictures: str | None = None
+    """Why it is shown none."""
+    why_no_room: Callable[[Picture], str | None] = lambda _: None
+    """Over MCP, the size of a request is the client's concern."""
 
     def project(self, bundle_id: object) -> ProjectView:
         projects = self.inputs.projects

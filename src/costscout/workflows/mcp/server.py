@@ -22,7 +22,7 @@ _SETTINGS = Settings(model="the MCP client's", fallback_model=None)
 
 
 def serve(
-    sources: Sequence[Path], run_id: str | None, importer: Importer, notify: Callable[[str], None]
+    sources: Sequence[Path], run_id: str | None, importer: Importer, notify: Callable[[str], None], *, pictures: bool
 ) -> RunFiles | None:
     """Until the client goes away. Clients start servers that they never use, so an empty run is not kept."""
     server, outbox = StdioServer.claim(), importer.outbox
@@ -33,7 +33,7 @@ def serve(
     if run_id not in (None, files.run_id):
         notify(f"Run {run_id} exists and is never overwritten, so this connection is run {files.run_id}.")
     with SIGNALS.deferred():
-        with start_run(files, "mcp", _SETTINGS, projects) as run:
+        with start_run(files, "mcp", _SETTINGS.model_copy(update={"pictures": pictures}), projects) as run:
             notify(f"Serving over stdio, and recording in {files.records}")
             _answer_calls(run, server)
         if run.history.calls:

@@ -5,13 +5,14 @@ from typing import Any
 
 from costscout.agents.brief import write_brief
 from costscout.agents.inputs import RunInputs
-from costscout.agents.roles import READING_TOOLS, Role
+from costscout.agents.roles import READING_TOOLS, Role, has_pictures
 from costscout.agents.tools.context import ToolContext
 from costscout.agents.tools.proposing import QUICK_VALIDATE
 from costscout.agents.tools.tool import serve
+from costscout.agents.tools.viewing import TURNED_OFF, content_of_picture
 from costscout.providers.stream import read_arguments
-from costscout.records.events import Briefed, Ended, Explored, Opened, RoleDefined, ToolAnswered, ToolResult
-from costscout.records.journal import BRIEF_TAPE, Journal, role_tape
+from costscout.records.events import Briefed, Ended, Explored, Opened, Picture, ToolAnswered, ToolResult
+from costscout.records.journal import BRIEF_TAPE, Journal
 
 ASSISTANT = Role("assistant", (*READING_TOOLS, QUICK_VALIDATE))
 
@@ -24,7 +25,8 @@ class McpSession:
     def __init__(self, inputs: RunInputs, journal: Journal) -> None:
         self._context, self._journal = ToolContext(inputs), journal
         opening = Opened(conversation=_CONVERSATION, role=ASSISTANT.name, order=(0,), task="")
-        self.role = journal.step(role_tape(ASSISTANT.name), RoleDefined, ASSISTANT.define)
+        self.role = ASSISTANT.defined_in(journal)
+        self._context.no_pictures = None if has_pictures(self.role) else TURNED_OFF
         self.brief = journal.step(BRIEF_TAPE, Briefed, lambda: Briefed(text=write_brief(inputs))).text
         journal.step(_CONVERSATION, Opened, lambda: opening)
 
@@ -40,7 +42,11 @@ class McpSession:
 
         result = self._journal.step(_CONVERSATION, ToolAnswered, run).result
         self._journal.sync()
+        self._context.seen += filter(None, [result.picture])
         return result
+
+    def content_of(self, picture: Picture) -> bytes:
+        return content_of_picture(self._context.inputs, picture)
 
     def end(self) -> None:
         self._journal.step(_CONVERSATION, Ended, lambda: Ended(conversation=_CONVERSATION, how="finished"))

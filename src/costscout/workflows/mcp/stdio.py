@@ -1,5 +1,6 @@
 """The Model Context Protocol over stdio, through the official SDK. Only this module needs the `mcp` extra."""
 
+import base64
 import os
 from dataclasses import dataclass
 from typing import Self, TextIO
@@ -14,6 +15,7 @@ from mcp.shared.exceptions import MCPError
 from costscout import __version__
 from costscout.agents.tools.tool import refused
 from costscout.base.errors import StorageError
+from costscout.records.pictures import media_type
 from costscout.workflows.mcp.session import McpSession
 
 _READ_ONLY = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
@@ -73,7 +75,11 @@ def _server(session: McpSession) -> Server:
             result = session.answer(call.name, call.arguments or {})
         except StorageError as error:
             result = refused(f"The call could not be recorded. Tell the user: {error}.")
-        return types.CallToolResult(content=[types.TextContent(text=result.text)], is_error=not result.ok)
+        content: list[types.ContentBlock] = [types.TextContent(text=result.text)]
+        if result.picture:
+            image = session.content_of(result.picture)
+            content.append(types.ImageContent(data=base64.b64encode(image).decode(), mime_type=media_type(image)))
+        return types.CallToolResult(content=content, is_error=not result.ok)
 
     async def list_prompts(_context: ServerRequestContext, _page: object) -> types.ListPromptsResult:
         return types.ListPromptsResult(prompts=[_BRIEF])

@@ -19,6 +19,7 @@ from costscout.records.history import History
 from costscout.records.journal import Journal
 from costscout.records.log import Records, create_log, reopen_log
 from costscout.records.outbox import RunFiles, require_room
+from costscout.records.pictures import PictureStore
 from costscout.records.settings import Settings
 from costscout.reports.publish import publish
 from costscout.results.artefacts import exploration_of, result_of, write_artefact
@@ -82,7 +83,7 @@ def start_run(files: RunFiles, mode: Mode, settings: Settings, projects: Sequenc
         version=__version__, run_id=files.run_id, at=now(), mode=mode, settings=settings, bundles=bundles
     )
     with create_log(files.records, started) as log:
-        yield Run(files, Journal(Records(started, []), log), RunInputs(projects, settings.context_window))
+        yield Run(files, Journal(Records(started, []), log), _inputs(files, settings, projects))
 
 
 @contextmanager
@@ -92,7 +93,11 @@ def resume_run(files: RunFiles, settings: Settings, projects: Sequence[Project])
     with reopen_log(files.records) as (log, records):
         journal = Journal(records, log)
         journal.append(Resumed(at=now(), settings=settings, reopened=_to_reopen(journal.history, settings)))
-        yield Run(files, journal, RunInputs(projects, settings.context_window))
+        yield Run(files, journal, _inputs(files, settings, projects))
+
+
+def _inputs(files: RunFiles, settings: Settings, projects: Sequence[Project]) -> RunInputs:
+    return RunInputs(projects, settings.context_window, PictureStore(files.outbox))
 
 
 def _to_reopen(history: History, settings: Settings) -> tuple[str, ...]:
