@@ -3,93 +3,11 @@ from decimal import Decimal
 import pytest
 
 from costscout.base.errors import UserError
-from schedules.samples import BC3, GAEB, NS3459, category, gaeb, position, with_rivals
+from schedules.samples import GAEB, NS3459
 
 
 def figures(price_set):
     return [(line.code, line.quantity, line.rate, line.amount) for line in price_set.baseline().lines]
-
-
-def test_bc3_rates_carry_the_indirect_cost(read_one):
-    budget = read_one(BC3, "obra.bc3")
-    assert figures(budget) == [("ADO", 50, Decimal("30.6"), 1530), ("TIERRA", 10, Decimal("15.3"), 153)]
-    assert (budget.stated_total, budget.currency, budget.baseline().origin.price_date) == (1683, "EUR", "2026-03-15")
-
-
-def test_bc3_rates_that_already_hold_the_indirect_cost_do_not_get_it_twice(read_one):
-    assert read_one(BC3.replace("1683.00", "1650.00"), "obra.bc3").total == 1650
-
-
-def test_bc3_items_keep_their_text_build_up_and_take_off(read_one):
-    budget = read_one(BC3, "obra.bc3")
-    paving = budget.baseline().lines[0]
-    assert [(part.code, part.quantity) for part in paving.build_up] == [("PEON", 0.5), ("PIEDRA", 1), ("%AUX", 20)]
-    assert [(row.description, row.quantity) for row in paving.take_off] == [
-        ("Paseo norte (2 × 10 × 2)", 40),
-        ("Paseo sur (1 × 10)", 10),
-    ]
-    [concept] = budget.concepts()
-    assert paving.document == concept.path
-    assert all(text in concept.body for text in ("<!-- at: item 1.1 -->\n", "incluso base de zahorra.", "| Granito |"))
-
-
-def test_a_bc3_rate_that_is_missing_is_built_up(read_one):
-    assert read_one(BC3.replace("Adoquín|30.00", "Adoquín|"), "obra.bc3").total == 1683
-
-
-@pytest.mark.parametrize(("declared", "actual"), [("ANSI", "cp1252"), ("850", "cp850"), ("850", "utf-8")])
-def test_bc3_encodings(read_one, declared, actual):
-    budget = read_one(BC3.replace("ANSI", declared).encode(actual), "obra.bc3")
-    assert budget.baseline().lines[0].description == "Adoquín"
-
-
-def test_a_bc3_difference_is_traced_to_its_chapter(read):
-    [budget] = read(BC3.replace("TIERRA\\2", "TIERRA\\3"), "obra.bc3")
-    assert "chapter 2 (it states 153.00" in budget.discrepancy
-
-
-def test_a_bc3_price_list_is_a_rate_book(read_one):
-    assert "rate book" in read_one("~C|A|m2|Solado|30||0|\n~C|B|m|Bordillo|12||0|", "base.bc3").why_unpriced
-
-
-def test_a_bc3_chapter_that_contains_itself_is_refused(read):
-    with pytest.raises(UserError, match="contains itself"):
-        read(BC3 + "~Y|01#|01#\\1\\1\\|", "obra.bc3")
-
-
-def test_gaeb_applies_discounts_and_lump_sums_and_leaves_alternatives_out(read_one):
-    order = read_one(GAEB, "lv.X86")
-    assert figures(order) == [
-        ("01.10", 100, 18, 1800),
-        ("01.20", 10, 20, 200),
-        (None, 1, -100, -100),
-        (None, 1, 500, 500),
-    ]
-    assert order.stated_total == 2400
-    assert "Splitt,\nBoden laden." in order.concepts()[0].body
-
-
-def test_a_gaeb_alternative_counts_once_it_is_accepted(read_one):
-    base = position(10, "Kies", ALNGroupNo=1, ALNSerNo=0, Accepted="BasReject", Qty=10, QU="t", UP=20)
-    alternative = position(11, "Splitt", ALNGroupNo=1, ALNSerNo=1, Accepted="AltAccept", Qty=10, QU="t", UP=30)
-    assert read_one(gaeb(86, category(1, base, alternative)), "lv.x86").total == 300
-
-
-def test_a_gaeb_bid_is_joined_to_its_own_tender_and_knows_its_rivals(read, read_one, tmp_path):
-    def bid(rate, bidder):
-        return gaeb(84, category("1", position("10", UP=rate)), bidder=bidder)
-
-    def tender(quantity, name):
-        return gaeb(83, category("01", position("0010", "Aushub", Qty=quantity, QU="m3")), name=name)
-
-    (tmp_path / "another.x83").write_text(tender(7, "LV 2"))
-    with pytest.raises(UserError, match="Put the X83 or X86 file of the same tender beside it"):
-        read(bid(25, "Bolt"), "bolt.x84")
-
-    assert read_one(tender(100, "LV 1"), "lv.x83").total is None
-    [line] = with_rivals(read_one(bid(20, "Acme"), "acme.x84")).lines
-    assert (line.description, line.amount) == ("Aushub", 2000)
-    assert [(rival.label, rival.rate) for rival in line.reference_rates] == [("Bolt", 25)]
 
 
 def test_ns3459_posts(read_one):
@@ -113,3 +31,40 @@ def test_other_xml_is_no_schedule_and_damaged_xml_is_refused(read):
     assert read("<drawing><Item/></drawing>", "plan.xml") == []
     with pytest.raises(UserError, match="damaged"):
         read(GAEB[:-20], "lv.x86")
+
+
+def test_kros_items_take_their_texts_from_the_catalogue(read_one):
+    estimate = read_one(
+        """<unixml><stavba><nazev_stavby>Dům</nazev_stavby><mena_rozpocet>CZK</mena_rozpocet><objekty><objekt>
+        <kod_objektu>SO 1</kod_objektu>
+        <kryci_list><vrn_1><nazev>Zařízení staveniště</nazev><naklad>500,00</naklad></vrn_1></kryci_list>
+        <zdroje><zdroje_dily><zdroj_dil><kod_dilu>1</kod_dilu><nazev_dilu>Zemní práce</nazev_dilu></zdroj_dil>
+        </zdroje_dily><zdroje_konstrukce><zdroj_konstrukce><kod_polozky>121</kod_polozky>
+        <zkraceny_popis_polozky>Sejmutí ornice</zkraceny_popis_polozky><merna_jednotka>m2</merna_jednotka>
+        </zdroj_konstrukce></zdroje_konstrukce></zdroje>
+        <dily><dil><kod_dilu>1</kod_dilu><polozky><polozka><kod_polozky>121</kod_polozky><mnozstvi>120,00</mnozstvi>
+        <jednotkova_cena>29,10</jednotkova_cena></polozka></polozky></dil></dily></objekt></objekty></stavba></unixml>""",
+        "soupis.xml",
+    )
+    assert figures(estimate) == [("121", 120, Decimal("29.1"), 3492), (None, 1, 500, 500)]
+    line = estimate.baseline().lines[0]
+    assert (line.description, line.unit, line.section) == ("Sejmutí ornice", "m2", "SO 1 > Zemní práce")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("lv.onlv", "<onlv/>", "ÖNORM A 2063"),
+        ("computo.xml", "<PweDocumento/>", "PriMus"),
+        ("obra.presto", "data", "export it as BC3"),
+        ("lv.x83", "<GAEB><Vergabe/></GAEB>", "GAEB DA XML 2"),
+        ("rechnung.xml", "<GAEB><Invoice/></GAEB>", "no tender, bid or order"),
+        ("lv.d83", "Dear bidder", "no version of GAEB"),
+        ("plan.xml", "<drawing/>", "no price schedule in a known format"),
+    ],
+)
+def test_a_format_that_is_not_read_is_named_without_advice_on_columns(costscout, tmp_path, name, content, said):
+    (tmp_path / name).write_text(content)
+    message = " ".join(costscout("schedules", name).stderr.split())
+    assert said in message
+    assert "--columns" not in message

@@ -9,7 +9,7 @@ from lxml.etree import _Element as Element
 
 from costscout.base.errors import UserError
 from costscout.base.text import one_line
-from costscout.costing.measures.numbers import figure
+from costscout.ingest.schedules.exchange.conventions import number_at
 
 __all__ = ["Element", "is_yes", "number", "parse", "root_name", "value"]
 
@@ -49,16 +49,9 @@ def value(element: Element | None, path: str) -> str:
 
 
 def is_yes(text: str | None) -> bool:
-    return (text or "").casefold() in ("yes", "true", "1", "ja")
+    return (text or "").casefold() in ("yes", "true", "1", "ja", "j")
 
 
 def number(element: Element | None, path: str, name: str) -> Decimal | None:
-    if element is None or not (text := value(element, path)):
-        return None
-    # The standards ask for a decimal point, and some programs write their country's comma.
-    found = figure(text, "," if "," in text else ".")
-    if found is None:
-        raise UserError(
-            f"{name}, line {element.sourceline}: {path} is {one_line(text, 40)!r}, not a number; export it again"
-        )
-    return found
+    text = value(element, path)
+    return number_at(f"{name}, line {element.sourceline}, {path}", text) if text and element is not None else None
