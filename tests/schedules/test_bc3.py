@@ -34,7 +34,9 @@ def test_a_bc3_rate_that_is_missing_is_built_up(read_one):
     assert read_one(BC3.replace("Adoquín|30.00", "Adoquín|"), "obra.bc3").total == 1683
 
 
-@pytest.mark.parametrize(("declared", "actual"), [("ANSI", "cp1252"), ("850", "cp850"), ("850", "utf-8"), ("", "cp850"), ("", "cp1252")])
+@pytest.mark.parametrize(
+    ("declared", "actual"), [("ANSI", "cp1252"), ("850", "cp850"), ("850", "utf-8"), ("", "cp850"), ("", "cp1252")]
+)
 def test_bc3_encodings(read_one, declared, actual):
     budget = read_one(BC3.replace("ANSI", declared).encode(actual), "obra.bc3")
     assert budget.baseline().lines[0].description == "Adoquín"
@@ -137,4 +139,6 @@ def test_the_direct_rate_is_rounded_before_the_indirect_cost_is_added(read_one):
 
 def test_a_budget_in_pesetas_has_whole_amounts(read_one):
     records = ["~C|R##||Obra|3000|", "~D|R##|" + "A\\1\\1\\" * 30 + "|", "~C|A|m|Muro|100.4|"]
-    assert [amount for *_, amount in figures(read_one(budget(*records).replace("\\1\\1\\", "\\1\\0.999\\"), "o.bc3"))] == [100] * 30
+    assert [
+        amount for *_, amount in figures(read_one(budget(*records).replace("\\1\\1\\", "\\1\\0.999\\"), "o.bc3"))
+    ] == [100] * 30

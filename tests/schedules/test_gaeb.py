@@ -159,7 +159,7 @@ def test_a_gaeb_90_bid_is_joined_to_its_tender_in_a_pack(costscout, tmp_path):
     assert "Put the D83 or D86 file" in costscout("schedules", "pack/bid.D84").stderr
     (pack / "tender").mkdir()
     (pack / "tender" / "lv.D83").write_bytes(gaeb_90(83, *POSITIONS_90, "99"))
-    assert "1,800.00" in costscout("ingest", "pack", "-o", "bundle").stdout
+    assert "1,800.00" in costscout("ingest", "pack", "--out", "bundle").ok().stdout
 
 
 def test_a_priced_gaeb_90_file_that_is_cut_off_is_refused(read):

@@ -17,7 +17,7 @@ from costscout.costing.price_sets import OtherPriceSets, with_reference_rates
 from costscout.ingest import okf
 from costscout.ingest.batch import ProgressListener, convert_all
 from costscout.ingest.conversion import Conversion, ConversionJob, Schedule
-from costscout.ingest.formats import Format, suffix_of
+from costscout.ingest.formats import GAEB_BIDS, GAEB_TENDERS, Format, suffix_of
 from costscout.ingest.manifest import Choices, ConvertedFile, Imported, Manifest, PriceSetSummary
 from costscout.ingest.okf import IndexEntry
 from costscout.ingest.other_prices import sets_for_the_same_job
@@ -28,8 +28,6 @@ from costscout.ingest.schedules.line_ids import highest_number, keep_ids
 from costscout.ingest.schedules.reader import ReadOptions
 from costscout.ingest.writer import checksum
 
-# A GAEB bid holds prices only, and takes its texts and quantities from the tender or the award.
-_BID, _BID_COMPANIONS = ".x84", (".x83", ".x86")
 _LAST_BASELINE = ".last-baseline.json"
 """Kept while the sources hold no prices, so that lines have their old ids when the prices come back."""
 
@@ -61,7 +59,7 @@ class BundleBuilder:
     def convert_changed(self, choices: Choices, pick: int | None) -> None:
         files = sorted(self._pack.files, key=lambda file: file.name)
         homes = assign_homes(file.name for file in files)
-        tenders = tuple(file for file in files if suffix_of(file.name) in _BID_COMPANIONS)
+        tenders = tuple(file for file in files if suffix_of(file.name) in GAEB_TENDERS)
         is_alone = len(files) == 1 and not self._pack.unread
         general = ReadOptions(encoding=choices.reading.encoding)
         for file in files:
@@ -70,7 +68,7 @@ class BundleBuilder:
                 homes[file.name],
                 options=choices.reading if choices.schedule in (None, file.name) else general,
                 # Given no companions, a bid looks at the files beside it, which is right only for a lone file.
-                companions=(tenders or (file,)) if suffix_of(file.name) == _BID and not is_alone else (),
+                companions=(tenders or (file,)) if suffix_of(file.name) in GAEB_BIDS and not is_alone else (),
                 likely_pick=pick or (choices.picked[1] if choices.picked else None),
             )
         recipes = {name: document.recipe for name, document in self._documents.items()}

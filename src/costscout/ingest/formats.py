@@ -26,7 +26,10 @@ class Format(StrEnum):
         return self in (Format.PDF, Format.WORD, Format.SLIDES, Format.WORKBOOK, Format.PICTURE, Format.ZIP)
 
 
-GAEB_SUFFIXES = frozenset(f".{generation}8{phase}" for generation in "dpx" for phase in range(1, 7))
+GAEB_BIDS = frozenset({".d84", ".p84", ".x84", ".x84z"})
+GAEB_TENDERS = frozenset({".d83", ".p83", ".x83", ".x83z", ".d86", ".p86", ".x86", ".x86ze", ".x86zr"})
+"""A bid holds prices only, and takes its texts and quantities from the tender or the order."""
+GAEB_SUFFIXES = GAEB_BIDS | GAEB_TENDERS | {f".{version}8{phase}" for version in "dpx" for phase in "125"}
 EXCHANGE_SUFFIXES = GAEB_SUFFIXES | {".bc3", ".xml"}
 
 _AS_WORKBOOK = "which is not read; export the priced bill as a workbook"

@@ -18,7 +18,7 @@ from costscout.ingest.schedules.exchange.conventions import number_at
 from costscout.ingest.schedules.items import checked
 
 _SUBTOTAL_ROWS, _FORMULA_ROW = ("1", "2"), "3"
-_OPERATORS = {"Add": operator.add, "Sub": operator.sub, "Mult": operator.mul, "Div": operator.truediv, "Pow": pow}
+_OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Pow: "pow"}
 
 
 @dataclass(eq=False)
@@ -153,7 +153,7 @@ def _worked_out(formula: str, values: dict[str, Decimal]) -> Decimal | None:
     def evaluate(node: ast.expr) -> Decimal:
         match node:
             case ast.BinOp(left, sign, right):
-                return Decimal(_OPERATORS[type(sign).__name__](evaluate(left), evaluate(right)))
+                return Decimal(getattr(operator, _OPERATORS[type(sign)])(evaluate(left), evaluate(right)))
             case ast.UnaryOp(ast.USub(), operand):
                 return -evaluate(operand)
             case ast.Name(name):

@@ -270,4 +270,4 @@ class _BillReader:
         if item.amount is None and item.rate is not None and quantity is not None:
             item.amount = quantity * item.rate
         if item.amount is None and (markup_percent := self._number(offer, "Markup")):
-            item.amount = (self._number(offer, "ITMarkup") or 0) * markup_percent / 100 or None
+            item.amount = base * markup_percent / 100 if (base := self._number(offer, "ITMarkup")) else None

@@ -49,8 +49,8 @@ def _at(parent: Element, path: str) -> Element:
 
 
 def _set(parent: Element, path: str, text: str, line: int) -> None:
-    element = _at(parent, path)
-    element.text, parent.sourceline = _FIELDS["codes"].get(path, {}).get(text, text), min(line, 65_535)
+    _at(parent, path).text = _FIELDS["codes"].get(path, {}).get(text, text)
+    parent.sourceline = min(line, 65_535)  # type: ignore[assignment]  # for messages; lxml holds no higher number
 
 
 def _parts(number: str, mask: str) -> list[str]:
@@ -123,7 +123,8 @@ def _from_2000(text: str, start: int) -> Element:
             break
         elif path.endswith("/p"):
             if content.lstrip().startswith(r"{\rtf"):
-                content = rtf_to_text(re.sub(r"\n *(?=\\)|(?<= )\n *", "", content), errors="replace")
+                unwrapped = re.sub(r"\n *(?=\\)|(?<= )\n *", "", content)
+                content = rtf_to_text(unwrapped, errors="replace")  # type: ignore[no-untyped-call]
             for text_line in printable(html.unescape(content)).split("\n"):
                 _set(stack[-1], path, text_line, line)
         elif content:
