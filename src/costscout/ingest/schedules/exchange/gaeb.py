@@ -249,9 +249,10 @@ class _BillReader:
             if (share := self._number(offer, f"UPComp{n}"))
         )
         for split in position.iterfind("QtySplit"):
-            share = self._number(split, "Qty") or (item.quantity or 0) * (self._number(split, "QtyPcnt") or 0) / 100
+            percent = self._number(split, "QtyPcnt") or Decimal(0)
+            share = self._number(split, "Qty") or (item.quantity or 0) * percent / 100
             name = ", ".join(one_line(key.text or "") for key in split.iter("CtlgCode"))
-            item.take_off += (Measurement(description=name, quantity=Decimal(share)),) if share else ()
+            item.take_off += (Measurement(description=name, quantity=share),) if share else ()
         self._reading.items.append(item)
 
     def _price(self, item: Item, position: Element, offer: Element | None) -> None:
