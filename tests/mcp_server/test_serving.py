@@ -30,7 +30,7 @@ def test_a_client_gets_the_agents_own_tools_and_the_brief(connected, mode):
     assert definitions == HYPOTHESISER.define(pictures=True).tools
     assert all(tool.annotations.read_only_hint for tool in tools)
     text = brief.messages[0].content.text
-    assert prompt("craft") in text and prompt("proposals") in text
+    assert prompt("craft", drawings=prompt("drawings")) in text and prompt("proposals") in text
     assert f'bundle_id "{ID}"' in text and "L5 | 3.10 | Granite setts" in text
 
 
