@@ -142,3 +142,16 @@ def test_a_budget_in_pesetas_has_whole_amounts(read_one):
     assert [
         amount for *_, amount in figures(read_one(budget(*records).replace("\\1\\1\\", "\\1\\0.999\\"), "o.bc3"))
     ] == [100] * 30
+
+
+@pytest.mark.parametrize(("stated", "quantity"), [("6181.03", "1346.63"), ("6181.01", "1346.625"), ("", "1346.625")])
+def test_quantities_are_rounded_only_if_the_stated_total_shows_it(read_one, stated, quantity):
+    found = read_one(budget(f"~C|R##||Obra|{stated}|", r"~D|R##|A\1\1346.625\|", "~C|A|m|Muro|4.59|"), "obra.bc3")
+    assert figures(found)[0][1] == Decimal(quantity)
+
+
+@pytest.mark.parametrize(
+    ("written", "date"), [("1032026", "2026-03-01"), ("722", "2022-07"), ("0", None), ("20260702", "20260702")]
+)
+def test_dates(read_one, written, date):
+    assert read_one(BC3.replace("150326", written), "obra.bc3").baseline().origin.price_date == date

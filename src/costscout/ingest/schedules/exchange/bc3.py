@@ -2,6 +2,7 @@
 
 import re
 from decimal import ROUND_HALF_UP, Decimal
+from itertools import product
 
 from costscout.base.decoding import decode
 from costscout.base.errors import UserError
@@ -64,7 +65,7 @@ class _BudgetReader:
     def __init__(self, records: Records) -> None:
         self._records = records
         self._reading = Reading(currency=records.currency, tax_basis="excluding tax")
-        self._direct_rates: dict[Item, Decimal] = {}
+        self._figures: dict[Item, tuple[Decimal, Decimal]] = {}
         self._built_up: dict[Concept, Decimal | None] = {}
         self._subtotals: list[tuple[str, list[Item], Decimal]] = []
         self._visits = 0
@@ -74,23 +75,25 @@ class _BudgetReader:
         self._add_chapter([root], "", Decimal(1))
         chapters = [(use.concept.price or 0) * use.quantity * _is_chapter(use.concept) for use in root.uses]
         stated = reading.stated_total = root.price or (Decimal(sum(chapters)) if chapters and all(chapters) else None)
-        # Some programs write rates that already hold the indirect cost, and budgets in pesetas have whole amounts.
-        # The stated total tells which kind of file this is.
-        decimals = [records.amount_decimals, *([0] if stated and stated % 1 == 0 and records.currency != "EUR" else [])]
-        ways = [(percent, places) for places in decimals for percent in dict.fromkeys([records.percentages[0] or 0, 0])]
-        indirect, places = min(ways, key=lambda way: abs(self._price(*way) - stated)) if stated else ways[0]
-        self._price(indirect, places)
-        if indirect:
-            reading.notes.append(f"Rates include the file's {show_number(Decimal(indirect))}% for indirect cost.")
+        # Rates may hold the indirect cost already, quantities may count only as far as they are shown, and budgets in
+        # pesetas have whole amounts. The stated total tells which kind of program wrote this file.
+        may_be_whole = stated and stated % 1 == 0 and records.currency != "EUR"
+        decimals = (records.amount_decimals, 0 if may_be_whole else records.amount_decimals)
+        ways = list(dict.fromkeys(product((records.percentages[0] or Decimal(0), Decimal(0)), (False, True), decimals)))
+        way = min(ways, key=lambda way: abs(self._price(*way) - stated)) if stated else ways[0]
+        self._price(*way)
+        if indirect := way[0]:
+            reading.notes.append(f"Rates include the file's {show_number(indirect)}% for indirect cost.")
         reading.suspects = [suspect for subtotal in self._subtotals for suspect in missed_subtotal(*subtotal)]
         reading.price_date = iso_date(root.date)
         return reading
 
-    def _price(self, indirect: Decimal | int, places: int) -> Decimal:
-        for item, rate in self._direct_rates.items():
+    def _price(self, indirect: Decimal, rounds_quantity: bool, places: int) -> Decimal:
+        for item, (quantity, rate) in self._figures.items():
+            item.quantity = self._rounded(quantity, self._records.quantity_decimals) if rounds_quantity else quantity
             item.rate = self._rounded(self._rounded(rate) * (100 + indirect) / 100) if indirect else rate
-            item.amount = self._rounded((item.quantity or 0) * item.rate, places)
-        return total_of(self._direct_rates)
+            item.amount = self._rounded(item.quantity * item.rate, places)
+        return total_of(self._figures)
 
     def _check_size(self, concept: Concept, depth: int) -> None:
         self._visits += 1 + len(concept.uses)
@@ -126,7 +129,7 @@ class _BudgetReader:
         item.unit, item.text, item.take_off = concept.unit, self._text(concept), use.take_off
         item.build_up = tuple(map(self._component, concept.uses))
         if (rate := self._rate(concept)) is not None:
-            self._direct_rates[item] = rate
+            self._figures[item] = item.quantity, rate
         return item
 
     def _text(self, concept: Concept) -> str:

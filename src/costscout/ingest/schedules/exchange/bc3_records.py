@@ -58,7 +58,7 @@ class Records:
         self.headings: dict[str, str] = {}
         self.currency: str | None = None
         self.percentages: list[Decimal | None] = [None]
-        self.rate_decimals = self.amount_decimals = 2
+        self.quantity_decimals = self.rate_decimals = self.amount_decimals = 2
         self._take_offs: list[tuple[Concept | None, Concept, list[str]]] = []
         for record in text.replace("\x1a", "").replace("\r\n", "\n").split("~")[1:]:
             self._add([part.strip() for part in record.split("|")] + [""] * 6)
@@ -69,7 +69,8 @@ class Records:
             case ["K", decimals, percentages, newer, *_]:
                 self.currency = min(currencies_in(_subfields(decimals)[:9] + _subfields(newer)[:15]), default=None)
                 places = [abs(int(part)) if re.fullmatch("-?[0-6]", part) else 2 for part in _subfields(decimals)]
-                self.rate_decimals, self.amount_decimals = (places + [2] * 8)[6:8]
+                places += [2] * 8
+                self.quantity_decimals, self.rate_decimals, self.amount_decimals = places[2], places[6], places[7]
                 self.percentages = [figure(part, "," if "," in part else ".") for part in _subfields(percentages)]
             case ["C", codes, unit, summary, prices, dates, kind, *_]:
                 concept = self._concept(_subfields(codes)[0])

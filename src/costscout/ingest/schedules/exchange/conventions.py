@@ -17,7 +17,9 @@ def code_page(data: bytes) -> str:
 
 def iso_date(text: str) -> str | None:
     """From an ISO date, DD.MM.YYYY or DDMMYY. BC3 may leave out the day, or the day and the month."""
-    if not (found := re.fullmatch(r"(\d\d)\.?(\d\d)\.?(\d\d|\d{4})", text.zfill(6 if len(text) < 7 else 8))):
+    if not (
+        found := re.fullmatch(r"([0-3]\d)\.?(0\d|1[0-2])\.?((?:19|20)?\d\d)", text.zfill(6 if len(text) < 7 else 8))
+    ):
         return one_line(text, 40) or None
     day, month, year = found.groups()
     year = year if len(year) == 4 else ("19" if year >= "80" else "20") + year
