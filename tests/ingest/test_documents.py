@@ -1,7 +1,7 @@
 import io
 import shutil
-import subprocess
 
+import pypdfium2
 import pytest
 import xlsxwriter
 from hypothesis import given
@@ -11,7 +11,7 @@ from costscout.bundles.document import parse_document
 from costscout.ingest import okf
 from costscout.ingest.conversion import ConversionJob, convert
 from costscout.ingest.converters import markdown
-from costscout.ingest.converters.pdf import extract as extract_pdf
+from costscout.ingest.drawings.pages import PageJob, look_at
 from costscout.ingest.formats import format_of
 from costscout.ingest.pack import SourceFile
 from costscout.ingest.passages import Passage
@@ -81,20 +81,30 @@ def test_what_cannot_be_read_is_listed_and_clutter_is_not(tender, tmp_path):
     assert not any(b"Not for the model" in each or bytes(tmp_path) in each for each in tender.snapshot().values())
 
 
-def test_a_scan_is_listed_where_tesseract_is_missing(tender, monkeypatch):
+def scanned(*lines):
+    return pypdfium2.PdfDocument(pdf(list(lines)))[0].render(2, grayscale=True).to_pil()
+
+
+def test_scans_and_photographs_are_read_and_marked(tender):
+    page = scanned("The retaining wall shall be faced with granite.", "", "Kerb\t12\t40.00\t480.00")
+    scanned("The gate is of oak throughout.").rotate(90, expand=True).save(tender.source / "photo.jpg")
+    smudge = 64, 64, bytes(range(128, 256)) * 32
+    result = tender.put({"scan.pdf": pdf(["Cover"], (*page.size, page.tobytes()), [], smudge)}).ingest()
+    assert tender.place("faced with granite") == tender.place("| Kerb | 12 | 40.00 | 480.00 |") == "scan.pdf, page 2"
+    assert tender.place("The gate is of oak") == "photo.jpg, page 1"
+    assert "scan.pdf: page 2 read by OCR" in result.notices[1]
+    assert tender.place("little could be read") == "scan.pdf, page 4"
+    assert [unread.reason.partition(",")[0] for unread in result.unread] == ["page 4: little could be read"]
+
+
+@pytest.mark.skipif(not shutil.which("tesseract"), reason="needs Tesseract")
+def test_tesseract_reads_scans_once_its_languages_are_named(tmp_path, monkeypatch):
+    scanned("The wall is faced with granite.").save(tmp_path / "scan.png")
+    job = PageJob(tmp_path / "scan.png", 1, is_pdf=False, is_scan=True)
+    monkeypatch.setenv("COSTSCOUT_OCR_LANGUAGES", "eng")
+    assert look_at(job).layout.strip() == "The wall is faced with granite."
     monkeypatch.setenv("PATH", "")
-    tender.put({"scan.pdf": pdf(["Cover"], (64, 64, bytes(range(128, 256)) * 32), [])})
-    assert extract_pdf(tender.source / "scan.pdf", None).unread == ["page 2: scanned; install Tesseract to read it"]
-
-
-@pytest.mark.skipif(not (shutil.which("tesseract") and shutil.which("pdftoppm")), reason="needs Tesseract and poppler")
-def test_a_scan_is_read_and_marked(tender):
-    page = pdf(["The retaining wall shall be faced with granite."])
-    image = subprocess.run(["pdftoppm", "-gray", "-r", "150"], input=page, capture_output=True, check=True).stdout
-    _, size, _, pixels = image.split(b"\n", 3)
-    result = tender.put({"scan.pdf": pdf(["Cover"], (*map(int, size.split()), pixels))}).ingest()
-    assert tender.place("faced with granite") == "scan.pdf, page 2"
-    assert "scan.pdf: page 2 read by OCR" in result.notices[0]
+    assert "install Tesseract" in look_at(job).problem
 
 
 def test_long_documents_are_split_at_headings_and_tables_keep_their_head(tender):

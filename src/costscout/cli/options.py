@@ -63,6 +63,9 @@ IMPORT_OPTIONS: dict[str, Any] = {
         bool | None,
         Option("--accept-difference", help="Import a schedule whose lines do not add up to its stated total."),
     ],
+    "tendered": _option(
+        str, "SET", "Which revisions count: rev0, files or folders, with commas between; or `all`.", "latest"
+    ),
 }
 NEW_RUN_OPTIONS: dict[str, Any] = {
     "question": _option(str, "TEXT", "What to look for.", "find cost savings"),

@@ -1,6 +1,6 @@
 """Building a bundle: what can be kept of the last ingest, and what has to be made anew."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +10,8 @@ from pydantic import ValidationError
 from costscout import __version__
 from costscout.base.errors import UserError
 from costscout.base.file_names import BASELINE, INGEST_REPORT, PRICE_SETS, TERMS
-from costscout.base.text import one_line
+from costscout.base.text import counted, one_line
+from costscout.bundles.document import parse_document
 from costscout.bundles.folder import Unread
 from costscout.costing.baseline import Baseline
 from costscout.costing.price_sets import OtherPriceSets, with_reference_rates
@@ -24,6 +25,7 @@ from costscout.ingest.other_prices import sets_for_the_same_job
 from costscout.ingest.pack import Pack
 from costscout.ingest.paths import assign_homes
 from costscout.ingest.price_choice import price_notices
+from costscout.ingest.revisions import rank_revisions
 from costscout.ingest.schedules.line_ids import highest_number, keep_ids
 from costscout.ingest.schedules.reader import ReadOptions
 from costscout.ingest.writer import checksum
@@ -103,12 +105,18 @@ class BundleBuilder:
 
     def finish(self, title: str, choices: Choices, chosen: PriceSetSummary | None) -> Manifest:
         """Completes `contents` with the concepts, the indexes and the manifest."""
-        cards = [*self._collect_concepts(), *(self._imported.cards if self._imported else ())]
-        self.contents |= okf.indexes(title, cards)
+        shown = [document.file for document in self.documents if not self._is_in_schedule_folder(document)]
+        self._collect_concepts(shown)
+        revisions = rank_revisions([self._documents[file] for file in shown], choices.tendered, self._text_of)
+        self._mark_superseded(shown, revisions.superseded)
+        cards = [card for file in shown for card in self._documents[file].cards]
+        cards += self._imported.cards if self._imported else ()
+        self.contents |= okf.indexes(title, cards, revisions.superseded)
         if not self._imported and self._highest_line_number and (last := self._last_baseline()):
             self.contents[_LAST_BASELINE] = last
         paths = {*self.contents, *(card.path for card in cards), *(_files_of(self._imported) if self._imported else [])}
         notices = [f"{document.file}: {notice}" for document in self.documents for notice in document.notices]
+        notices += [*_sheet_notices(cards), *revisions.notices]
         if self._has_edited_terms():
             notices.append(f"The bundle's {TERMS} was edited, and applies in place of the pack's until it is deleted.")
         if self._imported or BASELINE not in self.contents:
@@ -123,6 +131,7 @@ class BundleBuilder:
             imported=self._imported,
             highest_line_number=self._highest_line_number,
             documents=tuple(self.documents),
+            superseded=revisions.superseded,
             checksums={
                 path: checksum(self.contents[path]) if path in self.contents else self._previous.checksums[path]
                 for path in sorted(paths)
@@ -139,17 +148,25 @@ class BundleBuilder:
             self._previous.checksums.get(TERMS),
         )
 
-    def _collect_concepts(self) -> list[IndexEntry]:
-        shown = [document for document in self.documents if not self._is_in_schedule_folder(document)]
-        self._convert(
-            self._jobs[document.file]
-            for document in shown
-            if document.file not in self.converted and not self._has(card.path for card in document.cards)
-        )
-        for document in shown:
-            if conversion := self.converted.get(document.file):
+    def _collect_concepts(self, files: Sequence[str], outdated: Collection[str] = ()) -> None:
+        def is_at_hand(file: str) -> bool:
+            paths = {card.path for card in self._documents[file].cards}
+            return file in self.converted or (paths.isdisjoint(outdated) and self._has(paths))
+
+        self._convert(self._jobs[file] for file in files if not is_at_hand(file))
+        for file in files:
+            if conversion := self.converted.get(file):
                 self.contents |= {card.path: content for card, content in conversion.concepts.items()}
-        return [card for document in shown for card in self._documents[document.file].cards]
+
+    def _mark_superseded(self, files: Sequence[str], superseded: Mapping[str, str]) -> None:
+        """A concept whose mark changes is made anew, since the bundle's copy may have been edited."""
+        self._collect_concepts(files, {path for path, _ in superseded.items() ^ self._previous.superseded.items()})
+        for path in superseded.keys() & self.contents.keys():
+            self.contents[path] = okf.marked_superseded(self.contents[path], superseded[path])
+
+    def _text_of(self, path: str) -> str:
+        content = self.contents[path] if path in self.contents else (self._bundle / path).read_bytes()
+        return parse_document(path, content).text
 
     def _is_in_schedule_folder(self, document: ConvertedFile) -> bool:
         """Whether all that the file holds is among the baseline's items, and would otherwise be there twice."""
@@ -179,6 +196,11 @@ class BundleBuilder:
 
     def _has(self, paths: Iterable[str]) -> bool:
         return all(path in self._previous.checksums and (self._bundle / path).is_file() for path in paths)
+
+
+def _sheet_notices(cards: Iterable[IndexEntry]) -> Iterator[str]:
+    if by_ocr := sum(card.sheet.by_ocr for card in cards if card.sheet):
+        yield f"Lettering on {counted(by_ocr, 'drawing sheet')} was read by OCR, so check quoted figures on the sheet."
 
 
 def _files_of(imported: Imported) -> list[str]:

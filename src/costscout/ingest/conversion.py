@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
 
@@ -13,12 +13,15 @@ from costscout.costing.baseline import Baseline
 from costscout.costing.price_sets import StoredPriceSet
 from costscout.ingest import okf
 from costscout.ingest.converters import ocr
+from costscout.ingest.drawings.merging import merge_readings
+from costscout.ingest.drawings.pages import PageReading
 from costscout.ingest.formats import Format, suffix_of
 from costscout.ingest.manifest import ConvertedFile, PriceSetSummary
 from costscout.ingest.okf import Concepts, IndexEntry
 from costscout.ingest.pack import SourceFile
 from costscout.ingest.passages import Extraction, is_picture
 from costscout.ingest.paths import SCHEDULE_FOLDER
+from costscout.ingest.revisions import revision_in_name
 from costscout.ingest.schedules.priceset import PriceSet
 from costscout.ingest.schedules.reader import SUFFIXES, ReadOptions, read_price_sets
 from costscout.ingest.watchdog import show_progress
@@ -75,14 +78,34 @@ class Conversion:
         return dict(sorted((own | self.other_sets).items()))
 
 
-def convert(job: ConversionJob) -> Conversion:
+@dataclass(frozen=True, slots=True)
+class Unfinished:
+    """A file with pages to look at. Those are jobs of their own, so that one set of drawings uses every core."""
+
+    job: ConversionJob
+    extraction: Extraction
+    readings: tuple[PageReading, ...] = ()
+    """One for each of the pages, once they are read."""
+
+
+def convert(job: ConversionJob) -> Conversion | Unfinished:
     """Whatever is wrong with the file is told in the result."""
     name = job.file.name
     try:
         extraction = Extraction() if job.file.format is Format.ITEMS else _extract(job)
     except Exception as error:  # noqa: BLE001 (each library has its own ways to fail on a damaged file)
         return Conversion(ConvertedFile(file=name, recipe=job.recipe, unread=(_explain(error, job),)))
+    extraction.to_look_at = [replace(page, name=name) for page in extraction.to_look_at]
+    unfinished = Unfinished(job, extraction)
+    return unfinished if extraction.to_look_at else finish(unfinished)
+
+
+def finish(file: Unfinished) -> Conversion:
+    job, name = file.job, file.job.file.name
+    extraction = merge_readings(file.extraction, file.readings) if file.readings else file.extraction
     concepts = okf.document_concepts(name, job.home, extraction.passages)
+    sheets = [(page, read) for page, read in zip(extraction.to_look_at, file.readings, strict=True) if read.title_block]
+    concepts |= okf.sheet_concepts(name, job.home, sheets, revision_in_name(name), beside=concepts)
     show_progress()
 
     offers: tuple[PriceSetSummary, ...] = ()
@@ -106,7 +129,7 @@ def convert(job: ConversionJob) -> Conversion:
 
     document = ConvertedFile(
         file=name,
-        recipe=job.recipe,
+        recipe="" if any(reading.may_pass for reading in file.readings) else job.recipe,
         cards=tuple(concepts),
         unread=tuple(extraction.unread or ([] if concepts else [problem or _why_empty(job)])),
         notices=tuple(extraction.notices),
@@ -169,7 +192,8 @@ def _item_concepts(prices: PriceSet, file: str, folder: str) -> Concepts:
 
 
 def _why_empty(job: ConversionJob) -> str:
-    return "not a price schedule in a known format" if job.file.format is Format.ITEMS else "holds no text"
+    reasons = {Format.ITEMS: "not a price schedule in a known format", Format.PICTURE: "a picture without text"}
+    return reasons.get(job.file.format, "holds no text")
 
 
 def _explain(error: Exception, job: ConversionJob) -> str:

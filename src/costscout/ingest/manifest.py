@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from costscout.base.errors import UserError
 from costscout.base.file_names import INGEST_REPORT, TERMS
@@ -80,6 +80,8 @@ class Choices(Frozen):
     reading: ReadOptions = ReadOptions()
     accepted_totals: tuple[Figure | None, Figure | None] | None = None
     """The sum and the stated total whose difference was accepted. Other figures need accepting anew."""
+    tendered: str | None = Field(default=None, exclude_if=lambda tendered: tendered is None)
+    """Which issues of sheets and documents count, if not the latest."""
 
 
 class Manifest(Frozen):
@@ -94,6 +96,8 @@ class Manifest(Frozen):
     imported: Imported | None = None
     highest_line_number: int = 0
     documents: tuple[ConvertedFile, ...] = ()
+    superseded: dict[str, str] = Field(default_factory=dict, exclude_if=lambda superseded: not superseded)
+    """For each concept that is marked as superseded, the one that counts."""
     checksums: dict[str, str]
     """Of each file that ingest wrote. Any other file, or one that differs, is a person's."""
 

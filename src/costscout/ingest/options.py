@@ -20,5 +20,7 @@ class IngestOptions(Frozen):
     decimal: Literal[",", "."] | None = None
     accept_difference: bool = False
     """Import a price set although its lines do not add up to its stated total."""
+    tendered: str | None = None
+    """Which issues of sheets and documents count, as typed: `rev0,addendum-1.pdf`."""
     keep_prices: bool = False
     """Of several price sets, stay with the last one imported, without remembering that as the user's choice."""

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from costscout.ingest.drawings.pages import PageJob
+
 # Amounts and dates also begin lines, so no part has three digits after a dot or four at the end.
 _CLAUSE = re.compile(r"(?:§ ?)?((?:[A-Z]\.?)?\d{1,3}(?:\.\d{1,2}){0,5})[.)]?[ \t]+(\w)")
 _PICTURE = re.compile(r"\[picture[^][]*]")
@@ -28,6 +30,8 @@ class Extraction:
     notices: list[str] = field(default_factory=list)
     pages: list[str] | None = None
     """A PDF's layout text, which price schedules are read from."""
+    to_look_at: list[PageJob] = field(default_factory=list)
+    """The pages that may show more than their text holds."""
 
 
 ENCRYPTED = "encrypted; save a copy without the password"

@@ -13,11 +13,12 @@ from costscout.base.text import counted, one_line
 from costscout.bundles.folder import Unread
 from costscout.ingest.batch import ProgressListener
 from costscout.ingest.builder import BundleBuilder
-from costscout.ingest.manifest import PriceSetSummary, read_manifest
+from costscout.ingest.manifest import Manifest, PriceSetSummary, read_manifest
 from costscout.ingest.options import IngestOptions
 from costscout.ingest.originals import files_to_keep
 from costscout.ingest.pack import Pack
 from costscout.ingest.price_choice import Chooser, choose_offer, standing_choices
+from costscout.ingest.revisions import LATEST, check_tendered
 from costscout.ingest.sources import find_files, locate, source_name
 from costscout.ingest.writer import BundleWriter
 
@@ -64,6 +65,7 @@ def ingest(
         pack = Pack(writer.scratch)
         pack.add(find_files(sources, {bundle, *skip}), is_whole_pack=len(sources) == 1 and sources[0].is_file())
         choices = standing_choices(options, previous, pack, bundle)
+        choices = choices.model_copy(update={"tendered": _tendered(options, previous, pack)})
 
         builder = BundleBuilder(pack, bundle, previous, on_progress)
         builder.convert_changed(choices, options.pick)
@@ -89,6 +91,13 @@ def ingest(
     return IngestResult(
         out, files, len(builder.converted), changed, baseline, manifest.unread, manifest.notices, notes, removed
     )
+
+
+def _tendered(options: IngestOptions, previous: Manifest, pack: Pack) -> str | None:
+    """It is checked each time, since a folder that is renamed would silently let later revisions count."""
+    tendered = previous.choices.tendered if options.tendered is None else options.tendered.strip()
+    check_tendered(tendered or "", sorted(file.name for file in pack.files))
+    return None if tendered in ("", LATEST) else tendered
 
 
 def _check_request(sources: Sequence[Path], bundle: Path, options: IngestOptions) -> None:

@@ -98,7 +98,7 @@ def refresh(edition: Path, source: Path, outbox: Path, on_progress: ProgressList
 def _choices(bundle: Path) -> object:
     manifest = read_manifest(bundle)
     prices = manifest.imported.offer if manifest.imported else None
-    return prices and (prices.file, prices.label), manifest.choices.reading
+    return prices and (prices.file, prices.label), manifest.choices.reading, manifest.choices.tendered
 
 
 def _own_folders(outbox: Path) -> set[Path]:
@@ -148,6 +148,7 @@ def differ_only_by_release(bundle: Path, other: Path) -> bool:
         return (
             {document.file: document.recipe for document in manifest.documents},
             manifest.checksums.get(TERMS),
+            manifest.choices.tendered,
             (prices.file, prices.position) if prices else manifest.checksums.get(BASELINE),
         )
 

@@ -22,7 +22,7 @@ from costscout.ingest import limits, watchdog
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
-_MOST_WORKERS = 8
+_MOST_WORKERS = 8  # For jobs so short that starting more workers would not pay.
 _WATCHDOG_FIRED = 1  # The exit code that `faulthandler` uses.
 
 
@@ -76,7 +76,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def run_isolated(
-    function: Callable[[_Job], _Result], jobs: Sequence[_Job]
+    function: Callable[[_Job], _Result], jobs: Sequence[_Job], *, on_every_core: bool = False
 ) -> Generator[tuple[_Job, _Result | Died], None, None]:
     """Each job with its result, as they finish. Close the iterator to end the jobs that are still running."""
     busy: set[_Worker] = set()
@@ -94,7 +94,8 @@ def run_isolated(
                 _idle.append(worker)
         return job, result
 
-    with ThreadPoolExecutor(min(_MOST_WORKERS, os.cpu_count() or 1)) as threads:
+    cores = os.cpu_count() or 1
+    with ThreadPoolExecutor(cores if on_every_core else min(_MOST_WORKERS, cores)) as threads:
         try:
             for future in as_completed([threads.submit(run, job) for job in jobs]):
                 yield future.result()

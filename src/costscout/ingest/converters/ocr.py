@@ -1,6 +1,7 @@
-"""Reading pictures with the Tesseract program, where it is installed."""
+"""Reading scans with the Tesseract program, which knows languages and scripts that the built-in OCR does not."""
 
 import os
+import shutil
 import subprocess
 from functools import cache
 
@@ -8,16 +9,20 @@ from costscout.base.errors import Unreadable
 from costscout.ingest import limits
 
 PROGRAM = "tesseract"
-NOT_INSTALLED = "scanned; install Tesseract to read it"
 
 # Each language slows Tesseract down and gives it more ways to misread, and some systems install over a hundred.
 _MOST_LANGUAGES = 5
 
 
-def recognise(image: bytes) -> list[str]:
-    """The text of each page, laid out with spaces."""
+def is_wanted() -> bool:
+    """Whether the user has named languages for it, or installed others than English."""
+    return bool(os.environ.get("COSTSCOUT_OCR_LANGUAGES") or (shutil.which(PROGRAM) and languages() != "eng"))
+
+
+def recognise(image: bytes) -> str:
+    """The text, laid out with spaces."""
     arguments = ("stdin", "stdout", "-l", languages(), "-c", "preserve_interword_spaces=1")
-    return _tesseract(*arguments, image=image).removesuffix("\f").split("\f")
+    return _tesseract(*arguments, image=image).removesuffix("\f")
 
 
 @cache
@@ -39,10 +44,6 @@ def _tesseract(*arguments: str, image: bytes = b"") -> str:
             env=os.environ | {"OMP_THREAD_LIMIT": "1"},  # Pages run side by side, which is faster than its threads.
         ).stdout.decode(errors="replace")
     except FileNotFoundError:
-        raise Unreadable(NOT_INSTALLED) from None
+        raise Unreadable("scanned; install Tesseract to read it, or unset COSTSCOUT_OCR_LANGUAGES") from None
     except (OSError, subprocess.SubprocessError):
         raise Unreadable("scanned, and Tesseract failed on it") from None
-
-
-def caution(what: str) -> str:
-    return f"{what} read by OCR, so check quoted figures against the original"

@@ -14,6 +14,7 @@ from liteparse import ParsedPage
 from liteparse.types import LayoutBlock
 
 from costscout.ingest.converters.text import cells, laid_out
+from costscout.ingest.drawings.pages import CAD_TEXT
 from costscout.ingest.passages import Passage, squeezed, table
 
 _MARKUP = re.compile(r"\\([!-/:-@\[-`{-~])|[*`]")
@@ -28,7 +29,7 @@ def page_passages(page: ParsedPage) -> list[Passage]:
     if not (_keeps_rows(page.text, passages) and _keeps_characters(page.text, passages)):
         headings = {passage.text: passage.level for passage in passages if passage.level}
         passages = [replace(each, level=headings.get(each.text, each.level)) for each in laid_out(page.text)]
-    return [replace(passage, place=place) for passage in (*passages, *_remarks(page))]
+    return [replace(passage, place=place) for passage in (*passages, *map(Passage, remarks(page)))]
 
 
 def _passages(block: LayoutBlock) -> Iterator[Passage]:
@@ -65,11 +66,12 @@ def _keeps_characters(layout: str, passages: Sequence[Passage]) -> bool:
     return characters(layout) <= characters("".join(passage.text for passage in passages))
 
 
-def _remarks(page: ParsedPage) -> Iterator[Passage]:
+def remarks(page: ParsedPage) -> Iterator[str]:
     """Comments and filled-in fields lie on top of the page, outside its text."""
     for note in page.annotations or ():
-        if note.contents and note.contents.strip() and note.subtype.lower() not in ("link", "popup", "widget"):
-            yield Passage(f"Comment: {squeezed(note.contents)}")
+        is_comment = note.subtype.lower() not in ("link", "popup", "widget") and note.title != CAD_TEXT
+        if is_comment and note.contents and note.contents.strip():
+            yield f"Comment: {squeezed(note.contents)}"
     for field in page.form_fields or ():
         if field.value and field.checked is not False:
-            yield Passage(f"{field.alternate_name or field.name or 'Form field'}: {squeezed(field.value)}")
+            yield f"{field.alternate_name or field.name or 'Form field'}: {squeezed(field.value)}"

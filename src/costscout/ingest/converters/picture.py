@@ -2,22 +2,25 @@
 
 from pathlib import Path
 
-from costscout.base.errors import Unreadable
-from costscout.ingest.converters import ocr
-from costscout.ingest.converters.text import laid_out
-from costscout.ingest.passages import Extraction
+from PIL import Image, UnidentifiedImageError
 
-_SIGNATURES = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff", b"II*\0", b"MM\0*")
-_SMALLEST_IMAGE = 12
+from costscout.base.errors import Unreadable
+from costscout.ingest import limits
+from costscout.ingest.drawings.pages import PageJob
+from costscout.ingest.passages import Extraction
 
 
 def extract(path: Path, encoding: str | None) -> Extraction:
-    image = path.read_bytes()
-    # Tesseract takes whatever it does not know for an image as a list of paths and addresses to fetch.
-    if not image.startswith(_SIGNATURES) or len(image) < _SMALLEST_IMAGE:
-        raise Unreadable("damaged (not a PNG, JPEG or TIFF picture)")
-    pages = enumerate(ocr.recognise(image), 1)
-    passages = [passage for number, text in pages for passage in laid_out(text, f"page {number}")]
-    if not passages:
-        raise Unreadable("a picture without text")
-    return Extraction(passages, notices=[ocr.caution("it was")])
+    with opened(path) as image:
+        frames = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+    return Extraction(to_look_at=[PageJob(path, page, is_pdf=False, is_scan=True) for page in range(1, frames + 1)])
+
+
+def opened(path: Path) -> Image.Image:
+    Image.MAX_IMAGE_PIXELS = limits.MAX_PICTURE_PIXELS // 2  # It refuses at twice this.
+    try:
+        return Image.open(path, formats=("PNG", "JPEG", "TIFF"))
+    except UnidentifiedImageError:
+        raise Unreadable("damaged (not a PNG, JPEG or TIFF picture)") from None
+    except Image.DecompressionBombError:
+        raise Unreadable(f"larger than {limits.MAX_PICTURE_PIXELS:,} pixels; save it smaller") from None

@@ -1,0 +1,103 @@
+"""Putting pieces of text together into lines."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import median
+
+import numpy as np
+
+from costscout.ingest.drawings.lettering import Box, Lettering
+from costscout.ingest.drawings.rulings import Rulings, connected
+
+MARKER = re.compile(r"\(?(?:\d{1,2}|[A-Za-z])[.)]|\d{1,2}(?:\.\d{1,2})+\.|[-–•]")
+"""What opens a numbered note or a bullet."""
+
+_WORD_GAP, _MARKER_GAP = 1.1, 6  # In heights of the text.
+_SAME_ANGLE = 6
+
+
+def by_angle(pieces: Iterable[Lettering]) -> dict[float, list[Lettering]]:
+    """Those that lie about the same way, under their middle angle."""
+    groups: list[list[Lettering]] = []
+    for piece in sorted(pieces, key=lambda piece: piece.angle):
+        is_new = not groups or piece.angle - groups[-1][0].angle > _SAME_ANGLE
+        if is_new or (abs(piece.angle) <= _SAME_ANGLE / 2 < abs(groups[-1][0].angle)):
+            groups.append([])
+        groups[-1].append(piece)
+    return {median(piece.angle for piece in group): group for group in groups}
+
+
+def join_pieces(pieces: Iterable[Lettering], rulings: Rulings) -> list[Lettering]:
+    """The words of a line become one, and so do a note's number and its first line. A cell's side keeps them apart."""
+    cells: defaultdict[Box | None, list[Lettering]] = defaultdict(list)
+    lines: list[Lettering] = []
+    for piece in pieces:
+        (lines if piece.wraps else cells[rulings.cell_at(piece.x, piece.y)]).append(piece)
+    for inside in cells.values():
+        for angle, group in by_angle(inside).items():
+            boxes = [piece.level(angle) for piece in group]
+            pairs = [(one, other) for one, other in neighbours(boxes) if _run_on(group[one], boxes[one], boxes[other])]
+            lines += (_joined([group[index] for index in line], angle) for line in connected(len(group), pairs))
+    return lines
+
+
+def neighbours(boxes: Sequence[Box]) -> Iterator[tuple[int, int]]:
+    """Each box with the next one to its right on the same line."""
+    left, top, _, bottom = np.array(boxes).reshape(-1, 4).T
+    for index, box in enumerate(boxes):
+        is_level = abs(top + bottom - 2 * box.y) < 0.9 * np.minimum(bottom - top, box.height)
+        beside = np.flatnonzero(is_level & (left > max(box.left, box.right - 1.5 * box.height)))
+        if beside.size:
+            yield index, int(beside[left[beside].argmin()])
+
+
+def _run_on(piece: Lettering, box: Box, following: Box) -> bool:
+    small, large = sorted((box.height, following.height))
+    is_bare_number = len(piece.text) < 3 and piece.text.isdigit() and following.width > 15 * following.height
+    if is_bare_number or (MARKER.fullmatch(piece.text) and following.width > 3 * following.height):
+        return following.left - box.right < _MARKER_GAP * large
+    return large < 1.6 * small and following.left - box.right < _WORD_GAP * small
+
+
+def _joined(pieces: Sequence[Lettering], angle: float) -> Lettering:
+    if len(pieces) == 1:
+        return pieces[0]
+    pieces = sorted(pieces, key=lambda piece: piece.level(angle).left)
+    boxes = [piece.level(angle) for piece in pieces]
+    text = pieces[0].text
+    for piece, before, box in zip(pieces[1:], boxes, boxes[1:], strict=False):
+        is_one_word = piece.confidence is None and box.left - before.right < 0.15 * box.height
+        text += " " * (not is_one_word) + piece.text
+    read = [piece.confidence for piece in pieces if piece.confidence is not None]
+    return Lettering.filling(Box.around(boxes), text.strip(), angle, min(read, default=None))
+
+
+def lay_out(lines: Sequence[Lettering]) -> str:
+    """An ordinary page as it is printed: row under row, with runs of spaces between columns."""
+    groups = by_angle(lines)
+    rows: list[str] = []
+    for angle in sorted(groups, key=lambda angle: -sum(len(line.text) for line in groups[angle])):
+        placed = sorted(((line.level(angle), line.text) for line in groups[angle]), key=lambda each: each[0].y)
+        margin = min(box.left for box, _ in placed)
+        letter = sum(box.width for box, _ in placed) / sum(len(text) for _, text in placed)
+        last = None
+        for row in _rows(placed):
+            around = Box.around(box for box, _ in row)
+            if rows and (last is None or around.top - last.bottom > 1.1 * min(last.height, around.height)):
+                rows.append("")
+            printed = ""
+            for box, text in sorted(row):
+                printed = (printed and printed + "  ").ljust(round((box.left - margin) / letter)) + text
+            rows.append(printed)
+            last = around
+    return "\n".join(rows)
+
+
+def _rows(placed: Sequence[tuple[Box, str]]) -> list[list[tuple[Box, str]]]:
+    rows: list[list[tuple[Box, str]]] = []
+    for box, text in placed:
+        if not rows or box.y - rows[-1][0][0].y > 0.6 * max(box.height, rows[-1][0][0].height):
+            rows.append([])
+        rows[-1].append((box, text))
+    return rows
