@@ -7,7 +7,7 @@ from costscout.costing.terms import DIRECT
 from costscout.costing.verdict import Appraisal, PricedItem, Pricing
 from costscout.records.events import BundleFacts
 from costscout.reports.findings import has_own_amount, origin_of
-from costscout.reports.spreadsheet import Cell, Column, Formula, Sheet, decimals_of
+from costscout.reports.spreadsheet import Cell, Column, Formula, Worksheet, decimals_of
 
 NAME = "Calculation"
 COLUMNS = (
@@ -23,7 +23,7 @@ COLUMNS = (
 )
 
 
-def write_calculation(sheet: Sheet, appraisal: Appraisal, pricing: Pricing, facts: BundleFacts) -> Formula:
+def write_calculation(sheet: Worksheet, appraisal: Appraisal, pricing: Pricing, facts: BundleFacts) -> Formula:
     """Returns a reference to the saving, for use on other sheets."""
     block = _Block(sheet, appraisal.id, facts.currency)
     sheet.add(appraisal.id, None, appraisal.proposal.title, bold=True)
@@ -58,7 +58,7 @@ def write_calculation(sheet: Sheet, appraisal: Appraisal, pricing: Pricing, fact
 class _Block:
     """Writes one proposal's rows. Each method returns the address of its row's amount."""
 
-    sheet: Sheet
+    sheet: Worksheet
     proposal_id: str
     currency: str | None
 

@@ -59,9 +59,9 @@ class Spreadsheet:
         self._book.set_properties({"title": printable(title), "created": datetime.fromisoformat(created)})
         self._formats: dict[tuple[object, ...], Any] = {}
 
-    def sheet(self, name: str, columns: Sequence[Column], *, filtered: bool = False) -> "Sheet":
+    def sheet(self, name: str, columns: Sequence[Column], *, filtered: bool = False) -> "Worksheet":
         """A sheet with its header row. `name` must be ours: few characters are allowed in one."""
-        return Sheet(self, self._book.add_worksheet(name), columns, filtered)
+        return Worksheet(self, self._book.add_worksheet(name), columns, filtered)
 
     def format(self, **properties: object) -> Any:
         key = tuple(properties.items())
@@ -74,7 +74,7 @@ class Spreadsheet:
         return self._buffer.getvalue()
 
 
-class Sheet:
+class Worksheet:
     def __init__(self, book: Spreadsheet, worksheet: Any, columns: Sequence[Column], filtered: bool) -> None:
         self._book, self._worksheet, self._columns, self._filtered = book, worksheet, columns, filtered
         self.next_row = 2

@@ -19,7 +19,7 @@ from costscout.reports.findings import (
     sentence,
 )
 from costscout.reports.rendering import moment
-from costscout.reports.spreadsheet import Cell, Column, Formula, Sheet, Spreadsheet
+from costscout.reports.spreadsheet import Cell, Column, Formula, Spreadsheet, Worksheet
 from costscout.reports.wording import CHECKED, share
 
 _SUMMARY = (Column("Item", 34), Column("Amount", 18, "money"), Column("Currency", 10), Column("Note", 100))
@@ -82,7 +82,7 @@ def workbook(history: History, found: Sequence[Findings]) -> bytes:
     return book.to_bytes()
 
 
-def _list_proposals(sheet: Sheet, arithmetic: Sheet, found: Findings) -> range:
+def _list_proposals(sheet: Worksheet, arithmetic: Worksheet, found: Findings) -> range:
     first, facts = sheet.next_row, found.facts
     for standing in found.standings:
         appraisal, pricing = standing.appraisal, standing.appraisal.pricing
@@ -104,7 +104,7 @@ def _list_proposals(sheet: Sheet, arithmetic: Sheet, found: Findings) -> range:
     return range(first, sheet.next_row)
 
 
-def _summarise(sheet: Sheet, found: Findings, proposals: range | None) -> None:
+def _summarise(sheet: Worksheet, found: Findings, proposals: range | None) -> None:
     facts = found.facts
     sheet.add(facts.title, bold=True)
     _notes(sheet, ((caution.title, caution.text) for caution in found.cautions))
@@ -158,7 +158,7 @@ def _savings(proposed: Totals, accepted: Totals, proposals: range | None) -> Ite
         )
 
 
-def _notes(sheet: Sheet, notes: Iterable[tuple[str, str]]) -> None:
+def _notes(sheet: Worksheet, notes: Iterable[tuple[str, str]]) -> None:
     for name, text in notes:
         sheet.add(name, None, None, text)
 
