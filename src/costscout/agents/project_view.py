@@ -6,7 +6,10 @@ from collections.abc import Collection, Sequence
 from costscout.agents.inputs import Project
 from costscout.bundles.bundle import Document, Entry, Hit, NoSuchPath
 from costscout.bundles.pages import OriginalPage, find_page
+from costscout.bundles.region_evidence import cite_region
+from costscout.bundles.running_heads import without_running_heads
 from costscout.costing.baseline import CostLine
+from costscout.costing.proposal import Evidence
 from costscout.costing.verdict import Citation, Miss
 
 _CANDIDATE_HITS = 8
@@ -52,6 +55,12 @@ class ProjectView:
 
     def cite(self, path: str, quote: str) -> Citation | Miss:
         return self._bundle.cite(path, quote, self.document, self._withheld)
+
+    def without_running_heads(self, document: Document) -> Document:
+        return without_running_heads(document, self._bundle.parts_beside(document))
+
+    def cite_region(self, evidence: Evidence) -> Citation | Miss:
+        return cite_region(self._bundle, evidence, self.document, self.page)
 
     @property
     def largest_first(self) -> list[CostLine]:

@@ -55,7 +55,15 @@ def _under_debate(appraisal: Appraisal) -> list[tuple[str, Sequence[str] | None]
         ("As code priced it:", figures or ["It has no price."]),
         (
             "Each quote, between « and », in its document's text:",
-            [f"{each.path}: {one_line(f'{each.before} «{each.quote}» {each.after}')}" for each in appraisal.citations],
+            [
+                f"{each.path}: {one_line(f'{each.before} «{each.quote}» {each.after}')}"
+                for each in appraisal.citations
+                if not each.by_model
+            ],
+        ),
+        (
+            "Read by a model from a picture. Code could not match these, so look for yourself:",
+            [f"{each.path} ({each.place}): {one_line(each.quote)}" for each in appraisal.citations if each.by_model],
         ),
         ("Flags from code:", appraisal.flags),
     ]

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -38,6 +38,7 @@ if TYPE_CHECKING:  # Each of these is imported by the first method that needs it
     from costscout.bundles.index import PassageIndex
     from costscout.costing.baseline import Baseline
     from costscout.costing.price_sets import StoredPriceSet
+    from costscout.costing.proposal import Evidence
     from costscout.costing.terms import Terms
     from costscout.costing.verdict import Citation, Miss
 
@@ -168,6 +169,10 @@ class Bundle:
         # Front matter evens out the spaces in a name, and so cannot tell every two files apart.
         return self.originals.get(self._files.get(document.path, document.source))
 
+    def parts_beside(self, document: Document) -> Sequence[Document]:
+        """All that were made of its file."""
+        return self.parts_of(self._files.get(document.path, ""))
+
     def parts_of(self, file: str) -> Sequence[Document]:
         """The documents that ingest made of one file."""
         if file not in self._parts:
@@ -280,7 +285,13 @@ class Bundle:
             hits = self.search(quote, without=[document.path, *without])
             return map(self._document_or_blank, dict.fromkeys(hit.path for hit in hits))
 
-        return cite(document, quote, likely_homes)
+        return cite(document, quote, likely_homes, self.original_of(document), partial(self.parts_beside, document))
+
+    def cite_region(self, evidence: Evidence) -> Citation | Miss:
+        from costscout.bundles.pages import find_page
+        from costscout.bundles.region_evidence import cite_region
+
+        return cite_region(self, evidence, self.document, partial(find_page, self, read=self.document))
 
     @cached_property
     def _files(self) -> dict[str, str]:

@@ -1,37 +1,59 @@
 """Checking a quote against its document, and telling a model how to mend one that fails."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from costscout.bundles import quotes
 from costscout.bundles.document import Document
 from costscout.bundles.folding import Folded, fold_document
+from costscout.bundles.originals import Original
+from costscout.bundles.pages import pages_of
+from costscout.bundles.regions import Region
+from costscout.bundles.running_heads import without_running_heads
+from costscout.bundles.sheets import place_of_span
 from costscout.costing.measures.prices import column_of_prices, prices_in
-from costscout.costing.verdict import Citation, Miss
+from costscout.costing.verdict import Citation, Miss, Spot
 
 _ROW = re.compile(r"\||\S {2,}\S.* {2,}\S")
 _FIGURE_CELL = re.compile(r"(?:\||  )\s*[^\w\s|]?\s?\d[\d.,' ]*(?:\||  |$)")
 _LONGEST_CAPTION, _LONGEST_ROWS, _LONGEST_TABLE = 100, 4_000, 1_000_000  # characters
+_LEAD = 60
 
 
-def cite(document: Document, quote: str, likely_homes: Callable[[], Iterable[Document]]) -> Citation | Miss:
-    """`likely_homes` gives the other documents to look in when the quote is not in this one."""
-    if document.superseded_by:
-        return Miss(reason=f"{document.path} is superseded by {document.superseded_by}. Quote that document instead.")
-    if document.superseded:
-        return Miss(reason=f"{document.path} is deprecated and names no successor. Quote a current document.")
+def cite(
+    document: Document,
+    quote: str,
+    likely_homes: Callable[[], Iterable[Document]],
+    original: Original | None = None,
+    parts: Callable[[], Sequence[Document]] = tuple,
+) -> Citation | Miss:
+    """`likely_homes` gives other documents to look in for a missing quote, and `parts` those of the same file."""
+    if reason := why_superseded(document):
+        return Miss(reason=reason)
     needle = quotes.fold_quote(quote)
     if not quotes.is_substantial(needle):
         return Miss(reason=f"The quote from {document.path} is too short to be evidence. Copy a whole sentence or row.")
     page = fold_document(document.text)
     spans = quotes.find_quote(page, needle)
+    if not spans and len(document.places) > 1:
+        body = without_running_heads(document, parts())
+        if spans := quotes.find_quote(fold_document(body.text), needle):
+            document = body
     if span := next((span for span in spans if not quotes.is_struck_out(document.text, span)), None):
-        return _citation(document, *span)
+        return citation_of(document, *span, original)
     if spans:
         return Miss(reason=f"The quote is struck out in {document.path}. Quote the text that replaces it.")
     if whole := quotes.complete_quote(page, needle):
         return Miss(reason=f'The quote begins or ends inside a word or number. {document.path} reads: "{whole}"')
     return Miss(reason=f"The quote is not in {document.path}. {_advice(page, needle, likely_homes())}")
+
+
+def why_superseded(document: Document) -> str | None:
+    if document.superseded_by:
+        return f"{document.path} is superseded by {document.superseded_by}. Quote that document instead."
+    if document.superseded:
+        return f"{document.path} is deprecated and names no successor. Quote a current document."
+    return None
 
 
 def _advice(page: Folded, needle: str, others: Iterable[Document]) -> str:
@@ -46,11 +68,33 @@ def _advice(page: Folded, needle: str, others: Iterable[Document]) -> str:
     return " ".join(advice) or "Nothing there is like it. Search for the passage and copy it exactly."
 
 
-def _citation(document: Document, start: int, end: int) -> Citation:
+def citation_of(
+    document: Document, start: int, end: int, original: Original | None, region: Region | None = None
+) -> Citation:
     before, after = quotes.surroundings(document.text, start, end)
     wording, place = document.text[start:end], document.place_at(start)
     table = _table(document.text, start, end)
-    return Citation(path=document.path, quote=wording, before=before, after=after, place=place, table=table)
+    spots = tuple(_spots(document, start, end, original, region)) if original else ()
+    return Citation(
+        path=document.path, quote=wording, before=before, after=after, place=place, table=table, spots=spots
+    )
+
+
+def _spots(document: Document, start: int, end: int, original: Original, region: Region | None) -> Iterator[Spot]:
+    """One for each page that the quote is on."""
+    for page, first, last in pages_of(document):
+        low, high = max(start, first), min(end, last)
+        if words := document.text[low:high].strip():
+            place = place_of_span(document, low, high)
+            yield Spot(
+                file=original.file,
+                original=original.kept_as,
+                page=page,
+                region=region if low == start else None,
+                lines=place.lines if place else (),
+                words=words,
+                lead=document.text[max(low - _LEAD, first) : low],
+            )
 
 
 def _table(text: str, start: int, end: int) -> str:

@@ -16,7 +16,7 @@ _PLAIN = (
 # Unicode would flatten these too, and make 102 of 10² and 11/2 of 1½.
 _MEANINGFUL_FORMS = ("<super>", "<sub>", "<fraction>", "<circle>")
 
-_BLANK = rf"(?:[\s`{_INVISIBLE}]|\\?[*_]|<br ?/?>|&nbsp;)"
+_BLANK = rf"(?:[\s`{_INVISIBLE}]|\\?[*_]|</?u>|<br ?/?>|&nbsp;)"
 _IRREGULAR = re.compile(
     rf"""(?P<gap>(?![ ](?!{_BLANK})){_BLANK}+)  # white space and emphasis, other than a lone space
        | \\(?P<escaped>[!-/:-@\[-`{{-~])

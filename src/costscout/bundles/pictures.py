@@ -135,6 +135,9 @@ def _require_page(number: int, count: int) -> None:
 
 
 class PdfCanvas:
+    width: float
+    height: float
+
     def __init__(self, page: "PdfPage", count: int) -> None:
         self.page, self.count = page, count
         self.width, self.height = page.get_size()

@@ -58,7 +58,9 @@ class Addition(_Written):
 
 class Evidence(_Written):
     path: str
-    quote: str = Field(description="Copied exactly from the document.")
+    quote: str = Field(description="Copied exactly from the document, or what you read in `region`.")
+    page: int | None = Field(None, ge=1, description="With `region`: of the original file.")
+    region: WrittenRegion | None = None
 
 
 class LaterCost(_Written):

@@ -3,15 +3,41 @@
 import re
 from typing import Literal, Protocol
 
+from costscout.base.digests import digest
 from costscout.base.frozen import Frozen
 from costscout.costing.measures.money import Figure
-from costscout.costing.proposal import Basis, Kind, Proposal
+from costscout.costing.proposal import Basis, Evidence, Kind, Proposal
 
 _SENTENCE_END = re.compile(r"[.!?]\s|\n\s*\n|\n(?=\s*[|#*-])")
 
 
+READ_BY_THE_MODEL = "read by the model, not checked by code"
+
+
+class Spot(Frozen):
+    """Where evidence stands on one page of an original. Regions are left, top, right and bottom, as fractions."""
+
+    file: str
+    original: str
+    """The file's checksum and suffix."""
+    page: int
+    region: tuple[float, float, float, float] | None = None
+    """As the evidence gave it."""
+    lines: tuple[tuple[float, float, float, float], ...] = ()
+    """The printed lines that the quote touches, where the bundle has their positions."""
+    words: str = ""
+    """The part of the quote that is on this page."""
+    lead: str = ""
+    """The text just before it."""
+
+    @property
+    def key(self) -> str:
+        """The name of its crop."""
+        return digest(self.model_dump_json(exclude_defaults=True).encode())
+
+
 class Citation(Frozen):
-    """A quote that was found, in the source's own wording."""
+    """A quote that was found, in the source's own wording; or, with `by_model`, a region and what was read there."""
 
     path: str
     quote: str
@@ -22,6 +48,14 @@ class Citation(Frozen):
     """The original file with its page, clause or cell, where the bundle records them."""
     table: str = ""
     """For a quote from a table of prices: its caption, its heading, then the whole rows that the quote touches."""
+    by_model: bool = False
+    """Code could not match the words: they are the model's reading of a picture."""
+    spots: tuple[Spot, ...] = ()
+
+    @property
+    def origin(self) -> str:
+        """What every output says beside the quote."""
+        return (self.place or self.path) + (f"; {READ_BY_THE_MODEL}" if self.by_model else "")
 
     @property
     def sentences(self) -> str:
@@ -40,6 +74,12 @@ class Miss(Frozen):
 
 class Quotable(Protocol):
     def cite(self, path: str, quote: str) -> Citation | Miss: ...
+
+    def cite_region(self, evidence: Evidence) -> Citation | Miss: ...
+
+
+def look_up(evidence: Evidence, documents: Quotable) -> Citation | Miss:
+    return documents.cite_region(evidence) if evidence.region else documents.cite(evidence.path, evidence.quote)
 
 
 class PricedItem(Frozen):
@@ -115,6 +155,11 @@ class Appraisal(Frozen):
     def kind(self) -> Kind:
         """What it counts as."""
         return "scope_cut" if self.delivers_less else self.proposal.kind
+
+    @property
+    def read_by_model(self) -> bool:
+        """Some of its evidence is."""
+        return any(citation.by_model for citation in self.citations)
 
 
 class Precedent(Frozen):

@@ -75,6 +75,10 @@ class Findings:
         return [each for each in self.standings if each.status == "rejected"]
 
     @property
+    def read_by_model(self) -> bool:
+        return any(each.appraisal.read_by_model for each in self.standings)
+
+    @property
     def awaiting(self) -> list[Standing]:
         return [each for each in self.standings if each.awaits_decision]
 

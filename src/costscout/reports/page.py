@@ -1,18 +1,26 @@
 """A run as one HTML file, with no script and nothing to fetch."""
 
+import base64
 import re
 from collections.abc import Sequence
 
 from costscout.base.text import one_line
-from costscout.costing.verdict import Citation
+from costscout.costing.verdict import Citation, Spot
 from costscout.records.history import History
+from costscout.records.pictures import PictureStore, media_type
 from costscout.reports import findings, wording
 from costscout.reports.rendering import render
 
 _HEADING = re.compile(r"\n#{1,6} .*")
 
 
-def page(history: History, found: Sequence[findings.Findings]) -> bytes:
+def page(history: History, found: Sequence[findings.Findings], pictures: PictureStore) -> bytes:
+    def crops(citation: Citation) -> list[tuple[Spot, str]]:
+        """With the address of each. A quote is shown on all its pages or on none."""
+        contents = [content for spot in citation.spots if (content := pictures.get(spot.key))]
+        addresses = [f"data:{media_type(each)};base64,{base64.b64encode(each).decode()}" for each in contents]
+        return list(zip(citation.spots, addresses, strict=True)) if len(contents) == len(citation.spots) else []
+
     return render(
         "report.html",
         history=history,
@@ -22,6 +30,7 @@ def page(history: History, found: Sequence[findings.Findings]) -> bytes:
         wording=wording,
         one_line=one_line,
         surroundings=_surroundings,
+        crops=crops,
     )
 
 

@@ -1,4 +1,4 @@
-"""Writing a run's result and reports. They follow from the records alone, and are the same bytes each time."""
+"""Writing a run's result and reports. They follow from its records and crops, and are the same bytes each time."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ from costscout.base.files import replace_atomically, writing_to
 from costscout.records.decisions import read_decisions
 from costscout.records.history import History
 from costscout.records.outbox import RunFiles
+from costscout.records.pictures import PictureStore
 from costscout.reports.edited_workbooks import write_workbook
 from costscout.reports.findings import findings_of
 from costscout.reports.page import page
@@ -17,7 +18,7 @@ from costscout.results.outcome import Outcome, conclude
 def publish(files: RunFiles, history: History, outcome: Outcome) -> None:
     write_artefact(files.result, result_of(history, outcome))  # first, since programs depend on it
     found = findings_of(history, outcome)
-    write_report(files.page, page(history, found))
+    write_report(files.page, page(history, found, PictureStore(files.outbox)))
     write_workbook(files.workbook, workbook(history, found))
 
 

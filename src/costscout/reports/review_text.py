@@ -57,7 +57,7 @@ def _particulars(standing: Standing, found: Findings) -> Iterator[str]:
                 measure = f"{show_number(item.quantity)} {item.unit} × {show_number(item.rate)}"
                 yield f"{sign} {one_line(item.description, 80)}: {measure} ({origin_of(item)})"
         yield show_arithmetic(pricing, currency)
-    yield from (f'"{one_line(each.quote, 400)}" ({each.place or each.path})' for each in appraisal.citations)
+    yield from (f'"{one_line(each.quote, 400)}" ({each.origin})' for each in appraisal.citations)
     yield from (f"Checker: {each.judgement.decision}. {each.judgement.reason}" for each in standing.candidate.rounds)
     yield from (f"Risk: {risk}" for risk in appraisal.proposal.risks)
     yield from (f"! {flag}" for flag in appraisal.flags)

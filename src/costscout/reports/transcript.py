@@ -15,7 +15,7 @@ from costscout.costing.selection.totals import Totals
 from costscout.costing.verdict import Appraisal, PricedItem
 from costscout.records.events import BundleFacts, FellBack, PicturesDropped, Placing, Quarantined, Replied
 from costscout.records.history import Call, Conversation, History
-from costscout.reports.wording import CHECKED, about_block, about_percentage, about_stop, share
+from costscout.reports.wording import about_block, about_checks, about_percentage, about_stop, share
 from costscout.results.candidates import DEBATERS, explored_proposals, validated_in
 from costscout.results.outcome import conclude
 
@@ -162,7 +162,7 @@ def _proposal(
         yield from (
             f"  % {about_percentage(each)}: {show_money(each.amount, currency)}" for each in pricing.percentages
         )
-    yield from (f'  "{one_line(each.quote, 400)}" ({each.place or each.path})' for each in appraisal.citations)
+    yield from (f'  "{one_line(each.quote, 400)}" ({each.origin})' for each in appraisal.citations)
     yield from (f"  ! {flag}" for flag in appraisal.flags)
 
 
@@ -200,6 +200,6 @@ def _closing(history: History) -> Iterator[str]:
     if cut := [each.id for each in history.conversations if each.cut_short]:
         yield f"Cut short: {', '.join(cut)}."
     yield from (f"Withheld and not analysed: {name.bundle_id}/{name.path}" for name in history.withheld)
-    if validated_in(history.conversations):
-        yield CHECKED
+    if validated := validated_in(history.conversations):
+        yield about_checks(any(each.read_by_model for each in validated.values()))
     yield "Finished." if history.completed else f"UNFINISHED: {about_stop(history)}."

@@ -8,8 +8,6 @@ from costscout.costing.verdict import AppliedPercentage
 from costscout.records.events import FellBack, Quarantined
 from costscout.records.history import History
 
-CHECKED = "Arithmetic and quotes were checked by code. The engineering was not: a designer must confirm each proposal."
-
 STOPS = {
     "provider": "the provider stopped the run",
     "budget": "the budget was spent",
@@ -33,6 +31,12 @@ def share(part: Decimal, whole: Decimal, decimals: int = 1) -> str:
     if 100 - step / 2 <= percent < 100:
         return f">{100 - step}%"
     return f"{percent:.{decimals}f}%".replace("-", "−")
+
+
+def about_checks(read_by_model: bool) -> str:
+    save = ", except evidence marked as read by the model" if read_by_model else ""
+    checked = f"Arithmetic and quotes were checked by code{save}."
+    return f"{checked} The engineering was not: a designer must confirm each proposal."
 
 
 def about_percentage(applied: AppliedPercentage) -> str:

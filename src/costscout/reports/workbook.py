@@ -20,7 +20,7 @@ from costscout.reports.findings import (
 )
 from costscout.reports.rendering import moment
 from costscout.reports.spreadsheet import Cell, Column, Formula, Spreadsheet, Worksheet
-from costscout.reports.wording import CHECKED, share
+from costscout.reports.wording import about_checks, share
 
 _SUMMARY = (Column("Item", 34), Column("Amount", 18, "money"), Column("Currency", 10), Column("Note", 100))
 _PROPOSALS = (
@@ -68,7 +68,8 @@ def workbook(history: History, found: Sequence[Findings]) -> bytes:
         rows = {each.facts.id: _list_proposals(proposals, arithmetic, each) for each in found}
     for each in found:
         _summarise(summary, each, rows.get(each.facts.id))
-    _notes(summary, [*run_facts(history).items(), *([("Checks", CHECKED)] if rows else [])])
+    checks = about_checks(any(each.read_by_model for each in found))
+    _notes(summary, [*run_facts(history).items(), *([("Checks", checks)] if rows else [])])
 
     for name, columns, rows_of in (
         ("Evidence", _EVIDENCE, _evidence),
@@ -166,7 +167,7 @@ def _notes(sheet: Worksheet, notes: Iterable[tuple[str, str]]) -> None:
 def _evidence(found: Findings) -> Iterator[tuple[Cell, ...]]:
     for standing in found.standings:
         for citation in standing.appraisal.citations:
-            yield standing.appraisal.id, one_line(citation.quote), citation.place or citation.path
+            yield standing.appraisal.id, one_line(citation.quote), citation.origin
 
 
 def _leads(found: Findings) -> Iterator[tuple[Cell, ...]]:

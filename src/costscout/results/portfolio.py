@@ -60,6 +60,8 @@ class SelectedProposal(Frozen):
     currency: str | None
     saving: Figure
     decision: Disposition | None
+    read_by_model: bool = False
+    """Some of its evidence is a model's reading of a picture, which code could not match."""
 
 
 class ProjectEntry(Frozen):
@@ -185,6 +187,7 @@ def entry_of(
                 currency=currency,
                 saving=each.appraisal.pricing.saving,
                 decision=each.decision.decision if each.decision else None,
+                read_by_model=each.appraisal.read_by_model,
             )
             for each in outcome.standings
             if each.status == "selected" and each.appraisal.pricing

@@ -2,16 +2,19 @@
 
 import json
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, SkipValidation
 
+from costscout.agents.project_view import ProjectView
 from costscout.agents.tools.context import Refusal, ToolContext
 from costscout.agents.tools.costs import examined, lines_named
 from costscout.agents.tools.tool import Arguments, BundleArguments, Tool
-from costscout.costing.proposal import Proposal
+from costscout.costing.proposal import Evidence, Proposal
 from costscout.costing.validation.validator import validate
-from costscout.records.events import Judgement, Lead, ToolResult
+from costscout.costing.verdict import Citation, Miss, Spot
+from costscout.records.events import Judgement, Lead, Picture, ToolResult
 
 MOST_LEADS = 24
 
@@ -60,7 +63,7 @@ def quick_validate(context: ToolContext, arguments: QuickValidate) -> ToolResult
         bundle_id=arguments.bundle_id,
         baseline=project.baseline,
         terms=project.facts.terms,
-        documents=project,
+        documents=_SeenDocuments(project, context),
         known={key: each for key, each in context.proposals.items() if each.bundle_id == arguments.bundle_id},
         precedents=project.facts.precedents,
     )
@@ -70,6 +73,39 @@ def quick_validate(context: ToolContext, arguments: QuickValidate) -> ToolResult
     )
     return ToolResult(
         text=validation.verdict.model_dump_json(), appraisal=appraisal, examined=examined(lines_named(project, touched))
+    )
+
+
+@dataclass(frozen=True)
+class _SeenDocuments:
+    """Words that code cannot match must at least be from a picture that was shown, or any invention would pass."""
+
+    project: ProjectView
+    context: ToolContext
+
+    def cite(self, path: str, quote: str) -> Citation | Miss:
+        return self.project.cite(path, quote)
+
+    def cite_region(self, evidence: Evidence) -> Citation | Miss:
+        found = self.project.cite_region(evidence)
+        if isinstance(found, Miss) or not found.by_model:
+            return found
+        is_standing = any(found in each.citations for each in self.context.proposals.values())
+        if is_standing or any(_shows(picture, found.spots[0]) for picture in self.context.seen):
+            return found
+        advice = (
+            "Quote the text." if self.context.no_pictures else "Look at it with view_page first, or quote the text."
+        )
+        return Miss(reason=f"The words are not in the text of {found.place}, and you have not seen it. {advice}")
+
+
+def _shows(picture: Picture, spot: Spot) -> bool:
+    """Whether it holds at least half of the region."""
+    assert spot.region
+    (left, top, right, bottom), seen = spot.region, picture.region
+    shared = max(min(right, seen[2]) - max(left, seen[0]), 0) * max(min(bottom, seen[3]) - max(top, seen[1]), 0)
+    return (picture.original, picture.page) == (spot.original, spot.page) and 2 * shared >= (right - left) * (
+        bottom - top
     )
 
 

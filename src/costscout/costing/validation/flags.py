@@ -47,7 +47,12 @@ def raise_flags(
             *_saving_flags(proposal, pricing, baseline, terms),
             *_running_cost_flags(proposal, pricing, baseline.currency),
         ]
-    return (*flags, *_clause_flags(proposal, citations))
+    return (*_reading_flags(citations), *flags, *_clause_flags(proposal, citations))
+
+
+def _reading_flags(citations: Sequence[Citation]) -> Iterator[str]:
+    if read := [f"{spot.file}, page {spot.page}" for each in citations if each.by_model for spot in each.spots]:
+        yield f"Read by the model: code could not match the evidence from {listed(dict.fromkeys(read), 3, '; ')}."
 
 
 def _rate_flags(proposal: Proposal, baseline: Baseline) -> Iterator[str]:

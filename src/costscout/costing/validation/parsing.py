@@ -65,7 +65,7 @@ def _explain(error: ErrorDetails) -> str:
         case "decimal_type" | "decimal_parsing" | "finite_number":
             problem = _PLAIN_NUMBER
         case _:
-            problem = error["msg"].replace("Input should", "must")
+            problem = error["msg"].replace("Input should", "must").removeprefix("Value error, ")
     return f"{field or 'The proposal'} {problem}."
 
 

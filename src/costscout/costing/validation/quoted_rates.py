@@ -37,6 +37,8 @@ _UNIT = re.compile(r"(units?|uom|u/m|einheit|me|enhet|enh|unidad|ud|unité|per)\
 
 def quoted_rates(citation: Citation, currency: str | None) -> list[WrittenPrice]:
     """The quote is read within its surroundings, so that cutting it short cannot hide a currency, a unit or a digit."""
+    if citation.by_model:
+        return []
     if citation.table and (start := citation.table.rfind(citation.quote)) >= 0:
         prices = list(_table_prices(citation.table, currency))
     else:
@@ -88,6 +90,8 @@ def _fault(
     wanted = show_number(item.rate)
     read = listed(dict.fromkeys(one_line(str(price), 60) for price, _ in prices)) or "no price"
     if not (same_value := [(price, citation) for price, citation in prices if price.value == item.rate]):
+        if any(citation.by_model for citation in citations):
+            return f"code cannot check the rate {wanted}, since you read it from a picture and the text lacks it."
         return f"the rate {wanted} does not stand in the quote from its source, which holds {read}."
     if not (same_money := [(price, citation) for price, citation in same_value if price.may_be_in(currency)]):
         return (

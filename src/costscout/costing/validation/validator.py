@@ -19,7 +19,17 @@ from costscout.costing.validation.parsing import read_proposal
 from costscout.costing.validation.quoted_rates import quoted_rate_faults, with_quoted_ranges
 from costscout.costing.validation.relations import earlier_ids, fingerprint, relation_faults
 from costscout.costing.validation.scope import why_it_delivers_less
-from costscout.costing.verdict import Appraisal, Citation, Miss, Precedent, Pricing, Quotable, Validation, Verdict
+from costscout.costing.verdict import (
+    Appraisal,
+    Citation,
+    Miss,
+    Precedent,
+    Pricing,
+    Quotable,
+    Validation,
+    Verdict,
+    look_up,
+)
 
 _MAX_FAULTS = 8
 
@@ -47,7 +57,7 @@ def validate(
     if earlier := next((other for other in known.values() if other.proposal == proposal), None):
         return _passed(earlier, baseline)
 
-    found = [documents.cite(evidence.path, evidence.quote) for evidence in proposal.evidence]
+    found = [look_up(evidence, documents) for evidence in proposal.evidence]
     with localcontext(WIDE):
         change = fingerprint(proposal, baseline.by_id if baseline else {})
         pricing_faults = [
@@ -129,11 +139,11 @@ def _failed(decision: Literal["rejected", "unparseable"], faults: list[str], bas
 
 
 def _passed(appraisal: Appraisal, baseline: Baseline | None) -> Validation:
-    pricing = appraisal.pricing
+    pricing, save = appraisal.pricing, ", except what the model read from a picture" * appraisal.read_by_model
     if baseline and pricing:
-        reason = f"Arithmetic and quotes checked: {show_arithmetic(pricing, baseline.currency)}."
+        reason = f"Arithmetic and quotes checked{save}: {show_arithmetic(pricing, baseline.currency)}."
     else:
-        reason = "Quotes checked; no saving was computed."
+        reason = f"Quotes checked{save}; no saving was computed."
     verdict = Verdict(
         decision="validated",
         reason=reason,
@@ -141,6 +151,6 @@ def _passed(appraisal: Appraisal, baseline: Baseline | None) -> Validation:
         proposal_id=appraisal.id,
         saving=pricing.saving if pricing else None,
         flags=appraisal.flags,
-        places=tuple(citation.place or citation.path for citation in appraisal.citations),
+        places=tuple(citation.origin for citation in appraisal.citations),
     )
     return Validation(verdict=verdict, appraisal=appraisal)

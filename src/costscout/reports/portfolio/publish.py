@@ -7,7 +7,6 @@ from costscout.reports.portfolio import summary
 from costscout.reports.portfolio.workbook import workbook
 from costscout.reports.publish import write_report
 from costscout.reports.rendering import render
-from costscout.reports.wording import CHECKED
 from costscout.results.artefacts import write_artefact
 from costscout.results.portfolio import PortfolioFiles, PortfolioResult
 
@@ -25,7 +24,7 @@ def _page(portfolio: PortfolioResult) -> bytes:
         reports={each.name: each.report for each in portfolio.projects},
         words=summary,
         findings=findings,
-        checked=CHECKED,
+        checked=summary.checks_of(portfolio),
         least_ratio=LEAST_RATIO,
         bulk_ratio=BULK_RATIO,
     )

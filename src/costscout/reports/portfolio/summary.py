@@ -8,7 +8,7 @@ from costscout.base.text import counted, listed, one_line
 from costscout.costing.measures.money import show_money, show_number
 from costscout.costing.screening.price_gaps import PriceGap
 from costscout.costing.selection.totals import Totals
-from costscout.reports.wording import CHECKED, STOPS, share
+from costscout.reports.wording import STOPS, about_checks, share
 from costscout.results.portfolio import CurrencyTotal, PortfolioResult, ProjectEntry, SelectedProposal
 
 _MOST_ROWS = 10
@@ -37,7 +37,7 @@ def summary(portfolio: PortfolioResult) -> str:
         "Passed over": [one_line(f"{name}: {reason}") for name, reason in portfolio.passed_over.items()],
     }
     texts = ["\n".join([f"== {title}", *lines]) for title, lines in sections.items() if lines]
-    return "\n\n".join(texts + [CHECKED] * bool(portfolio.proposals))
+    return "\n\n".join(texts + [checks_of(portfolio)] * bool(portfolio.proposals))
 
 
 def about_progress(portfolio: PortfolioResult) -> str:
@@ -115,9 +115,20 @@ def _project(project: ProjectEntry) -> Iterator[str]:
     yield from (f"  ! {one_line(caution)}" for caution in project.cautions)
 
 
+def checks_of(portfolio: PortfolioResult) -> str:
+    return about_checks(any(each.read_by_model for each in portfolio.proposals))
+
+
+def about_evidence(proposal: SelectedProposal) -> str:
+    """To follow its title."""
+    return " [evidence read by the model]" if proposal.read_by_model else ""
+
+
 def _proposal(proposal: SelectedProposal) -> str:
     saving = show_money(proposal.saving, proposal.currency)
-    return one_line(f"{saving}: {one_line(proposal.title, 120)} ({proposal.project} {proposal.id})")
+    return one_line(
+        f"{saving}: {one_line(proposal.title, 120)}{about_evidence(proposal)} ({proposal.project} {proposal.id})"
+    )
 
 
 def _gap(gap: PriceGap) -> str:

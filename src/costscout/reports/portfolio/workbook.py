@@ -2,9 +2,16 @@
 
 from costscout.costing.measures.money import show_number
 from costscout.reports.findings import disposition_label, kind_label
-from costscout.reports.portfolio.summary import about_comparison, about_model, about_progress, about_status, name_of
+from costscout.reports.portfolio.summary import (
+    about_comparison,
+    about_evidence,
+    about_model,
+    about_progress,
+    about_status,
+    checks_of,
+    name_of,
+)
 from costscout.reports.spreadsheet import Column, Link, Spreadsheet
-from costscout.reports.wording import CHECKED
 from costscout.results.portfolio import PortfolioResult, ProjectEntry
 
 _PROJECT, _CURRENCY, _REPORT = Column("Project", 30), Column("Currency", 11), Column("Report", 40)
@@ -34,7 +41,12 @@ def _totals(book: Spreadsheet, portfolio: PortfolioResult) -> None:
         figures = (*(getattr(total, name) for name in _FIGURES), total.baseline_with_markups, total.accepted_saving)
         sheet.add(name_of(total), *figures, " ".join(total.cautions), currency=total.currency, bold=True)
     sheet.add()
-    for remark in (f"{about_progress(portfolio)}.", about_model(portfolio), *about_comparison(portfolio), CHECKED):
+    for remark in (
+        f"{about_progress(portfolio)}.",
+        about_model(portfolio),
+        *about_comparison(portfolio),
+        checks_of(portfolio),
+    ):
         sheet.add(remark)
 
 
@@ -61,7 +73,10 @@ def _proposals(book: Spreadsheet, portfolio: PortfolioResult) -> None:
     columns = [Column("Id", 10), Column("Proposal", 60), Column("Kind", 20), _CURRENCY, Column("Saving", 17, "money")]
     sheet = book.sheet("Proposals", [_PROJECT, *columns, Column("Decision", 20)], filtered=True)
     for each in portfolio.proposals:
-        what, decision = (each.id, each.title, kind_label(each.kind)), disposition_label(each.decision).text
+        what, decision = (
+            (each.id, each.title + about_evidence(each), kind_label(each.kind)),
+            disposition_label(each.decision).text,
+        )
         sheet.add(each.project, *what, each.currency, each.saving, decision, currency=each.currency)
 
 

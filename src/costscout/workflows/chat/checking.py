@@ -6,9 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from itertools import chain
 
 from costscout.agents.project_view import ProjectView
-from costscout.bundles.bundle import NoSuchPath
+from costscout.bundles.bundle import Document, NoSuchPath
 from costscout.bundles.folding import Folded, fold_document
 from costscout.bundles.quotes import find_quote, fold_quote, is_struck_out
 from costscout.costing.baseline import CostLine
@@ -19,6 +20,7 @@ from costscout.records.history import Call
 
 NOT_QUOTED = "[unverified: not found in the documents]"
 NOT_A_FIGURE = "[unverified: not found in the documents or in a tool's result]"
+FROM_A_PICTURE = "[unverified: not in the text; read by the model from a picture, if at all]"
 
 _QUOTATION = re.compile(
     r'"([^"]+)"|“([^“”]+)”|„([^“”]+)[“”]|«([^«»]+)»|»([^«»]+)«'
@@ -49,6 +51,7 @@ class AnswerCheck:
     calls: Sequence[Call]
     earlier_calls: Callable[[], Iterable[Call]]
     """Those of the chat's earlier uses, which are read only if they are needed."""
+    saw_pictures: bool = False
 
     def of(self, answer: str) -> CheckedAnswer:
         marks: list[tuple[int, str, str]] = []
@@ -56,10 +59,16 @@ class AnswerCheck:
             start, end = quotation.span(quotation.lastindex or 0)
             wording = re.sub(r"\n *> ?", "\n", answer[start:end]).strip('"“” ')
             if len(words(wording)) >= _LEAST_WORDS and not self._is_quoted(wording):
-                marks.append((quotation.end(), NOT_QUOTED, f'"{wording}"'))
+                marks.append((quotation.end(), FROM_A_PICTURE if self.saw_pictures else NOT_QUOTED, f'"{wording}"'))
         for figure in figures_in(answer, self._currency):
             if figure.sign and figure.value and not self._is_given(figure, answer):
-                marks.append((figure.phrase_end, NOT_A_FIGURE, f"{figure.sign} {show_number(figure.value)}"))
+                marks.append(
+                    (
+                        figure.phrase_end,
+                        FROM_A_PICTURE if self.saw_pictures else NOT_A_FIGURE,
+                        f"{figure.sign} {show_number(figure.value)}",
+                    )
+                )
         for position, mark, _ in sorted(marks, reverse=True):
             answer = f"{answer[:position]} {mark}{answer[position:]}"
         return CheckedAnswer(answer, tuple(what for _, _, what in sorted(marks)))
@@ -87,8 +96,11 @@ class AnswerCheck:
                 ]
             return ends != []
 
-        documents = self._documents_with(wording)
-        return any(map(stands_in, self._own_texts)) or any(stands_in(fold_document(text), text) for text in documents)
+        if any(map(stands_in, self._own_texts)):
+            return True
+        across_pages = (self.project.without_running_heads(each) for each in self._documents_with(wording))
+        documents = chain(self._documents_with(wording), across_pages)
+        return any(stands_in(fold_document(each.text), each.text) for each in documents)
 
     @cached_property
     def _own_texts(self) -> list[Folded]:
@@ -100,11 +112,11 @@ class AnswerCheck:
         )
         return [Folded(text) for text in (*self.notes, *verdicts, "\n".join(each.description for each in self._lines))]
 
-    def _documents_with(self, text: str) -> Iterator[str]:
+    def _documents_with(self, text: str) -> Iterator[Document]:
         read = [path for call in self.calls for path in call.result.documents]
         for path in dict.fromkeys([*read, *(hit.path for hit in self.project.search(text, _MOST_DOCUMENTS))]):
             with suppress(NoSuchPath):
-                yield self.project.document(path).text
+                yield self.project.document(path)
 
     def _is_given(self, claim: WrittenPrice, answer: str) -> bool:
         """A figure of this chat may be rounded, if the answer says so or leaves off only the cents."""
@@ -118,7 +130,7 @@ class AnswerCheck:
             near = (each for each in figures if abs(each.value - claim.value) <= leeway * (claim.value % 1 == 0))
             return any(claim.may_be_in(code) for each in near for code in each.currencies(self._currency))
 
-        written = (figure for text in self._documents_with(digits) for figure in self._money_in(text))
+        written = (figure for each in self._documents_with(digits) for figure in self._money_in(each.text))
         return (
             holds(self._told, leeway)
             or (claim.value in self._in_the_bill and claim.may_be_in(self._currency))
@@ -136,7 +148,7 @@ class AnswerCheck:
 
     def _results(self, calls: Iterable[Call]) -> Iterator[WrittenPrice]:
         for call in calls:
-            if call.result.appraisal or (call.result.ok and call.verdict is None):
+            if call.result.appraisal or (call.result.ok and call.verdict is None and not call.result.picture):
                 yield from self._money_in(call.result.text)
             if pricing := call.result.appraisal and call.result.appraisal.pricing:
                 items = (*pricing.removed, *pricing.added)

@@ -56,7 +56,8 @@ class Chat:
         """The marks go into the log too, so that a later turn cannot take an invented figure for a fact."""
         journal, (project,) = self.runner.journal, self.runner.inputs.projects.values()
         view = ProjectView(project, [name.path for name in self.store.withheld])
-        check = AnswerCheck(view, [self.runner.brief, self.latest_run], journal.history.calls, self.earlier_calls)
+        notes, looked = [self.runner.brief, self.latest_run], any(call.result.picture for call in conversation.calls)
+        check = AnswerCheck(view, notes, journal.history.calls, self.earlier_calls, looked)
         if (checked := check.of(answer)).unverified:
             journal.append(Unverified(conversation=conversation.id, claims=checked.unverified))
         return checked.text

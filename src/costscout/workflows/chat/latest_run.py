@@ -56,6 +56,7 @@ def _row(standing: Standing, currency: str | None) -> str:
             exclude_defaults=True, include={"title", "kind", "remove", "add", "implementation_cost"}
         ),
         one_line(proposal.rationale, 300),
+        "Some of its evidence was read by a model from a picture, and is unchecked." * standing.appraisal.read_by_model,
         "" if decision and decision.decision in ("reject", "defer") else one_line(standing.reason, 300),
         f"Decision in review: {decision.decision}. {one_line(decision.why, 300)}" if decision else "",
     ]

@@ -21,6 +21,7 @@ from costscout.records.log import reopen_log
 from costscout.records.outbox import RunFiles
 from costscout.reports.publish import publish
 from costscout.results.outcome import Outcome, Standing, conclude, price_basis, substance_of, version_of
+from costscout.workflows.crops import draw_crops
 from costscout.workflows.portfolio.entries import refresh_portfolios
 from costscout.workflows.projects import changed_files
 from costscout.workflows.review.revalidation import Revalidation
@@ -148,6 +149,7 @@ class Review:
 
     def publish(self) -> list[Path]:
         """Returns the files that it wrote."""
+        draw_crops(self.files, self.outcome, self.bundles)
         publish(self.files, self.history, self.outcome)
         written = [self.files.result, self.files.page, self.files.workbook]
         for portfolio in refresh_portfolios(self.files, self.history):

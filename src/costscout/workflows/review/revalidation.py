@@ -9,9 +9,9 @@ from pathlib import Path
 from costscout.base.text import one_line
 from costscout.bundles.bundle import Bundle
 from costscout.costing.items import item_key, words
-from costscout.costing.proposal import Proposal
+from costscout.costing.proposal import Evidence, Proposal
 from costscout.costing.validation.validator import validate
-from costscout.costing.verdict import Appraisal, Citation, Miss
+from costscout.costing.verdict import Appraisal, Citation, Miss, look_up
 from costscout.records.events import Repriced, now
 from costscout.records.history import History
 from costscout.results.candidates import validated_in
@@ -33,7 +33,7 @@ class Revalidation:
             old = standing.appraisal
             result = self._other_work(standing) or self.of(standing, old.proposal)
             if isinstance(result, str):
-                found = (self._documents(standing).cite(each.path, each.quote) for each in old.proposal.evidence)
+                found = (look_up(each, self._documents(standing)) for each in old.proposal.evidence)
                 standing_quotes = tuple(each for each in found if isinstance(each, Citation))
                 faults[old.id] = result
                 result = old.model_copy(update={"pricing": None, "flags": (), "citations": standing_quotes})
@@ -61,9 +61,7 @@ class Revalidation:
     def _documents(self, standing: Standing) -> "_RevisedDocuments":
         earlier = [standing.candidate.appraisal, *([] if standing.fault else [standing.appraisal])]
         pairs = (zip(each.proposal.evidence, each.citations, strict=True) for each in earlier)
-        return _RevisedDocuments(
-            self.bundle, {(each.path, each.quote): cited for pair in pairs for each, cited in pair}
-        )
+        return _RevisedDocuments(self.bundle, {each: cited for pair in pairs for each, cited in pair})
 
     @cached_property
     def _all_versions(self) -> dict[str, Appraisal]:
@@ -85,12 +83,31 @@ class _RevisedDocuments:
     """Follows a passage into a renamed or reissued document. An addendum that only quotes it has other surroundings."""
 
     bundle: Bundle
-    earlier: dict[tuple[str, str], Citation]
+    earlier: dict[Evidence, Citation]
 
     def cite(self, path: str, quote: str) -> Citation | Miss:
-        found, old = self.bundle.cite(path, quote), self.earlier.get((path, quote))
-        if old is None or isinstance(found, Citation):
+        found = self.bundle.cite(path, quote)
+        old = next((cited for each, cited in self.earlier.items() if (each.path, each.quote) == (path, quote)), None)
+        return found if old is None or isinstance(found, Citation) else self._followed(old, path, quote)
+
+    def cite_region(self, evidence: Evidence) -> Citation | Miss:
+        """A model's reading holds for the very file that it saw, and matched words never turn into one."""
+        found, old = self.bundle.cite_region(evidence), self.earlier.get(evidence)
+        if old is None or (isinstance(found, Citation) and not found.by_model):
             return found
+        if not old.by_model:
+            return self._followed(old, evidence.path, evidence.quote)
+        (spot,) = old.spots
+        for original in self.bundle.originals.values():
+            if original.kept_as == spot.original and (original.file == spot.file or not _ARCHIVE.search(original.file)):
+                same = self.bundle.cite_region(evidence.model_copy(update={"path": original.file, "page": spot.page}))
+                if isinstance(same, Citation):
+                    return same
+        return Miss(
+            reason=f"What the model read in {old.place} is withdrawn: that file is changed, superseded or gone."
+        )
+
+    def _followed(self, old: Citation, path: str, quote: str) -> Citation | Miss:
         is_replaced = old.path not in self.bundle.paths() or self.bundle.document(old.path).superseded
         for other in dict.fromkeys(hit.path for hit in self.bundle.search(quote) if not _ARCHIVE.search(hit.path)):
             moved = self.bundle.cite(other, quote)

@@ -24,6 +24,7 @@ from costscout.records.settings import Settings
 from costscout.reports.publish import publish
 from costscout.results.artefacts import exploration_of, result_of, write_artefact
 from costscout.results.outcome import conclude
+from costscout.workflows.crops import draw_crops
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class Run:
         self.write_exploration()
         outcome = conclude(self.history, read_decisions(self.files.decisions))
         self.record_if_there_is_room(outcome.as_event())
+        draw_crops(self.files, outcome, {name: each.bundle for name, each in self.inputs.projects.items()})
         publish(self.files, self.history, outcome)
 
 
