@@ -205,6 +205,19 @@ def test_a_quote_may_leave_out_running_heads_and_nothing_else(tmp_path, quote, h
     assert isinstance(open_bundle(tmp_path).cite("a.md", quote), Citation if holds else Miss)
 
 
+def test_a_header_is_known_when_it_is_cut_differently_or_joined_to_the_text(tmp_path):
+    pages = (
+        "Mill Lane sewer, Division 3\n\nConcrete work, page ii\n\nForms shall stay",
+        "Concrete work, page iii Mill Lane sewer, Division 3\n\nfor two days. The slab\nThe Contractor shall not",
+        "Mill Lane sewer, Division 3 Concrete work, page iv be loaded. The Contractor shall not cure it, and",
+        "Mill Lane sewer, Division 3\n\nConcrete work, page v\n\nthen test it. The Contractor shall not go.",
+    )
+    (tmp_path / "a.md").write_text("".join(f"<!-- at: page {n} -->\n{text}\n" for n, text in enumerate(pages, 2)))
+    quotes = "Forms shall stay for two days", "shall not be loaded", "cure it, and then test it", "The slab be loaded"
+    found = [isinstance(open_bundle(tmp_path).cite("a.md", quote), Citation) for quote in quotes]
+    assert found == [True, True, True, False]
+
+
 def test_a_quote_over_two_pages_is_shown_on_both(cli, server):
     halves = ["Pipe is paid by the metre laid, and no", "length within a manhole is measured.", "Testing is included."]
     pages = (
