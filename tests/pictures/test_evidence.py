@@ -99,7 +99,7 @@ def test_a_region_is_marked_as_read_by_the_model_in_every_output(cli, server, jo
     assert openpyxl.load_workbook(cli.path("report.xlsx"))["Evidence"]["C2"].value == mark
     page, (crop,) = cli.path("report.html").read_text(), crops_in(cli)
     assert '<span class="tag warn">Read by the model</span> 341 m' in page and "<mark>341" not in page
-    assert share_of(crop, RED) > 0.05 and share_of(crop, (214, 120, 0)) > 0.005
+    assert share_of(crop, RED) > 0.03 and share_of(crop, (214, 120, 0)) > 0.002
     reviewed = cli("review", "r", typed="q\n")
     assert mark in " ".join((reviewed.stdout + reviewed.stderr).split())
     cli("replay", "r", "--check").ok()

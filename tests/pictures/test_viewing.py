@@ -1,5 +1,6 @@
 """`view_page`, through real runs."""
 
+import base64
 import io
 import json
 import random
@@ -9,9 +10,10 @@ import pytest
 from PIL import Image
 
 from costscout.agents import loop
+from costscout.bundles.bundle import open_bundle
 from costscout.records.log import create_log, read_records
 from support import api_rules
-from support.drawings import SHEET, SPEC, share_of, sheet, view, write_pack
+from support.drawings import SHEET, SPEC, lettering, pdf_of, share_of, sheet, view, write_pack
 from support.models import by_role
 from support.server import call, error, refuse, reporting, say, use
 
@@ -178,6 +180,20 @@ def test_a_declined_picture_withholds_its_document_under_every_name(cli, server,
     cli("replay", "r", "--check").ok()
 
 
+def test_a_withheld_page_is_not_shown_through_another_part_of_its_file(cli, server):
+    pages = (
+        lettering(*(f"Clause {n}{row} says how the pipe number {row} is to be laid and tested." for row in range(48)))
+        for n in range(1, 7)
+    )
+    (write_pack(cli.folder / "pack") / "spec.pdf").write_bytes(pdf_of(*pages))
+    cli("ingest", "pack", "--out", "job").ok()
+    first, *_, last = (each.path for each in open_bundle(cli.folder / "job").parts_of("spec.pdf"))
+    model = by_role(navigator=[use(call("read_file", bundle_id="job", path=last)), use(view(first, 6), view(first, 1))])
+    server.model = lambda request: refuse() if f"{last} (from" in request.text else model(request)
+    cli("explore", "job", "--run-id", "r").ok()
+    assert f"{last} is withheld" in server.requests[-1].results[0] and len(server.requests[-1].pictures) == 1
+
+
 def test_a_budget_counts_a_picture_by_its_pixels(cli, server, job):
     explore(cli, server, use(view()), flags=("--max-cost", "5")).ok()
     first, second = (sum(request.usage.values()) for request in server.requests)
@@ -221,7 +237,7 @@ def test_the_stand_in_refuses_what_the_api_refuses():
         source = {
             "type": "base64",
             "media_type": media_type,
-            "data": api_rules.base64.b64encode(file.getvalue()).decode(),
+            "data": base64.b64encode(file.getvalue()).decode(),
         }
         return {
             "max_tokens": 1,

@@ -13,8 +13,10 @@ from decimal import Decimal
 import pytest
 
 from support import planted
+from support.drawings import CLAUSE, SPEC, view, write_pack
+from support.models import by_role
 from support.portfolios import CALLS_PER_PROJECT, PORTFOLIO, project_of, spendthrift, statuses, thrifty
-from support.server import HANG, KEY
+from support.server import HANG, KEY, call, use
 
 distributed = pytest.importorskip("distributed")
 
@@ -174,3 +176,15 @@ def test_a_cluster_that_cannot_do_the_work_is_refused(cli, server, projects, clu
         in cli.in_own_process(*PORTFOLIO, "--cluster", cluster.address, plant=without_the_extra).refused
     )
     assert server.count == 0 and not cli.path("portfolio.json", "p").exists()
+
+
+def test_a_worker_shows_pages_and_draws_the_reports_crops(cli, server, cluster):
+    write_pack(cli.folder / "all/job")
+    proposal = {"title": "Shorter", "kind": "estimate_correction", "rationale": "As drawn."}
+    proposal |= {"remove": [{"line_id": "L1", "quantity": 59}], "evidence": [{"path": SPEC, "quote": CLAUSE}]}
+    server.model = by_role(navigator=[use(view(), call("quick_validate", bundle_id="job", proposal=proposal))])
+    cluster.add_workers(1)
+    cli("portfolio", "all", "--run-id", "p", "--cluster", cluster.address, env=NO_KEY).ok()
+    assert len(server.requests[1].pictures) == 1
+    assert "data:image/png" in cli.path("report.html", "p-job").read_text()
+    cli("replay", "p-job", "--check").ok()

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _DPI, _MOST_TOKENS = 150, 2_500
-_LEAST_WIDTH, _MARGIN, _PADDING = 540, 40, 2  # points
+_TEXT_MARGIN, _SHEET_MARGIN, _LEAST_WIDTH, _PADDING = 40, 110, 720, 2  # points
 _WIDEST_TEXT_PAGE = 850  # An A4 page on its side. Up to here, lines are shown whole.
 _MARKER_PEN, _FRAME = (255, 236, 130), (214, 120, 0)
 
@@ -46,10 +46,11 @@ def draw_crop(crop: Crop) -> bytes | None:
 
 
 def _surroundings(region: Region, canvas: Canvas) -> Region:
-    across, down = _MARGIN / canvas.width, _MARGIN / canvas.height
+    is_sheet = canvas.width > _WIDEST_TEXT_PAGE
+    across, down = ((_SHEET_MARGIN if is_sheet else _TEXT_MARGIN) / side for side in (canvas.width, canvas.height))
     left, top, right, bottom = region
     grown = max(left - across, 0), max(top - down, 0), min(right + across, 1), min(bottom + down, 1)
-    return at_least(grown, 1 if canvas.width <= _WIDEST_TEXT_PAGE else _LEAST_WIDTH / canvas.width, 2 * down)
+    return at_least(grown, _LEAST_WIDTH / canvas.width if is_sheet else 1, 2 * down)
 
 
 def _marked(image: "Image", shown: Region, lines: list[Region], framed: Region | None, padding: float) -> "Image":

@@ -8,6 +8,7 @@ from shutil import which
 
 from costscout import __version__
 from costscout.base.files import replace_atomically
+from costscout.bundles.folder import ORIGINALS
 from costscout.ingest.converters import ocr
 from costscout.ingest.manifest import read_manifest
 from costscout.ingest.options import IngestOptions
@@ -43,6 +44,7 @@ class SourceStamp:
 
     def _value(self) -> bytes:
         made = find_files([self._bundle]) if self._bundle.is_dir() else []
+        made += find_files([originals]) if (originals := self._bundle / ORIGINALS).is_dir() else []
         return checksum(repr((self._inputs, _states(made))).encode()).encode()
 
 

@@ -31,9 +31,12 @@ def page(history: History, found: Sequence[findings.Findings], pictures: Picture
         one_line=one_line,
         surroundings=_surroundings,
         crops=crops,
+        plain=lambda text: re.sub("</?u>", "", text),
     )
 
 
 def _surroundings(citation: Citation) -> tuple[str, str]:
     """The text before and after a quote, as far as it stands under the same heading."""
+    if any(spot.lines for spot in citation.spots):  # On a drawing, the next line may be another label altogether.
+        return citation.before.rpartition("\n\n")[2], citation.after.partition("\n\n")[0]
     return _HEADING.split("\n" + citation.before)[-1].lstrip(), _HEADING.split(citation.after)[0].rstrip()

@@ -1,23 +1,23 @@
 """Drawing the crops that a report shows. The outbox keeps them, so that it can be written again without the bundle."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from costscout.base.errors import StorageError, Unreadable
 from costscout.bundles.bundle import Bundle
+from costscout.costing.verdict import Appraisal
 from costscout.records.outbox import RunFiles
 from costscout.records.pictures import PictureStore
-from costscout.results.outcome import Outcome
 
 
-def draw_crops(files: RunFiles, outcome: Outcome, bundles: Mapping[str, Bundle]) -> None:
+def draw_crops(files: RunFiles, appraisals: Iterable[Appraisal], bundles: Mapping[str, Bundle]) -> None:
     """Those that are missing and whose original is at hand. For any other, the report shows the text."""
     store = PictureStore(files.outbox)
     wanted = [
-        (bundles[standing.appraisal.bundle_id], spot)
-        for standing in outcome.standings
-        if standing.status != "rejected" and standing.appraisal.bundle_id in bundles
-        for citation in standing.appraisal.citations
+        (bundles[appraisal.bundle_id], spot)
+        for appraisal in appraisals
+        if appraisal.bundle_id in bundles
+        for citation in appraisal.citations
         for spot in citation.spots
         if store.get(spot.key) is None
     ]

@@ -13,7 +13,7 @@ from costscout.agents.runner import AgentRunner
 from costscout.agents.tools.context import ToolContext
 from costscout.base.errors import Blocked, NothingExplored
 from costscout.base.text import counted, one_line
-from costscout.records.events import FellBack, Opened, Quarantined, Unverified, now
+from costscout.records.events import FellBack, Opened, PicturesDropped, Quarantined, Unverified, now
 from costscout.records.history import Call, Conversation
 from costscout.workflows.chat.checking import AnswerCheck
 from costscout.workflows.chat.state import Mark, Memory
@@ -139,6 +139,9 @@ class Chat:
         # A chat quarantines whole turns, so the first refusal that is final ends this one.
         agent = Agent(name, role, prompt, ToolContext(self.runner.inputs, "W"), provider, journal, quarantines_left=0)
         await agent.converse()
+        for step in journal.history.by_id[name].steps:
+            if isinstance(step, PicturesDropped):
+                self.notify(f"{name}: went on without pictures, as {step.reason}.")
         return agent.answer, journal.history.by_id[name]
 
 

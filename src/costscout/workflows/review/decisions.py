@@ -149,7 +149,7 @@ class Review:
 
     def publish(self) -> list[Path]:
         """Returns the files that it wrote."""
-        draw_crops(self.files, self.outcome, self.bundles)
+        draw_crops(self.files, (each.appraisal for each in self.outcome.standings), self.bundles)
         publish(self.files, self.history, self.outcome)
         written = [self.files.result, self.files.page, self.files.workbook]
         for portfolio in refresh_portfolios(self.files, self.history):

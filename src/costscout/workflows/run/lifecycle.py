@@ -1,7 +1,7 @@
 """A run that this process is writing: begun anew, or taken up from its records."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
@@ -10,6 +10,7 @@ from costscout.agents.inputs import Project, RunInputs
 from costscout.agents.runner import AgentRunner
 from costscout.base.errors import RunStopped, StorageError
 from costscout.base.text import encodable
+from costscout.costing.verdict import Appraisal
 from costscout.providers.connection import Connection
 from costscout.providers.credentials import redact
 from costscout.providers.halt import Halt
@@ -23,6 +24,7 @@ from costscout.records.pictures import PictureStore
 from costscout.records.settings import Settings
 from costscout.reports.publish import publish
 from costscout.results.artefacts import exploration_of, result_of, write_artefact
+from costscout.results.candidates import validated_in
 from costscout.results.outcome import conclude
 from costscout.workflows.crops import draw_crops
 
@@ -42,6 +44,8 @@ class Run:
         return AgentRunner(self.inputs, self.journal, connection.provider_for(self.journal, halt), halt)
 
     def end(self) -> None:
+        if self.history.started.mode == "run":  # A finished run's reports are written again without its bundles.
+            self._draw_crops(validated_in(self.history.conversations).values())
         self.journal.append(RunEnded(at=now()))
 
     def end_early(self, cause: BaseException) -> None:
@@ -66,8 +70,11 @@ class Run:
         self.write_exploration()
         outcome = conclude(self.history, read_decisions(self.files.decisions))
         self.record_if_there_is_room(outcome.as_event())
-        draw_crops(self.files, outcome, {name: each.bundle for name, each in self.inputs.projects.items()})
+        self._draw_crops(each.appraisal for each in outcome.standings)
         publish(self.files, self.history, outcome)
+
+    def _draw_crops(self, appraisals: Iterable[Appraisal]) -> None:
+        draw_crops(self.files, appraisals, {name: each.bundle for name, each in self.inputs.projects.items()})
 
 
 def stop_of(cause: BaseException) -> Stop:
