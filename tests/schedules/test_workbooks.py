@@ -5,7 +5,7 @@ import pytest
 import xlsxwriter
 
 from costscout.base.errors import UserError
-from costscout.ingest.schedules.tables import grids
+from costscout.ingest.schedules.grids import workbooks
 
 HEADER = ["Item", "Description", "Unit", "Quantity", "Rate", "Amount"]
 BRIDGE = [HEADER, ["1.10", "Deck", "m2", 11000, 0.35, 11000 * 0.35], [None, "Total", None, None, None, 3850]]
@@ -98,7 +98,7 @@ def test_a_sheet_too_large_for_memory_is_refused(read, content, name):
 
 
 def test_a_workbook_that_unpacks_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(grids, "MOST_UNPACKED_BYTES", 1 << 20)
+    monkeypatch.setattr(workbooks, "MOST_UNPACKED_BYTES", 1 << 20)
     with pytest.raises(UserError, match="unpacks to more than 1 MB"):
         read(ods(" " * (2 << 20)), "bill.ods")
 

@@ -11,6 +11,7 @@ from costscout.costing.measures.money import Currency, Figure
 from costscout.costing.percentage_lines import PercentageLines
 
 PriceRole = Literal["bid", "estimate"]
+Proof = Literal["total", "rows", "headers", "confirmed"]
 
 
 class ReferenceRate(Frozen):

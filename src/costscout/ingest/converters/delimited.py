@@ -1,27 +1,18 @@
 """CSV and its kin, as one table."""
 
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from costscout.ingest.converters.text import read_lines
 from costscout.ingest.passages import Extraction, Passage, table
-from costscout.ingest.schedules.tables.grids import DELIMITERS, Grid, split_text, text_at
-
-_SAMPLE_ROWS = 200
+from costscout.ingest.schedules.grids.grid import Grid, text_at
+from costscout.ingest.schedules.grids.text import best_delimiter, split_text
 
 
 def extract(path: Path, encoding: str | None) -> Extraction:
     lines, notices = read_lines(path, encoding)
     text = "\n".join(lines)
-
-    def rows_alike(delimiter: str) -> int:
-        widths = Counter(len(row) for row in split_text(text, delimiter, _SAMPLE_ROWS).rows if len(row) > 1)
-        return max(widths.values(), default=0)
-
-    # On a tie the comma loses, since it also stands within numbers.
-    delimiter = max(sorted(DELIMITERS, key=",".__eq__), key=rows_alike)
-    return Extraction(list(grid_rows(split_text(text, delimiter))), notices=notices)
+    return Extraction(list(grid_rows(split_text(text, best_delimiter(text)[0]))), notices=notices)
 
 
 def grid_rows(grid: Grid) -> Iterator[Passage]:

@@ -7,9 +7,10 @@ from pathlib import Path
 from costscout.base.errors import Unreadable, UserError
 from costscout.ingest.converters import delimited, html, ooxml
 from costscout.ingest.passages import Extraction, Passage
-from costscout.ingest.schedules.tables.formatting.reading import add_formatting
-from costscout.ingest.schedules.tables.formatting.sheets import StruckFigure, StruckText
-from costscout.ingest.schedules.tables.grids import read_sheets, text_at
+from costscout.ingest.schedules.grids.formatting.reading import add_formatting
+from costscout.ingest.schedules.grids.formatting.sheets import StruckFigure, StruckText
+from costscout.ingest.schedules.grids.grid import text_at
+from costscout.ingest.schedules.grids.workbooks import read_sheets
 
 
 def extract(path: Path, encoding: str | None) -> Extraction:

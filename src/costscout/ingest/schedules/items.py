@@ -67,6 +67,13 @@ class Item:
     build_up: tuple[Component, ...] = ()
     take_off: tuple[Measurement, ...] = ()
     flag: Flag | None = None
+    sheet: int = 0
+    row: int = 0
+    """Where it stands among its file's grids, from 0."""
+    is_computed: bool = False
+    """Its amount is quantity × rate because the file gives none."""
+    is_garbled: bool = False
+    """It is printed with something like a price that is no figure."""
 
 
 @dataclass
@@ -86,6 +93,8 @@ class Reading:
     suspects: list[str] = field(default_factory=list)
     """Where to look if the lines miss the stated total."""
     flagged: list[FlaggedRow] = field(default_factory=list)
+    leeway: Decimal = Decimal(0)
+    """How far the file's own rounding of its parts may take the stated total from the lines."""
 
 
 class Line(NamedTuple):

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 from costscout.base.text import counted, one_line
-from costscout.costing.baseline import Baseline, CostLine, Origin, PriceRole
+from costscout.costing.baseline import Baseline, CostLine, Origin, PriceRole, Proof
 from costscout.costing.measures.money import round_money, show_money
 from costscout.costing.measures.units import unit_kind
 from costscout.costing.price_sets import PricedLine, StoredPriceSet
@@ -18,6 +19,9 @@ from costscout.ingest.schedules.concepts import ItemConcept, write_concepts
 from costscout.ingest.schedules.items import Flag, FlaggedRow, Item, Line, Reading, checked, cost_line
 from costscout.ingest.schedules.source import Source
 from costscout.ingest.schedules.vocabulary import mentions
+
+if TYPE_CHECKING:
+    from costscout.ingest.schedules.layouts.evidence import Evidence
 
 __all__ = ["ItemConcept", "PriceSet", "introduce_rivals", "label_from"]
 
@@ -31,6 +35,8 @@ class PriceSet:
     contract: str = ""
     rivals: Sequence["PriceSet"] = field(default=(), repr=False)
     """The sets that the file's own layout shows to be for the same items."""
+    evidence: "Evidence | None" = field(default=None, repr=False)
+    """None for an exchange format, whose fields leave no doubt of what they hold."""
 
     def __post_init__(self) -> None:
         self.label = one_line(self.label, 200)
@@ -81,6 +87,8 @@ class PriceSet:
         total, stated = self.total, self.stated_total
         if total is None or stated is None or reconciling.agrees(self._lines, stated):
             return None
+        if stated % 1 == 0 and abs(total - stated) <= self.reading.leeway:
+            return None
         suspects = [*self.reading.suspects, *reconciling.suspects(self._lines, total - stated)]
         suspects += (f"{row.place} ({row.flag})" for row in self.reading.flagged if row.amount)
         return (
@@ -88,6 +96,26 @@ class PriceSet:
             f"states {show_money(stated, self.currency)}, a difference of {show_money(total - stated, self.currency)}. "
             + (f"Look at {reconciling.some_of(suspects)}" if suspects else "No single row explains it")
         )
+
+    @property
+    def doubts(self) -> list[str]:
+        missed = [f"{self.discrepancy[0].upper()}{self.discrepancy[1:]}."] if self.discrepancy else []
+        return [] if self._is_confirmed else missed + (self.evidence.doubts if self.evidence else [])
+
+    @property
+    def proof(self) -> Proof | None:
+        evidence = self.evidence
+        if self.discrepancy or (evidence and evidence.doubts):
+            return "confirmed" if self._is_confirmed else None
+        if self.stated_total is not None:
+            return "total"
+        if evidence and evidence.multiplies and self.total is not None:
+            return "rows"
+        return "headers" if not evidence or evidence.has_plain_headers else "confirmed"
+
+    @property
+    def _is_confirmed(self) -> bool:
+        return self.total is not None and self.total == self.source.options.expect_total
 
     def baseline(self) -> Baseline | None:
         if self.why_unpriced:

@@ -1,16 +1,22 @@
 """The way in: any file to the price sets that it holds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from costscout.base.decoding import decode
 from costscout.base.errors import UserError
 from costscout.ingest.formats import EXCHANGE_SUFFIXES
 from costscout.ingest.schedules.exchange.recognition import read_exchange
+from costscout.ingest.schedules.grids.formatting.reading import add_formatting
+from costscout.ingest.schedules.grids.printed.pages import printed_grids
+from costscout.ingest.schedules.grids.printed.pieces import PrintedPage, pdf_pages
+from costscout.ingest.schedules.grids.text import text_grids
+from costscout.ingest.schedules.grids.workbooks import read_sheets
+from costscout.ingest.schedules.layouts.applying import LayoutReader
+from costscout.ingest.schedules.layouts.book import Book
 from costscout.ingest.schedules.priceset import PriceSet
-from costscout.ingest.schedules.printed.pages import read_pdf, read_printed
+from costscout.ingest.schedules.proposing.choosing import find_price_sets
 from costscout.ingest.schedules.source import ReadOptions, Source
-from costscout.ingest.schedules.tables.reading import read_delimited, read_workbook
 
 __all__ = ["SUFFIXES", "ReadOptions", "read_price_sets"]
 
@@ -42,17 +48,31 @@ def read_price_sets(
 
 
 def _read(source: Source) -> list[PriceSet]:
+    path = source.path
+    if path.suffix.lower() != ".pdf":
+        if path.stat().st_size > MOST_BYTES:
+            raise UserError(f"{source.name} is larger than {MOST_BYTES >> 20} MB: save the schedule alone")
+        if (price_sets := read_exchange(source)) is not None:
+            return price_sets
+    book = open_book(source)
+    if layout := source.options.layout:
+        return LayoutReader(book).apply(layout, is_vouched=not source.options.is_assisted)
+    return find_price_sets(book)
+
+
+def open_book(source: Source) -> Book:
+    """The grids of a workbook, a PDF or a text file."""
     path, suffix = source.path, source.path.suffix.lower()
+    if suffix == ".pdf":
+        return Book(source, printed_grids(_pages(source)))
     with path.open("rb") as file:
         opening = file.read(8)
-    if suffix == ".pdf":
-        return read_pdf(source)
-    if path.stat().st_size > MOST_BYTES:
-        raise UserError(f"{source.name} is larger than {MOST_BYTES >> 20} MB: save the schedule alone")
-    if (price_sets := read_exchange(source)) is not None:
-        return price_sets
     # Programs export delimited text under the name of an old workbook, and people rename workbooks.
     if opening.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or suffix in _WORKBOOKS - {".xls"}:
-        return read_workbook(source)
-    text = decode(path.read_bytes(), source.options.encoding).text
-    return read_delimited(text, source) or read_printed(text.split("\f"), source)
+        grids = read_sheets(path, source.name)
+        return Book(source, grids, add_formatting(path, grids))
+    return Book(source, text_grids(decode(path.read_bytes(), source.options.encoding).text, source.name))
+
+
+def _pages(source: Source) -> Iterable[PrintedPage]:
+    return pdf_pages(source.path, source.name)

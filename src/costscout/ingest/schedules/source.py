@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Literal
 
 from costscout.base.frozen import Frozen
-from costscout.costing.measures.money import Currency
+from costscout.costing.measures.money import Currency, Figure
+from costscout.ingest.schedules.layouts.layout import Layout
 
 
 class ReadOptions(Frozen):
@@ -18,6 +19,11 @@ class ReadOptions(Frozen):
     """The column mapping as typed: `description=B,quantity=D,rate=E,amount=F`."""
     decimal: Literal[",", "."] | None = None
     """The decimal mark, for a file whose figures can be read either way."""
+    layout: Layout | None = None
+    is_assisted: bool = False
+    """The layout is a model's, so no person vouches for it."""
+    expect_total: Figure | None = None
+    """A person knows that the set with this total is right."""
 
 
 @dataclass

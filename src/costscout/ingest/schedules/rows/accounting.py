@@ -1,13 +1,12 @@
 """Accounting for every row of a table or a printed bill: item, heading, item text, take-off, sum or tax."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from itertools import chain, combinations, islice, product
 from typing import NamedTuple
 
 from costscout.base.text import counted, one_line
-from costscout.costing.measures.money import round_money
 from costscout.costing.measures.numbers import has_digit
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.items import Flag, FlaggedRow, Item, Reading, cost_line, total_of
@@ -30,16 +29,17 @@ class _Assumptions(NamedTuple):
     trust_arithmetic: bool
 
 
-def account_for(rows: Sequence[Item], totals_elsewhere: Collection[Decimal] = ()) -> Reading:
+def account_for(rows: Sequence[Item], is_elsewhere: Callable[[Decimal], bool] | None = None) -> Reading:
     """Sorts rows that hold just what their cells say. An empty row separates; a row with a remark is no line.
 
-    `totals_elsewhere` are the figures of a summary sheet, one of which may be the total of these rows.
+    `is_elsewhere` says whether another sheet has a figure, which may then be the total of these rows.
     """
+    _blank_empty_sums(rows)
     flag_by_words(rows)
     _flag_their_sums(rows)
     blanks = any(row.amount is None and row.rate is not None for row in rows) and any(row.amount for row in rows)
     flagged = {row: row.flag for row in rows if row.flag and not is_text(row)}
-    running, left_out = _best_totals(rows, flagged, blanks, totals_elsewhere)
+    running, left_out = _best_totals(rows, flagged, blanks, is_elsewhere)
     reading = Reading(stated_total=running.stated_total(), tax_basis=_tax_basis(running), suspects=_suspects(running))
     if multiplied := blanks and sum(row.amount is None for row in running.lines):
         reading.notes.append(f"The amount is quantity × rate on {counted(multiplied, 'line')} where the file has none.")
@@ -59,6 +59,14 @@ def account_for(rows: Sequence[Item], totals_elsewhere: Collection[Decimal] = ()
         if item in flagged and (item.amount or item in left_out)
     ]
     return reading
+
+
+def _blank_empty_sums(rows: Sequence[Item]) -> None:
+    """Until a form is priced, its headings and sums show 0. Where work has units, such a row is only its words."""
+    if sum(bool(row.unit) for row in rows[:2_000]) > 0:
+        for row in rows:
+            if row.amount == 0 and not (row.unit or row.quantity or row.rate):
+                row.quantity = row.rate = row.amount = None
 
 
 def _flag_their_sums(rows: Sequence[Item]) -> None:
@@ -82,19 +90,25 @@ def _flag_their_sums(rows: Sequence[Item]) -> None:
 
 
 def _best_totals(
-    rows: Sequence[Item], flagged: dict[Item, Flag], blanks: bool, totals_elsewhere: Collection[Decimal]
+    rows: Sequence[Item], flagged: dict[Item, Flag], blanks: bool, is_elsewhere: Callable[[Decimal], bool] | None
 ) -> tuple[RunningTotals, set[Item]]:
     """The reading that meets the file's own sums, and the flagged rows that it leaves out."""
 
     def add_up(assumed: _Assumptions) -> RunningTotals:
-        return RunningTotals(rows, [_amount(row, assumed) for row in rows], assumed.trust_arithmetic)
+        running = RunningTotals(rows, [_amount(row, assumed) for row in rows], assumed.trust_arithmetic)
+        if is_elsewhere:
+            running.drop_wider_totals(is_elsewhere)
+        return running
+
+    def is_settled(running: RunningTotals) -> bool:
+        return _reconciles(running) or (stated is None and bool(flagged and is_elsewhere and is_elsewhere(running.total)))
 
     usual = {row for row, flag in flagged.items() if flag.leaves_out}
     first = add_up(_Assumptions(True, usual, True))
     stated = first.stated_total()
-    if _reconciles(first) or (stated is None and round_money(first.total) in totals_elsewhere):
+    if is_settled(first):
         return first, usual
-    if stated is None and not totals_elsewhere and all(row.unit for row in rows if row.amount):
+    if stated is None and (not flagged or (not is_elsewhere and all(row.unit for row in rows if row.amount))):
         return first, usual  # there is no sum to meet
     gap = None if stated is None else stated - first.total
     open_rows: dict[Item, Flag] = {row: flag for row, flag in flagged.items() if flag is not Flag.CORRECTED}
@@ -107,7 +121,7 @@ def _best_totals(
     best = first, usual
     for assumed in map(_Assumptions._make, chain(likely, islice(every, 1, None))):
         running = add_up(assumed)
-        if _reconciles(running) or (stated is None and round_money(running.total) in totals_elsewhere):
+        if is_settled(running):
             return running, assumed.left_out
         # Without a total, the sums of the sections decide.
         is_better = assumed.left_out != usual and _proofs(running) > _proofs(best[0])

@@ -56,6 +56,7 @@ class Assembly:
             row.remark = row.remark or (ALTERNATIVE if row.flag is Flag.OPTIONAL else str(row.flag))
         elif amount is None and row.rate is not None and row.quantity is not None:
             row.remark = row.remark or "rate only, not in the total"
+        row.is_computed = row.amount is None and amount is not None
         row.amount, row.section = amount, row.section or self._section
         row.description = row.description or row.code or ""
         self._reading.items.append(row)

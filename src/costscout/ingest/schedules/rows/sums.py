@@ -6,7 +6,7 @@ forward, an entry on a summary page or tax. Arithmetic decides where it can, and
 
 import re
 from bisect import bisect_left, insort
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import StrEnum
@@ -121,6 +121,13 @@ class RunningTotals:
         wrong = {s.stop: s.error for s in reversed(self.sums) if s.error}
         return self.total + sum(wrong.values()) if wrong else None
 
+    def drop_wider_totals(self, is_elsewhere: Callable[[Decimal], bool]) -> None:
+        """Below its own total, a sheet may state that total together with another sheet's."""
+        closing = [s for s in self.sums if s.start == 0 and s.stop == len(self.lines)]
+        if closing and not closing[0].error:
+            wider = [s for s in closing if s.error and is_elsewhere(s.error)]
+            self.sums = [s for s in self.sums if s not in wider]
+
     def _is_bare(self, row: Item) -> bool:
         """Whether the row lacks what only work has: a unit, or a quantity at a rate."""
         if row.unit:
@@ -151,7 +158,8 @@ class RunningTotals:
             is_parent = below is not None and is_parent_code(row.code, below.code)
             if below is not None and _depth(row.code) > _depth(below.code):
                 marks.add(running, count)
-            may_be_heading = is_parent or (bare and not (below and _is_next_number(row.code, below.code)))
+            is_item = row.rate != 0 and below and _is_next_number(row.code, below.code)
+            may_be_heading = is_parent or (bare and not is_item)
             start = marks.start_of(amount, running, count) if amount and may_be_heading else None
             if start is not None and row.description and (is_parent or nearest_measured > start):
                 self.kinds[row] = Kind.HEADING
@@ -274,7 +282,7 @@ class RunningTotals:
     def _drop_afterword(self) -> None:
         """Loose figures below a total that is right, such as a deposit or a cost per square metre, are no work."""
         proven = [s for s in self.sums if s.start == 0 < s.stop and not s.error]
-        if not proven or not proven[-1].is_final:
+        if not proven or not (proven[-1].is_final or self.total > 2 * proven[-1].amount > 0):
             return
         last = proven[-1]
         later = self.sums[self.sums.index(last) + 1 :]

@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from costscout.ingest.schedules.tables.grids import Grid
+from costscout.ingest.schedules.grids.grid import Grid
 
 _UNREAD = "Struck-out and hidden rows cannot be told from others in this file, so they count; save it as XLSX."
 
@@ -13,13 +13,13 @@ _UNREAD = "Struck-out and hidden rows cannot be told from others in this file, s
 def add_formatting(path: Path, grids: Sequence[Grid]) -> list[str]:
     """Gives a note if the formatting cannot be read. The figures have been, so that is no reason to refuse."""
     from costscout.ingest.converters import ooxml
-    from costscout.ingest.schedules.tables.formatting import ods, xlsx
+    from costscout.ingest.schedules.grids.formatting import ods, xlsx
 
     try:
         with path.open("rb") as file:
             is_xls = file.read(4) == ooxml.COMPOUND_FILE
         if is_xls:
-            from costscout.ingest.schedules.tables.formatting import xls
+            from costscout.ingest.schedules.grids.formatting import xls
 
             sheets = list(xls.read_formatting(path, grids))
         else:

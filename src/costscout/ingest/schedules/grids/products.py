@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from costscout.costing.measures.numbers import MARKS, figure, multiplies_out
-from costscout.ingest.schedules.tables.grids import Row
-from costscout.ingest.schedules.tables.headers import MOST_COLUMNS
+from costscout.costing.measures.numbers import MARKS, figure, is_figure, multiplies_out
+from costscout.costing.measures.units import unit_kind
+from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Row
+from costscout.ingest.schedules.rows.labels import label_of
 
 _SAMPLED_ROWS = 60
 _MOST_FIGURES = 64  # in a row; the search is quadratic in them
@@ -72,6 +73,17 @@ def _products_in(figures: Figures) -> set[Product]:
         for column, amount in by_size.get(f"{x * y:.1e}", ())
         if column not in (left, right) and multiplies_out(x, y, amount)
     }
+
+
+def looks_like_item(row: Row, is_priced: bool) -> bool:
+    """Words, a unit that we know, and figures that multiply out or, in a bill without prices, a quantity."""
+    texts = [cell for cell in row[:MOST_COLUMNS] if isinstance(cell, str) and cell and not is_figure(cell)]
+    has_unit = any(unit_kind(text[:20]) for text in texts)
+    if not texts or not (figures := _figures(row)) or any(label_of(text) for text in texts if len(text) > 4):
+        return False
+    if is_priced and len(figures) > 2 and _products_in(figures):
+        return True
+    return has_unit and len(texts) > 1 and (not is_priced or len(figures) > 1)
 
 
 def deducts(sample: Sequence[Figures], listed: int, cut: int, paid: int) -> bool:

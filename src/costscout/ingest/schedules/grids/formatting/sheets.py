@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import groupby
 
+from costscout.ingest.schedules.grids.grid import Grid, cell_at
 from costscout.ingest.schedules.items import Flag
 from costscout.ingest.schedules.rows.labels import flag_in
-from costscout.ingest.schedules.tables.grids import Grid, cell_at
 
 LEAST_HEIGHT = 2
 """In points. A row that was dragged shut keeps a pixel or two."""

@@ -1,8 +1,9 @@
 """Reading what the cells of a table say, row by row, for one bidder's columns."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
+from itertools import chain
 
 from costscout.base.errors import UserError
 from costscout.base.text import one_line
@@ -11,16 +12,13 @@ from costscout.costing.measures.currencies import currencies_in, currencies_stat
 from costscout.costing.measures.numbers import figure, has_digit, is_figure, multiplies_out
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.dates import stated_date
-from costscout.ingest.schedules.items import Flag, Item, Reading, strongest
-from costscout.ingest.schedules.rows.accounting import account_for
+from costscout.ingest.schedules.grids.grid import UNCALCULATED, Row, cell_at, column_letters, text_at
+from costscout.ingest.schedules.items import Flag, Item, strongest
+from costscout.ingest.schedules.layouts.columns import Columns, PriceColumns
+from costscout.ingest.schedules.layouts.marks import choose_marks
+from costscout.ingest.schedules.layouts.strikes import Strikes
 from costscout.ingest.schedules.rows.labels import flag_in, flag_in_remark, label_of
 from costscout.ingest.schedules.source import Source
-from costscout.ingest.schedules.tables.grids import UNCALCULATED, Grid, Row, cell_at, column_letters, text_at
-from costscout.ingest.schedules.tables.layouts import Layout
-from costscout.ingest.schedules.tables.marks import choose_marks
-from costscout.ingest.schedules.tables.pricings import PriceColumns
-from costscout.ingest.schedules.tables.strikes import Strikes
-from costscout.ingest.schedules.tables.taxes import take_out_tax
 from costscout.ingest.schedules.vocabulary import is_taxed, mentions, phrases, words
 
 _ERROR_VALUE = re.compile(r"#[A-Z/0]{3,}[!?]?$|#{3,}$|Err:\d+$|(?i:nan|-?inf(?:inity)?)$")
@@ -32,75 +30,76 @@ _PRICE_UNITS = {"100": 100, "1000": 1000, "1.000": 1000, "1,000": 1000}
 
 
 class CellReader:
-    def __init__(self, grid: Grid, layout: Layout, pricing: PriceColumns, source: Source) -> None:
-        self._grid, self._layout, self._pricing, self._source = grid, layout, pricing, source
-        self._header_rows = [grid.rows[index] for index in layout.header.rows]
-        self._text_columns = [layout.texts.get(role) for role in ("code", "description", "unit", "section")]
-        self._unknown_columns = [column for column, role in enumerate(layout.header.roles) if role is None]
-        self._remark_columns = [
-            column
-            for column in range(len(layout.header.roles))
-            if layout.header.role(column) in (None, "text") and column not in layout.texts.values()
-        ]
-        self._tick_columns = [c for c in self._remark_columns if flag_in(layout.header.title(c)) is Flag.OPTIONAL]
-        self._tax_columns = [
-            c for c, title in enumerate(layout.header.titles) if c not in pricing.columns and is_taxed(title)
-        ]
-        self._strikes = Strikes(grid, layout, pricing)
-        self._discount = layout.header.best("discount") if len(layout.pricings) == 1 else None
-        self._currency = self._find_currency()
-        self._marks = choose_marks(grid, layout, pricing, source, source.options.currency or self._currency)
+    def __init__(self, found: Columns, pricing: PriceColumns, source: Source) -> None:
+        self._grid, self._found, self._pricing, self._source = found.grid, found, pricing, source
+        header = found.header
+        self._text_columns = [found.texts.get(role) for role in ("code", "description", "unit", "section")]
+        taken = {*map(found.origin, found.texts.values()), *(c for _, each in found.pricings for c in each.columns)}
+        self._unknown_columns = [c for c, role in enumerate(header.roles) if role is None and c not in taken]
+        self._remark_columns = [c for c in range(len(header.roles)) if header.role(c) in (None, "text") and c not in taken]
+        self._tick_columns = [c for c in self._remark_columns if flag_in(header.title(c)) is Flag.OPTIONAL]
+        self._tax_columns = [c for c, title in enumerate(header.titles) if c not in pricing.columns and is_taxed(title)]
+        self._strikes = Strikes(found, pricing)
+        self._discount = header.best("discount") if len(found.pricings) == 1 else None
+        self._width = max((len(source_row) for source_row in self._file_header()), default=0)
+        self.currency = self._find_currency()
+        self.marks = choose_marks(found, pricing, source, source.options.currency or self.currency)
 
-    def read(self, indices: Sequence[int], totals_elsewhere: Collection[Decimal] = ()) -> Reading:
-        rows = [index for index in indices if self._grid.rows[index] not in self._header_rows]
-        items = [self._item(index) for index in rows]
-        taxes = [
-            {item: self._tax_at(index, column) for item, index in zip(items, rows, strict=True) if item.amount}
-            for column in self._tax_columns
-        ]
-        reading = account_for(items, totals_elsewhere)
-        reading.rows_left_out["repeated header"] = len(indices) - len(rows)
-        reading.currency, reading.price_date = self._currency, self._find_date(rows[:1])
-        if any(is_taxed(self._layout.header.title(column)) for column in self._pricing.prices):
-            reading.tax_basis = "including tax"
-        elif taxes and any(mentions(self._layout.header.title(column), "net") for column in self._pricing.prices):
-            reading.tax_basis = "excluding tax"
-        take_out_tax(reading, taxes)
-        return reading
+    def read(self, indices: Sequence[int]) -> list[Item]:
+        """Just what the cells say."""
+        return [self._item(index) for index in indices]
+
+    def taxes(self, items: Sequence[Item]) -> list[dict[Item, Decimal]]:
+        return [{item: self._tax_at(item.row, column) for item in items if item.amount} for column in self._tax_columns]
+
+    @property
+    def tax_basis(self) -> str | None:
+        titles = [self._found.header.title(column) for column in self._pricing.prices]
+        if any(map(is_taxed, titles)):
+            return "including tax"
+        return "excluding tax" if self._tax_columns and any(mentions(title, "net") for title in titles) else None
+
+    def _file_header(self) -> list[Row]:
+        """Of delimited text, in which a row may be longer than its header."""
+        is_delimited = self._grid.sheet is None and not self._grid.pages and not self._found.origins
+        return [self._grid.rows[index] for index in self._found.header.rows] if is_delimited else []
 
     def _tax_at(self, index: int, column: int) -> Decimal:
         cell = cell_at(self._grid.rows[index], column)
         cell = cell.rstrip("% ") if isinstance(cell, str) else cell
-        return figure(cell) or figure(cell, self._marks[self._pricing.prices[-1]]) or Decimal(0)
+        return figure(cell) or figure(cell, self.marks[self._pricing.prices[-1]]) or Decimal(0)
 
-    def _find_date(self, first: Sequence[int]) -> str | None:
+    def find_date(self, first: Sequence[int]) -> str | None:
         """In a column of its own, which may differ between contracts, or in the titles above the table."""
-        header, rows = self._layout.header, self._grid.rows
+        header, rows = self._found.header, self._grid.rows
         columns = (f"{header.title(c)}: {text_at(rows[index], c)}" for index in first for c in self._unknown_columns)
         titles = ("  ".join(map(str, row)) for row in rows[: header.rows.start])
         return stated_date([*columns, *titles])
 
     def _find_currency(self) -> str | None:
         """What the price columns say, or else the titles above the table and the totals below it."""
-        header, rows = self._layout.header, self._grid.rows
-        columns = [*self._pricing.prices, self._layout.texts.get("currency")]
-        cells = (cell_at(row, column) for row in rows[header.rows.start :] for column in columns)
+        header, rows = self._found.header, self._grid.rows
+        columns = [*self._pricing.prices, self._found.texts.get("currency")]
+        cells = (cell_at(rows[index], column) for index in chain(header.rows, self._found.rows) for column in columns)
         stated = currencies_in(cell for cell in cells if isinstance(cell, str) and not cell.replace(".", "").isdigit())
         if len(stated) > 1:
             where = self._source.name + (f", sheet {self._grid.sheet}," if self._grid.sheet else "")
             raise UserError(f"{where} has prices in {' and '.join(sorted(stated))}: convert them to one currency")
-        totals = (row for row in rows[-10:] if label_of(text_at(row, self._layout.texts["description"])))
+        totals = (row for row in rows[-10:] if label_of(text_at(row, self._found.texts["description"])))
         stated = stated or currencies_stated(str(cell) for row in (*rows[: header.rows.start], *totals) for cell in row)
         return stated.pop() if len(stated) == 1 else None
 
     def _item(self, index: int) -> Item:
         row, struck = self._strikes.read(index)
         code, description, unit, section = (text_at(row, column) for column in self._text_columns)
-        quantity, rate, amount = self._pricing.read(row, self._marks)
+        quantity, rate, amount = self._pricing.read(row, self.marks)
         item = Item(self._grid.place(index), description, code or None, section or None, unit, quantity, rate, amount)
-        item.text = str(cell_at(row, self._layout.texts.get("text")))
+        item.sheet, item.row = self._found.sheet, index
+        item.text = str(cell_at(row, self._found.texts.get("text")))
         if quantity is None:
             self._read_quantity_in_words(item, row)
+        if not item.unit and not item.quantity and not rate and quantity == rate:
+            item.quantity = item.rate = None  # a formula was copied into the row of a sum
         if not (item.description and item.unit):
             self._gather_label(item, row)
         if amount is None:
@@ -109,16 +108,16 @@ class CellReader:
         if struck is Flag.PARTLY_STRUCK and quantity and rate and amount:
             item.rate = rate if multiplies_out(quantity, rate, amount) else None
         self._read_remarks(item, row)
-        if self._grid.sheet is None and self._header_rows:
+        if self._width:
             self._check_width(item, row)
         self._divide_by_price_unit(item, row)
         if rate and cell_at(row, self._discount):
             self._deduct_discount(item, row, rate)
         if len(self._pricing.rates) > 1:
             item.build_up = tuple(
-                Component(description=self._layout.header.title(column), rate=share)
+                Component(description=self._found.header.title(column), rate=share)
                 for column in self._pricing.rates
-                if (share := figure(cell_at(row, column), self._marks[column]))
+                if (share := figure(cell_at(row, column), self.marks[column]))
             )
         return item
 
@@ -127,7 +126,7 @@ class CellReader:
         for column in self._remark_columns:
             if isinstance(remark := cell_at(row, column), str) and remark:
                 if column in self._tick_columns and (remark in "✓✔☑☒" or words(remark) in phrases("yes")):
-                    remark = self._layout.header.title(column)
+                    remark = self._found.header.title(column)
                 if flag_in_remark(remark):
                     item.text = f"{remark}: {item.text}".strip(": ")
 
@@ -136,7 +135,7 @@ class CellReader:
         if self._pricing.quantity is None or not (text := text_at(row, self._pricing.quantity)):
             return
         if (parts := _QUANTITY_WITH_UNIT.fullmatch(text)) and unit_kind(parts[2]):
-            item.quantity, item.unit = figure(parts[1], self._marks[self._pricing.quantity]), item.unit or parts[2]
+            item.quantity, item.unit = figure(parts[1], self.marks[self._pricing.quantity]), item.unit or parts[2]
         elif item.description and unit_kind(text) == "lump":
             item.unit = item.unit or text
 
@@ -174,9 +173,11 @@ class CellReader:
                 unreadable = is_error or bool(_BEGINS_LIKE_A_FIGURE.match(text))
             else:
                 unreadable = is_error and text not in item.description and not label_of(item.description)
-            if unreadable and text == UNCALCULATED:
+            if unreadable and self._grid.pages:
+                item.is_garbled = True  # the fault may lie in how the page was cut into cells
+            elif unreadable and text == UNCALCULATED:
                 raise self._refusal(item, column, "the formula has no stored result; open the workbook and save it")
-            if unreadable:
+            elif unreadable:
                 raise self._refusal(item, column, f"{one_line(text, 40)!r} is not a number; correct the cell")
 
     def _follows_from_rate(self, item: Item) -> bool:
@@ -198,14 +199,14 @@ class CellReader:
             return
         if item.amount is not None:
             item.rate = None if item.quantity else rate
-        elif "%" in text or ("%" in self._layout.header.title(self._discount) and abs(percent) >= 1):
+        elif "%" in text or ("%" in self._found.header.title(self._discount) and abs(percent) >= 1):
             item.rate = rate * (1 - abs(percent) / 100)
         else:
             raise self._refusal(item, self._discount, f"is {text} a share, a percentage or a sum? Add the amounts")
 
     def _check_width(self, item: Item, row: Row) -> None:
         """A delimiter inside a cell that is not quoted moves every figure after it into the next column."""
-        width = max(map(len, self._header_rows))
+        width = self._width
         if not any(map(is_figure, row[width:])):
             return
         if not (item.quantity and item.rate and item.amount and multiplies_out(item.quantity, item.rate, item.amount)):
@@ -215,4 +216,4 @@ class CellReader:
             )
 
     def _refusal(self, item: Item, column: int, problem: str) -> UserError:
-        return UserError(f"{self._source.name}, {item.place}, column {column_letters(column)}: {problem}")
+        return UserError(f"{self._source.name}, {item.place}, column {column_letters(self._found.origin(column))}: {problem}")

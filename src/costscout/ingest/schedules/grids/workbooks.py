@@ -1,28 +1,20 @@
-"""Rows of cells from workbooks and delimited text."""
+"""The sheets of a workbook as grids."""
 
-import csv
-import io
 import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from decimal import Decimal
-from itertools import islice
 from pathlib import Path
 from typing import IO
 
 from costscout.base.errors import UserError
-from costscout.base.text import one_line
 from costscout.costing.measures.numbers import LARGEST, Cell
-from costscout.ingest.schedules.items import Flag
+from costscout.ingest.schedules.grids.grid import UNCALCULATED, Grid, Row, column_number
 
-DELIMITERS = "\t;,|"
 MOST_CELLS = 15_000_000
 """Of the rectangle around a sheet's cells, which the workbook library fills with 32 bytes for each."""
 MOST_UNPACKED_BYTES = 1 << 30
-UNCALCULATED = "#UNCALCULATED"
-"""Stands for a formula that was saved without its result, as programs that write workbooks do."""
 
 _FILLED_XLSX_CELL = re.compile(rb'<(?:\w+:)?c\s(?:[^<>]*\s)?r=["\']([A-Za-z]{1,7})(\d{1,10})["\'][^<>]*(?<!/)>')
 _XLSX_FORMULA = re.compile(
@@ -30,45 +22,6 @@ _XLSX_FORMULA = re.compile(
 )
 _ODS_PART = re.compile(rb"<table:table(-row|-cell|)(\s[^<>]*)?>")
 _ODS_REPEAT = re.compile(rb'-repeated=["\'](\d{1,12})')
-
-Row = list[Cell]
-
-
-@dataclass
-class Grid:
-    rows: list[Row]
-    """From the first row and column of the sheet. Rows differ in length."""
-    sheet: str | None = None
-    hidden: bool = False
-    hidden_rows: dict[int, Flag] = field(default_factory=dict)
-    struck_rows: set[int] = field(default_factory=set)
-    """Those with a cell that is struck out."""
-
-    def place(self, index: int) -> str:
-        return f"row {index + 1}" if self.sheet is None else f"sheet {self.sheet}, row {index + 1}"
-
-
-def cell_at(row: Row, column: int | None) -> Cell:
-    return row[column] if column is not None and column < len(row) else ""
-
-
-def text_at(row: Row, column: int | None) -> str:
-    cell = cell_at(row, column)
-    return cell and one_line(cell) if isinstance(cell, str) else f"{cell:f}"
-
-
-def column_letters(column: int) -> str:
-    return (column_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
-
-
-def column_number(letters: str) -> int:
-    return sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper()))) - 1
-
-
-def split_text(text: str, delimiter: str, limit: int | None = None) -> Grid:
-    """Raises `csv.Error` for a cell of more than 128 kB."""
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    return Grid([[cell.replace("\0", "").strip() for cell in row] for row in islice(rows, limit)])
 
 
 def read_sheets(path: Path, name: str) -> list[Grid]:

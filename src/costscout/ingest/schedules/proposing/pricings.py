@@ -3,45 +3,15 @@
 import itertools
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from decimal import Decimal
+from dataclasses import replace
 
-from costscout.costing.measures.numbers import Mark, figure, is_figure
+from costscout.costing.measures.numbers import is_figure
+from costscout.ingest.schedules.grids.grid import Row
+from costscout.ingest.schedules.grids.headers import Header
+from costscout.ingest.schedules.grids.products import Figures, adds_up, deducts, find_products
+from costscout.ingest.schedules.layouts.columns import PriceColumns
 from costscout.ingest.schedules.rows.labels import says_sum
-from costscout.ingest.schedules.tables.grids import Row, cell_at
-from costscout.ingest.schedules.tables.headers import Header
-from costscout.ingest.schedules.tables.products import Figures, adds_up, deducts, find_products
 from costscout.ingest.schedules.vocabulary import is_taxed, mentions
-
-
-@dataclass(frozen=True)
-class PriceColumns:
-    """One bidder's columns. Several rates or amounts are shares of one price, such as material and labour."""
-
-    quantity: int | None
-    rates: tuple[int, ...] = ()
-    amounts: tuple[int, ...] = ()
-
-    @property
-    def prices(self) -> tuple[int, ...]:
-        return self.rates + self.amounts
-
-    @property
-    def columns(self) -> tuple[int, ...]:
-        return self.prices if self.quantity is None else (self.quantity, *self.prices)
-
-    def read(self, row: Row, marks: dict[int, Mark]) -> tuple[Decimal | None, Decimal | None, Decimal | None]:
-        """The row's quantity, rate and amount."""
-        quantity = None if self.quantity is None else figure(cell_at(row, self.quantity), marks[self.quantity])
-        return quantity, _sum(row, self.rates, marks), _sum(row, self.amounts, marks)
-
-
-def _sum(row: Row, columns: tuple[int, ...], marks: dict[int, Mark]) -> Decimal | None:
-    total = None
-    for column in columns:
-        if (value := figure(cell_at(row, column), marks[column])) is not None:
-            total = value if total is None else total + value
-    return total
 
 
 def proven_pricings(sample: Sequence[Figures], header: Header, unit: int | None) -> list[PriceColumns]:
@@ -106,6 +76,8 @@ def _with_named_pricings(proven: list[PriceColumns], header: Header, sample: Seq
     rates, amounts = ([c for c in header.columns(role) if c not in taken] for role in ("rate", "amount"))
     if quantity is None and rates and amounts and amounts[0] < rates[0]:
         quantity = amounts.pop(0)  # "Amount" ahead of the rate is how much of it there is
+    elif quantity is not None and not rates and not proven and amounts and amounts[-1] < quantity:
+        rates, amounts = amounts, []  # no bill gives an amount ahead of its quantity
     if proven:
         named = [PriceColumns(quantity, (rate,), (rate + 1,)) for rate in rates if rate + 1 in amounts]
     elif len(rates) == len(amounts):

@@ -4,16 +4,15 @@ from decimal import Decimal
 from functools import cached_property
 
 from costscout.costing.measures.numbers import Cell, is_figure
+from costscout.ingest.schedules.grids.formatting.sheets import StruckFigure, StruckText
+from costscout.ingest.schedules.grids.grid import Row, cell_at
 from costscout.ingest.schedules.items import Flag
-from costscout.ingest.schedules.tables.formatting.sheets import StruckFigure, StruckText
-from costscout.ingest.schedules.tables.grids import Grid, Row, cell_at
-from costscout.ingest.schedules.tables.layouts import Layout
-from costscout.ingest.schedules.tables.pricings import PriceColumns
+from costscout.ingest.schedules.layouts.columns import Columns, PriceColumns
 
 
 class Strikes:
-    def __init__(self, grid: Grid, layout: Layout, pricing: PriceColumns) -> None:
-        self._grid, self._layout, self._pricing = grid, layout, pricing
+    def __init__(self, found: Columns, pricing: PriceColumns) -> None:
+        self._grid, self._found, self._pricing = found.grid, found, pricing
 
     def read(self, index: int) -> tuple[Row, Flag | None]:
         """The row as it now stands. Struck-out work keeps its figures, since the stated total may need them."""
@@ -22,9 +21,9 @@ class Strikes:
             return cells, None
         struck = {column for column, cell in enumerate(cells) if isinstance(cell, StruckText | StruckFigure)}
         row = [_plain(cell) for cell in cells]
-        if self._layout.texts["description"] in struck:
+        if self._found.texts["description"] in struck:
             return row, Flag.STRUCK
-        for column in struck - {*self._pricing.columns, *map(self._layout.texts.get, ("code", "unit"))}:
+        for column in struck - {*self._pricing.columns, *map(self._found.texts.get, ("code", "unit"))}:
             row[column] = ""
         figures = {column for column in self._pricing.columns if is_figure(cell_at(row, column))}
         old = sorted(figures & struck)
@@ -41,8 +40,8 @@ class Strikes:
     @cached_property
     def _corrections(self) -> list[int]:
         """Columns with figures only in rows where something is struck out. Another bidder has them in all rows."""
-        header, rows, struck = self._layout.header, self._grid.rows, self._grid.struck_rows
-        taken = {*self._pricing.columns, *self._layout.texts.values()}
+        header, rows, struck = self._found.header, self._grid.rows, self._grid.struck_rows
+        taken = {*self._pricing.columns, *self._found.texts.values()}
         return [
             column
             for column in range(min(self._pricing.columns), max(len(rows[index]) for index in struck))
@@ -50,7 +49,7 @@ class Strikes:
             and (header.role(column) in ("quantity", "rate", "amount") or not header.title(column))
             and not any(
                 is_figure(cell_at(rows[index], column))
-                for index in range(header.rows.stop, len(rows))
+                for index in self._found.rows
                 if index not in struck
             )
         ]

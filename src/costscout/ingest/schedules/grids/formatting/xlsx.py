@@ -8,8 +8,9 @@ from lxml import etree
 
 from costscout.ingest.converters import ooxml
 from costscout.ingest.converters.ooxml import Element
-from costscout.ingest.schedules.tables.formatting.sheets import LEAST_HEIGHT, Formatting, Run
-from costscout.ingest.schedules.tables.grids import Grid, column_number, xml_chunks
+from costscout.ingest.schedules.grids.formatting.sheets import LEAST_HEIGHT, Formatting, Run
+from costscout.ingest.schedules.grids.grid import Grid, column_number
+from costscout.ingest.schedules.grids.workbooks import xml_chunks
 
 _YES = ("1", "true")
 _STRIKE = re.compile(rb"strike(?! val=.(?:0|false))\s*(?:/?>|val)")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import xlrd
 
-from costscout.ingest.schedules.tables.formatting.sheets import LEAST_HEIGHT, Formatting
-from costscout.ingest.schedules.tables.grids import Grid
+from costscout.ingest.schedules.grids.formatting.sheets import LEAST_HEIGHT, Formatting
+from costscout.ingest.schedules.grids.grid import Grid
 
 _TWIPS_IN_POINT = 20
 

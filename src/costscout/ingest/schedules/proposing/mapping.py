@@ -3,13 +3,13 @@
 import re
 
 from costscout.base.errors import UserError
-from costscout.ingest.schedules.tables.grids import column_letters, column_number
-from costscout.ingest.schedules.tables.headers import Header
-from costscout.ingest.schedules.tables.pricings import PriceColumns
+from costscout.ingest.schedules.grids.grid import column_letters, column_number
+from costscout.ingest.schedules.grids.headers import Header
+from costscout.ingest.schedules.layouts.columns import PriceColumns
+from costscout.ingest.schedules.layouts.layout import FIGURE_ROLES, TEXT_ROLES
 from costscout.ingest.schedules.vocabulary import words
 
-TEXT_ROLES = ("code", "description", "unit", "text", "section", "contract", "bidder", "currency")
-_MAPPABLE = ("quantity", "rate", "amount", *TEXT_ROLES)
+_MAPPABLE = (*FIGURE_ROLES, *TEXT_ROLES)
 _NO_SUCH_COLUMN = -1
 
 

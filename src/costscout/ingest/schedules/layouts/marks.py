@@ -15,22 +15,19 @@ from costscout.costing.measures.numbers import (
     marks_shown,
     multiplies_out,
 )
+from costscout.ingest.schedules.grids.grid import Row, cell_at, column_letters
+from costscout.ingest.schedules.layouts.columns import Columns, PriceColumns
 from costscout.ingest.schedules.source import Source
-from costscout.ingest.schedules.tables.grids import Grid, Row, cell_at, column_letters
-from costscout.ingest.schedules.tables.layouts import Layout
-from costscout.ingest.schedules.tables.pricings import PriceColumns
 
 _TESTED_ROWS = 200
 
 
-def choose_marks(
-    grid: Grid, layout: Layout, pricing: PriceColumns, source: Source, currency: str | None
-) -> dict[int, Mark]:
+def choose_marks(found: Columns, pricing: PriceColumns, source: Source, currency: str | None) -> dict[int, Mark]:
     """The mark for each column: as the column itself shows, as arithmetic proves, or as the other columns show."""
     if source.options.decimal:
         return dict.fromkeys(pricing.columns, source.options.decimal)
-    start = layout.header.rows.stop
-    body = grid.rows[start:]
+    grid = found.grid
+    body = [grid.rows[index] for index in found.rows]
     shown: dict[int, set[Mark]] = {}
     doubtful: dict[int, int] = {}  # the first row whose figure depends on the mark, by column
     for column in pricing.columns:
@@ -70,7 +67,7 @@ def choose_marks(
         column = open_columns[0]
         cell = body[doubtful[column]][column]
         raise UserError(
-            f"{source.name}, {grid.place(start + doubtful[column])}, column {column_letters(column)}: "
+            f"{source.name}, {grid.place(found.rows[doubtful[column]])}, column {column_letters(found.origin(column))}: "
             f"{cell!r} may mean {figure(cell, '.')} or {figure(cell, ',')}, and nothing in the file tells which. "
             "Say whether the decimal mark is a point or a comma",
             options=["decimal"],

@@ -1,0 +1,146 @@
+"""Finding the headers of a grid's tables, which may stand far down and run over several rows."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import zip_longest
+
+from costscout.costing.measures.numbers import is_figure
+from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Row
+from costscout.ingest.schedules.vocabulary import ColumnRole, is_taxed, mentions, role_of
+
+SEARCHED_ROWS = 500
+
+_FIGURE_ROLES = {"quantity", "rate", "amount"}
+_CORE_ROLES = _FIGURE_ROLES | {"code", "description", "unit"}
+_FIELD = re.compile(r"([^\W\d][\w .]{2,24}):\s+(\S+(?: \S+)*)")
+_COLUMN_NUMBER = re.compile(r"\(?(\d\d?)\b[\d\s()=*x×+./-]*")
+
+
+@dataclass(eq=False)
+class Header:
+    """An empty one stands for a table without a header."""
+
+    rows: range = range(0)
+    titles: list[str] = field(default_factory=list)
+    roles: list[ColumnRole | None] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], span: range) -> "Header":
+        titles: list[str] = []
+        roles: list[ColumnRole | None] = []
+        for row in rows[span.start : span.stop]:
+            if not _numbers_columns(row):
+                titles, roles = _joined(titles, roles, [" ".join(str(cell).split()) for cell in row[:MOST_COLUMNS]])
+        return cls(span, titles, roles)
+
+    def title(self, column: int) -> str:
+        return self.titles[column] if column < len(self.titles) else ""
+
+    def role(self, column: int | None) -> str | None:
+        return role.name if column is not None and column < len(self.roles) and (role := self.roles[column]) else None
+
+    def columns(self, name: str) -> list[int]:
+        """The columns with this role, from the left. Those with tax count only if there are no others."""
+        columns = [column for column in range(len(self.roles)) if self.role(column) == name]
+        return [column for column in columns if not is_taxed(self.titles[column])] or columns
+
+    def best(self, name: str) -> int | None:
+        return max(
+            self.columns(name), key=lambda column: self.roles[column] == ColumnRole(name, exact=True), default=None
+        )
+
+    @cached_property
+    def strength(self) -> int:
+        """How many of a schedule's columns it names; 0 for what is no schedule's header."""
+        roles = [role for role in self.roles if role and role.name in _CORE_ROLES]
+        names = {role.name for role in roles}
+        convincing = len(names) >= 3 or any(role.exact for role in roles)
+        return len(names) if len(names) >= 2 and names & _FIGURE_ROLES and convincing else 0
+
+
+def find_headers(rows: Sequence[Row]) -> list[Header]:
+    """From the top. Among items, two words that we know do not make a header."""
+    headers: list[Header] = []
+    for index, row in enumerate(rows):
+        if len(row) < 2 or (index >= SEARCHED_ROWS and any(map(is_figure, reversed(row)))) or not is_wordy(row):
+            continue
+        if headers and index < headers[-1].rows.stop:
+            continue
+        header = Header.of(rows, range(index, index + 1))
+        if index + 1 < len(rows) and is_wordy(rows[index + 1]):
+            lower, both = (Header.of(rows, range(start, index + 2)) for start in (index + 1, index))
+            if both.strength > lower.strength or _splits_prices(both, lower):
+                header = both if _adds_to(header, both, lower) else header
+        exact = sum(bool(role and role.exact) for role in header.roles)
+        if header.strength and (not headers or exact >= 2 or header.strength > max(2, headers[-1].strength)):
+            if any(map(_numbers_columns, rows[header.rows.stop : header.rows.stop + 1])):
+                header.rows = range(index, header.rows.stop + 1)
+            headers.append(header)
+    return headers
+
+
+def unknown_header(rows: Sequence[Row]) -> Header:
+    """The row of words above the first figures, in a language or wording that we mostly do not know."""
+    for index, row in enumerate(rows[:SEARCHED_ROWS]):
+        if sum(map(is_figure, row[:MOST_COLUMNS])) >= 3 and not _numbers_columns(row):
+            for above in reversed(range(index)):
+                if is_wordy(rows[above]) and sum(cell != "" for cell in rows[above]) >= 4:
+                    return Header.of(rows, range(above, above + 1 + _numbers_columns(rows[above + 1])))
+            break
+    return Header()
+
+
+def is_wordy(row: Row) -> bool:
+    """Whether the row could be a header: several cells, and mostly words."""
+    filled = [cell for cell in row[:MOST_COLUMNS] if cell != ""]
+    return len(filled) >= 2 and sum(map(is_figure, filled)) * 4 < len(filled)
+
+
+def field_in(lines: Iterable[str], role: str) -> str:
+    """The value of a field such as `Contract ID: B-42780` in the titles above a table."""
+    fields = (found for line in lines if ":" in line for found in _FIELD.findall(line[:1000]))
+    return next((value for name, value in fields if role_of(name.split("  ")[-1]) == ColumnRole(role, exact=True)), "")
+
+
+def _numbers_columns(row: Row) -> bool:
+    """Some programs add a row of 1, 2, 3 and so on to the header, with formulas such as `6=4*5` among them."""
+    found = [_COLUMN_NUMBER.fullmatch(str(cell)) for cell in row[:MOST_COLUMNS] if cell != ""]
+    numbers = [int(each[1]) for each in found if each]
+    return len(numbers) == len(found) > 3 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+
+
+def _joined(
+    upper: list[str], known: list[ColumnRole | None], lower: list[str]
+) -> tuple[list[str], list[ColumnRole | None]]:
+    titles, roles = [], []
+    spanning = ""
+    for top, bottom in zip_longest(upper, lower, fillvalue=""):
+        # A merged cell has its text in the first of its columns only.
+        spanning = top or (spanning if bottom else "")
+        titles.append(f"{spanning} {bottom}".strip())
+        role = role_of(titles[-1])
+        if role and role.name == "unit" and (above := role_of(spanning)) and above.name in ("rate", "amount"):
+            role = ColumnRole("rate", exact=False) if bottom else role
+        roles.append(role or role_of(bottom) or (known[len(roles)] if top else None))
+    return titles, roles
+
+
+def _adds_to(upper: Header, both: Header, lower: Header) -> bool:
+    """Whether the lower row finishes the titles, and is not the table's first heading or its total."""
+    if any(len(title) > 40 for title in lower.titles) and not lower.strength:
+        return False
+    is_kept = all(new and new.name == old.name for old, new in zip(upper.roles, both.roles, strict=False) if old and old.name == "code")
+    return (both.strength > upper.strength and (is_kept or not upper.strength)) or (
+        both.strength == upper.strength and _splits_prices(both, upper) and _names_prices(lower)
+    )
+
+
+def _splits_prices(both: Header, alone: Header) -> bool:
+    """As `Material` and `Labour` do under `Rate`."""
+    return len(both.columns("rate") + both.columns("amount")) > len(alone.columns("rate") + alone.columns("amount"))
+
+
+def _names_prices(lower: Header) -> bool:
+    return sum(bool(role or mentions(title, "part")) for title, role in zip(lower.titles, lower.roles, strict=True)) > 1

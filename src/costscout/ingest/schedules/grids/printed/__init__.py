@@ -1,0 +1,1 @@
+"""Printed pages into grids, from where their words stand and where their lines are ruled."""

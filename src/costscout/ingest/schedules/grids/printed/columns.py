@@ -1,0 +1,125 @@
+"""Where the columns of a printed table are: between its rules, and where its rows leave the page white."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from costscout.costing.measures.units import unit_kind
+from costscout.ingest.schedules.grids.printed.pieces import Piece, PrintedLine, joined
+
+_SAMPLED_LINES = 400
+
+
+class Span(NamedTuple):
+    left: float
+    right: float
+
+    def overlap(self, other: "Span | Piece") -> float:
+        return min(self.right, other.right) - max(self.left, other.left)
+
+
+def find_columns(lines: Sequence[PrintedLine], titles: Sequence[Piece]) -> list[Span]:
+    """`lines` are the table's body, and `titles` its header, which shows the columns that are empty."""
+    lines = lines[:: len(lines) // _SAMPLED_LINES | 1]
+    if not (items := _items(lines)):
+        return []
+    spans = _inked([piece for line in items for piece in line.pieces], len(items) // 12)
+    if len(walls := _walls(items)) > 3:
+        cells = [Span(*pair) for pair in pairwise(walls)]
+        # Rules may also part whole groups of columns, such as each bidder's.
+        spans = [span for span in spans if span.right < walls[0] or span.left > walls[-1]] + [
+            each for cell in cells for each in _within(cell, spans, items)
+        ]
+    spans = [part for span in spans for part in _parted(span, items)]
+    rest = [piece for line in lines if len(line.pieces) > 1 for piece in line.pieces]
+    # A word in the white between two columns belongs to one of them.
+    for piece in [*titles, *(piece for piece in rest if piece.is_figure or unit_kind(piece.text[:12]))]:
+        if all(span.overlap(piece) <= 0 for span in spans):
+            spans.append(Span(piece.left, piece.right))
+    words = [piece for line in lines for piece in line.pieces if all(span.overlap(piece) <= 0 for span in spans)]
+    return sorted(spans + [span for span in _inked(words, len(items) // 5) if len(words) > 2])
+
+
+def fits(spans: Sequence[Span], lines: Sequence[PrintedLine]) -> bool:
+    """Whether the lines could go on a table with these columns."""
+    placer, items = Placer(spans), _items(lines)
+    if len(items) < 2 or len(items[0].pieces) < 3:
+        return True
+    fitting = 0
+    for line in items:
+        figures = [(placer.by_middle(piece), piece) for piece in line.pieces if piece.is_figure]
+        fitting += len(dict(figures)) == len(figures) and all(spans[at].overlap(piece) > 0 for at, piece in figures)
+    return fitting > 0.7 * len(items)
+
+
+def _items(lines: Sequence[PrintedLine]) -> list[PrintedLine]:
+    """Sums and footers are shorter than items, and their labels run across columns."""
+    fullest = sorted((len(line.pieces) for line in lines if line.has_figures), reverse=True) or [0]
+    least = min(3, fullest[0]) if len(fullest) < 4 else max(min(3, fullest[2]), (fullest[2] + 1) // 2)
+    return [line for line in lines if len(line.pieces) >= least and line.has_figures]
+
+
+def _parted(span: Span, items: Sequence[PrintedLine]) -> list[Span]:
+    """Long figures may close the white between two columns."""
+    sample = items[:: len(items) // 40 + 1]
+    figures = [[piece for piece in line.pieces if piece.is_figure and span.overlap(piece) > 2] for line in sample]
+    ends = sorted(found[0].right for found in figures if len(found) > 1)
+    if len(ends) * 2 <= len(sample) or not span.left + 4 < (end := ends[len(ends) // 2]) < span.right - 4:
+        return [span]
+    return [Span(span.left, end), *_parted(Span(end + 3, span.right), items)]
+
+
+def _inked(pieces: Sequence[Piece], stray: int) -> list[Span]:
+    """The stretches that pieces cover. Up to `stray` long ones may cross the white between two of them."""
+    edges = sorted([(piece.left, 1) for piece in pieces] + [(piece.right, -1) for piece in pieces])
+    spans, depth, left = [], 0, 0.0
+    for x, step in edges:
+        depth += step
+        if step > 0 and depth == stray + 1:
+            left = x
+        elif step < 0 and depth == stray:
+            spans.append(Span(left, x))
+    rare = [piece for piece in pieces if all(span.overlap(piece) <= 0 for span in spans)] if stray else []
+    return sorted(spans + (_inked(rare, 0) if rare else []))
+
+
+def _walls(items: Sequence[PrintedLine]) -> list[float]:
+    passed = Counter(at for line in items for at in set(line.walls))
+    walls = sorted(at for at, count in passed.items() if count * 2 >= len(items))
+    return [at for before, at in pairwise([-99.0, *walls]) if at - before > 5]
+
+
+def _within(cell: Span, spans: Sequence[Span], items: Sequence[PrintedLine]) -> list[Span]:
+    inside = [Span(max(span.left, cell.left), min(span.right, cell.right)) for span in spans if cell.overlap(span) > 2]
+    if len(inside) < 2:
+        return [cell]
+    side_by_side = sum(sum(cell.overlap(piece) > 2 for piece in line.pieces) > 1 for line in items)
+    return inside if side_by_side * 2 > len(items) else [cell]
+
+
+class Placer:
+    """Says in which column each piece stands."""
+
+    def __init__(self, spans: Sequence[Span]) -> None:
+        self.spans = spans
+        self._borders = [(one.right + other.left) / 2 for one, other in pairwise(spans)]
+
+    def by_middle(self, piece: Piece) -> int:
+        return bisect_right(self._borders, (piece.left + piece.right) / 2)
+
+    def place(self, piece: Piece) -> list[tuple[int, Piece]]:
+        """A text that runs across columns stands where it begins. A figure at its end has a column of its own."""
+        first, last = bisect_right(self._borders, piece.left + 2), bisect_right(self._borders, piece.right - 2)
+        if first >= last or piece.is_figure:
+            return [(self.by_middle(piece), piece)]
+        if self.spans[first].right < piece.left + 2:
+            first += 1  # it begins in the white
+        elif self.spans[last].left > piece.right - 2 and last == first + 1:
+            return [(first, piece)]
+        *words, end = piece.words()
+        if words and self.by_middle(end) > first and (end.is_figure or unit_kind(end.text)):
+            if abs(self.spans[self.by_middle(end)].right - end.right) < 6:
+                return [*self.place(joined(words)), (self.by_middle(end), end)]
+        return [(first, piece)]

@@ -1,0 +1,167 @@
+"""From printed pages to grids: one for each run of pages that share their columns and their heading."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import pairwise
+
+from costscout.costing.measures.numbers import has_digit
+from costscout.ingest.schedules.grids.grid import Grid
+from costscout.ingest.schedules.grids.headers import field_in
+from costscout.ingest.schedules.grids.printed.columns import Placer, Span, find_columns, fits
+from costscout.ingest.schedules.grids.printed.pieces import PrintedLine, PrintedPage
+from costscout.ingest.schedules.grids.printed.rows import PrintedRow, RowMaker, as_cells
+from costscout.ingest.schedules.rows.labels import label_of
+from costscout.ingest.schedules.vocabulary import mentions, role_of
+
+_DIGITS = re.compile(r"\d+")
+_MARGIN = 3  # lines at the top and at the foot of a page that may be printed on every page
+_TABLE_ROW = re.compile(r"\S  +\S[^\n]*\d[^\n]{0,40}$", re.MULTILINE)
+
+
+@dataclass
+class _Part:
+    """A table, or as much of it as stands on one page."""
+
+    page: PrintedPage
+    above: list[PrintedLine]
+    header: list[PrintedLine]
+    body: list[PrintedLine]
+
+    @cached_property
+    def heading(self) -> tuple[object, ...]:
+        """What would make this another table: other titles, or another contract or bidder."""
+        fields = (field_in((line.text for line in self.above), role) for role in ("contract", "bidder"))
+        names = [line.text for line in self.above[-3:] if _is_tabulation(self.header) and ":" not in line.text]
+        titles = sorted((round(piece.left / 8), piece.text) for line in self.header for piece in line.pieces)
+        return *fields, *(_DIGITS.sub("", name) for name in names), *titles
+
+
+def may_hold_table(text: str) -> bool:
+    """A quick test of a page's text, which spares pages of prose the finding of columns."""
+    return len(_TABLE_ROW.findall(text, 0, 20_000)) >= 2
+
+
+def printed_grids(pages: Iterable[PrintedPage]) -> list[Grid]:
+    tables: list[list[_Part]] = []
+    spans: list[Span] | None = None  # of the last table, once they are needed
+    for part in (part for page in _without_margins(list(pages)) for part in _parts(page)):
+        if tables and not part.header:
+            spans = spans or _columns(tables[-1])
+            goes_on = fits(spans, part.body) if spans else bool(tables[-1][0].header)
+        else:
+            goes_on = bool(tables) and part.heading == tables[-1][0].heading
+        if not goes_on:
+            tables.append([])
+            spans = None
+        tables[-1].append(part)
+    return [_grid(parts, columns) for parts in tables if (columns := _columns(parts))]
+
+
+def _columns(parts: Sequence[_Part]) -> list[Span]:
+    titles = [piece for line in parts[0].header for piece in line.pieces]
+    return find_columns([line for part in parts for line in part.body], titles)
+
+
+def _without_margins(pages: list[PrintedPage]) -> list[PrintedPage]:
+    """Drops the foot of each page, and the head of pages on which a table goes on without its header."""
+
+    def margin(page: PrintedPage) -> dict[int, tuple[str, int]]:
+        ends = {*range(len(page.lines))[:_MARGIN], *range(len(page.lines))[-_MARGIN:]}
+        plain = (n for n in ends if sum(piece.is_figure for piece in page.lines[n].pieces[1:]) < 2)
+        return {n: (_DIGITS.sub("", page.lines[n].text), round(page.lines[n].y / 4)) for n in plain}
+
+    margins = [margin(page) for page in pages]
+    seen = Counter(mark for marks in margins for mark in marks.values())
+    for page, marks in zip(pages, margins, strict=True):
+        header = next((n for n, line in enumerate(page.lines) if _is_header(line)), -1)
+        page.lines = [
+            line
+            for n, line in enumerate(page.lines)
+            if n <= header + 2 * (header >= 0)
+            or n not in marks
+            or label_of(line.pieces[0].text)
+            or not (seen[marks[n]] > max(1, len(pages) / 3) or (has_digit(line.text) and mentions(line.text, "page")))
+        ]
+    return pages
+
+
+def _parts(page: PrintedPage) -> list[_Part]:
+    lines, parts, start = page.lines, [_Part(page, [], [], [])], 0
+    for index, line in enumerate(lines):
+        if index >= start and _is_header(line):
+            top, stop = _header_around(page, index, start)
+            between = lines[start:top]
+            last = max((n + 1 for n, each in enumerate(between) if _is_priced(each)), default=0)
+            parts[-1].body = between[:last]
+            parts.append(_Part(page, between[last:], lines[top:stop], []))
+            start = stop
+    parts[-1].body = lines[start:]
+    return [part for part in parts if part.header or part.body]
+
+
+def _is_priced(line: PrintedLine) -> bool:
+    if not line.has_figures:
+        return False
+    is_row = len(line.pieces) > 2 and line.pieces[-1].is_figure and not any(p.text.endswith(":") for p in line.pieces)
+    return is_row or (line.pieces[-1].is_figure and bool(label_of(line.pieces[-2].text) or "." in line.pieces[-1].text[-3:]))
+
+
+def _is_header(line: PrintedLine) -> bool:
+    return len(line.pieces) > 1 and not line.pieces[-1].is_figure and _names_columns(line.text)
+
+
+@lru_cache(maxsize=5_000)
+def _names_columns(text: str) -> bool:
+    titles = text.split("  ")
+    if len(text) > 600 or any(title[0].isdigit() or title.endswith(":") for title in titles):
+        return False
+    roles = [role for title in titles if (role := role_of(title))]
+    names = {role.name for role in roles}
+    is_enough = len(names) > 2 or (len(names) == 2 and all(role.exact for role in roles))
+    return is_enough and len(roles) * 2 >= len(titles) and bool(names & {"quantity", "rate", "amount", "unit"})
+
+
+def _is_tabulation(header: Sequence[PrintedLine]) -> bool:
+    return any(len(line.pieces) > len({piece.text for piece in line.pieces}) for line in header)
+
+
+def _header_around(page: PrintedPage, index: int, start: int) -> tuple[int, int]:
+    """Titles wrap, so the header takes in the lines of short words that touch it."""
+    lines = page.lines
+
+    def belongs(other: int, beside: int) -> bool:
+        line, x = lines[other], lines[index].pieces[-1].left + 1
+        upper, lower = sorted((line.y, lines[beside].y))
+        if line.has_figures or lower - upper > 1.5 * line.height or page.is_ruled(upper, lower, x):
+            return False
+        if any(len(piece.text) > 28 or has_digit(piece.text[:1]) or ":" in piece.text for piece in line.pieces):
+            return False
+        is_boxed = len(line.walls) > 2 and len(lines[beside].walls) > 2
+        named = sum(bool(role_of(piece.text)) for piece in line.pieces)
+        return is_boxed or lower - upper < 0.8 * line.height or named * 3 >= len(line.pieces) > 1
+
+    top = stop = index
+    while top > max(start, index - 4) and belongs(top - 1, top):
+        top -= 1
+    while stop + 1 < min(len(lines), index + 5) and belongs(stop + 1, stop):
+        stop += 1
+    return top, stop + 1
+
+
+def _grid(parts: Sequence[_Part], spans: list[Span]) -> Grid:
+    placer, first = Placer(spans), parts[0]
+    maker = RowMaker(placer, [line for part in parts for line in part.body])
+    head = [PrintedRow(first.page.number) for _ in first.above[:1]]
+    for above, line in pairwise([*first.above[:1], *first.above]):
+        # The names of bidders wrap too.
+        if line.y - above.y > 1.4 * line.height or ":" in line.text + above.text or line.has_figures:
+            head.append(PrintedRow(first.page.number))
+        head[-1].cells += [(placer.by_middle(piece), piece) for piece in line.pieces]
+    if first.header:
+        titles = [(placer.by_middle(piece), piece) for line in first.header for piece in line.pieces]
+        head.append(PrintedRow(first.page.number, titles))
+    body = [row for part in parts for row in maker.rows(part.page, part.body)]
+    return Grid(as_cells(head, body, len(spans)), pages=[row.page for row in head + body])

@@ -1,0 +1,184 @@
+"""Putting printed lines together into rows, so that a description that wraps stays whole."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import pairwise
+
+from costscout.costing.measures.numbers import has_digit, is_figure
+from costscout.costing.measures.units import unit_kind
+from costscout.ingest.schedules.grids.grid import Row
+from costscout.ingest.schedules.grids.printed.columns import Placer
+from costscout.ingest.schedules.grids.printed.pieces import Piece, PrintedLine, PrintedPage
+from costscout.ingest.schedules.rows.labels import label_of
+
+_NEXT_LINE = 1.75
+"""How far below a line the next of the same paragraph may stand, in heights of the line."""
+
+
+@dataclass(slots=True)
+class PlacedLine:
+    line: PrintedLine
+    cells: list[tuple[int, Piece]]
+    figures: set[int] = field(default_factory=set)
+    """The columns of figures that it fills."""
+    code: bool = False
+    words: str = ""
+    """What it says before its figures."""
+
+
+@dataclass
+class PrintedRow:
+    page: int
+    cells: list[tuple[int, Piece]] = field(default_factory=list)
+    """In the order of reading."""
+
+
+class RowMaker:
+    """For the pages of one table."""
+
+    def __init__(self, placer: Placer, lines: Sequence[PrintedLine]) -> None:
+        self._placer = placer
+        filled, figures, letters = Counter[int](), Counter[int](), Counter[int]()
+        for line in lines[:: len(lines) // 400 + 1]:
+            for column, piece in (cell for piece in line.pieces for cell in placer.place(piece)):
+                letters[column] += 0 if piece.is_figure else len(piece.text)
+                filled[column] += line.has_figures
+                figures[column] += line.has_figures and piece.is_figure
+        self._text = max(letters, key=letters.__getitem__, default=0)
+        self._figures = {column for column in filled if column > self._text and figures[column] * 2 > filled[column]}
+        self._x = placer.spans[min(self._figures, default=self._text)].right - 3
+
+    def rows(self, page: PrintedPage, lines: Sequence[PrintedLine]) -> list[PrintedRow]:
+        bands: list[list[PlacedLine]] = []
+        for above, line in pairwise([None, *lines]):
+            assert line is not None
+            if above is None or page.is_ruled(above.y, line.y, self._x):
+                bands.append([])
+            bands[-1].append(self._placed(line))
+        records = [count for band in bands if (count := self._count_records(band))]
+        is_ruled = len(bands) > 1 + (len(records) > 1) and records.count(1) >= 0.7 * len(records)
+        rows: list[PrintedRow] = []
+        for band in bands:
+            if not is_ruled or self._count_records(band) > 1:
+                groups = [each for block in _blocks(band, _NEXT_LINE) for each in _records(block)]
+            else:
+                groups = [band] if page.is_ruled(band[-1].line.y, 1e9, self._x) else _blocks(band, 1.5 * _NEXT_LINE)
+            rows += (PrintedRow(page.number, [cell for line in group for cell in line.cells]) for group in groups)
+            if len(groups) == 1 < len(rows) and band[0].line.walls and band is not bands[0]:
+                self._give_back(page, rows, band)
+        return rows
+
+    def _placed(self, line: PrintedLine) -> PlacedLine:
+        placed = PlacedLine(line, [cell for piece in line.pieces for cell in self._placer.place(piece)])
+        for column, piece in placed.cells:
+            if piece.is_figure and column in self._figures:
+                placed.figures.add(column)
+            elif column == 0 and is_token(piece.text) and (self._text > 0 or len(line.pieces) > 1):
+                placed.code = True
+            elif not placed.figures and not (column > self._text and unit_kind(piece.text[:12])):
+                placed.words = f"{placed.words} {piece.text}".lstrip()
+        return placed
+
+    def _count_records(self, band: Sequence[PlacedLine]) -> int:
+        return max(Counter(column for line in band for column in line.figures).values(), default=0)
+
+    def _give_back(self, page: PrintedPage, rows: list[PrintedRow], band: Sequence[PlacedLine]) -> None:
+        """A cell that is merged down over several rows belongs to the first of them."""
+        top = band[0].line.y
+        edge = max((rule.at for rule in page.across if rule.at < top and rule.start <= self._x <= rule.end), default=0)
+        for column in {column for column, _ in rows[-1].cells if column not in self._figures}:
+            span = self._placer.spans[column]
+            if page.is_ruled(edge - 4, top, (span.left + span.right) / 2):
+                continue
+            if owner := next((row for row in reversed(rows[:-1]) if any(at == column for at, _ in row.cells)), None):
+                owner.cells += [cell for cell in rows[-1].cells if cell[0] == column]
+                rows[-1].cells = [cell for cell in rows[-1].cells if cell[0] != column]
+
+
+def _blocks(band: Sequence[PlacedLine], gap: float) -> list[list[PlacedLine]]:
+    """Runs of lines with no white line between them."""
+    blocks = [[band[0]]]
+    for above, below in pairwise(band):
+        if below.line.y - above.line.y > gap * max(above.line.height, below.line.height):
+            blocks.append([])
+        blocks[-1].append(below)
+    return blocks
+
+
+def _records(block: Sequence[PlacedLine]) -> list[list[PlacedLine]]:
+    records: list[list[PlacedLine]] = []
+    reach = 1e9  # how far down the text of the last record goes
+    for position, line in enumerate(block):
+        if records and _is_centred_on(records[-1], line, block[position + 1 :]):
+            reach = 2 * line.line.y - records[-1][0].line.y + line.line.height / 2
+            records[-1].append(line)
+        elif records and line.line.y < reach and _continues(records[-1], line):
+            records[-1].append(line)
+        else:
+            records.append([line])
+            reach = 1e9
+    return records
+
+
+def _is_centred_on(text: Sequence[PlacedLine], line: PlacedLine, below: Sequence[PlacedLine]) -> bool:
+    """Whether the figures stand beside the middle of a text that began above them, and not under a heading."""
+    if not line.figures or any(each.figures or each.code or len(each.cells) > 2 for each in text) or label_of(line.words):
+        return False
+    if not line.words[:1].isupper():
+        return True
+    is_mirrored = len(below) == len(text) and not any(each.figures or each.code for each in below)
+    return is_mirrored and text[-1].line.font == line.line.font
+
+
+def _continues(record: Sequence[PlacedLine], line: PlacedLine) -> bool:
+    figures = {column for each in record for column in each.figures}
+    if line.code or line.figures & figures or (line.figures and len(record[0].cells) > 4 and not record[0].code) or (label_of(line.words) and (line.figures or line.words[:1].isupper())):
+        return False
+    if line.figures:
+        is_open = any(each.code for each in record) and not any(each.figures or _has_token(each) for each in record[1:])
+        return not line.words[:1].isupper() or (is_open and not figures)
+    if figures and not any(each.code for each in record) and label_of(record[0].words):
+        return False
+    fonts = {each.line.font for each in record if each.words}
+    return not line.words or not fonts or line.line.font in fonts
+
+
+def _has_token(line: PlacedLine) -> bool:
+    return any(piece.is_figure for _, piece in line.cells)
+
+
+@lru_cache(maxsize=20_000)
+def is_token(text: str) -> bool:
+    """An item's number or a figure, as against words."""
+    return len(text) <= 24 and " " not in text and (bool(has_digit(text)) or len(text.strip("().")) == 1)
+
+
+def as_cells(head: Sequence[PrintedRow], body: Sequence[PrintedRow], count: int) -> list[Row]:
+    """The grid's rows. Where rows print words below a figure, as a unit below its quantity, each gets a column."""
+    filled, stacked = Counter[int](), Counter[int]()
+    sample = body[:: len(body) // 400 | 1]
+    for row in sample:
+        cells = _cells(row, range(0, 2 * count + 1, 2))
+        filled.update(column for column in range(count) if cells[2 * column])
+        stacked.update(column for column in range(count) if cells[2 * column] and cells[2 * column + 1])
+    twins = [column for column in stacked if stacked[column] > max(0.6 * filled[column], 0.15 * len(sample), 1)]
+    starts = [column + sum(twin < column for twin in twins) for column in range(count + 1)]
+    titles = [[""] * starts[-1] for _ in head]
+    for cells, row in zip(titles, head, strict=True):
+        for column, piece in row.cells:
+            cells[starts[column]] += (" " if row is head[-1] else "  ") * bool(cells[starts[column]]) + piece.text
+    return [list(cells) for cells in titles + [_cells(row, starts) for row in body]]
+
+
+def _cells(row: PrintedRow, starts: Sequence[int]) -> list[str]:
+    cells = [""] * starts[-1]
+    for column, piece in row.cells:
+        at = starts[column]
+        if starts[column + 1] > at + 1:
+            is_unit = bool(unit_kind(piece.text[:12]))
+            is_first = not cells[at] and not is_unit and (piece.is_figure or (is_token(piece.text) and not cells[at + 1]))
+            at += not (is_first or (is_unit and cells[at] and cells[at + 1] and is_figure(cells[at])))
+        cells[at] = f"{cells[at]} {piece.text}" if cells[at] else piece.text
+    return cells

@@ -1,0 +1,132 @@
+"""The one reader: a layout and a file's grids give price sets, each with the prover's verdict."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+from itertools import groupby
+from typing import NamedTuple
+
+from costscout.base.errors import UserError
+from costscout.ingest.schedules.grids.headers import field_in
+from costscout.ingest.schedules.items import Reading
+from costscout.ingest.schedules.layouts.book import Book
+from costscout.ingest.schedules.layouts.cells import CellReader
+from costscout.ingest.schedules.layouts.columns import Columns, PriceColumns, columns_of
+from costscout.ingest.schedules.layouts.evidence import Evidence, Stretch
+from costscout.ingest.schedules.layouts.layout import Layout, Table
+from costscout.ingest.schedules.layouts.proving import Prover
+from costscout.ingest.schedules.layouts.taxes import take_out_tax
+from costscout.ingest.schedules.layouts.totals import Totals
+from costscout.ingest.schedules.priceset import PriceSet, introduce_rivals, label_from
+from costscout.ingest.schedules.rows.accounting import account_for
+
+
+class _Key(NamedTuple):
+    name: str
+    contract: str
+    bidder: str
+
+
+class LayoutReader:
+    """Reads each table once, however many layouts have it."""
+
+    def __init__(self, book: Book) -> None:
+        self.book = book
+        self._totals = Totals(book)
+        self._columns: dict[Table, list[Columns]] = {}
+        self._cells: dict[tuple[Columns, PriceColumns], CellReader] = {}
+        self._readings: dict[tuple[tuple[Columns, PriceColumns, int], ...], Reading] = {}
+
+    def apply(self, layout: Layout, *, is_vouched: bool = False) -> list[PriceSet]:
+        """`is_vouched` says that a person has named the columns."""
+        stretches: defaultdict[_Key, list[Stretch]] = defaultdict(list)
+        for table in layout.tables:
+            for found in self._compiled(table):
+                titles = ("  ".join(map(str, row)) for row in found.grid.rows[: found.header.rows.start])
+                contract, bidder = _fields(list(titles)) if found.grid.pages else ("", "")
+                groups = found.groups()
+                for each, pricing in found.pricings:
+                    for group, rows in groups.items():
+                        key = _Key(table.name, group.contract or contract, label_from(group.bidder, each.name) or bidder)
+                        stretches[key].append(Stretch(found, pricing, rows, each.total or table.total))
+        by_contract: defaultdict[tuple[str, str], list[PriceSet]] = defaultdict(list)
+        for key, parts in stretches.items():
+            if (price_set := self._price_set(key, parts, layout)).reading.items:
+                by_contract[key.name, key.contract].append(price_set)
+        prover = Prover(self.book, [part.found for parts in stretches.values() for part in parts], is_vouched=is_vouched)
+        price_sets = []
+        for bids in by_contract.values():
+            # Spare columns for more bidders are no price sets.
+            bids = [bid for bid in bids if any(item.rate or item.amount for item in bid.reading.items)] or bids[:1]
+            introduce_rivals(bids)
+            for bid in bids:
+                prover.judge(bid)
+            price_sets += bids
+        return price_sets
+
+    def _compiled(self, table: Table) -> list[Columns]:
+        key = table.model_copy(update={"name": "", "total": None})
+        if key not in self._columns:
+            self._columns[key] = list(columns_of(key, self.book))
+        return self._columns[key]
+
+    def _price_set(self, key: _Key, parts: list[Stretch], layout: Layout) -> PriceSet:
+        # The sums of one printed bill run through all its pages, and those of a sheet end with it.
+        by_sheet = [list(run) for _, run in groupby(parts, lambda part: bool(part.found.grid.pages) or -part.found.sheet - 1)]
+        readings = [self._reading(run) for run in by_sheet]
+        reading = _joined(readings, [run[0].found.grid.sheet for run in by_sheet])
+        self._totals.complete(reading, parts, key.bidder)
+        reading.notes += self.book.notes
+        label = label_from(*key) or self.book.source.path.name
+        return PriceSet(self.book.source, label, reading, key.bidder, key.contract, evidence=Evidence(layout, parts))
+
+    def _reading(self, parts: Sequence[Stretch]) -> Reading:
+        key = tuple((part.found, part.pricing, part.rows[0] if part.rows else 0) for part in parts)
+        if key not in self._readings:
+            self._readings[key] = self._read(parts)
+        return self._readings[key]
+
+    def _read(self, parts: Sequence[Stretch]) -> Reading:
+        readers = [self._cell_reader(part) for part in parts]
+        items = [reader.read(part.rows) for reader, part in zip(readers, parts, strict=True)]
+        taxes = [column for reader, own in zip(readers, items, strict=True) for column in reader.taxes(own)]
+        reading = account_for([item for own in items for item in own], self._totals.elsewhere(parts))
+        reading.rows_left_out["repeated header"] = sum(part.found.repeated_headers for part in parts)
+        currencies = {reader.currency for reader in readers} - {None}
+        reading.currency = currencies.pop() if len(currencies) == 1 else None
+        reading.price_date = readers[0].find_date(parts[0].rows[:1])
+        reading.tax_basis = readers[0].tax_basis or reading.tax_basis
+        take_out_tax(reading, taxes)
+        return reading
+
+    def _cell_reader(self, part: Stretch) -> CellReader:
+        if (key := (part.found, part.pricing)) not in self._cells:
+            self._cells[key] = CellReader(part.found, part.pricing, self.book.source)
+        return self._cells[key]
+
+
+def _fields(titles: list[str]) -> tuple[str, str]:
+    return field_in(titles, "contract"), field_in(titles, "bidder")
+
+
+def _joined(readings: Sequence[Reading], sheets: Sequence[str | None]) -> Reading:
+    """A copy, since another layout may have the same parts."""
+    whole = replace(readings[0], notes=list(readings[0].notes))
+    if len(readings) == 1:
+        return whole
+    currencies = {reading.currency for reading in readings} - {None}
+    if len(currencies) > 1:
+        raise UserError(f"the sheets have prices in {' and '.join(sorted(map(str, currencies)))}: convert them to one currency")
+    totals = [reading.stated_total for reading in readings if reading.stated_total is not None]
+    whole = Reading(currency=next(iter(currencies), None), price_date=whole.price_date, tax_basis=whole.tax_basis)
+    whole.stated_total = sum(totals, Decimal(0)) if len(totals) == len(readings) else None
+    for sheet, reading in zip(sheets, readings, strict=True):
+        whole.items += [replace(i, section=" > ".join(filter(None, (sheet, i.section)))) for i in reading.items]
+        whole.rows_left_out += reading.rows_left_out
+        whole.notes += reading.notes
+        whole.closing_notes += reading.closing_notes
+        whole.suspects += reading.suspects
+        whole.flagged += reading.flagged
+    whole.leeway = Decimal("0.5") * len(readings)
+    return whole

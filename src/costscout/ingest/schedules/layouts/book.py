@@ -1,0 +1,61 @@
+"""All the grids of one file, and what is looked up in them more than once."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from typing import NamedTuple
+
+from costscout.costing.measures.numbers import MARKS, figure, is_figure
+from costscout.costing.measures.units import unit_kind
+from costscout.ingest.schedules.grids.formatting.sheets import StruckFigure, StruckText
+from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Grid
+from costscout.ingest.schedules.grids.headers import SEARCHED_ROWS, Header, find_headers
+from costscout.ingest.schedules.source import Source
+
+_LAST_ROWS = 60
+
+
+class LooseFigure(NamedTuple):
+    value: Decimal
+    sheet: int
+    row: int
+    column: int
+
+
+@dataclass(eq=False)
+class Book:
+    source: Source
+    grids: list[Grid]
+    notes: list[str] = field(default_factory=list)
+    """What holds for every price set in it."""
+
+    def __post_init__(self) -> None:
+        self._headers: dict[Grid, list[Header]] = {}
+
+    def headers(self, grid: Grid) -> list[Header]:
+        if grid not in self._headers:
+            self._headers[grid] = find_headers(grid.rows)
+        return self._headers[grid]
+
+    def figures_near(self, value: Decimal, within: Decimal) -> list[LooseFigure]:
+        """Among those that could be a total: on a cover, on a summary, above or below a table."""
+        start = bisect_left(self.loose_figures, (value - within,))
+        return self.loose_figures[start : bisect_left(self.loose_figures, (value + within, len(self.grids)), start)]
+
+    @cached_property
+    def loose_figures(self) -> list[LooseFigure]:
+        return sorted(each for sheet, grid in enumerate(self.grids) if not grid.hidden for each in _loose(sheet, grid))
+
+
+def _loose(sheet: int, grid: Grid) -> Iterator[LooseFigure]:
+    count = len(grid.rows)
+    for index in {*range(min(count, SEARCHED_ROWS)), *range(max(count - _LAST_ROWS, 0), count)}:
+        row = grid.rows[index][:MOST_COLUMNS]
+        if any(isinstance(cell, str) and 0 < len(cell) < 12 and unit_kind(cell) in ("measured", "counted") for cell in row):
+            continue
+        for column, cell in enumerate(row):
+            if cell != "" and is_figure(cell) and not isinstance(cell, StruckText | StruckFigure):
+                values = {figure(cell, mark) for mark in MARKS}
+                yield from (LooseFigure(value, sheet, index, column) for value in values if value)

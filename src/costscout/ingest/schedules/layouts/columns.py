@@ -1,0 +1,194 @@
+"""A layout's table on one grid: which rows it reads, and a plain column for each role."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from typing import NamedTuple
+
+from costscout.costing.measures.numbers import Cell, Mark, figure, is_figure
+from costscout.ingest.schedules.grids.grid import Grid, Row, cell_at, text_at
+from costscout.ingest.schedules.grids.headers import Header
+from costscout.ingest.schedules.layouts.book import Book
+from costscout.ingest.schedules.layouts.layout import TEXT_ROLES, Bidder, Expression, Table, finder, positions
+from costscout.ingest.schedules.rows.labels import says_sum
+
+
+@dataclass(frozen=True)
+class PriceColumns:
+    """One bidder's columns. Several rates or amounts are shares of one price, such as material and labour."""
+
+    quantity: int | None
+    rates: tuple[int, ...] = ()
+    amounts: tuple[int, ...] = ()
+
+    @property
+    def prices(self) -> tuple[int, ...]:
+        return self.rates + self.amounts
+
+    @property
+    def columns(self) -> tuple[int, ...]:
+        return self.prices if self.quantity is None else (self.quantity, *self.prices)
+
+    def read(self, row: Row, marks: dict[int, Mark]) -> tuple[Decimal | None, Decimal | None, Decimal | None]:
+        """The row's quantity, rate and amount."""
+        quantity = None if self.quantity is None else figure(cell_at(row, self.quantity), marks[self.quantity])
+        return quantity, _sum(row, self.rates, marks), _sum(row, self.amounts, marks)
+
+
+def _sum(row: Row, columns: tuple[int, ...], marks: dict[int, Mark]) -> Decimal | None:
+    total = None
+    for column in columns:
+        if (value := figure(cell_at(row, column), marks[column])) is not None:
+            total = value if total is None else total + value
+    return total
+
+
+class Group(NamedTuple):
+    contract: str = ""
+    bidder: str = ""
+
+
+@dataclass(eq=False)
+class Columns:
+    table: Table
+    sheet: int
+    grid: Grid
+    """What a table computes, such as the match of a pattern, stands in columns of its own on the right."""
+    header: Header
+    rows: list[int]
+    texts: dict[str, int] = field(default_factory=dict)
+    pricings: list[tuple[Bidder, PriceColumns]] = field(default_factory=list)
+    origins: dict[int, int] = field(default_factory=dict)
+    """The file's column behind each computed one."""
+    repeated_headers: int = 0
+    covered: Sequence[int] = ()
+    """Its rows, and those that lent their cells to them."""
+
+    def origin(self, column: int) -> int:
+        return self.origins.get(column, column)
+
+    def groups(self) -> dict[Group, list[int]]:
+        """A long table names contract and bidder in each row. A blank cell continues the name above it."""
+        contracts, bidders = self.texts.get("contract"), self.texts.get("bidder")
+        if contracts is None and bidders is None:
+            return {Group(): self.rows}
+        groups: defaultdict[Group, list[int]] = defaultdict(list)
+        group = Group()
+        for index in self.rows:
+            row = self.grid.rows[index]
+            group = Group(text_at(row, contracts) or group.contract, text_at(row, bidders) or group.bidder)
+            groups[group].append(index)
+        return groups
+
+
+def columns_of(table: Table, book: Book) -> Iterator[Columns]:
+    for sheet in positions(table.sheets, len(book.grids)):
+        grid = book.grids[sheet]
+        if rows := list(positions(table.rows, len(grid.rows))):
+            header = _header(table, book, grid, rows[0])
+            titles = [grid.rows[index] for index in header.rows]
+            body = [index for index in rows if grid.rows[index] not in titles]
+            yield _Compiler(Columns(table, sheet, grid, header, body, repeated_headers=len(rows) - len(body))).run()
+
+
+def _header(table: Table, book: Book, grid: Grid, first: int) -> Header:
+    if table.header and (rows := list(positions(table.header, len(grid.rows)))[:8]):
+        return Header.of(grid.rows, range(rows[0], min(rows[-1] + 1, rows[0] + 8)))
+    headers = book.headers(grid)
+    above = [header for header in headers if header.rows.start <= first]
+    return above[-1] if above else headers[0] if headers and table.rows == "1-" else Header()
+
+
+class _Compiler:
+    def __init__(self, found: Columns) -> None:
+        self._found, self._file_rows = found, found.grid.rows
+        self._computed: dict[str, int] = {}
+
+    def run(self) -> Columns:
+        found, table = self._found, self._found.table
+        roles = {role: text for role in TEXT_ROLES if (text := getattr(table, role))}
+        roles.setdefault("description", roles.get("text", ""))
+        if roles.get("text") == roles["description"]:
+            del roles["text"]
+        found.texts = {role: self._column(text, is_own=bool(table.item) and role == "description") for role, text in roles.items()}
+        for each in table.bidders():
+            quantity = self._column(each.quantity) if each.quantity else None
+            found.pricings.append((each, PriceColumns(quantity, self._shares(each.rate), self._shares(each.amount))))
+        for condition in table.where:
+            column, is_wanted = self._column(condition.removeprefix("!")), not condition.startswith("!")
+            found.rows = [index for index in found.rows if (cell_at(found.grid.rows[index], column) != "") == is_wanted]
+        found.covered = found.rows
+        if table.item:
+            found.rows = [index for block in self._blocks(self._column(table.item)) for index in self._complete(block)]
+        return found
+
+    def _shares(self, text: str | None) -> tuple[int, ...]:
+        if text is None:
+            return ()
+        return Expression.parse(text).columns if text.replace("+", "").isalpha() else (self._column(text),)
+
+    def _column(self, text: str, *, is_own: bool = False) -> int:
+        """`is_own` asks for a copy, whose cells may then be changed."""
+        expression, found = Expression.parse(text), self._found
+        if text.isalpha() and not is_own:
+            return expression.columns[0]
+        if is_own or text not in self._computed:
+            if not found.origins:
+                width = max(len(found.header.titles), *map(len, self._file_rows))
+                found.grid = replace(found.grid, rows=[row + [""] * (width - len(row)) for row in self._file_rows])
+            column = len(found.grid.rows[0])
+            found.origins[column] = expression.columns[0]
+            self._computed[text * (not is_own)] = column
+            for row, cell in zip(found.grid.rows, _values(expression, self._file_rows), strict=True):
+                row.append(cell)
+        return self._computed[text * (not is_own)]
+
+    def _blocks(self, column: int) -> list[list[int]]:
+        """A page may repeat the number of an item that goes on."""
+        blocks: list[list[int]] = [[]]
+        last: Cell = ""
+        for index in self._found.rows:
+            if (cell := self._found.grid.rows[index][column : column + 1]) not in ([], [""], [last]):
+                blocks.append([])
+                last = cell[0]
+            blocks[-1].append(index)
+        return blocks
+
+    def _complete(self, block: list[int]) -> list[int]:
+        """Fills in the item's priced rows, and gives the rows that are left to read."""
+        found, rows = self._found, self._found.grid.rows
+        description, bidder = found.texts["description"], found.texts.get("bidder")
+        rates = [column for _, each in found.pricings for column in (each.prices if bidder is not None else each.rates or each.amounts)]
+        priced = [index for index in block if any(is_figure(cell_at(rows[index], column)) for column in rates)]
+        if not priced or cell_at(rows[block[0]], description) == "":
+            return block
+        opening, is_shared = rows[block[0]][description], bidder == found.origin(description)
+        lent = {found.texts.get("code"), found.texts.get("unit"), *(each.quantity for _, each in found.pricings)}
+        donors = priced + [index for index in reversed(block) if index not in priced]
+        cells = {c: next((rows[i][c] for i in donors if cell_at(rows[i], c) != ""), "") for c in lent if c is not None}
+        takes_opening = False
+        for index in priced:
+            row = rows[index]
+            if is_shared or row[description] == "" or (len(priced) == 1 and says_sum(str(row[description]))):
+                row[description], takes_opening = opening, True
+            elif index != block[0] and bidder is None:
+                continue  # an item of its own under a heading
+            for column, cell in cells.items():
+                if column < len(row) and row[column] == "":
+                    row[column] = cell
+        return [index for index in block if index in priced or index > priced[-1] or not takes_opening]
+
+
+def _values(expression: Expression, rows: Sequence[Row]) -> Iterator[Cell]:
+    find = finder(expression.pattern) if expression.pattern else None
+    last: Cell = ""
+    for row in rows:
+        cell = cell_at(row, expression.columns[0])
+        if find or len(expression.columns) > 1:
+            cell = " ".join(text for column in expression.columns if (text := text_at(row, column)))
+            cell = find(cell) if find and cell else cell
+        if expression.is_negated and is_figure(cell):
+            cell = -cell if isinstance(cell, Decimal) else cell[1:] if cell[0] == "-" else f"-{cell}"
+        last = cell if cell != "" or not expression.is_filled_down else last
+        yield last

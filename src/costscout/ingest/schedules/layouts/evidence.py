@@ -1,0 +1,72 @@
+"""How a price set was read from its grids, for the prover and for the person who has to trust it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from costscout.base.text import one_line
+from costscout.ingest.schedules.grids.grid import column_letters, text_at
+from costscout.ingest.schedules.items import Item
+from costscout.ingest.schedules.layouts.columns import Columns, PriceColumns
+from costscout.ingest.schedules.layouts.layout import Layout
+
+_SAMPLE_LINES = 4
+_WIDEST_CELL = 36
+
+
+class Stretch(NamedTuple):
+    """The rows that one table gives to one price set."""
+
+    found: Columns
+    pricing: PriceColumns
+    rows: list[int]
+    total: str | None
+
+    def roles(self) -> dict[str, tuple[int, ...]]:
+        texts = {role: (column,) for role, column in self.found.texts.items()}
+        quantity = () if self.pricing.quantity is None else (self.pricing.quantity,)
+        roles = texts | {"quantity": quantity, "rate": self.pricing.rates, "amount": self.pricing.amounts}
+        return {role: columns for role, columns in roles.items() if columns}
+
+
+@dataclass
+class Evidence:
+    layout: Layout
+    stretches: Sequence[Stretch]
+    doubts: list[str] = field(default_factory=list)
+    multiplies: bool = False
+    """Most lines have all three figures in the file, and they multiply out."""
+    has_plain_headers: bool = False
+
+    @property
+    def main(self) -> Stretch:
+        return max(self.stretches, key=lambda part: len(part.rows))
+
+    def columns(self) -> str:
+        """`description B 'Text', quantity D 'Qty'`, of the longest table."""
+        found = self.main.found
+
+        def named(column: int) -> str:
+            title = one_line(found.header.title(found.origin(column)), 30)
+            return column_letters(found.origin(column)) + (f" {title!r}" if title else "")
+
+        return ", ".join(f"{role} {' + '.join(map(named, columns))}" for role, columns in self.main.roles().items())
+
+    def sample(self, items: Sequence[Item]) -> str:
+        """The titles and some rows as the file has them, each column under the role that it was given."""
+        found, own = self.main.found, set(self.main.rows)
+        rows = [item.row for item in items if item.sheet == found.sheet and item.row in own]
+        rows = rows[: _SAMPLE_LINES - 1] + rows[_SAMPLE_LINES - 1 :][-1:]
+        shown = [
+            [role, found.header.title(found.origin(column)), *(text_at(found.grid.rows[index], column) for index in rows)]
+            for role, columns in self.main.roles().items()
+            for column in columns
+        ]
+        return "\n".join(_aligned([[one_line(cell, _WIDEST_CELL) for cell in column] for column in shown]))
+
+
+def _aligned(columns: list[list[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in columns]
+    for cells in zip(*columns, strict=True):
+        if any(cells):
+            yield " | ".join(cell.ljust(width) for cell, width in zip(cells, widths, strict=True)).rstrip()

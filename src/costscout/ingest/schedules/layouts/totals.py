@@ -1,0 +1,87 @@
+"""Finding a price set's total where it does not stand below the lines: on a cover, a summary or in each row."""
+
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+
+from costscout.base.errors import UserError
+from costscout.costing.measures.numbers import MARKS, figure, is_figure
+from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, cell_at
+from costscout.ingest.schedules.items import Reading, total_of
+from costscout.ingest.schedules.layouts.book import Book, LooseFigure
+from costscout.ingest.schedules.layouts.evidence import Stretch
+from costscout.ingest.schedules.layouts.layout import parse_place
+from costscout.ingest.schedules.reconciling import rounding_allowance
+from costscout.ingest.schedules.rows.labels import says_sum
+from costscout.ingest.schedules.vocabulary import words
+
+_HALF = Decimal("0.5")
+
+
+class Totals:
+    def __init__(self, book: Book) -> None:
+        self._book = book
+
+    def elsewhere(self, parts: Sequence[Stretch]) -> Callable[[Decimal], bool] | None:
+        """Says whether another sheet has this figure."""
+        own = {part.found.sheet for part in parts}
+        if len(own) == len(self._book.grids):
+            return None
+        return lambda value: any(each.sheet not in own for each in self._book.figures_near(value, Decimal("0.005")))
+
+    def complete(self, reading: Reading, parts: Sequence[Stretch], bidder: str) -> None:
+        total = total_of(reading.items)
+        named = {(part.total, parse_place(part.total)[0] is None and part.found.sheet): part for part in parts if part.total}
+        if named:
+            reading.stated_total = sum((self._at(part, total) for part in named.values()), Decimal(0))
+        elif reading.stated_total is None and total:
+            reading.stated_total = self._repeated(parts[0], total) or self._loose(reading, parts, total, bidder)
+
+    def _at(self, part: Stretch, total: Decimal) -> Decimal:
+        assert part.total
+        sheet, column, row = parse_place(part.total)
+        grids = self._book.grids[part.found.sheet if sheet is None else sheet :][:1]
+        rows = (grid.rows[index] for grid in grids for index in (part.rows if row is None else [row]) if index < len(grid.rows))
+        cell = next((cell for each in rows if is_figure(cell := cell_at(each, column))), "")
+        if not (values := [value for mark in MARKS if (value := figure(cell, mark)) is not None]):
+            raise UserError(f"{self._book.source.name} has no figure at {part.total}, where the layout has its total", options=["layout"])
+        return min(values, key=lambda value: abs(value - total))
+
+    def _repeated(self, part: Stretch, total: Decimal) -> Decimal | None:
+        """Exports of a database have the total of a bid in each of its rows."""
+        if len(part.rows) < 2:
+            return None
+        rows, header = part.found.grid.rows, part.found.header
+        for column, cell in enumerate(rows[part.rows[0]][:MOST_COLUMNS]):
+            if column not in part.pricing.columns and (value := figure(cell)):
+                is_met = abs(value - total) <= rounding_allowance(len(part.rows))
+                is_named = header.role(column) == "amount" and says_sum(header.title(column)) and _is_about(value, total)
+                if (is_met or (is_named and "bidder" not in part.found.texts)) and all(cell_at(rows[i], column) == cell for i in part.rows):
+                    return value
+        return None
+
+    def _loose(self, reading: Reading, parts: Sequence[Stretch], total: Decimal, bidder: str) -> Decimal | None:
+        lines = {(item.sheet, item.row) for item in reading.items if item.amount}
+        names = {words(name) for name in (bidder, parts[0].found.grid.sheet) if name}
+
+        def is_named(found: LooseFigure, names: set[tuple[str, ...]]) -> bool:
+            return any(words(text) in names for text in self._texts(found))
+
+        for found in self._book.figures_near(total, max(_HALF, reading.leeway, rounding_allowance(len(lines)))):
+            is_close = abs(found.value - total) <= rounding_allowance(len(lines))
+            is_said = is_named(found, names) or any(map(says_sum, self._texts(found)))
+            is_no_chance = len(lines) > 1 and len(found.value.normalize().as_tuple().digits) > 4 and total > 1_000
+            if (found.sheet, found.row) not in lines and (is_said or is_no_chance) and (is_close or (is_said and found.value % 1 == 0)):
+                return found.value
+        # A cover that lists the bids states each total, also one that the lines miss.
+        own = {part.found.sheet for part in parts}
+        near = self._book.figures_near(total, abs(total) / 2) if bidder else []
+        listed = {found.value for found in near if found.sheet not in own and is_named(found, {words(bidder)})}
+        return listed.pop() if len(listed) == 1 else None
+
+    def _texts(self, found: LooseFigure) -> list[str]:
+        row = self._book.grids[found.sheet].rows[found.row][: found.column]
+        return [cell for cell in row if isinstance(cell, str) and cell and not is_figure(cell)]
+
+
+def _is_about(value: Decimal, total: Decimal) -> bool:
+    return abs(value - total) < abs(total) / 2

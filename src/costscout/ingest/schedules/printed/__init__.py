@@ -1,1 +1,0 @@
-"""Schedules in PDF files and in text that is set in columns."""

@@ -1,0 +1,1 @@
+"""Proposing layouts without a model, and choosing among them by proof."""

@@ -1,0 +1,144 @@
+"""Choosing a file's layouts by proof: each proposal is read and judged, and the best proven one stands."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from costscout.base.errors import UserError
+from costscout.costing.measures.numbers import is_figure
+from costscout.ingest.schedules.grids.grid import Grid, cell_at
+from costscout.ingest.schedules.grids.headers import Header, unknown_header
+from costscout.ingest.schedules.layouts.applying import LayoutReader
+from costscout.ingest.schedules.layouts.book import Book
+from costscout.ingest.schedules.layouts.layout import Layout
+from costscout.ingest.schedules.priceset import PriceSet
+from costscout.ingest.schedules.proposing.drafts import Draft, draft, if_a_schedule
+from costscout.ingest.schedules.proposing.summaries import is_summary, whole_workbook
+from costscout.ingest.schedules.proposing.variants import variants, with_items, with_its_parties
+
+_Proposal = list[tuple[int, Draft]]
+"""Drafts, each with the position of its grid."""
+
+
+def find_price_sets(book: Book) -> list[PriceSet]:
+    reader = LayoutReader(book)
+    if not book.grids or book.grids[0].pages:
+        return _best(reader, range(len(book.grids)))
+    by_sheet: dict[int, list[PriceSet]] = {}
+    errors: list[UserError] = []
+    for sheet in range(len(book.grids)):
+        try:
+            by_sheet[sheet] = _best(reader, [sheet])
+        except UserError as error:
+            errors.append(error)
+    by_sheet = {sheet: sets for sheet, sets in by_sheet.items() if sets and not is_summary(sheet, by_sheet, book)}
+    price_sets = [each for sets in by_sheet.values() for each in sets]
+    if errors and not price_sets:
+        raise errors[0]
+    price_sets += whole_workbook(reader, by_sheet)
+    for price_set in price_sets:
+        price_set.reading.closing_notes = [*price_set.reading.closing_notes, *(f"A sheet was not read: {each}." for each in errors)]
+    return price_sets
+
+
+def _best(reader: LayoutReader, sheets: Sequence[int]) -> list[PriceSet]:
+    best: list[PriceSet] = []
+    tried: set[Layout] = set()
+    for proposal in filter(None, _proposals(reader.book, sheets)):
+        layout = Layout(tables=tuple(found.table(sheet, _name(found.grid)) for sheet, found in proposal))
+        if layout in tried:
+            continue
+        tried.add(layout)
+        try:
+            sets = reader.apply(layout, is_vouched=bool(reader.book.source.options.columns))
+        except UserError:
+            if len(tried) == 1:
+                raise  # another reading would only hide the cell that is at fault
+            continue
+        if all(found.needs_total for _, found in proposal):
+            is_alone = len(reader.book.grids) == 1 and not reader.book.grids[0].pages and proposal[0][1].header.strength
+            sets = [each for each in sets if each.stated_total is not None and (is_alone or not each.discrepancy)]
+        if sets and (not best or _standing(sets) > _standing(best)):
+            best = sets
+        if best and not any(each.doubts for each in best):
+            break
+    return best
+
+
+def _standing(sets: Sequence[PriceSet]) -> tuple[float, ...]:
+    """A total that is missed may be the file's fault, so it weighs less than a doubt of the reading."""
+    met = sum(each.stated_total is not None and not each.discrepancy for each in sets)
+    doubted = sum(bool(each.evidence and each.evidence.doubts) for each in sets)
+    priced = any(each.total is not None for each in sets)
+    return priced, -doubted / len(sets), met / len(sets)
+
+
+def _name(grid: Grid) -> str:
+    return f"{grid.sheet} (hidden)" if grid.hidden else grid.sheet or ""
+
+
+def _proposals(book: Book, sheets: Sequence[int]) -> Iterator[_Proposal]:
+    """The likeliest first, since the search ends with the first that leaves no doubt."""
+    first = [(sheet, found) for sheet in sheets for found in _by_headers(book, book.grids[sheet])]
+    first = _bills_only(first)
+    yield first
+    if book.source.options.columns:
+        return
+    if len(sheets) == 1 and first and len(headers := book.headers(grid := first[0][1].grid)) > 1:
+        # Tables below one another often share their columns, although we know the titles of only one.
+        fullest = max((found for _, found in first), key=lambda found: found.header.strength)
+        yield [(sheets[0], replace(fullest, rows=range(headers[0].rows.stop, len(grid.rows))))]
+    if len(first) <= 3:
+        for position, (sheet, found) in enumerate(first):
+            yield from ([*first[:position], (sheet, other), *first[position + 1 :]] for other in variants(found))
+    yield _bills_only([(sheet, found) for sheet in sheets if (found := _by_arithmetic(book, book.grids[sheet]))])
+
+
+def _bills_only(proposal: _Proposal) -> _Proposal:
+    """Beside a bill, a table without quantities is its summary, a list of discounts or the like."""
+    return [(sheet, found) for sheet, found in proposal if found.has_quantities and not found.needs_total] or proposal
+
+
+def _by_headers(book: Book, grid: Grid) -> list[Draft]:
+    mapping = book.source.options.columns
+    headers = book.headers(grid) or [unknown_header(grid.rows)]
+    if mapping:
+        headers = [max(headers, key=lambda header: header.strength)]
+    kinds = [header for before, header in pairwise([Header(), *headers]) if header.titles != before.titles] or headers
+    drafts = []
+    for header, stop in zip(kinds, [*(header.rows.start for header in kinds[1:]), len(grid.rows)], strict=True):
+        if header.rows.stop < stop and (found := _draft(grid, header, range(header.rows.stop, stop), mapping)):
+            repeats = [each for each in headers if header.rows.start <= each.rows.start < stop]
+            drafts += _stacked_bids(found, repeats) or [found]
+    return drafts
+
+
+def _by_arithmetic(book: Book, grid: Grid) -> Draft | None:
+    header = unknown_header(grid.rows)
+    return _draft(grid, header, range(header.rows.stop, len(grid.rows)), None, by_words=False)
+
+
+def _draft(grid: Grid, header: Header, rows: range, mapping: str | None, *, by_words: bool = True) -> Draft | None:
+    if found := draft(grid, header, rows, mapping, by_words=by_words):
+        found = with_items(found)
+        found = found if mapping else if_a_schedule(found)
+    return found and with_its_parties(found)
+
+
+def _stacked_bids(found: Draft, headers: Sequence[Header]) -> list[Draft]:
+    """The same items under the same header again are another bid, named by the row above that header."""
+    rows, tops = found.grid.rows, [header.rows.start for header in headers]
+    if len(tops) < 2 or len(found.pricings) > 1:
+        return []
+    blocks = [range(header.rows.stop, stop) for header, stop in zip(headers, [*tops[1:], found.rows.stop], strict=True)]
+    columns = found.texts["description"], found.pricings[0].quantity
+    work = {
+        tuple(tuple(cell_at(rows[i], c) for c in columns) for i in block if is_figure(cell_at(rows[i], columns[1])))
+        for block in blocks
+    }
+    if len(work) > 1 or not work.pop():
+        return []
+    titles = [" ".join(map(str, rows[top - 1])).strip() if top else "" for top in tops]
+    if len(set(filter(None, titles))) < len(tops):
+        titles = [f"from row {top + 1}" for top in tops]
+    return [replace(found, rows=block, bidder=title) for title, block in zip(titles, blocks, strict=True)]

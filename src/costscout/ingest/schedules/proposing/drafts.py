@@ -1,0 +1,150 @@
+"""Drafting a table for some rows of a grid: from its header's words, its arithmetic and what its cells look like."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from costscout.costing.measures.numbers import is_figure
+from costscout.costing.measures.units import unit_kind
+from costscout.ingest.schedules.grids.contents import Contents
+from costscout.ingest.schedules.grids.grid import Grid, Row, cell_at
+from costscout.ingest.schedules.grids.headers import SEARCHED_ROWS, Header
+from costscout.ingest.schedules.grids.products import sample_figures
+from costscout.ingest.schedules.layouts.columns import PriceColumns
+from costscout.ingest.schedules.layouts.layout import TEXT_ROLES, Bidder, Table, as_column, as_numbers
+from costscout.ingest.schedules.proposing.mapping import apply_mapping, parse_mapping
+from costscout.ingest.schedules.proposing.names import name_pricings
+from costscout.ingest.schedules.proposing.pricings import complete_pricings, proven_pricings
+from costscout.ingest.schedules.rows.labels import says_sum
+from costscout.ingest.schedules.vocabulary import ColumnRole
+
+
+@dataclass
+class Draft:
+    grid: Grid
+    header: Header
+    rows: range
+    texts: dict[str, int]
+    """The column for each of `TEXT_ROLES` that the table has."""
+    pricings: list[PriceColumns]
+    needs_total: bool = False
+    """Other tables than schedules look like this, so it is one only if it states a total."""
+    is_proven: bool = False
+    """Its columns multiply out."""
+    item: int | None = None
+    bidder: str = ""
+    """Whose bid the whole table is."""
+
+    @property
+    def has_quantities(self) -> bool:
+        return self.pricings[0].quantity is not None
+
+    def items(self) -> list[Row]:
+        """A sample of the rows that have figures in its columns."""
+        columns = self.pricings[0].columns
+        rows = [row for row in _opening(self.grid, self.rows) if any(is_figure(cell_at(row, c)) for c in columns)]
+        return rows or [row for row in _opening(self.grid, self.rows) if cell_at(row, self.texts.get("unit"))]
+
+    def table(self, sheet: int, name: str) -> Table:
+        names = [self.bidder] if len(self.pricings) == 1 else name_pricings(self.grid, self.header, self.pricings)
+        bidders = [
+            Bidder(name=name, quantity=as_column(each.quantity), rate=as_column(*each.rates), amount=as_column(*each.amounts))
+            for name, each in zip(names, self.pricings, strict=True)
+        ]
+        last = "" if self.rows.stop == len(self.grid.rows) else self.rows.stop
+        return Table(
+            name=name,
+            sheets=str(sheet + 1),
+            rows=f"{self.rows.start + 1}-{last}",
+            header=as_numbers(self.header.rows) or None,
+            item=as_column(self.item),
+            **{role: as_column(column) for role, column in self.texts.items()},
+            **({"across": tuple(bidders)} if any(names) else bidders[0].model_dump(exclude={"name"})),
+        )
+
+
+def _opening(grid: Grid, rows: range) -> list[Row]:
+    return grid.rows[rows.start : min(rows.stop, rows.start + 2 * SEARCHED_ROWS)]
+
+
+def draft(grid: Grid, header: Header, rows: range, mapping: str | None = None, *, by_words: bool = True) -> Draft | None:
+    """Without `by_words`, the header is only shown, and arithmetic and the look of the cells decide."""
+    known, body = header if by_words else Header(), _opening(grid, rows)
+    sample = sample_figures(grid.rows[rows.start : rows.stop])
+    figured = [row for row in body if any(map(is_figure, row))] or body
+    texts = {role: column for role in TEXT_ROLES if role != "bidder" and (column := known.best(role)) is not None}
+    if "unit" not in texts and (unit := Contents(figured, ()).known_units()) is not None:
+        texts["unit"] = unit
+    proven = proven_pricings(sample, known, texts.get("unit"))
+    pricings = complete_pricings(proven, grid.rows[max(rows.start, rows.stop - 10) : rows.stop], known, sample)
+    if not proven and "unit" in texts and (not pricings or pricings[0].quantity is None):
+        pricings = _beside_units(pricings, texts, body, known)
+    if mapping:
+        texts, pricings = apply_mapping(texts, pricings, parse_mapping(mapping, header))
+    if not pricings:
+        return None
+    taken = {column for pricing in pricings for column in pricing.columns}
+    found = Draft(grid, header, rows, {role: c for role, c in texts.items() if c not in taken}, pricings, is_proven=bool(proven))
+    return found if _complete_texts(found, taken, is_given=bool(mapping and "description" in mapping.lower())) else None
+
+
+def _beside_units(pricings: list[PriceColumns], texts: dict[str, int], body: Sequence[Row], header: Header) -> list[PriceColumns]:
+    """Where no title names them, the quantities stand beside the units."""
+    unit, prices = texts["unit"], {column for pricing in pricings for column in pricing.prices}
+    contents = Contents([row for row in body if unit_kind(str(cell_at(row, unit))[:20])], {*prices, *texts.values()})
+    beside = (c for c in (unit + 1, unit - 1) if c > 0 and header.role(c) in (None, "unit") and contents.has_figures(c))
+    if (quantity := next(beside, None)) is None:
+        return pricings
+    return [replace(pricing, quantity=quantity) for pricing in pricings] or [PriceColumns(quantity)]
+
+
+def _complete_texts(found: Draft, taken: set[int], *, is_given: bool) -> bool:
+    """Where no title names them, the description is the wordiest column and the code the numbered one before it."""
+    texts, items = found.texts, found.items()
+    others = {column for role, column in texts.items() if role not in ("code", "text", "description")}
+    contents = Contents(items, taken | others)
+    named = [column for column in found.header.columns("description") if column not in taken | others]
+    if "description" in texts and not is_given and len(named) > 1:
+        texts["description"] = max(named, key=lambda column: (not contents.is_thin(column), column == texts["description"]))
+    if "description" not in texts:
+        description = contents.wordiest()
+        if description is None:
+            description = Contents(_opening(found.grid, found.rows), taken | others).wordiest()
+        if (description := texts.get("code") if description is None else description) is None:
+            return False
+        found.texts = texts = {role: c for role, c in texts.items() if c != description or not contents.wording(c)}
+        texts["description"] = description
+    contents = Contents(items, taken | set(texts.values()))
+    if "unit" not in texts and (quantity := found.pricings[0].quantity) is not None:
+        if (unit := contents.units_beside(quantity)) is not None and found.header.role(unit) in (None, "unit", "quantity"):
+            texts["unit"] = unit
+    if "code" not in texts and (code := contents.codes_before(texts["description"])) not in (None, *texts.values()):
+        texts["code"] = code
+    return True
+
+
+def if_a_schedule(found: Draft) -> Draft | None:
+    """Documents are full of tables of rooms, loads and risks, and prose has commas too."""
+    first, texts, items, header = found.pricings[0], found.texts, found.items(), found.header
+    units = sum(bool(unit_kind(str(cell_at(row, texts.get("unit")))[:20])) for row in items)
+    names_price = bool(header.columns("rate") or header.columns("amount"))
+    if any(found.header.role(column) == "measure" for column in first.prices):
+        return None
+    if found.is_proven:
+        found.needs_total = not (header.strength or units or names_price)
+        return found
+    if len(items) * 50 <= len(_opening(found.grid, found.rows)):
+        return None
+    if not header.strength:
+        is_form = found.has_quantities and not first.prices and units > max(2, len(items) / 2) and "code" in texts
+        return found if is_form and not any(header.roles) else None
+    exact = {role.name for role in header.roles if role and role.exact}
+    evidence = found.has_quantities + ("unit" in texts) + bool(first.rates) + bool(first.amounts)
+    if evidence >= 3 or (evidence == 2 and header.strength >= 3 and (exact & {"quantity", "rate"} or (units > 2 and "code" in texts))):
+        return found
+    is_plain = all(header.roles[c] in (ColumnRole("rate", True), ColumnRole("amount", True)) for c in first.prices)
+    ending = found.grid.rows[max(found.rows.start, found.rows.stop - SEARCHED_ROWS) : found.rows.stop]
+    has_total = any(says_sum(str(cell)) for row in ending for cell in row[: texts["description"] + 1])
+    if first.prices and not found.has_quantities and header.columns("description") and is_plain and has_total:
+        lump_sums = [PriceColumns(None, amounts=pricing.amounts or pricing.rates) for pricing in found.pricings]
+        return replace(found, pricings=lump_sums, needs_total=True)
+    return None

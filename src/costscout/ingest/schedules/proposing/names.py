@@ -1,0 +1,36 @@
+"""The names of bidders who stand side by side, or whose bids stand below one another."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from costscout.ingest.schedules.grids.grid import Grid, column_letters, text_at
+from costscout.ingest.schedules.grids.headers import Header
+from costscout.ingest.schedules.layouts.columns import PriceColumns
+from costscout.ingest.schedules.vocabulary import mentions, role_of
+
+_TITLE_ROWS = 12
+_RANK = re.compile(r"^\(\d\d?\) ")
+
+
+def name_pricings(grid: Grid, header: Header, pricings: Sequence[PriceColumns]) -> list[str]:
+    """A name for each bidder's columns, from the nearest row at or above the header that tells them apart."""
+    users = Counter(column for pricing in pricings for column in pricing.columns)
+    owned = [[column for column in pricing.columns if users[column] == 1] for pricing in pricings]
+    letters = [f"column {column_letters(pricing.columns[-1])}" for pricing in pricings]
+    found = []
+    for row in reversed(grid.rows[max(header.rows.start - _TITLE_ROWS, 0) : header.rows.stop]):
+        names = [next(filter(_is_name, (text_at(row, column) for column in own)), "") for own in owned]
+        is_ranked = any(map(_RANK.match, names))
+        if 2 - is_ranked <= len(set(names) - {""}) == len(names) - names.count(""):
+            found.append([_RANK.sub("", name) or letter for name, letter in zip(names, letters, strict=True)])
+    # An address or "Bidder 2" may stand nearer to the header than the name.
+    return max(found, key=lambda names: sum(map(_is_like_a_firm, names)) * 2 > len(names), default=letters)
+
+
+def _is_name(text: str) -> bool:
+    return any(map(str.isalpha, text)) and not ((role := role_of(text)) and role.exact)
+
+
+def _is_like_a_firm(name: str) -> bool:
+    return mentions(name, "firm") or mentions(name, "estimate")

@@ -1,0 +1,88 @@
+"""Summary sheets: they are no prices of their own, but they show which sheets are parts of one job."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
+
+from costscout.base.errors import UserError
+from costscout.ingest.schedules.grids.contents import Contents
+from costscout.ingest.schedules.grids.grid import cell_at, column_letters
+from costscout.ingest.schedules.items import Item
+from costscout.ingest.schedules.layouts.applying import LayoutReader
+from costscout.ingest.schedules.layouts.book import Book
+from costscout.ingest.schedules.layouts.layout import Layout, Table, as_column
+from costscout.ingest.schedules.priceset import PriceSet
+from costscout.ingest.schedules.reconciling import rounding_allowance
+
+BySheet = dict[int, list[PriceSet]]
+_HALF = Decimal("0.5")
+
+
+def is_summary(sheet: int, by_sheet: BySheet, book: Book) -> bool:
+    """Whether its lines are mostly the totals of other sheets."""
+    own = by_sheet[sheet][0]
+    others = [sets[0] for other, sets in by_sheet.items() if other != sheet and sets and sets[0].total]
+    if own.total is None or own.line_count > 200 or any(item.quantity not in (None, 1) for item in own.reading.items):
+        return False
+    entries = [item for item in own.reading.items if any(_is_entry_for(item, other) for other in others if other.line_count > 1)]
+    return sum(item.amount or 0 for item in entries) * 2 > own.total and len(entries) > 1
+
+
+def whole_workbook(reader: LayoutReader, by_sheet: BySheet) -> list[PriceSet]:
+    """One more price set where the sheets are parts of one job, which only a total in the workbook itself can show."""
+    parts = {sheet: sets[0] for sheet, sets in by_sheet.items() if len(sets) == 1 and sets[0].total and any(item.unit for item in sets[0].reading.items)}
+    if len(parts) < 2 or len({part.currency for part in parts.values()} - {None}) > 1:
+        return []
+    for tables in _proposals(reader, parts):
+        with suppress(UserError):
+            whole, *others = reader.apply(Layout(tables=tuple(tables)), is_vouched=bool(reader.book.source.options.columns))
+            if not others and whole.stated_total and not whole.discrepancy:
+                return [whole]
+    return []
+
+
+def _proposals(reader: LayoutReader, parts: dict[int, PriceSet]) -> Iterator[list[Table]]:
+    book = reader.book
+    for summary, amounts in _lists_of_sums(reader, parts):
+        waiting, tables = dict(parts), []
+        for entry in summary.reading.items:
+            if (sheet := next((sheet for sheet, part in waiting.items() if _is_entry_for(entry, part)), None)) is not None:
+                tables += _tables(waiting.pop(sheet))
+            elif entry.amount:
+                tables.append(amounts.model_copy(update={"rows": str(entry.row + 1)}))
+        if not waiting and summary.line_count > len(parts) and summary.stated_total:
+            yield from _totalled(book, tables, "the summary, with the lines of its sheets", summary.stated_total, 0, parts)
+    tables = [table for part in parts.values() for table in _tables(part)]
+    total = sum((part.total for part in parts.values() if part.total), Decimal(0))
+    leeway = max(_HALF * len(parts), rounding_allowance(sum(part.line_count for part in parts.values())))
+    yield from _totalled(book, tables, f"all {len(parts)} priced sheets, as the workbook totals them", total, leeway, parts)
+
+
+def _totalled(book: Book, tables: list[Table], name: str, total: Decimal, leeway: Decimal | int, parts: dict[int, PriceSet]) -> Iterator[list[Table]]:
+    near = [each for each in book.figures_near(total, leeway + Decimal("0.005")) if each.sheet not in parts]
+    for found in sorted(near, key=lambda each: abs(each.value - total))[:1]:
+        place = f"{found.sheet + 1}!{column_letters(found.column)}{found.row + 1}"
+        yield [table.model_copy(update={"name": name, "total": place}) for table in tables]
+
+
+def _tables(part: PriceSet) -> list[Table]:
+    assert part.evidence
+    return list(part.evidence.layout.tables)
+
+
+def _lists_of_sums(reader: LayoutReader, parts: dict[int, PriceSet]) -> Iterator[tuple[PriceSet, Table]]:
+    """Each column that has a part's total, read as a list of sums, where it adds up to a total itself."""
+    near = reader.book.figures_near(next(iter(parts.values())).total or Decimal(0), _HALF)
+    for sheet, column in sorted({(found.sheet, found.column) for found in near if found.sheet not in parts}):
+        rows = [row[:column] for row in reader.book.grids[sheet].rows if cell_at(row, column) != ""]
+        if (description := Contents(rows, ()).wordiest()) is not None:
+            table = Table(sheets=str(sheet + 1), description=as_column(description), amount=as_column(column))
+            with suppress(UserError):
+                sets = reader.apply(Layout(tables=(table,)))
+                yield from ((each, table) for each in sets if each.stated_total and not each.discrepancy)
+
+
+def _is_entry_for(entry: Item, part: PriceSet) -> bool:
+    if not (entry.amount and part.total):
+        return False
+    return abs(entry.amount - part.total) <= max(rounding_allowance(part.line_count), _HALF * (entry.amount % 1 == 0))

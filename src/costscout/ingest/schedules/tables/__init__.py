@@ -1,1 +1,0 @@
-"""Schedules in spreadsheets and delimited text."""
