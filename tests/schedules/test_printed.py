@@ -47,12 +47,11 @@ def test_long_texts_carried_sums_and_a_summary_page(read_one):
     assert [
         (line.code, line.description, line.quantity, line.amount, line.source) for line in bill.baseline().lines
     ] == [
-        ("01.010", "Oberboden abtragen", 1250, 5250, "lv.txt, page 1"),
+        ("01.010", "Oberboden abtragen Dicke 30 cm, seitlich lagern nach DIN 18300", 1250, 5250, "lv.txt, page 1"),
         ("01.020", "Rohr DN 100 mit Formstücken", 80, 2000, "lv.txt, page 1"),
         ("01.030", "Baustelle einrichten", 1, 1500, "lv.txt, page 2"),
     ]
     assert (bill.stated_total, bill.currency) == (8750, "EUR")
-    assert "seitlich lagern nach DIN 18300" in bill.concepts()[0].body
 
 
 def test_a_row_that_was_not_read_shows_in_the_total(read):
@@ -61,7 +60,7 @@ def test_a_row_that_was_not_read_shows_in_the_total(read):
 
 
 def test_bidders_side_by_side_of_whom_one_left_a_row_blank(tmp_path):
-    (tmp_path / "tab.pdf").write_bytes(b"not opened, since the caller has its text")
+    (tmp_path / "tab.pdf").write_bytes(pdf([], []))  # a scan, of which the caller has the text
     bids = read_price_sets(tmp_path / "tab.pdf", ReadOptions(), pages=[PRINTED_TABULATION])
     assert [(bid.label, bid.line_count, bid.total, bid.stated_total) for bid in bids] == [
         ("2026-14, Acme Paving", 2, 35000, 35000),
@@ -90,9 +89,12 @@ def test_rows_that_multiply_out_need_no_header(read_one):
     assert read_one(rows + "Total.............2,060.00", "bill.txt").stated_total == 2060
 
 
-def test_printed_figures_that_do_not_multiply_out_are_not_taken_for_amounts(read):
-    header = "Item  Description   Unit   Quantity   Rate   Rate\n"
-    assert read(header + "1   Trench   m   120   10.00   12.00\n2   Pit   nr   2   30.00   35.00", "rates.txt") == []
+def test_two_printed_rates_are_not_taken_for_a_rate_and_an_amount(read):
+    text = """
+Item  Description  Unit  Quantity   Rate   Rate
+1     Trench       m          120  10.00  12.00
+2     Pit          nr           2  30.00  35.00"""
+    assert [each.total for each in read(text, "rates.txt")] == [1260, 1510]
 
 
 def test_take_offs_units_ahead_of_the_text_and_a_lump_sum_without_cents(read_one):

@@ -16,7 +16,7 @@ _MEASURES = {
         "mm": "0.001 millimetre millimeter",
         "cm": "0.01 centimetre centimeter",
         "m": "1 metre meter metro lm lfm lfdm ml mb m1 linm rm rmt løpemeter linearmetre linearmeter runningmetre "
-        "linealmetre lopmeter strekkendemeter bm metrelineaire metrolineal м мп 米",
+        "linealmetre lopmeter strekkendemeter bm metrelineaire metrolineal mtr rmtr м мп 米",
         "km": "1000 kilometre kilometer",
         "inch": "0.0254 inches",
         "ft": "0.3048 lf lft linft rft foot feet linearfoot linearfeet linealfoot linealfeet",
@@ -24,7 +24,7 @@ _MEASURES = {
         "mile": "1609.344 mi",
     },
     "area": {
-        "m2": "1 sqm qm kvm mq squaremetre squaremeter sqmetre sqmeter kvadratmeter quadratmeter metrocuadrado "
+        "m2": "1 sqm sqmtr sqmt qm kvm mq squaremetre squaremeter sqmetre sqmeter kvadratmeter quadratmeter metrocuadrado "
         "metresquared vierkantemeter metersquared metrecarre metroquadro м2 平方米",
         "ha": "10000 hectare",
         "ft2": "0.09290304 sf sft sqft sqfoot sqfeet squarefoot squarefeet squareft",
@@ -33,7 +33,7 @@ _MEASURES = {
     },
     "volume": {
         "l": "0.001 litre liter ltr",
-        "m3": "1 cum cbm mc cubicmetre cubicmeter kubikkmeter kubikmeter metrocubico metrecube м3 立方米",
+        "m3": "1 cum cumtr cumt cbm mc cubicmetre cubicmeter kubikkmeter kubikmeter metrocubico metrecube м3 立方米",
         "ft3": "0.028316846592 cf cft cuft cubicfoot cubicfeet",
         "yd3": "0.764554857984 cy cyd cuyd cubicyard",
         "gal": "0.003785411784 gallon",

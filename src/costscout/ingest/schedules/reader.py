@@ -8,8 +8,8 @@ from costscout.base.errors import UserError
 from costscout.ingest.formats import EXCHANGE_SUFFIXES
 from costscout.ingest.schedules.exchange.recognition import read_exchange
 from costscout.ingest.schedules.grids.formatting.reading import add_formatting
-from costscout.ingest.schedules.grids.printed.pages import printed_grids
-from costscout.ingest.schedules.grids.printed.pieces import PrintedPage, pdf_pages
+from costscout.ingest.schedules.grids.printed.pages import may_hold_table, printed_grids
+from costscout.ingest.schedules.grids.printed.pieces import PrintedPage, pdf_pages, text_page
 from costscout.ingest.schedules.grids.text import text_grids
 from costscout.ingest.schedules.grids.workbooks import read_sheets
 from costscout.ingest.schedules.layouts.applying import LayoutReader
@@ -75,4 +75,9 @@ def open_book(source: Source) -> Book:
 
 
 def _pages(source: Source) -> Iterable[PrintedPage]:
-    return pdf_pages(source.path, source.name)
+    """A caller that has the text spares us the pages without a table. It also has that of scanned pages."""
+    if source.pages is None:
+        return pdf_pages(source.path, source.name)
+    texts = {number: text for number, text in enumerate(source.pages, 1) if may_hold_table(text)}
+    pages = pdf_pages(source.path, source.name, list(texts)) if texts else ()
+    return (page if len(page.lines) > texts[page.number].count("\n") / 4 else text_page(page.number, texts[page.number]) for page in pages)

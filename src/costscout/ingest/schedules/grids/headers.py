@@ -1,5 +1,6 @@
 """Finding the headers of a grid's tables, which may stand far down and run over several rows."""
 
+from costscout.costing.measures.units import unit_kind
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from costscout.ingest.schedules.vocabulary import ColumnRole, is_taxed, mentions
 
 SEARCHED_ROWS = 500
 
+_MOST_ROWS = 4
 _FIGURE_ROLES = {"quantity", "rate", "amount"}
 _CORE_ROLES = _FIGURE_ROLES | {"code", "description", "unit"}
 _FIELD = re.compile(r"([^\W\d][\w .]{2,24}):\s+(\S+(?: \S+)*)")
@@ -33,6 +35,10 @@ class Header:
         for row in rows[span.start : span.stop]:
             if not _numbers_columns(row):
                 titles, roles = _joined(titles, roles, [" ".join(str(cell).split()) for cell in row[:MOST_COLUMNS]])
+        # No bill has its prices ahead of its words. What stands there is the label of a total.
+        for column in range(next((c for c, role in enumerate(roles) if role and role.name == "description"), 0)):
+            if (role := roles[column]) and role.name in ("rate", "amount") and not role.exact:
+                roles[column] = None
         return cls(span, titles, roles)
 
     def title(self, column: int) -> str:
@@ -56,29 +62,59 @@ class Header:
         """How many of a schedule's columns it names; 0 for what is no schedule's header."""
         roles = [role for role in self.roles if role and role.name in _CORE_ROLES]
         names = {role.name for role in roles}
-        convincing = len(names) >= 3 or any(role.exact for role in roles)
+        convincing = len(roles) >= 3 or any(role.exact for role in roles)
         return len(names) if len(names) >= 2 and names & _FIGURE_ROLES and convincing else 0
 
 
 def find_headers(rows: Sequence[Row]) -> list[Header]:
-    """From the top. Among items, two words that we know do not make a header."""
+    """From the top."""
     headers: list[Header] = []
     for index, row in enumerate(rows):
         if len(row) < 2 or (index >= SEARCHED_ROWS and any(map(is_figure, reversed(row)))) or not is_wordy(row):
             continue
         if headers and index < headers[-1].rows.stop:
             continue
-        header = Header.of(rows, range(index, index + 1))
-        if index + 1 < len(rows) and is_wordy(rows[index + 1]):
-            lower, both = (Header.of(rows, range(start, index + 2)) for start in (index + 1, index))
-            if both.strength > lower.strength or _splits_prices(both, lower):
-                header = both if _adds_to(header, both, lower) else header
-        exact = sum(bool(role and role.exact) for role in header.roles)
-        if header.strength and (not headers or exact >= 2 or header.strength > max(2, headers[-1].strength)):
+        header = _extended(rows, Header.of(rows, range(index, index + 1)))
+        if header.strength if not headers else _begins_table(rows, header, headers[-1]):
             if any(map(_numbers_columns, rows[header.rows.stop : header.rows.stop + 1])):
                 header.rows = range(index, header.rows.stop + 1)
             headers.append(header)
     return headers
+
+
+def _extended(rows: Sequence[Row], header: Header) -> Header:
+    """With the rows below that finish its titles, and are not the table's first heading."""
+    start = header.rows.start
+    for stop in range(start + 2, min(start + _MOST_ROWS, len(rows)) + 1):
+        if not any(header.roles) or (any(cell != "" for cell in rows[stop - 1][::-1]) and not _may_go_on(rows[stop - 1])):
+            break
+        lower, both = Header.of(rows, range(stop - 1, stop)), Header.of(rows, range(start, stop))
+        if lower.strength >= max(both.strength, header.strength + 2) and _count_prices(lower) >= _count_prices(both):
+            break  # the upper row is a title
+        names = sum(bool(role or mentions(title, "part")) for title, role in zip(lower.titles, lower.roles, strict=True))
+        is_finer = names > 1 and both.strength >= header.strength and both.roles != header.roles
+        if is_finer or (both.strength > header.strength and is_wordy(rows[stop - 1])):
+            header = both
+    return header
+
+
+def _may_go_on(row: Row) -> bool:
+    filled = [cell for cell in row[:MOST_COLUMNS] if cell != ""]
+    return sum(map(is_figure, filled)) * 4 < len(filled) and not any(unit_kind(str(cell)[:9]) == "measured" for cell in filled)
+
+
+def _count_prices(header: Header) -> int:
+    return len(header.columns("rate") + header.columns("amount"))
+
+
+def _begins_table(rows: Sequence[Row], header: Header, last: Header) -> bool:
+    """Among items, two words that we know do not make a header."""
+    named = [role for role in header.roles if role]
+    if header.strength > max(2, last.strength) or (header.strength > 2 and sum(role.exact for role in named) > 1):
+        return True
+    is_apart = header.rows.start > last.rows.stop + 1 and not any(cell != "" for cell in rows[header.rows.start - 1])
+    is_whole = sum(role.exact for role in named) > 1 and header.strength >= last.strength
+    return is_whole or (is_apart and len(named) > 2 and not any(map(is_figure, rows[header.rows.start])))
 
 
 def unknown_header(rows: Sequence[Row]) -> Header:
@@ -127,20 +163,3 @@ def _joined(
     return titles, roles
 
 
-def _adds_to(upper: Header, both: Header, lower: Header) -> bool:
-    """Whether the lower row finishes the titles, and is not the table's first heading or its total."""
-    if any(len(title) > 40 for title in lower.titles) and not lower.strength:
-        return False
-    is_kept = all(new and new.name == old.name for old, new in zip(upper.roles, both.roles, strict=False) if old and old.name == "code")
-    return (both.strength > upper.strength and (is_kept or not upper.strength)) or (
-        both.strength == upper.strength and _splits_prices(both, upper) and _names_prices(lower)
-    )
-
-
-def _splits_prices(both: Header, alone: Header) -> bool:
-    """As `Material` and `Labour` do under `Rate`."""
-    return len(both.columns("rate") + both.columns("amount")) > len(alone.columns("rate") + alone.columns("amount"))
-
-
-def _names_prices(lower: Header) -> bool:
-    return sum(bool(role or mentions(title, "part")) for title, role in zip(lower.titles, lower.roles, strict=True)) > 1

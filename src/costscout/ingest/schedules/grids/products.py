@@ -75,15 +75,18 @@ def _products_in(figures: Figures) -> set[Product]:
     }
 
 
-def looks_like_item(row: Row, is_priced: bool) -> bool:
-    """Words, a unit that we know, and figures that multiply out or, in a bill without prices, a quantity."""
-    texts = [cell for cell in row[:MOST_COLUMNS] if isinstance(cell, str) and cell and not is_figure(cell)]
-    has_unit = any(unit_kind(text[:20]) for text in texts)
-    if not texts or not (figures := _figures(row)) or any(label_of(text) for text in texts if len(text) > 4):
-        return False
-    if is_priced and len(figures) > 2 and _products_in(figures):
-        return True
-    return has_unit and len(texts) > 1 and (not is_priced or len(figures) > 1)
+def looks_like_item(row: Row) -> tuple[bool, bool]:
+    """Whether the row has words and a quantity beside a unit, and whether it has words and figures that multiply out."""
+    cells = [cell for cell in row[:MOST_COLUMNS] if cell != ""]
+    texts = [cell for cell in cells if isinstance(cell, str) and not is_figure(cell)]
+    if not 0 < len(texts) < len(cells) or any(label_of(text) for text in texts if len(text) > 4):
+        return False, False
+    is_measured = len(texts) > 1 and any(
+        isinstance(unit, str) and unit_kind(unit[:20]) and figure(quantity)
+        for pair in itertools.pairwise(cells)
+        for unit, quantity in (pair, pair[::-1])
+    )
+    return is_measured, bool(_products_in(_figures(cells)))
 
 
 def deducts(sample: Sequence[Figures], listed: int, cut: int, paid: int) -> bool:

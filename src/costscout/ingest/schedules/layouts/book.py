@@ -1,5 +1,6 @@
 """All the grids of one file, and what is looked up in them more than once."""
 
+from costscout.ingest.schedules.grids.products import looks_like_item
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -33,6 +34,7 @@ class Book:
 
     def __post_init__(self) -> None:
         self._headers: dict[Grid, list[Header]] = {}
+        self._summaries: dict[int, bool] = {}
 
     def headers(self, grid: Grid) -> list[Header]:
         if grid not in self._headers:
@@ -43,6 +45,12 @@ class Book:
         """Among those that could be a total: on a cover, on a summary, above or below a table."""
         start = bisect_left(self.loose_figures, (value - within,))
         return self.loose_figures[start : bisect_left(self.loose_figures, (value + within, len(self.grids)), start)]
+
+    def is_summary(self, sheet: int) -> bool:
+        """Whether the sheet has no measured work of its own."""
+        if sheet not in self._summaries:
+            self._summaries[sheet] = not any(all(looks_like_item(row)) for row in self.grids[sheet].rows[:SEARCHED_ROWS])
+        return self._summaries[sheet]
 
     @cached_property
     def loose_figures(self) -> list[LooseFigure]:

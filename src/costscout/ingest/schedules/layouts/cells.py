@@ -47,7 +47,13 @@ class CellReader:
 
     def read(self, indices: Sequence[int]) -> list[Item]:
         """Just what the cells say."""
-        return [self._item(index) for index in indices]
+        self._faults: list[tuple[int, UserError]] = []
+        items = [self._item(index) for index in indices]
+        is_form = bool(self._pricing.rates) and not any(item.rate or item.amount for item in items)
+        for column, fault in self._faults:
+            if not (is_form and column in self._pricing.amounts):  # until it is priced, its formulas may well fail
+                raise fault
+        return items
 
     def taxes(self, items: Sequence[Item]) -> list[dict[Item, Decimal]]:
         return [{item: self._tax_at(item.row, column) for item in items if item.amount} for column in self._tax_columns]
@@ -100,6 +106,10 @@ class CellReader:
             self._read_quantity_in_words(item, row)
         if not item.unit and not item.quantity and not rate and quantity == rate:
             item.quantity = item.rate = None  # a formula was copied into the row of a sum
+        if not unit and quantity is not None and self._text_columns[2] is None:
+            opening, _, rest = description.partition(" ")
+            if rest[:1].isupper() and unit_kind(opening) in ("measured", "counted"):
+                item.unit, item.description = opening, rest  # as Spanish bills have it
         if not (item.description and item.unit):
             self._gather_label(item, row)
         if amount is None:
@@ -176,9 +186,11 @@ class CellReader:
             if unreadable and self._grid.pages:
                 item.is_garbled = True  # the fault may lie in how the page was cut into cells
             elif unreadable and text == UNCALCULATED:
-                raise self._refusal(item, column, "the formula has no stored result; open the workbook and save it")
+                problem = "the formula has no stored result; open the workbook and save it"
+                self._faults.append((column, self._refusal(item, column, problem)))
             elif unreadable:
-                raise self._refusal(item, column, f"{one_line(text, 40)!r} is not a number; correct the cell")
+                problem = f"{one_line(text, 40)!r} is not a number; correct the cell"
+                self._faults.append((column, self._refusal(item, column, problem)))
 
     def _follows_from_rate(self, item: Item) -> bool:
         return bool(self._pricing.rates) and (item.quantity is not None or item.rate is not None)

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 
 from costscout.base.text import counted, one_line
 from costscout.costing.measures.numbers import figure, is_figure, multiplies_out
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.contents import Contents, letters_in
-from costscout.ingest.schedules.grids.grid import cell_at, column_letters
+from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, cell_at, column_letters
 from costscout.ingest.schedules.grids.products import find_products, looks_like_item, sample_figures
 from costscout.ingest.schedules.items import Item
 from costscout.ingest.schedules.layouts.book import Book
@@ -28,7 +28,7 @@ _SAMPLED_LINES = 600
 class Prover:
     def __init__(self, book: Book, tables: Sequence[Columns], *, is_vouched: bool) -> None:
         self._book, self._tables, self._is_vouched = book, list(dict.fromkeys(tables)), is_vouched
-        self._unread: dict[tuple[int, ...], list[str]] = {}
+        self._unread: dict[tuple[tuple[int, ...], bool], list[str]] = {}
 
     def judge(self, prices: PriceSet) -> None:
         evidence = prices.evidence
@@ -52,7 +52,7 @@ class Prover:
         for part in sorted(evidence.stretches, key=lambda part: -len(part.rows))[:3]:
             own = set(part.rows)
             items = [item for item in sample if item.sheet == part.found.sheet and item.row in own]
-            doubts += _misnamed(part) if not self._is_vouched else []
+            doubts += _misnamed(part, is_met=is_met) if not self._is_vouched else []
             doubts += _passed_over(part, items, is_sure=evidence.multiplies or (is_met and is_priced))
         if not is_met:
             doubts += _misplaced(prices)
@@ -66,21 +66,24 @@ class Prover:
         if is_printed and is_met:
             return []
         sheets = tuple(range(len(self._book.grids)) if is_printed else {part.found.sheet for part in evidence.stretches})
-        if sheets not in self._unread:
-            self._unread[sheets] = [place for sheet in sheets for place in self._unread_on(sheet)]
-        return self._unread[sheets]
+        if (sheets, is_met) not in self._unread:
+            self._unread[sheets, is_met] = [place for sheet in sheets for place in self._unread_on(sheet, is_met=is_met)]
+        return self._unread[sheets, is_met]
 
-    def _unread_on(self, sheet: int) -> Iterator[str]:
+    def _unread_on(self, sheet: int, *, is_met: bool) -> Iterator[str]:
         grid, tables = self._book.grids[sheet], [found for found in self._tables if found.sheet == sheet]
-        read = {index for found in tables for index in found.covered}
+        read = {index for found in tables for index in chain(found.covered, found.header.rows)}
         headers = {header.rows.start: header for header in self._book.headers(grid)}
-        prices = {column for found in tables for _, pricing in found.pricings for column in pricing.amounts}
-        is_bill = True
+        # Programs keep their own notes far to the right.
+        used = (found.origin(c) for found in tables for c in chain(found.texts.values(), *(p.columns for _, p in found.pricings)))
+        width, is_bill = max(used, default=MOST_COLUMNS) + 4, not headers
         for index, row in enumerate(grid.rows):
             if header := headers.get(index):
                 is_bill = bool(header.columns("quantity")) or any(found.header.rows.start == index for found in tables)
-            if index not in read and is_bill and looks_like_item(row, bool(prices)):
-                yield grid.place(index)
+            if index not in read:
+                is_measured, multiplies = looks_like_item(row[:width])
+                if (is_measured and (multiplies or not is_met or (is_bill and bool(headers)))) or (multiplies and is_bill):
+                    yield grid.place(index)
 
 
 def _multiplies(item: Item) -> bool:
@@ -161,18 +164,19 @@ def _loose_sums(lines: Sequence[Item]) -> Iterator[str]:
             yield f"{item.place}, {one_line(item.description, 40)!r} is counted, but may be a total or a jotting."
 
 
-def _misnamed(part: Stretch) -> Iterator[str]:
-    """A header may be unknown to us or vague, but it must not say plainly that its column holds something else."""
+def _misnamed(part: Stretch, *, is_met: bool) -> Iterator[str]:
+    """A header may be unknown to us or vague, but it must not say that the figures are elsewhere."""
     header, roles = part.found.header, part.roles()
-    fitting = {"quantity": ("quantity", "amount", "measure", "code", "unit"), "rate": ("rate", "amount", "unit"), "amount": ("amount", "rate"), "unit": ("unit", "quantity", "rate")}
-    for role, allowed in fitting.items():
-        for column in roles.get(role, ()):
+    ours = {column for _, pricing in part.found.pricings for column in pricing.columns}
+    for role in FIGURE_ROLES:
+        for column in (column for column in roles.get(role, ()) if header.role(column) != role):
             said, title = header.role(column), one_line(header.title(column), 30)
-            if said not in (None, *allowed) and not (said == "measure" and mentions(title, "rate")):
-                yield f"Column {column_letters(column)} is read as the {role}, but is headed {title!r}."
-            elif said != role and role in FIGURE_ROLES and (named := [c for c in header.columns(role) if c not in roles[role]]):
-                if said and set(named) & {c for other in FIGURE_ROLES for c in roles.get(other, ())} and header.role(named[0]) == role and said in FIGURE_ROLES and named[0] in roles.get(said, ()):
-                    yield f"The headers say that the {role} and the {said} are swapped."
+            named = header.columns(role)
+            is_swapped = said in FIGURE_ROLES and not set(named).isdisjoint(roles.get(said or "", ()))
+            is_passed_over = not (is_met or said in FIGURE_ROLES) and not ours.issuperset(named) and ours.isdisjoint(named)
+            if is_swapped or is_passed_over or (said not in (None, "unit", *FIGURE_ROLES) and role != "quantity"):
+                headed = f"is headed {title!r}" if title else "has no title"
+                yield f"Column {column_letters(part.found.origin(column))} is read as the {role}, but {headed}."
 
 
 def _passed_over(part: Stretch, items: Sequence[Item], *, is_sure: bool) -> Iterator[str]:
@@ -186,13 +190,13 @@ def _passed_over(part: Stretch, items: Sequence[Item], *, is_sure: bool) -> Iter
     if better is not None and len(items) > 2 and texts.is_thin(0) and contents.wording(better) > 2 * texts.wording(0) and not contents.is_thin(better):
         yield f"Column {column_letters(better)} looks more like the descriptions than the one that was read."
     known = sum(bool(unit_kind(item.unit)) for item in items)
-    if (unit := contents.known_units()) is not None and known * 2 < sum(bool(unit_kind(str(cell_at(row, unit)))) for row in rows) > len(rows) / 2:
+    if "quantity" in roles and (unit := contents.known_units()) is not None and known * 2 < sum(bool(unit_kind(str(cell_at(row, unit)))) for row in rows) > len(rows) / 2:
         yield f"Column {column_letters(unit)} looks more like the units."
     ours = {found.origin(column) for _, pricing in found.pricings for column in pricing.columns}
     if not is_sure:
         for product, proofs in find_products(sample_figures(rows)).items():
             is_price = not any(found.header.role(column) in ("measure", "discount") for column in product)
-            is_same = set(product) <= ours or any(found.header.role(c) is None and found.header.title(c) and found.header.strength > 3 for c in product)
+            is_same = set(product) <= ours or (found.header.strength > 4 and not all(map(found.header.role, product)))
             if proofs * 3 > len(rows) and proofs > 1 and is_price and not is_same:
                 left, right, amount = map(column_letters, product)
                 yield f"Columns {left} × {right} give column {amount}, which is not how they were read."
@@ -207,5 +211,5 @@ def _misplaced(prices: PriceSet) -> Iterator[str]:
         yield f"A price could not be read on {counted(len(garbled), 'row')}: {some_of(garbled)}."
     if prices.total is not None:
         unpriced = (item for item in prices.reading.items if item.amount is None and not item.remark and item.sheet in grids)
-        if places := [item.place for item in unpriced if looks_like_item(grids[item.sheet].grid.rows[item.row], True)]:
+        if places := [item.place for item in unpriced if all(looks_like_item(grids[item.sheet].grid.rows[item.row]))]:
             yield f"Prices stand in other columns on {counted(len(places), 'row')}: {some_of(places)}."

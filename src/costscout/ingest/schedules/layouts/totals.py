@@ -1,10 +1,11 @@
 """Finding a price set's total where it does not stand below the lines: on a cover, a summary or in each row."""
 
+from costscout.ingest.schedules.rows.accounting import OtherSheets
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 from costscout.base.errors import UserError
-from costscout.costing.measures.numbers import MARKS, figure, is_figure
+from costscout.costing.measures.numbers import CENT, MARKS, figure, is_figure
 from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, cell_at
 from costscout.ingest.schedules.items import Reading, total_of
 from costscout.ingest.schedules.layouts.book import Book, LooseFigure
@@ -21,12 +22,15 @@ class Totals:
     def __init__(self, book: Book) -> None:
         self._book = book
 
-    def elsewhere(self, parts: Sequence[Stretch]) -> Callable[[Decimal], bool] | None:
-        """Says whether another sheet has this figure."""
+    def elsewhere(self, parts: Sequence[Stretch]) -> OtherSheets | None:
         own = {part.found.sheet for part in parts}
+
+        def sheets_with(value: Decimal) -> set[int]:
+            return {each.sheet for each in self._book.figures_near(value, CENT / 2)} - own
+
         if len(own) == len(self._book.grids):
             return None
-        return lambda value: any(each.sheet not in own for each in self._book.figures_near(value, Decimal("0.005")))
+        return OtherSheets(lambda value: bool(sheets_with(value)), lambda value: any(map(self._book.is_summary, sheets_with(value))))
 
     def complete(self, reading: Reading, parts: Sequence[Stretch], bidder: str) -> None:
         total = total_of(reading.items)
@@ -66,14 +70,16 @@ class Totals:
         def is_named(found: LooseFigure, names: set[tuple[str, ...]]) -> bool:
             return any(words(text) in names for text in self._texts(found))
 
+        own = {part.found.sheet for part in parts}
         for found in self._book.figures_near(total, max(_HALF, reading.leeway, rounding_allowance(len(lines)))):
+            if found.sheet not in own and not self._book.is_summary(found.sheet):
+                continue
             is_close = abs(found.value - total) <= rounding_allowance(len(lines))
             is_said = is_named(found, names) or any(map(says_sum, self._texts(found)))
             is_no_chance = len(lines) > 1 and len(found.value.normalize().as_tuple().digits) > 4 and total > 1_000
             if (found.sheet, found.row) not in lines and (is_said or is_no_chance) and (is_close or (is_said and found.value % 1 == 0)):
                 return found.value
         # A cover that lists the bids states each total, also one that the lines miss.
-        own = {part.found.sheet for part in parts}
         near = self._book.figures_near(total, abs(total) / 2) if bidder else []
         listed = {found.value for found in near if found.sheet not in own and is_named(found, {words(bidder)})}
         return listed.pop() if len(listed) == 1 else None

@@ -69,8 +69,7 @@ def _standing(sets: Sequence[PriceSet]) -> tuple[float, ...]:
     """A total that is missed may be the file's fault, so it weighs less than a doubt of the reading."""
     met = sum(each.stated_total is not None and not each.discrepancy for each in sets)
     doubted = sum(bool(each.evidence and each.evidence.doubts) for each in sets)
-    priced = any(each.total is not None for each in sets)
-    return priced, -doubted / len(sets), met / len(sets)
+    return -doubted / len(sets), met / len(sets)
 
 
 def _name(grid: Grid) -> str:
@@ -114,7 +113,7 @@ def _by_headers(book: Book, grid: Grid) -> list[Draft]:
 
 
 def _by_arithmetic(book: Book, grid: Grid) -> Draft | None:
-    header = unknown_header(grid.rows)
+    header = max(book.headers(grid), key=lambda header: header.strength, default=None) or unknown_header(grid.rows)
     return _draft(grid, header, range(header.rows.stop, len(grid.rows)), None, by_words=False)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from costscout.costing.measures.numbers import is_figure
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.contents import Contents
-from costscout.ingest.schedules.grids.grid import Grid, Row, cell_at
+from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Grid, Row, cell_at
 from costscout.ingest.schedules.grids.headers import SEARCHED_ROWS, Header
 from costscout.ingest.schedules.grids.products import sample_figures
 from costscout.ingest.schedules.layouts.columns import PriceColumns
@@ -72,7 +72,9 @@ def draft(grid: Grid, header: Header, rows: range, mapping: str | None = None, *
     sample = sample_figures(grid.rows[rows.start : rows.stop])
     figured = [row for row in body if any(map(is_figure, row))] or body
     texts = {role: column for role in TEXT_ROLES if role != "bidder" and (column := known.best(role)) is not None}
-    if "unit" not in texts and (unit := Contents(figured, ()).known_units()) is not None:
+    # Programs keep their own notes far to the right of the titles.
+    reach = max((c for c, role in enumerate(header.roles) if role and header.strength), default=MOST_COLUMNS) + 4
+    if "unit" not in texts and (unit := Contents(figured, range(reach, MOST_COLUMNS)).known_units()) is not None:
         texts["unit"] = unit
     proven = proven_pricings(sample, known, texts.get("unit"))
     pricings = complete_pricings(proven, grid.rows[max(rows.start, rows.stop - 10) : rows.stop], known, sample)
@@ -117,6 +119,7 @@ def _complete_texts(found: Draft, taken: set[int], *, is_given: bool) -> bool:
     if "unit" not in texts and (quantity := found.pricings[0].quantity) is not None:
         if (unit := contents.units_beside(quantity)) is not None and found.header.role(unit) in (None, "unit", "quantity"):
             texts["unit"] = unit
+    contents = Contents(_opening(found.grid, found.rows), taken | set(texts.values()))
     if "code" not in texts and (code := contents.codes_before(texts["description"])) not in (None, *texts.values()):
         texts["code"] = code
     return True
@@ -132,14 +135,15 @@ def if_a_schedule(found: Draft) -> Draft | None:
     if found.is_proven:
         found.needs_total = not (header.strength or units or names_price)
         return found
-    if len(items) * 50 <= len(_opening(found.grid, found.rows)):
+    if sum(cell_at(row, texts["description"]) != "" for row in items) * 50 <= len(_opening(found.grid, found.rows)):
         return None
     if not header.strength:
         is_form = found.has_quantities and not first.prices and units > max(2, len(items) / 2) and "code" in texts
         return found if is_form and not any(header.roles) else None
     exact = {role.name for role in header.roles if role and role.exact}
     evidence = found.has_quantities + ("unit" in texts) + bool(first.rates) + bool(first.amounts)
-    if evidence >= 3 or (evidence == 2 and header.strength >= 3 and (exact & {"quantity", "rate"} or (units > 2 and "code" in texts))):
+    is_plain_bill = (header.strength >= 3 and exact & {"quantity", "rate"}) or (units > 2 and "code" in texts)
+    if evidence >= 3 or (evidence == 2 and is_plain_bill):
         return found
     is_plain = all(header.roles[c] in (ColumnRole("rate", True), ColumnRole("amount", True)) for c in first.prices)
     ending = found.grid.rows[max(found.rows.start, found.rows.stop - SEARCHED_ROWS) : found.rows.stop]

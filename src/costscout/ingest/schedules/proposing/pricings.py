@@ -17,7 +17,7 @@ from costscout.ingest.schedules.vocabulary import is_taxed, mentions
 def proven_pricings(sample: Sequence[Figures], header: Header, unit: int | None) -> list[PriceColumns]:
     least = 1 if header.strength else 2
     # "No." heads a column of quantities only where no other column does.
-    no_figures = ("measure", "discount", "code") if header.columns("quantity") else ("measure",)
+    no_figures = ("measure", "discount", "code") if header.columns("quantity") else ("measure", "discount")
     products = [
         product
         for product, proofs in find_products(sample).items()

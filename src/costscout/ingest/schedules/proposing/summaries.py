@@ -1,5 +1,6 @@
 """Summary sheets: they are no prices of their own, but they show which sheets are parts of one job."""
 
+from costscout.costing.measures.units import unit_kind
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
@@ -19,13 +20,20 @@ _HALF = Decimal("0.5")
 
 
 def is_summary(sheet: int, by_sheet: BySheet, book: Book) -> bool:
-    """Whether its lines are mostly the totals of other sheets."""
+    """Whether its lines are mostly the totals of other sheets, or it is a doubtful list of sums beside a real bill."""
     own = by_sheet[sheet][0]
-    others = [sets[0] for other, sets in by_sheet.items() if other != sheet and sets and sets[0].total]
-    if own.total is None or own.line_count > 200 or any(item.quantity not in (None, 1) for item in own.reading.items):
+    others = [sets[0] for other, sets in by_sheet.items() if other != sheet and sets]
+    if _is_measured(own) or own.line_count > 200:
         return False
+    if all(each.doubts for each in by_sheet[sheet]) and any(map(_is_measured, others)):
+        return True
     entries = [item for item in own.reading.items if any(_is_entry_for(item, other) for other in others if other.line_count > 1)]
-    return sum(item.amount or 0 for item in entries) * 2 > own.total and len(entries) > 1
+    return sum(item.amount or 0 for item in entries) * 2 > (own.total or 0) and len(entries) > 1
+
+
+def _is_measured(prices: PriceSet) -> bool:
+    is_proven = prices.evidence and prices.evidence.multiplies
+    return bool(is_proven) or any(unit_kind(item.unit) in ("measured", "counted") for item in prices.reading.items)
 
 
 def whole_workbook(reader: LayoutReader, by_sheet: BySheet) -> list[PriceSet]:

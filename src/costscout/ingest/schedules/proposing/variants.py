@@ -1,5 +1,6 @@
 """Other ways to read a drafted table, for when the prover doubts the first."""
 
+from costscout.ingest.schedules.rows.labels import says_sum
 from costscout.ingest.schedules.layouts.columns import PriceColumns
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -53,8 +54,9 @@ def with_items(found: Draft) -> Draft:
     pricing, rows = found.pricings[0], found.grid.rows[found.rows.start : found.rows.stop][:1_000]
     priced = [row for row in rows if any(is_figure(cell_at(row, column)) for column in pricing.rates or pricing.prices)]
     texts = [text_at(row, found.texts["description"]) for row in priced]
+    texts = [text for text in texts if not says_sum(text)]
     is_nameless = sum(letters_in(text) < 2 for text in texts) * 2 > len(texts)
-    if not priced or not (is_nameless or len(set(texts)) * 2 <= len(texts)):
+    if not texts or not (is_nameless or len(set(texts)) * 2 <= len(texts)):
         return found
     code = found.texts.get("code", Contents(rows, pricing.columns).codes_before(1))
     if code is None or sum(cell_at(row, code) == "" for row in priced) * 2 < len(priced):

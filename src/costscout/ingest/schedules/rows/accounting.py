@@ -21,6 +21,13 @@ _MOST_COMBINED = 12
 """Of flagged rows. Among more, some set adds up to any figure by chance."""
 
 
+class OtherSheets(NamedTuple):
+    """Whether any other sheet of the file has a figure, and whether a summary has."""
+
+    state: Callable[[Decimal], bool]
+    summarise: Callable[[Decimal], bool]
+
+
 class _Assumptions(NamedTuple):
     """What a table cannot say for certain. All hold unless the stated total is met only without some of them."""
 
@@ -29,17 +36,15 @@ class _Assumptions(NamedTuple):
     trust_arithmetic: bool
 
 
-def account_for(rows: Sequence[Item], is_elsewhere: Callable[[Decimal], bool] | None = None) -> Reading:
+def account_for(rows: Sequence[Item], elsewhere: OtherSheets | None = None) -> Reading:
     """Sorts rows that hold just what their cells say. An empty row separates; a row with a remark is no line.
-
-    `is_elsewhere` says whether another sheet has a figure, which may then be the total of these rows.
     """
     _blank_empty_sums(rows)
     flag_by_words(rows)
     _flag_their_sums(rows)
     blanks = any(row.amount is None and row.rate is not None for row in rows) and any(row.amount for row in rows)
     flagged = {row: row.flag for row in rows if row.flag and not is_text(row)}
-    running, left_out = _best_totals(rows, flagged, blanks, is_elsewhere)
+    running, left_out = _best_totals(rows, flagged, blanks, elsewhere)
     reading = Reading(stated_total=running.stated_total(), tax_basis=_tax_basis(running), suspects=_suspects(running))
     if multiplied := blanks and sum(row.amount is None for row in running.lines):
         reading.notes.append(f"The amount is quantity × rate on {counted(multiplied, 'line')} where the file has none.")
@@ -67,6 +72,12 @@ def _blank_empty_sums(rows: Sequence[Item]) -> None:
         for row in rows:
             if row.amount == 0 and not (row.unit or row.quantity or row.rate):
                 row.quantity = row.rate = row.amount = None
+    # Below a total that is still to be filled in stand the form's notes and signatures.
+    last = next((n for n in reversed(range(len(rows))) if unit_kind(rows[n].unit) or rows[n].rate), len(rows))
+    sums = [n for n in range(last + 1, len(rows)) if says_sum(rows[n].description)]
+    if sums and not any(rows[n].amount for n in sums):
+        for row in (row for row in rows[sums[0] :] if not (row.unit and row.quantity)):
+            row.unit, row.quantity, row.amount = "", None, None
 
 
 def _flag_their_sums(rows: Sequence[Item]) -> None:
@@ -90,25 +101,25 @@ def _flag_their_sums(rows: Sequence[Item]) -> None:
 
 
 def _best_totals(
-    rows: Sequence[Item], flagged: dict[Item, Flag], blanks: bool, is_elsewhere: Callable[[Decimal], bool] | None
+    rows: Sequence[Item], flagged: dict[Item, Flag], blanks: bool, elsewhere: OtherSheets | None
 ) -> tuple[RunningTotals, set[Item]]:
     """The reading that meets the file's own sums, and the flagged rows that it leaves out."""
 
     def add_up(assumed: _Assumptions) -> RunningTotals:
         running = RunningTotals(rows, [_amount(row, assumed) for row in rows], assumed.trust_arithmetic)
-        if is_elsewhere:
-            running.drop_wider_totals(is_elsewhere)
+        if elsewhere:
+            running.drop_wider_totals(elsewhere.state)
         return running
 
     def is_settled(running: RunningTotals) -> bool:
-        return _reconciles(running) or (stated is None and bool(flagged and is_elsewhere and is_elsewhere(running.total)))
+        return _reconciles(running) or (stated is None and bool(flagged and elsewhere and elsewhere.summarise(running.total)))
 
     usual = {row for row, flag in flagged.items() if flag.leaves_out}
     first = add_up(_Assumptions(True, usual, True))
     stated = first.stated_total()
     if is_settled(first):
         return first, usual
-    if stated is None and (not flagged or (not is_elsewhere and all(row.unit for row in rows if row.amount))):
+    if stated is None and (not flagged or (not elsewhere and all(row.unit for row in rows if row.amount))):
         return first, usual  # there is no sum to meet
     gap = None if stated is None else stated - first.total
     open_rows: dict[Item, Flag] = {row: flag for row, flag in flagged.items() if flag is not Flag.CORRECTED}

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from costscout.costing.measures.numbers import has_digit
 from costscout.ingest.schedules.grids.grid import Grid
 from costscout.ingest.schedules.grids.headers import field_in
 from costscout.ingest.schedules.grids.printed.columns import Placer, Span, find_columns, fits
-from costscout.ingest.schedules.grids.printed.pieces import PrintedLine, PrintedPage
+from costscout.ingest.schedules.grids.printed.pieces import Piece, PrintedLine, PrintedPage, joined
 from costscout.ingest.schedules.grids.printed.rows import PrintedRow, RowMaker, as_cells
 from costscout.ingest.schedules.rows.labels import label_of
 from costscout.ingest.schedules.vocabulary import mentions, role_of
@@ -161,7 +161,15 @@ def _grid(parts: Sequence[_Part], spans: list[Span]) -> Grid:
             head.append(PrintedRow(first.page.number))
         head[-1].cells += [(placer.by_middle(piece), piece) for piece in line.pieces]
     if first.header:
-        titles = [(placer.by_middle(piece), piece) for line in first.header for piece in line.pieces]
+        titles = [title for line in first.header for piece in line.pieces for title in _titles_in(piece, placer)]
         head.append(PrintedRow(first.page.number, titles))
     body = [row for part in parts for row in maker.rows(part.page, part.body)]
     return Grid(as_cells(head, body, len(spans)), pages=[row.page for row in head + body])
+
+
+def _titles_in(piece: Piece, placer: Placer) -> list[tuple[int, Piece]]:
+    """The titles of narrow columns run together."""
+    parts = [(column, joined(list(words))) for column, words in groupby(piece.words(), placer.by_middle)]
+    are_titles = all((role := role_of(part.text)) and role.exact for _, part in parts)
+    is_one = (role := role_of(piece.text)) and role.exact
+    return parts if are_titles and not is_one else [(placer.by_middle(piece), piece)]

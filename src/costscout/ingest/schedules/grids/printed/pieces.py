@@ -211,7 +211,7 @@ def _rules(parsed: "ParsedPage") -> tuple[list[Rule], list[Rule]]:
             continue
         if abs(line.y1 - line.y2) < 1:
             across.add(Rule(round(line.y1), min(line.x1, line.x2), max(line.x1, line.x2)))
-        elif abs(line.x1 - line.x2) < 1 and (line.stroke or line.fill_color == "ff000000"):
+        elif abs(line.x1 - line.x2) < 1:
             down.add(Rule(round(line.x1), min(line.y1, line.y2), max(line.y1, line.y2)))
     return _unbroken(across, 25), _unbroken(down, 8)
 
