@@ -85,6 +85,7 @@ def dimension(unit: str) -> str | None:
     return _DIMENSIONS.get(unit_key(unit))
 
 
+@lru_cache(maxsize=20_000)
 def unit_kind(unit: str) -> Literal["lump", "counted", "measured"] | None:
     """None for a unit that we do not know. French bills write `ft` for a lump sum, so one `ft` is never divided."""
     key = unit_key(unit)

@@ -80,4 +80,7 @@ def _pages(source: Source) -> Iterable[PrintedPage]:
         return pdf_pages(source.path, source.name)
     texts = {number: text for number, text in enumerate(source.pages, 1) if may_hold_table(text)}
     pages = pdf_pages(source.path, source.name, list(texts)) if texts else ()
-    return (page if len(page.lines) > texts[page.number].count("\n") / 4 else text_page(page.number, texts[page.number]) for page in pages)
+    return (
+        page if len(page.lines) > texts[page.number].count("\n") / 4 else text_page(page.number, texts[page.number])
+        for page in pages
+    )

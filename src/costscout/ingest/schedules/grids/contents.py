@@ -1,5 +1,6 @@
 """What the cells of a table's columns look like, for where no header says what they hold."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
@@ -9,11 +10,14 @@ from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Row
 
 _LONGEST_UNIT = 10
 _LONGEST_CODE = 24
+_NO_LETTER = re.compile(r"[\W\d_]+")
+_SIGN = re.compile("[\u3000-\uffff]")
 
 
 def letters_in(text: str) -> int:
     """A Chinese or Japanese sign says as much as three letters."""
-    return sum(letter.isalpha() * (3 if letter > "\u2fff" else 1) for letter in text[:80])
+    letters = _NO_LETTER.sub("", text[:80])
+    return len(letters) if letters.isascii() else len(letters) + 2 * len(_SIGN.findall(letters))
 
 
 class Contents:
@@ -60,11 +64,14 @@ class Contents:
         return sum(map(is_figure, self.cells.get(column, ()))) * 2 > self._count
 
     def codes_before(self, description: int) -> int | None:
-        for column in reversed(range(description)):
-            cells = [str(cell) for cell in self.cells.get(column, ())]
-            if sum(len(cell) == 1 or (len(cell) < _LONGEST_CODE and bool(has_digit(cell))) for cell in cells) * 2 > len(cells):
-                return column
-        return None
+        columns = (c for c in reversed(range(description)) if self.cells.get(c))
+        return next((c for c in columns if sum(map(_is_code, self.cells[c])) * 2 > len(self.cells[c])), None)
+
+
+def _is_code(cell: Cell) -> bool:
+    text = str(cell)
+    is_quantity = " " in text and unit_kind(text.rpartition(" ")[2])
+    return len(text) == 1 or (len(text) < _LONGEST_CODE and bool(has_digit(text)) and not is_quantity)
 
 
 def _is_id(text: str) -> bool:

@@ -1,6 +1,5 @@
 """Finding the headers of a grid's tables, which may stand far down and run over several rows."""
 
-from costscout.costing.measures.units import unit_kind
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -8,6 +7,7 @@ from functools import cached_property
 from itertools import zip_longest
 
 from costscout.costing.measures.numbers import is_figure
+from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Row
 from costscout.ingest.schedules.vocabulary import ColumnRole, is_taxed, mentions, role_of
 
@@ -86,12 +86,16 @@ def _extended(rows: Sequence[Row], header: Header) -> Header:
     """With the rows below that finish its titles, and are not the table's first heading."""
     start = header.rows.start
     for stop in range(start + 2, min(start + _MOST_ROWS, len(rows)) + 1):
-        if not any(header.roles) or (any(cell != "" for cell in rows[stop - 1][::-1]) and not _may_go_on(rows[stop - 1])):
+        if not any(header.roles) or (
+            any(cell != "" for cell in rows[stop - 1][::-1]) and not _may_go_on(rows[stop - 1])
+        ):
             break
         lower, both = Header.of(rows, range(stop - 1, stop)), Header.of(rows, range(start, stop))
         if lower.strength >= max(both.strength, header.strength + 2) and _count_prices(lower) >= _count_prices(both):
             break  # the upper row is a title
-        names = sum(bool(role or mentions(title, "part")) for title, role in zip(lower.titles, lower.roles, strict=True))
+        names = sum(
+            bool(role or mentions(title, "part")) for title, role in zip(lower.titles, lower.roles, strict=True)
+        )
         is_finer = names > 1 and both.strength >= header.strength and both.roles != header.roles
         if is_finer or (both.strength > header.strength and is_wordy(rows[stop - 1])):
             header = both
@@ -100,7 +104,9 @@ def _extended(rows: Sequence[Row], header: Header) -> Header:
 
 def _may_go_on(row: Row) -> bool:
     filled = [cell for cell in row[:MOST_COLUMNS] if cell != ""]
-    return sum(map(is_figure, filled)) * 4 < len(filled) and not any(unit_kind(str(cell)[:9]) == "measured" for cell in filled)
+    return sum(map(is_figure, filled)) * 4 < len(filled) and not any(
+        unit_kind(str(cell)[:9]) == "measured" for cell in filled
+    )
 
 
 def _count_prices(header: Header) -> int:
@@ -150,7 +156,8 @@ def _numbers_columns(row: Row) -> bool:
 def _joined(
     upper: list[str], known: list[ColumnRole | None], lower: list[str]
 ) -> tuple[list[str], list[ColumnRole | None]]:
-    titles, roles = [], []
+    titles: list[str] = []
+    roles: list[ColumnRole | None] = []
     spanning = ""
     for top, bottom in zip_longest(upper, lower, fillvalue=""):
         # A merged cell has its text in the first of its columns only.
@@ -161,5 +168,3 @@ def _joined(
             role = ColumnRole("rate", exact=False) if bottom else role
         roles.append(role or role_of(bottom) or (known[len(roles)] if top else None))
     return titles, roles
-
-

@@ -76,7 +76,7 @@ def _products_in(figures: Figures) -> set[Product]:
 
 
 def looks_like_item(row: Row) -> tuple[bool, bool]:
-    """Whether the row has words and a quantity beside a unit, and whether it has words and figures that multiply out."""
+    """Whether a row with words has a quantity beside a unit, and whether it has figures that multiply out."""
     cells = [cell for cell in row[:MOST_COLUMNS] if cell != ""]
     texts = [cell for cell in cells if isinstance(cell, str) and not is_figure(cell)]
     if not 0 < len(texts) < len(cells) or any(label_of(text) for text in texts if len(text) > 4):

@@ -48,13 +48,17 @@ class LayoutReader:
                 groups = found.groups()
                 for each, pricing in found.pricings:
                     for group, rows in groups.items():
-                        key = _Key(table.name, group.contract or contract, label_from(group.bidder, each.name) or bidder)
+                        key = _Key(
+                            table.name, group.contract or contract, label_from(group.bidder, each.name) or bidder
+                        )
                         stretches[key].append(Stretch(found, pricing, rows, each.total or table.total))
         by_contract: defaultdict[tuple[str, str], list[PriceSet]] = defaultdict(list)
         for key, parts in stretches.items():
             if (price_set := self._price_set(key, parts, layout)).reading.items:
                 by_contract[key.name, key.contract].append(price_set)
-        prover = Prover(self.book, [part.found for parts in stretches.values() for part in parts], is_vouched=is_vouched)
+        prover = Prover(
+            self.book, [part.found for parts in stretches.values() for part in parts], is_vouched=is_vouched
+        )
         price_sets = []
         for bids in by_contract.values():
             # Spare columns for more bidders are no price sets.
@@ -73,7 +77,9 @@ class LayoutReader:
 
     def _price_set(self, key: _Key, parts: list[Stretch], layout: Layout) -> PriceSet:
         # The sums of one printed bill run through all its pages, and those of a sheet end with it.
-        by_sheet = [list(run) for _, run in groupby(parts, lambda part: bool(part.found.grid.pages) or -part.found.sheet - 1)]
+        by_sheet = [
+            list(run) for _, run in groupby(parts, lambda part: bool(part.found.grid.pages) or -part.found.sheet - 1)
+        ]
         readings = [self._reading(run) for run in by_sheet]
         reading = _joined(readings, [run[0].found.grid.sheet for run in by_sheet])
         self._totals.complete(reading, parts, key.bidder)
@@ -117,7 +123,9 @@ def _joined(readings: Sequence[Reading], sheets: Sequence[str | None]) -> Readin
         return whole
     currencies = {reading.currency for reading in readings} - {None}
     if len(currencies) > 1:
-        raise UserError(f"the sheets have prices in {' and '.join(sorted(map(str, currencies)))}: convert them to one currency")
+        raise UserError(
+            f"the sheets have prices in {' and '.join(sorted(map(str, currencies)))}: convert them to one currency"
+        )
     totals = [reading.stated_total for reading in readings if reading.stated_total is not None]
     whole = Reading(currency=next(iter(currencies), None), price_date=whole.price_date, tax_basis=whole.tax_basis)
     whole.stated_total = sum(totals, Decimal(0)) if len(totals) == len(readings) else None

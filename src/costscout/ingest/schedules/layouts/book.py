@@ -1,6 +1,5 @@
 """All the grids of one file, and what is looked up in them more than once."""
 
-from costscout.ingest.schedules.grids.products import looks_like_item
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.formatting.sheets import StruckFigure, StruckText
 from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Grid
 from costscout.ingest.schedules.grids.headers import SEARCHED_ROWS, Header, find_headers
+from costscout.ingest.schedules.grids.products import looks_like_item
 from costscout.ingest.schedules.source import Source
 
 _LAST_ROWS = 60
@@ -49,7 +49,9 @@ class Book:
     def is_summary(self, sheet: int) -> bool:
         """Whether the sheet has no measured work of its own."""
         if sheet not in self._summaries:
-            self._summaries[sheet] = not any(all(looks_like_item(row)) for row in self.grids[sheet].rows[:SEARCHED_ROWS])
+            self._summaries[sheet] = not any(
+                all(looks_like_item(row)) for row in self.grids[sheet].rows[:SEARCHED_ROWS]
+            )
         return self._summaries[sheet]
 
     @cached_property
@@ -61,7 +63,9 @@ def _loose(sheet: int, grid: Grid) -> Iterator[LooseFigure]:
     count = len(grid.rows)
     for index in {*range(min(count, SEARCHED_ROWS)), *range(max(count - _LAST_ROWS, 0), count)}:
         row = grid.rows[index][:MOST_COLUMNS]
-        if any(isinstance(cell, str) and 0 < len(cell) < 12 and unit_kind(cell) in ("measured", "counted") for cell in row):
+        if any(
+            isinstance(cell, str) and 0 < len(cell) < 12 and unit_kind(cell) in ("measured", "counted") for cell in row
+        ):
             continue
         for column, cell in enumerate(row):
             if cell != "" and is_figure(cell) and not isinstance(cell, StruckText | StruckFigure):

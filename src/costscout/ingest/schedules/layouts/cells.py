@@ -36,7 +36,9 @@ class CellReader:
         self._text_columns = [found.texts.get(role) for role in ("code", "description", "unit", "section")]
         taken = {*map(found.origin, found.texts.values()), *(c for _, each in found.pricings for c in each.columns)}
         self._unknown_columns = [c for c, role in enumerate(header.roles) if role is None and c not in taken]
-        self._remark_columns = [c for c in range(len(header.roles)) if header.role(c) in (None, "text") and c not in taken]
+        self._remark_columns = [
+            c for c in range(len(header.roles)) if header.role(c) in (None, "text") and c not in taken
+        ]
         self._tick_columns = [c for c in self._remark_columns if flag_in(header.title(c)) is Flag.OPTIONAL]
         self._tax_columns = [c for c, title in enumerate(header.titles) if c not in pricing.columns and is_taxed(title)]
         self._strikes = Strikes(found, pricing)
@@ -228,4 +230,6 @@ class CellReader:
             )
 
     def _refusal(self, item: Item, column: int, problem: str) -> UserError:
-        return UserError(f"{self._source.name}, {item.place}, column {column_letters(self._found.origin(column))}: {problem}")
+        return UserError(
+            f"{self._source.name}, {item.place}, column {column_letters(self._found.origin(column))}: {problem}"
+        )

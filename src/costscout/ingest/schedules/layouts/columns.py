@@ -111,7 +111,9 @@ class _Compiler:
         roles.setdefault("description", roles.get("text", ""))
         if roles.get("text") == roles["description"]:
             del roles["text"]
-        found.texts = {role: self._column(text, is_own=bool(table.item) and role == "description") for role, text in roles.items()}
+        found.texts = {
+            role: self._column(text, is_own=bool(table.item) and role == "description") for role, text in roles.items()
+        }
         for each in table.bidders():
             quantity = self._column(each.quantity) if each.quantity else None
             found.pricings.append((each, PriceColumns(quantity, self._shares(each.rate), self._shares(each.amount))))
@@ -159,7 +161,11 @@ class _Compiler:
         """Fills in the item's priced rows, and gives the rows that are left to read."""
         found, rows = self._found, self._found.grid.rows
         description, bidder = found.texts["description"], found.texts.get("bidder")
-        rates = [column for _, each in found.pricings for column in (each.prices if bidder is not None else each.rates or each.amounts)]
+        rates = [
+            column
+            for _, each in found.pricings
+            for column in (each.prices if bidder is not None else each.rates or each.amounts)
+        ]
         priced = [index for index in block if any(is_figure(cell_at(rows[index], column)) for column in rates)]
         if not priced or cell_at(rows[block[0]], description) == "":
             return block

@@ -58,7 +58,11 @@ class Evidence:
         rows = [item.row for item in items if item.sheet == found.sheet and item.row in own]
         rows = rows[: _SAMPLE_LINES - 1] + rows[_SAMPLE_LINES - 1 :][-1:]
         shown = [
-            [role, found.header.title(found.origin(column)), *(text_at(found.grid.rows[index], column) for index in rows)]
+            [
+                role,
+                found.header.title(found.origin(column)),
+                *(text_at(found.grid.rows[index], column) for index in rows),
+            ]
             for role, columns in self.main.roles().items()
             for column in columns
         ]

@@ -18,7 +18,9 @@ TEXT_ROLES = ("code", "description", "unit", "text", "section", "contract", "bid
 FIGURE_ROLES = ("quantity", "rate", "amount")
 
 _MOST_BYTES = 1 << 20
-_COLUMN = re.compile(r"(?P<filled>\^)?(?P<negated>-)?(?P<columns>[A-Z]{1,3}(?:\+[A-Z]{1,3}){0,15})(?:~(?P<pattern>.{1,200}))?")
+_COLUMN = re.compile(
+    r"(?P<filled>\^)?(?P<negated>-)?(?P<columns>[A-Z]{1,3}(?:\+[A-Z]{1,3}){0,15})(?:~(?P<pattern>.{1,200}))?"
+)
 _RANGE = re.compile(r"([1-9]\d{0,7})(-([1-9]\d{0,7})?)?")
 _CELL = re.compile(r"(?:([1-9]\d{0,4})!)?([A-Z]{1,3})([1-9]\d{0,7})?")
 

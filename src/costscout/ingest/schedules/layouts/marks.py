@@ -65,9 +65,9 @@ def choose_marks(found: Columns, pricing: PriceColumns, source: Source, currency
     best, runner_up, *_ = sorted(scores, key=scores.__getitem__, reverse=True)
     if scores[best] == scores[runner_up]:
         column = open_columns[0]
-        cell = body[doubtful[column]][column]
+        cell, place = body[doubtful[column]][column], grid.place(found.rows[doubtful[column]])
         raise UserError(
-            f"{source.name}, {grid.place(found.rows[doubtful[column]])}, column {column_letters(found.origin(column))}: "
+            f"{source.name}, {place}, column {column_letters(found.origin(column))}: "
             f"{cell!r} may mean {figure(cell, '.')} or {figure(cell, ',')}, and nothing in the file tells which. "
             "Say whether the decimal mark is a point or a comma",
             options=["decimal"],

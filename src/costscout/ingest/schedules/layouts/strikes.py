@@ -47,11 +47,7 @@ class Strikes:
             for column in range(min(self._pricing.columns), max(len(rows[index]) for index in struck))
             if column not in taken
             and (header.role(column) in ("quantity", "rate", "amount") or not header.title(column))
-            and not any(
-                is_figure(cell_at(rows[index], column))
-                for index in self._found.rows
-                if index not in struck
-            )
+            and not any(is_figure(cell_at(rows[index], column)) for index in self._found.rows if index not in struck)
         ]
 
 

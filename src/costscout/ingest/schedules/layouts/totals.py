@@ -1,7 +1,6 @@
 """Finding a price set's total where it does not stand below the lines: on a cover, a summary or in each row."""
 
-from costscout.ingest.schedules.rows.accounting import OtherSheets
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 
 from costscout.base.errors import UserError
@@ -12,6 +11,7 @@ from costscout.ingest.schedules.layouts.book import Book, LooseFigure
 from costscout.ingest.schedules.layouts.evidence import Stretch
 from costscout.ingest.schedules.layouts.layout import parse_place
 from costscout.ingest.schedules.reconciling import rounding_allowance
+from costscout.ingest.schedules.rows.accounting import OtherSheets
 from costscout.ingest.schedules.rows.labels import says_sum
 from costscout.ingest.schedules.vocabulary import words
 
@@ -30,11 +30,15 @@ class Totals:
 
         if len(own) == len(self._book.grids):
             return None
-        return OtherSheets(lambda value: bool(sheets_with(value)), lambda value: any(map(self._book.is_summary, sheets_with(value))))
+        return OtherSheets(
+            lambda value: bool(sheets_with(value)), lambda value: any(map(self._book.is_summary, sheets_with(value)))
+        )
 
     def complete(self, reading: Reading, parts: Sequence[Stretch], bidder: str) -> None:
         total = total_of(reading.items)
-        named = {(part.total, parse_place(part.total)[0] is None and part.found.sheet): part for part in parts if part.total}
+        named = {
+            (part.total, parse_place(part.total)[0] is None and part.found.sheet): part for part in parts if part.total
+        }
         if named:
             reading.stated_total = sum((self._at(part, total) for part in named.values()), Decimal(0))
         elif reading.stated_total is None and total:
@@ -44,10 +48,18 @@ class Totals:
         assert part.total
         sheet, column, row = parse_place(part.total)
         grids = self._book.grids[part.found.sheet if sheet is None else sheet :][:1]
-        rows = (grid.rows[index] for grid in grids for index in (part.rows if row is None else [row]) if index < len(grid.rows))
+        rows = (
+            grid.rows[index]
+            for grid in grids
+            for index in (part.rows if row is None else [row])
+            if index < len(grid.rows)
+        )
         cell = next((cell for each in rows if is_figure(cell := cell_at(each, column))), "")
         if not (values := [value for mark in MARKS if (value := figure(cell, mark)) is not None]):
-            raise UserError(f"{self._book.source.name} has no figure at {part.total}, where the layout has its total", options=["layout"])
+            raise UserError(
+                f"{self._book.source.name} has no figure at {part.total}, where the layout has its total",
+                options=["layout"],
+            )
         return min(values, key=lambda value: abs(value - total))
 
     def _repeated(self, part: Stretch, total: Decimal) -> Decimal | None:
@@ -58,8 +70,12 @@ class Totals:
         for column, cell in enumerate(rows[part.rows[0]][:MOST_COLUMNS]):
             if column not in part.pricing.columns and (value := figure(cell)):
                 is_met = abs(value - total) <= rounding_allowance(len(part.rows))
-                is_named = header.role(column) == "amount" and says_sum(header.title(column)) and _is_about(value, total)
-                if (is_met or (is_named and "bidder" not in part.found.texts)) and all(cell_at(rows[i], column) == cell for i in part.rows):
+                is_named = (
+                    header.role(column) == "amount" and says_sum(header.title(column)) and _is_about(value, total)
+                )
+                if (is_met or (is_named and "bidder" not in part.found.texts)) and all(
+                    cell_at(rows[i], column) == cell for i in part.rows
+                ):
                     return value
         return None
 
@@ -77,7 +93,11 @@ class Totals:
             is_close = abs(found.value - total) <= rounding_allowance(len(lines))
             is_said = is_named(found, names) or any(map(says_sum, self._texts(found)))
             is_no_chance = len(lines) > 1 and len(found.value.normalize().as_tuple().digits) > 4 and total > 1_000
-            if (found.sheet, found.row) not in lines and (is_said or is_no_chance) and (is_close or (is_said and found.value % 1 == 0)):
+            if (
+                (found.sheet, found.row) not in lines
+                and (is_said or is_no_chance)
+                and (is_close or (is_said and found.value % 1 == 0))
+            ):
                 return found.value
         # A cover that lists the bids states each total, also one that the lines miss.
         near = self._book.figures_near(total, abs(total) / 2) if bidder else []

@@ -37,7 +37,10 @@ def find_price_sets(book: Book) -> list[PriceSet]:
         raise errors[0]
     price_sets += whole_workbook(reader, by_sheet)
     for price_set in price_sets:
-        price_set.reading.closing_notes = [*price_set.reading.closing_notes, *(f"A sheet was not read: {each}." for each in errors)]
+        price_set.reading.closing_notes = [
+            *price_set.reading.closing_notes,
+            *(f"A sheet was not read: {each}." for each in errors),
+        ]
     return price_sets
 
 
@@ -90,7 +93,7 @@ def _proposals(book: Book, sheets: Sequence[int]) -> Iterator[_Proposal]:
     if len(first) <= 3:
         for position, (sheet, found) in enumerate(first):
             yield from ([*first[:position], (sheet, other), *first[position + 1 :]] for other in variants(found))
-    yield _bills_only([(sheet, found) for sheet in sheets if (found := _by_arithmetic(book, book.grids[sheet]))])
+    yield _bills_only([(sheet, each) for sheet in sheets if (each := _by_arithmetic(book, book.grids[sheet]))])
 
 
 def _bills_only(proposal: _Proposal) -> _Proposal:

@@ -47,7 +47,12 @@ class Draft:
     def table(self, sheet: int, name: str) -> Table:
         names = [self.bidder] if len(self.pricings) == 1 else name_pricings(self.grid, self.header, self.pricings)
         bidders = [
-            Bidder(name=name, quantity=as_column(each.quantity), rate=as_column(*each.rates), amount=as_column(*each.amounts))
+            Bidder(
+                name=name,
+                quantity=as_column(each.quantity),
+                rate=as_column(*each.rates),
+                amount=as_column(*each.amounts),
+            )
             for name, each in zip(names, self.pricings, strict=True)
         ]
         last = "" if self.rows.stop == len(self.grid.rows) else self.rows.stop
@@ -66,7 +71,9 @@ def _opening(grid: Grid, rows: range) -> list[Row]:
     return grid.rows[rows.start : min(rows.stop, rows.start + 2 * SEARCHED_ROWS)]
 
 
-def draft(grid: Grid, header: Header, rows: range, mapping: str | None = None, *, by_words: bool = True) -> Draft | None:
+def draft(
+    grid: Grid, header: Header, rows: range, mapping: str | None = None, *, by_words: bool = True
+) -> Draft | None:
     """Without `by_words`, the header is only shown, and arithmetic and the look of the cells decide."""
     known, body = header if by_words else Header(), _opening(grid, rows)
     sample = sample_figures(grid.rows[rows.start : rows.stop])
@@ -85,11 +92,15 @@ def draft(grid: Grid, header: Header, rows: range, mapping: str | None = None, *
     if not pricings:
         return None
     taken = {column for pricing in pricings for column in pricing.columns}
-    found = Draft(grid, header, rows, {role: c for role, c in texts.items() if c not in taken}, pricings, is_proven=bool(proven))
+    found = Draft(
+        grid, header, rows, {role: c for role, c in texts.items() if c not in taken}, pricings, is_proven=bool(proven)
+    )
     return found if _complete_texts(found, taken, is_given=bool(mapping and "description" in mapping.lower())) else None
 
 
-def _beside_units(pricings: list[PriceColumns], texts: dict[str, int], body: Sequence[Row], header: Header) -> list[PriceColumns]:
+def _beside_units(
+    pricings: list[PriceColumns], texts: dict[str, int], body: Sequence[Row], header: Header
+) -> list[PriceColumns]:
     """Where no title names them, the quantities stand beside the units."""
     unit, prices = texts["unit"], {column for pricing in pricings for column in pricing.prices}
     contents = Contents([row for row in body if unit_kind(str(cell_at(row, unit))[:20])], {*prices, *texts.values()})
@@ -106,7 +117,9 @@ def _complete_texts(found: Draft, taken: set[int], *, is_given: bool) -> bool:
     contents = Contents(items, taken | others)
     named = [column for column in found.header.columns("description") if column not in taken | others]
     if "description" in texts and not is_given and len(named) > 1:
-        texts["description"] = max(named, key=lambda column: (not contents.is_thin(column), column == texts["description"]))
+        texts["description"] = max(
+            named, key=lambda column: (not contents.is_thin(column), column == texts["description"])
+        )
     if "description" not in texts:
         description = contents.wordiest()
         if description is None:
@@ -115,13 +128,13 @@ def _complete_texts(found: Draft, taken: set[int], *, is_given: bool) -> bool:
             return False
         found.texts = texts = {role: c for role, c in texts.items() if c != description or not contents.wording(c)}
         texts["description"] = description
-    contents = Contents(items, taken | set(texts.values()))
-    if "unit" not in texts and (quantity := found.pricings[0].quantity) is not None:
-        if (unit := contents.units_beside(quantity)) is not None and found.header.role(unit) in (None, "unit", "quantity"):
-            texts["unit"] = unit
-    contents = Contents(_opening(found.grid, found.rows), taken | set(texts.values()))
-    if "code" not in texts and (code := contents.codes_before(texts["description"])) not in (None, *texts.values()):
-        texts["code"] = code
+    taken, quantity = taken | set(texts.values()), found.pricings[0].quantity
+    unit = None if "unit" in texts or quantity is None else Contents(items, taken).units_beside(quantity)
+    if unit is not None and found.header.role(unit) in (None, "unit", "quantity"):
+        texts["unit"] = unit
+    if "code" not in texts:
+        code = Contents(_opening(found.grid, found.rows), taken | {unit}).codes_before(texts["description"])
+        texts |= {} if code is None else {"code": code}
     return True
 
 

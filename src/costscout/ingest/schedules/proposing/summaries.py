@@ -1,11 +1,11 @@
 """Summary sheets: they are no prices of their own, but they show which sheets are parts of one job."""
 
-from costscout.costing.measures.units import unit_kind
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
 
 from costscout.base.errors import UserError
+from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.contents import Contents
 from costscout.ingest.schedules.grids.grid import cell_at, column_letters
 from costscout.ingest.schedules.items import Item
@@ -27,7 +27,11 @@ def is_summary(sheet: int, by_sheet: BySheet, book: Book) -> bool:
         return False
     if all(each.doubts for each in by_sheet[sheet]) and any(map(_is_measured, others)):
         return True
-    entries = [item for item in own.reading.items if any(_is_entry_for(item, other) for other in others if other.line_count > 1)]
+    entries = [
+        item
+        for item in own.reading.items
+        if any(_is_entry_for(item, other) for other in others if other.line_count > 1)
+    ]
     return sum(item.amount or 0 for item in entries) * 2 > (own.total or 0) and len(entries) > 1
 
 
@@ -38,12 +42,18 @@ def _is_measured(prices: PriceSet) -> bool:
 
 def whole_workbook(reader: LayoutReader, by_sheet: BySheet) -> list[PriceSet]:
     """One more price set where the sheets are parts of one job, which only a total in the workbook itself can show."""
-    parts = {sheet: sets[0] for sheet, sets in by_sheet.items() if len(sets) == 1 and sets[0].total and any(item.unit for item in sets[0].reading.items)}
+    parts = {
+        sheet: sets[0]
+        for sheet, sets in by_sheet.items()
+        if len(sets) == 1 and sets[0].total and any(item.unit for item in sets[0].reading.items)
+    }
     if len(parts) < 2 or len({part.currency for part in parts.values()} - {None}) > 1:
         return []
     for tables in _proposals(reader, parts):
         with suppress(UserError):
-            whole, *others = reader.apply(Layout(tables=tuple(tables)), is_vouched=bool(reader.book.source.options.columns))
+            whole, *others = reader.apply(
+                Layout(tables=tuple(tables)), is_vouched=bool(reader.book.source.options.columns)
+            )
             if not others and whole.stated_total and not whole.discrepancy:
                 return [whole]
     return []
@@ -54,19 +64,27 @@ def _proposals(reader: LayoutReader, parts: dict[int, PriceSet]) -> Iterator[lis
     for summary, amounts in _lists_of_sums(reader, parts):
         waiting, tables = dict(parts), []
         for entry in summary.reading.items:
-            if (sheet := next((sheet for sheet, part in waiting.items() if _is_entry_for(entry, part)), None)) is not None:
+            if (
+                sheet := next((sheet for sheet, part in waiting.items() if _is_entry_for(entry, part)), None)
+            ) is not None:
                 tables += _tables(waiting.pop(sheet))
             elif entry.amount:
                 tables.append(amounts.model_copy(update={"rows": str(entry.row + 1)}))
         if not waiting and summary.line_count > len(parts) and summary.stated_total:
-            yield from _totalled(book, tables, "the summary, with the lines of its sheets", summary.stated_total, 0, parts)
+            yield from _totalled(
+                book, tables, "the summary, with the lines of its sheets", summary.stated_total, 0, parts
+            )
     tables = [table for part in parts.values() for table in _tables(part)]
     total = sum((part.total for part in parts.values() if part.total), Decimal(0))
     leeway = max(_HALF * len(parts), rounding_allowance(sum(part.line_count for part in parts.values())))
-    yield from _totalled(book, tables, f"all {len(parts)} priced sheets, as the workbook totals them", total, leeway, parts)
+    yield from _totalled(
+        book, tables, f"all {len(parts)} priced sheets, as the workbook totals them", total, leeway, parts
+    )
 
 
-def _totalled(book: Book, tables: list[Table], name: str, total: Decimal, leeway: Decimal | int, parts: dict[int, PriceSet]) -> Iterator[list[Table]]:
+def _totalled(
+    book: Book, tables: list[Table], name: str, total: Decimal, leeway: Decimal | int, parts: dict[int, PriceSet]
+) -> Iterator[list[Table]]:
     near = [each for each in book.figures_near(total, leeway + Decimal("0.005")) if each.sheet not in parts]
     for found in sorted(near, key=lambda each: abs(each.value - total))[:1]:
         place = f"{found.sheet + 1}!{column_letters(found.column)}{found.row + 1}"

@@ -1,14 +1,15 @@
 """Other ways to read a drafted table, for when the prover doubts the first."""
 
-from costscout.ingest.schedules.rows.labels import says_sum
-from costscout.ingest.schedules.layouts.columns import PriceColumns
+from itertools import pairwise
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from costscout.costing.measures.numbers import is_figure
 from costscout.ingest.schedules.grids.contents import Contents, letters_in
 from costscout.ingest.schedules.grids.grid import Row, cell_at, text_at
+from costscout.ingest.schedules.layouts.columns import PriceColumns
 from costscout.ingest.schedules.proposing.drafts import Draft
+from costscout.ingest.schedules.rows.labels import says_sum
 
 _MOST_BIDDERS = 60
 
@@ -22,7 +23,11 @@ def with_its_parties(found: Draft) -> Draft:
     pricing, description = found.pricings[0], found.texts["description"]
     taken = {*pricing.columns, *found.texts.values()} - {description if found.item is not None else None}
     contents = Contents(found.items(), taken)
-    wordy = [c for c in sorted(contents.cells) if 1 < len(set(contents.cells[c])) <= _MOST_BIDDERS and contents.wording(c) > 8]
+    wordy = [
+        c
+        for c in sorted(contents.cells)
+        if 1 < len(set(contents.cells[c])) <= _MOST_BIDDERS and contents.wording(c) > 8
+    ]
     for column in named + [column for column in wordy if column not in named]:
         offers = _offers(rows if column in named else rows[:1_000], found, column)
         work, prices = {offer[:3] for offer in offers}, {(*offer[:3], offer[4]) for offer in offers}
@@ -35,11 +40,13 @@ def with_its_parties(found: Draft) -> Draft:
 
 def _offers(rows: Sequence[Row], found: Draft, bidder: int) -> set[tuple[object, ...]]:
     """The contract, item, quantity, bidder and price of each priced row."""
-    pricing, offers = found.pricings[0], set()
+    pricing, offers = found.pricings[0], set[tuple[object, ...]]()
     columns = found.texts.get("contract"), found.texts["description"] if found.item is None else found.item, bidder
     contract = item = name = ""
     for row in rows:
-        contract, item, name = (text_at(row, column) or last for column, last in zip(columns, (contract, item, name), strict=True))
+        contract, item, name = (
+            text_at(row, column) or last for column, last in zip(columns, (contract, item, name), strict=True)
+        )
         if is_figure(price := cell_at(row, pricing.prices[-1])):
             offers.add((contract, item, found.item is None and cell_at(row, pricing.quantity), name, price))
     return offers
@@ -82,9 +89,13 @@ def variants(found: Draft) -> Iterator[Draft]:
     if found.has_quantities and not any(each.rates for each in found.pricings):
         yield replace(found, pricings=[PriceColumns(each.quantity, rates=each.amounts) for each in found.pricings])
     if "contract" not in texts:
-        runs = [c for c, cells in sorted(contents.cells.items()) if 1 < len(set(cells)) == _count_runs(cells) <= len(cells) / 2]
+        runs = [
+            c
+            for c, cells in sorted(contents.cells.items())
+            if 1 < len(set(cells)) == _count_runs(cells) <= len(cells) / 2
+        ]
         yield from (with_its_parties(replace(found, texts=texts | {"contract": column})) for column in runs[:2])
 
 
 def _count_runs(cells: Sequence[object]) -> int:
-    return 1 + sum(before != after for before, after in zip(cells, cells[1:], strict=False))
+    return 1 + sum(before != after for before, after in pairwise(cells))

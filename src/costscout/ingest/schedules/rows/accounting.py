@@ -37,8 +37,7 @@ class _Assumptions(NamedTuple):
 
 
 def account_for(rows: Sequence[Item], elsewhere: OtherSheets | None = None) -> Reading:
-    """Sorts rows that hold just what their cells say. An empty row separates; a row with a remark is no line.
-    """
+    """Sorts rows that hold just what their cells say. An empty row separates; a row with a remark is no line."""
     _blank_empty_sums(rows)
     flag_by_words(rows)
     _flag_their_sums(rows)
@@ -112,7 +111,9 @@ def _best_totals(
         return running
 
     def is_settled(running: RunningTotals) -> bool:
-        return _reconciles(running) or (stated is None and bool(flagged and elsewhere and elsewhere.summarise(running.total)))
+        return _reconciles(running) or (
+            stated is None and bool(flagged and elsewhere and elsewhere.summarise(running.total))
+        )
 
     usual = {row for row, flag in flagged.items() if flag.leaves_out}
     first = add_up(_Assumptions(True, usual, True))

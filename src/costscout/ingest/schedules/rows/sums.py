@@ -96,6 +96,7 @@ class RunningTotals:
         self._chapter_starts: dict[Words, int] = {}
         self._chapter_codes: set[str | None] = set()
         self._summed: set[Decimal] = set()
+        self._restated: Sum | None = None  # the sum of all, given again although lines have come between
         self._tax: Decimal | None = None  # since the last line
         if self.trust_arithmetic:
             self._find_headings_with_totals()
@@ -118,6 +119,8 @@ class RunningTotals:
             return final[-1].amount
         if (opening := self.sums[:1]) and opening[0].stop == 0 and (final or opening[0].amount == self.total):
             return opening[0].amount
+        if self._restated and self._restated.stop == count:
+            return self._restated.amount
         wrong = {s.stop: s.error for s in reversed(self.sums) if s.error}
         return self.total + sum(wrong.values()) if wrong else None
 
@@ -231,6 +234,8 @@ class RunningTotals:
                 self.inferred.append(row)
             return self._record(Sum(row, amount, start, count))
         if amount in self._summed and (is_named_sum or (follows_sum and self._may_be_in_summary(row))):
+            if (last := self.sums[-1:]) and last[0].start == 0 and last[0].amount == amount and label is not None:
+                self._restated = last[0]._replace(stop=count)
             return Kind.SUM
         if self.trust_arithmetic and self._summarises_chapter(row, amount):
             return Kind.SUM

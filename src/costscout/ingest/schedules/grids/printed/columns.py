@@ -119,7 +119,8 @@ class Placer:
         elif self.spans[last].left > piece.right - 2 and last == first + 1:
             return [(first, piece)]
         *words, end = piece.words()
-        if words and self.by_middle(end) > first and (end.is_figure or unit_kind(end.text)):
-            if abs(self.spans[self.by_middle(end)].right - end.right) < 6:
-                return [*self.place(joined(words)), (self.by_middle(end), end)]
+        column = self.by_middle(end)
+        is_aligned = column > first and abs(self.spans[column].right - end.right) < 6
+        if words and is_aligned and (end.is_figure or unit_kind(end.text)):
+            return [*self.place(joined(words)), (column, end)]
         return [(first, piece)]

@@ -49,6 +49,8 @@ def printed_grids(pages: Iterable[PrintedPage]) -> list[Grid]:
     spans: list[Span] | None = None  # of the last table, once they are needed
     for part in (part for page in _without_margins(list(pages)) for part in _parts(page)):
         if tables and not part.header:
+            head = {_DIGITS.sub("", line.text) for line in tables[-1][0].above}
+            part.body = [line for line in part.body if ":" not in line.text or _DIGITS.sub("", line.text) not in head]
             spans = spans or _columns(tables[-1])
             goes_on = fits(spans, part.body) if spans else bool(tables[-1][0].header)
         else:
@@ -106,7 +108,9 @@ def _is_priced(line: PrintedLine) -> bool:
     if not line.has_figures:
         return False
     is_row = len(line.pieces) > 2 and line.pieces[-1].is_figure and not any(p.text.endswith(":") for p in line.pieces)
-    return is_row or (line.pieces[-1].is_figure and bool(label_of(line.pieces[-2].text) or "." in line.pieces[-1].text[-3:]))
+    return is_row or (
+        line.pieces[-1].is_figure and bool(label_of(line.pieces[-2].text) or "." in line.pieces[-1].text[-3:])
+    )
 
 
 def _is_header(line: PrintedLine) -> bool:
@@ -170,6 +174,7 @@ def _grid(parts: Sequence[_Part], spans: list[Span]) -> Grid:
 def _titles_in(piece: Piece, placer: Placer) -> list[tuple[int, Piece]]:
     """The titles of narrow columns run together."""
     parts = [(column, joined(list(words))) for column, words in groupby(piece.words(), placer.by_middle)]
-    are_titles = all((role := role_of(part.text)) and role.exact for _, part in parts)
+    roles = {role_of(part.text) for _, part in parts}
+    are_titles = len(roles) == len(parts) and all(role and role.exact for role in roles)
     is_one = (role := role_of(piece.text)) and role.exact
     return parts if are_titles and not is_one else [(placer.by_middle(piece), piece)]

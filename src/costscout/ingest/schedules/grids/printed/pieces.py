@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -112,7 +113,7 @@ def pdf_pages(path: Path, name: str, numbers: Sequence[int] | None = None) -> It
         ocr_enabled=False,
         keep_headers_footers=True,
         max_pages=2**31,
-        target_pages=numbers and ",".join(map(str, numbers)) or None,
+        target_pages=",".join(map(str, numbers)) if numbers else None,
         extract_vector_graphics=True,
         emit_word_boxes=True,
         output_format="json",
@@ -169,7 +170,16 @@ def _tidied(runs: Iterable[Piece], size: float, walls: Sequence[float] = ()) -> 
         elif text:
             pieces.append(Piece(left, right, sign + text if is_number else text, is_number, boxes))
             sign = ""
-    return pieces
+    return _as_fields(pieces) if sum(piece.text[-1] == ":" for piece in pieces) > 1 else pieces
+
+
+def _as_fields(pieces: list[Piece]) -> list[Piece]:
+    """In a line such as `Section: 2   Member: 1`, the figures are no quantities or prices."""
+    fields = pieces[:1]
+    for before, piece in pairwise(pieces):
+        is_value = before.text[-1] == ":" and piece.text[-1] != ":" and len(piece.text) < 4
+        fields.append(joined([fields.pop(), piece]) if is_value else piece)
+    return fields
 
 
 def _belong_together(before: str, after: str) -> bool:

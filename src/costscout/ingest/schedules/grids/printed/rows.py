@@ -42,7 +42,7 @@ class RowMaker:
         self._placer = placer
         filled, figures, letters = Counter[int](), Counter[int](), Counter[int]()
         for line in lines[:: len(lines) // 400 + 1]:
-            for column, piece in (cell for piece in line.pieces for cell in placer.place(piece)):
+            for column, piece in (cell for each in line.pieces for cell in placer.place(each)):
                 letters[column] += 0 if piece.is_figure else len(piece.text)
                 filled[column] += line.has_figures
                 figures[column] += line.has_figures and piece.is_figure
@@ -61,7 +61,7 @@ class RowMaker:
         is_ruled = len(bands) > 1 + (len(records) > 1) and records.count(1) >= 0.7 * len(records)
         rows: list[PrintedRow] = []
         for band in bands:
-            if not is_ruled or self._count_records(band) > 1:
+            if not is_ruled or self._count_records(band) > 1 or (band[0].line.text.count(":") > 1 and band[1:]):
                 groups = [each for block in _blocks(band, _NEXT_LINE) for each in _records(block)]
             else:
                 groups = [band] if page.is_ruled(band[-1].line.y, 1e9, self._x) else _blocks(band, 1.5 * _NEXT_LINE)
@@ -77,7 +77,7 @@ class RowMaker:
                 placed.figures.add(column)
             elif column == 0 and is_token(piece.text) and (self._text > 0 or len(line.pieces) > 1):
                 placed.code = True
-            elif not placed.figures and not (column > self._text and unit_kind(piece.text[:12])):
+            elif not (placed.figures or (column > self._text and (is_token(piece.text) or unit_kind(piece.text[:12])))):
                 placed.words = f"{placed.words} {piece.text}".lstrip()
         return placed
 
@@ -101,7 +101,8 @@ def _blocks(band: Sequence[PlacedLine], gap: float) -> list[list[PlacedLine]]:
     """Runs of lines with no white line between them."""
     blocks = [[band[0]]]
     for above, below in pairwise(band):
-        if below.line.y - above.line.y > gap * max(above.line.height, below.line.height):
+        awaits_words = above.figures and not above.words
+        if below.line.y - above.line.y > gap * (1.5 if awaits_words else 1) * max(above.line.height, below.line.height):
             blocks.append([])
         blocks[-1].append(below)
     return blocks
@@ -124,7 +125,11 @@ def _records(block: Sequence[PlacedLine]) -> list[list[PlacedLine]]:
 
 def _is_centred_on(text: Sequence[PlacedLine], line: PlacedLine, below: Sequence[PlacedLine]) -> bool:
     """Whether the figures stand beside the middle of a text that began above them, and not under a heading."""
-    if not line.figures or any(each.figures or each.code or len(each.cells) > 2 for each in text) or label_of(line.words):
+    if (
+        not line.figures
+        or any(each.figures or each.code or len(each.cells) > 2 for each in text)
+        or label_of(line.words)
+    ):
         return False
     if not line.words[:1].isupper():
         return True
@@ -134,7 +139,12 @@ def _is_centred_on(text: Sequence[PlacedLine], line: PlacedLine, below: Sequence
 
 def _continues(record: Sequence[PlacedLine], line: PlacedLine) -> bool:
     figures = {column for each in record for column in each.figures}
-    if line.code or line.figures & figures or (line.figures and len(record[0].cells) > 4 and not record[0].code) or (label_of(line.words) and (line.figures or line.words[:1].isupper())):
+    if (
+        line.code
+        or line.figures & figures
+        or (line.figures and len(record[0].cells) > 4 and not record[0].code)
+        or (label_of(line.words) and (line.figures or line.words[:1].isupper()))
+    ):
         return False
     if line.figures:
         is_open = any(each.code for each in record) and not any(each.figures or _has_token(each) for each in record[1:])
@@ -178,7 +188,9 @@ def _cells(row: PrintedRow, starts: Sequence[int]) -> list[str]:
         at = starts[column]
         if starts[column + 1] > at + 1:
             is_unit = bool(unit_kind(piece.text[:12]))
-            is_first = not cells[at] and not is_unit and (piece.is_figure or (is_token(piece.text) and not cells[at + 1]))
+            is_first = (
+                not cells[at] and not is_unit and (piece.is_figure or (is_token(piece.text) and not cells[at + 1]))
+            )
             at += not (is_first or (is_unit and cells[at] and cells[at + 1] and is_figure(cells[at])))
         cells[at] = f"{cells[at]} {piece.text}" if cells[at] else piece.text
     return cells
