@@ -1,3 +1,4 @@
+from costscout.ingest.picking import WhoToAsk
 import pytest
 
 from costscout.bundles.bundle import open_bundle
@@ -19,7 +20,7 @@ class Tender:
         return self
 
     def ingest(self, choose=None, **options):
-        return ingest([self.source], self.out, IngestOptions(**options), choose=choose)
+        return ingest([self.source], self.out, IngestOptions(**options), ask=WhoToAsk(pick=choose))
 
     def unread(self):
         return {unread.file: unread.reason for unread in self.ingest().unread}

@@ -6,6 +6,7 @@ from importlib.resources import files
 from string import Template
 
 from costscout.agents.tools.costs import READ_COSTS
+from costscout.agents.tools.layouts import READ_ROWS, TRY_LAYOUT
 from costscout.agents.tools.proposing import ADD_LEAD, JUDGE, QUICK_VALIDATE
 from costscout.agents.tools.reading import LIST_BUNDLES, READ_BUNDLE, READ_DIR, READ_FILE, SEARCH
 from costscout.agents.tools.tool import Tool
@@ -53,4 +54,5 @@ HYPOTHESISER = Role("hypothesiser", (*READING_TOOLS, QUICK_VALIDATE))
 CHECKER = Role("checker", (*READING_TOOLS, JUDGE))
 MAKER = Role("maker", (*READING_TOOLS, QUICK_VALIDATE))
 CHAT = Role("chat", (*READING_TOOLS, QUICK_VALIDATE))
+READER = Role("reader", (READ_ROWS, TRY_LAYOUT))
 DISTILLER = Role("distiller", ())

@@ -48,10 +48,11 @@ class AgentRunner:
         subject: str = "",
     ) -> None:
         """Holds one conversation from a fresh prompt. What it produced is in `context` afterwards."""
-        brief, prompt = self.brief, Prompt(self.defined(role))
+        brief = [text_block(self.brief)] if self.inputs.projects else []
+        prompt = Prompt(self.defined(role))
         opening = Opened(conversation=conversation, role=role.name, order=order, subject=subject, task=task)
         opened = self.journal.step(conversation, Opened, lambda: opening)
-        prompt.add("user", [text_block(brief), text_block(opened.task)])
+        prompt.add("user", [*brief, text_block(opened.task)])
         await Agent(conversation, role, prompt, context, self.provider, self.journal).converse()
         self.journal.sync()
 

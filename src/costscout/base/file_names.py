@@ -4,6 +4,7 @@ BASELINE = "cost-baseline.json"
 PRICE_SETS = "price-sets.json"
 TERMS = "terms.toml"
 INGEST_REPORT = "ingest.json"
+LAYOUT = "schedule-layout.json"
 INDEX = "index.md"
 LOG = "log.md"
 DATA_FILES = (BASELINE, PRICE_SETS, TERMS, INGEST_REPORT)

@@ -39,3 +39,11 @@ def numbered(name: str) -> Iterator[str]:
     """The names to try in turn until one is free: `name`, `name-2`, `name-3` and so on."""
     yield name
     yield from (f"{name}-{number}" for number in itertools.count(2))
+
+
+def aligned(rows: list[list[str]], figures_from: int | None = None) -> Iterator[str]:
+    """The rows as lines of a table. Columns from `figures_from` on are set to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    pads = [str.ljust if figures_from is None or at < figures_from else str.rjust for at in range(len(widths))]
+    for row in rows:
+        yield " | ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)).rstrip()

@@ -28,9 +28,12 @@ def talk(source: Path, message: str | None, outbox: Path, run_id: str | None, fl
     if message is not None and not 0 < len(message.strip()) <= _LONGEST_QUESTION:
         raise UserError(f"--message must hold a question of at most {_LONGEST_QUESTION:,} characters")
     settings, fallback_model = configuration.settings, configuration.fallback_model
+    given = importer(outbox, flags)
+    if given.reader:
+        given.bundles([source])  # ahead of the chat's event loop, since the reader runs one of its own
 
     async def hold() -> None:
-        async with open_chat(source, run_id, importer(outbox, flags), settings, fallback_model, tell) as chat:
+        async with open_chat(source, run_id, given, settings, fallback_model, tell) as chat:
             try:
                 await _take_questions(chat, message)
             finally:

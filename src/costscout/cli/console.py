@@ -13,7 +13,7 @@ from costscout.base.text import printable
 if TYPE_CHECKING:
     from costscout.records.outbox import RunFiles
 
-_VALUES = {"pick": " N", "schedule": " FILE"}
+_VALUES = {"pick": " N", "schedule": " FILE", "layout": " FILE", "expect_total": " X"}
 
 
 def show(text: str) -> None:

@@ -8,19 +8,23 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from costscout.cli.options import IMPORT_OPTIONS, Flags, taking
+from costscout.base.errors import UserError
+from costscout.cli.console import show, tell
+from costscout.cli.options import ASSIST_OPTIONS, IMPORT_OPTIONS, Flags, Outbox, taking
 
 if TYPE_CHECKING:
+    from costscout.cli.config import Configuration
     from costscout.ingest import batch
-    from costscout.ingest.manifest import PriceSetSummary
+    from costscout.ingest.schedules.summary import PriceSetSummary
     from costscout.workflows.sources import Importer
 
 
-@taking(IMPORT_OPTIONS)
+@taking(IMPORT_OPTIONS | ASSIST_OPTIONS)
 def ingest(
     sources: Annotated[list[Path], typer.Argument(metavar="SOURCE...", help="Folders, zips or single files.")],
     out: Annotated[Path, typer.Option("--out", metavar="BUNDLE", help="The folder to build or refresh.")],
     flags: Flags,
+    outbox: Outbox = None,
 ) -> None:
     """Build or refresh a bundle from tender documents and a price schedule.
 
@@ -30,20 +34,19 @@ def ingest(
     Example: costscout ingest tender.zip --out bridge --schedule estimate.xlsx
     """
     from costscout.base.text import counted, listed, one_line
-    from costscout.cli.console import show
+    from costscout.costing.baseline import PROOFS
     from costscout.ingest import pipeline
-    from costscout.ingest.options import IngestOptions
 
+    given = importer(assist_outbox(outbox, flags), flags)
     with _progress_bar() as bar:
-        result = pipeline.ingest(
-            sources, out, IngestOptions(**flags), on_progress=bar, choose=_ask if _can_ask() else None
-        )
+        result = pipeline.ingest(sources, out, given.options, on_progress=bar, ask=given.ask)
 
     work = f"{result.converted:,} converted" if result.changed else "nothing changed"
     lines = [f"{out}: {counted(result.files, 'file')} read, {work}"]
     if result.baseline:
         lines.append(f"Cost baseline: {result.baseline.summary}")
-        lines += result.baseline_notes
+        lines += [f"Columns: {result.baseline.columns}"] * bool(result.baseline.columns)
+        lines += [f"Proof: {PROOFS[result.baseline.proof]}.", *result.baseline_notes]
         if result.baseline.discrepancy:
             lines.append(f"Difference accepted: {result.baseline.discrepancy}")
         if not result.baseline.currency:
@@ -52,18 +55,39 @@ def ingest(
         lines.append(f"Removed from the bundle, as they are no longer among the sources: {listed(result.removed)}")
     lines += result.notices
     if not result.baseline and "schedule" not in flags:
-        lines.append("To name a price schedule, or to say how it is read, see --schedule FILE and --columns.")
+        lines.append("To name a price schedule, or to say how it is read, see --schedule FILE, --layout and --assist.")
     lines += (f"Unread: {unread.file}: {unread.reason}" for unread in result.unread)
     show("\n".join(map(one_line, lines)))
 
 
-def importer(outbox: Path, flags: Flags | None = None) -> "Importer":
-    """With a progress bar and the choice of a price set where there is a terminal."""
+def assist_outbox(outbox: Path | None, flags: Flags) -> Path:
+    """For a command that writes there only when it asks a model."""
+    if not flags.get("assist"):
+        return Path()
+    from costscout.cli.config import outbox_from
+
+    return outbox_from(outbox)
+
+
+def importer(outbox: Path, flags: Flags | None = None, run: "Configuration | None" = None) -> "Importer":
+    """With a progress bar and questions where there is a terminal. A `run` with a model lends it to the reader."""
     from costscout.ingest.options import IngestOptions
+    from costscout.ingest.picking import WhoToAsk
     from costscout.workflows.sources import Importer
 
-    options = IngestOptions(**{name: value for name, value in (flags or {}).items() if name in IMPORT_OPTIONS})
-    return Importer(outbox, options, _progress_bar, _ask if _can_ask() else None)
+    flags = flags or {}
+    options = IngestOptions(**{name: value for name, value in flags.items() if name in IMPORT_OPTIONS})
+    reader = None
+    if options.assist or (options.assist is None and run and run.settings.is_live):
+        from costscout.cli.config import Configuration
+        from costscout.workflows.reader import Reader
+
+        run = run or Configuration(flags)
+        if run.settings.offline:
+            raise UserError("--assist needs a model, and --offline uses none")
+        reader = Reader(outbox, run.settings, run.fallback_model, tell)
+    ask = WhoToAsk(_pick, _confirm, reader) if _can_ask() else WhoToAsk(reader=reader)
+    return Importer(outbox, options, _progress_bar, ask, reader)
 
 
 @contextmanager
@@ -99,16 +123,25 @@ def _can_ask() -> bool:
     return bool(sys.stdin) and sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def _ask(offers: Sequence["PriceSetSummary"]) -> int:
-    from costscout.base.errors import UserError
-    from costscout.ingest.price_choice import listing
+def _pick(offers: Sequence["PriceSetSummary"]) -> int:
+    from costscout.ingest.picking import listing
 
-    print(f"There are several price sets:\n{listing(offers)}", file=sys.stderr)
-    numbers = {str(number): number for number in range(1, len(offers) + 1)}
+    tell(f"There are several price sets:\n{listing(offers)}")
+    numbers = [str(number) for number in range(1, len(offers) + 1)]
+    if not (answer := _answer(f"Which one is the baseline (1-{len(offers)})? ", numbers)):
+        raise UserError("no price set was chosen; choose one with --pick")
+    return int(answer)
+
+
+def _confirm(offer: "PriceSetSummary") -> bool:
+    tell(offer.question)
+    return _answer("Is it read right, and shall it be the baseline (yes/no)? ", ("y", "yes", "n", "no"))[:1] == "y"
+
+
+def _answer(question: str, answers: Sequence[str]) -> str:
+    """Empty if the input ends."""
     while True:
-        print(f"Which one is the baseline (1-{len(offers)})? ", end="", file=sys.stderr, flush=True)
-        answer = sys.stdin.readline()
-        if not answer:
-            raise UserError("no price set was chosen; choose one with --pick N")
-        if answer.strip() in numbers:
-            return numbers[answer.strip()]
+        print(question, end="", file=sys.stderr, flush=True)
+        typed = sys.stdin.readline()
+        if not typed or typed.strip().lower() in answers:
+            return typed.strip().lower()

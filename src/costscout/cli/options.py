@@ -52,13 +52,19 @@ SOURCE_OPTIONS: dict[str, Any] = {
 }
 IMPORT_OPTIONS: dict[str, Any] = {
     "schedule": _option(Path, "FILE", "The file to take prices from, or `none`."),
-    "pick": _option(int, "N", "Which of several price sets to import."),
+    "pick": _option(str, "SET", "Which of several price sets: its number, a part of its name, or `lowest`."),
     "currency": _option(str, "CODE", "The currency, where the schedule states none."),
     "encoding": _option(str, "NAME", "The encoding of text files, such as cp1250."),
     "columns": _option(str, "MAPPING", "The schedule's columns, such as description=B,quantity=D,rate=E,amount=F."),
     "decimal": _option(
         Literal[",", "."], "MARK", "The decimal mark, comma or point, where figures can be read either way."
     ),
+    "layout": _option(Path, "FILE", "Read the schedule by this layout."),
+    "expect_total": _option(str, "X", "Confirm a price set by its total."),
+    "assist": Annotated[
+        bool | None,
+        Option("--assist/--no-assist", help="Let the model propose the layout.  [default: in a run, when in doubt]"),
+    ],
     "accept_difference": Annotated[
         bool | None,
         Option("--accept-difference", help="Import a schedule whose lines do not add up to its stated total."),
@@ -66,6 +72,10 @@ IMPORT_OPTIONS: dict[str, Any] = {
     "tendered": _option(
         str, "SET", "Which revisions count: rev0, files or folders, with commas between; or `all`.", "latest"
     ),
+}
+ASSIST_OPTIONS: dict[str, Any] = {
+    **SOURCE_OPTIONS,
+    **{name: option for name, option in MODEL_OPTIONS.items() if name not in ("concurrency", "pictures")},
 }
 NEW_RUN_OPTIONS: dict[str, Any] = {
     "question": _option(str, "TEXT", "What to look for.", "find cost savings"),

@@ -104,7 +104,7 @@ def _begin(mode: "Mode", sources: list[Path], outbox: Path | None, run_id: str |
     from costscout.workflows.run.opening import open_new
 
     configuration, files = Configuration(flags), new_run(outbox_from(outbox), run_id)
-    opening = open_new(files, mode, configuration.settings, sources, importer(files.outbox, flags))
+    opening = open_new(files, mode, configuration.settings, sources, importer(files.outbox, flags, configuration))
     dispatch(opening, configuration.settings, configuration.fallback_model)
 
 

@@ -5,72 +5,83 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from costscout.base.errors import UserError
+from costscout.base.text import counted, one_line
 from costscout.cli.console import show, show_json
+from costscout.cli.ingest import assist_outbox, importer
+from costscout.cli.options import ASSIST_OPTIONS, IMPORT_OPTIONS, AsJson, Flags, Outbox, taking
 
 if TYPE_CHECKING:
     from costscout.ingest.schedules.priceset import PriceSet
+    from costscout.ingest.schedules.summary import PriceSetSummary
+
+_FOR_A_BUNDLE = ("schedule", "accept_difference", "tendered")
 
 
+@taking({name: option for name, option in IMPORT_OPTIONS.items() if name not in _FOR_A_BUNDLE} | ASSIST_OPTIONS)
 def schedules(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A spreadsheet, CSV, PDF, GAEB, BC3 or NS 3459 file.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-    encoding: Annotated[
-        str | None, typer.Option(help="Of a text file that is not UTF-8, UTF-16 or Windows-1252.")
-    ] = None,
-    columns: Annotated[
-        str | None, typer.Option(help="Which column holds what, as in description=B,quantity=D,rate=E,amount=F.")
-    ] = None,
-    decimal: Annotated[str | None, typer.Option(help="The decimal mark, . or , where the file leaves it open.")] = None,
+    flags: Flags,
+    lines: Annotated[bool, typer.Option("--lines", help="Print one set's lines.")] = False,
+    show_layout: Annotated[
+        bool, typer.Option("--show-layout", help="Print the layout that gives one set, to edit for --layout.")
+    ] = False,
+    as_json: AsJson = False,
+    outbox: Outbox = None,
 ) -> None:
-    """List the price sets in a file: its sheets, contracts and bidders, each with the number for `ingest --pick`.
+    """List the price sets in a file: its sheets, contracts and bidders, each with its proof or its doubts.
 
-    Example: costscout schedules bid-tabulation.xlsx
+    Example: costscout schedules bid-tabulation.xlsx --pick lowest --lines
     """
-    from costscout.base.errors import UserError
-    from costscout.base.text import one_line
-    from costscout.ingest.formats import Format, format_of
-    from costscout.ingest.schedules.reader import ReadOptions, read_price_sets
+    from costscout.ingest.listing import list_price_sets
 
-    if decimal not in (None, ".", ","):
-        raise UserError(f"--decimal is . or , and not {decimal!r}")
-    options = ReadOptions.model_validate({"encoding": encoding, "columns": columns, "decimal": decimal})
-    price_sets = read_price_sets(file, options)
-    if not price_sets and format_of(file.name) is Format.ITEMS:
-        raise UserError(f"{one_line(file.name)} holds no price schedule in a known format")
-    if not price_sets:
-        raise UserError(
-            f"found no price schedule in {one_line(file.name)}: it needs rows with a description and with a quantity, "
-            "rate or amount. If it has them, name the columns: --columns description=B,quantity=D,rate=E,amount=F, "
-            "or for lump sums --columns description=A,amount=B"
-        )
-    if as_json:
-        show_json([_as_json(pick, found) for pick, found in enumerate(price_sets, 1)])
+    given = importer(assist_outbox(outbox, flags), flags)
+    found = list_price_sets(file, given.options, given.ask)
+    if (lines or show_layout) and len(found) > 1:
+        raise UserError(f"{one_line(file.name)} has {len(found)} price sets; name one", options=["pick"])
+    if show_layout:
+        if not (evidence := found[0][1].evidence):
+            raise UserError(f"{one_line(file.name)} is in an exchange format, which needs no layout")
+        show(evidence.layout.as_text())
+    elif lines and as_json:
+        show_json(found[0][1].listed_lines())
+    elif as_json:
+        show_json([_as_json(offer, prices) for offer, prices in found])
     else:
-        for pick, found in enumerate(price_sets, 1):
-            show("\n     ".join([f"{pick:>3}  {_as_text(found)}", *map(one_line, found.row_notes())]))
+        for offer, prices in found:
+            show("\n     ".join([f"{offer.position:>3}  {_as_text(offer)}", *_details(offer, prices)]))
+        if lines:
+            show(_as_table(found[0][1].listed_lines()))
 
 
-def _as_json(pick: int, found: "PriceSet") -> dict[str, Any]:
-    return {
-        "pick": pick,
-        "label": found.label,
-        "lines": found.line_count,
-        "total": None if found.total is None else f"{found.total:f}",
-        "stated_total": None if found.stated_total is None else f"{found.stated_total:f}",
-        "currency": found.currency,
-        "why_unpriced": found.why_unpriced,
-        "discrepancy": found.discrepancy,
-        "row_notes": found.row_notes(),
-    }
+def _as_json(offer: "PriceSetSummary", prices: "PriceSet") -> dict[str, Any]:
+    shown = offer.model_dump(mode="json", exclude={"file", "position", "work", "sample"})
+    return {"pick": offer.position, **shown, "row_notes": prices.row_notes()}
 
 
-def _as_text(found: "PriceSet") -> str:
-    from costscout.base.text import counted, one_line
+def _as_text(offer: "PriceSetSummary") -> str:
     from costscout.costing.measures.money import show_money
 
-    if found.total is None:
-        return f"{found.label}: {counted(found.line_count, 'item')}, no total; {found.why_unpriced}"
-    summary = f"{found.label}: {counted(found.line_count, 'line')}, {show_money(found.total, found.currency)}"
-    if found.discrepancy:
-        return f"{summary}\n     Does not reconcile: {one_line(found.discrepancy)}"
-    return f"{summary} ({'no total stated' if found.stated_total is None else 'agrees with the stated total'})"
+    if offer.total is None:
+        return f"{offer.label}: {counted(offer.lines, 'item')}, no total; {offer.why_unpriced}"
+    proof = {
+        "total": "agrees with the stated total",
+        "rows": "no total stated; the rows multiply out",
+        "headers": "no total stated, and nothing to multiply out",
+        "confirmed": "confirmed",
+        None: "in doubt",
+    }[offer.proof]
+    return f"{offer.label}: {counted(offer.lines, 'line')}, {show_money(offer.total, offer.currency)} ({proof})"
+
+
+def _details(offer: "PriceSetSummary", prices: "PriceSet") -> list[str]:
+    notes = [*(f"Doubt: {doubt}" for doubt in offer.doubts), *prices.row_notes()]
+    return [*offer.sample.splitlines(), *map(one_line, notes)]
+
+
+def _as_table(lines: list[dict[str, Any]]) -> str:
+    from costscout.base.text import aligned
+
+    names = ("id", "code", "description", "unit", "quantity", "rate", "amount")
+    rows = [[one_line(line.get(name) or "", 60) for name in names] for line in lines]
+    return "\n".join(aligned([list(names), *rows], figures_from=4))

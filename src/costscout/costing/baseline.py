@@ -12,6 +12,13 @@ from costscout.costing.percentage_lines import PercentageLines
 
 PriceRole = Literal["bid", "estimate"]
 Proof = Literal["total", "rows", "headers", "confirmed"]
+PROOFS: dict[Proof | None, str] = {
+    "total": "its lines meet the total that the file states",
+    "rows": "quantity × rate gives the amounts, but the file states no total",
+    "headers": "its fields are plainly named, but the file has no total and nothing to multiply out",
+    "confirmed": "a person confirmed how it was read",
+    None: "no proof is recorded",
+}
 
 
 class ReferenceRate(Frozen):
@@ -69,6 +76,10 @@ class Origin(Frozen):
     role: PriceRole = "bid"
     price_date: str | None = None
     tax_basis: str | None = None
+    proof: Proof | None = None
+    """None for a baseline from a release that proved none."""
+    columns: str = ""
+    """Which column was read as what."""
     rows_left_out: dict[str, int] = {}
     """How many rows did not become lines, by reason."""
     notes: tuple[str, ...] = ()

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from costscout import __version__
 from costscout.base.errors import UserError
-from costscout.base.file_names import BASELINE, INGEST_REPORT, PRICE_SETS, TERMS
+from costscout.base.file_names import BASELINE, INGEST_REPORT, LAYOUT, PRICE_SETS, TERMS
 from costscout.base.text import counted, one_line
 from costscout.bundles.document import parse_document
 from costscout.bundles.folder import Unread
@@ -19,7 +19,7 @@ from costscout.ingest import okf
 from costscout.ingest.batch import ProgressListener, convert_all
 from costscout.ingest.conversion import Conversion, ConversionJob, Schedule
 from costscout.ingest.formats import GAEB_BIDS, GAEB_TENDERS, Format, suffix_of
-from costscout.ingest.manifest import Choices, ConvertedFile, Imported, Manifest, PriceSetSummary
+from costscout.ingest.manifest import Choices, ConvertedFile, Imported, Manifest
 from costscout.ingest.okf import IndexEntry
 from costscout.ingest.other_prices import sets_for_the_same_job
 from costscout.ingest.pack import Pack
@@ -28,6 +28,7 @@ from costscout.ingest.price_choice import price_notices
 from costscout.ingest.revisions import rank_revisions
 from costscout.ingest.schedules.line_ids import highest_number, keep_ids
 from costscout.ingest.schedules.reader import ReadOptions
+from costscout.ingest.schedules.summary import PriceSetSummary
 from costscout.ingest.writer import checksum
 
 _LAST_BASELINE = ".last-baseline.json"
@@ -58,7 +59,7 @@ class BundleBuilder:
         parts = (Unread(document.file, one_line(why)) for document in self.documents for why in document.unread)
         return sorted([*self._pack.unread, *parts])
 
-    def convert_changed(self, choices: Choices, pick: int | None) -> None:
+    def convert_changed(self, choices: Choices, pick: int | str | None) -> None:
         files = sorted(self._pack.files, key=lambda file: file.name)
         homes = assign_homes(file.name for file in files)
         tenders = tuple(file for file in files if suffix_of(file.name) in GAEB_TENDERS)
@@ -94,11 +95,19 @@ class BundleBuilder:
         if others := sets_for_the_same_job(schedule.baseline, schedule.rivals, others):
             self.contents[PRICE_SETS] = OtherPriceSets(sets=tuple(others)).model_dump_json().encode() + b"\n"
         baseline = self._with_earlier_ids(with_reference_rates(schedule.baseline, others))
-        baseline = baseline.model_copy(update={"difference_accepted": offer.discrepancy is not None})
+        origin = baseline.origin and baseline.origin.model_copy(update={"proof": offer.proof})
+        baseline = baseline.model_copy(update={"difference_accepted": offer.discrepancy is not None, "origin": origin})
+        if schedule.layout:
+            self.contents[LAYOUT] = schedule.layout.as_text().encode()
         self._highest_line_number = max(self._highest_line_number, highest_number(baseline))
         notes = baseline.origin.notes if baseline.origin else ()
         self._imported = Imported(
-            offer=offer, recipe=recipe, cards=tuple(schedule.concepts), notes=notes, other_sets=len(others)
+            offer=offer,
+            recipe=recipe,
+            cards=tuple(schedule.concepts),
+            notes=notes,
+            other_sets=len(others),
+            has_layout=bool(schedule.layout),
         )
         self.contents[BASELINE] = baseline.model_dump_json(indent=1).encode() + b"\n"
         self.contents |= {card.path: content for card, content in schedule.concepts.items()}
@@ -170,7 +179,9 @@ class BundleBuilder:
 
     def _is_in_schedule_folder(self, document: ConvertedFile) -> bool:
         """Whether all that the file holds is among the baseline's items, and would otherwise be there twice."""
-        is_imported = self._imported is not None and document.offers == (self._imported.offer,)
+        is_imported = (
+            self._imported is not None and len(document.offers) == 1 and document.file == self._imported.offer.file
+        )
         return is_imported and self._jobs[document.file].file.format is Format.ITEMS
 
     def _convert(self, jobs: Iterable[ConversionJob]) -> None:
@@ -204,4 +215,5 @@ def _sheet_notices(cards: Iterable[IndexEntry]) -> Iterator[str]:
 
 
 def _files_of(imported: Imported) -> list[str]:
-    return [BASELINE, *([PRICE_SETS] if imported.other_sets else []), *(card.path for card in imported.cards)]
+    beside = [PRICE_SETS] * bool(imported.other_sets) + [LAYOUT] * imported.has_layout
+    return [BASELINE, *beside, *(card.path for card in imported.cards)]

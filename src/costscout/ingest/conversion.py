@@ -16,14 +16,16 @@ from costscout.ingest.converters import ocr
 from costscout.ingest.drawings.merging import merge_readings
 from costscout.ingest.drawings.pages import PageReading
 from costscout.ingest.formats import Format, suffix_of
-from costscout.ingest.manifest import ConvertedFile, PriceSetSummary
+from costscout.ingest.manifest import ConvertedFile
 from costscout.ingest.okf import Concepts, IndexEntry
 from costscout.ingest.pack import SourceFile
 from costscout.ingest.passages import Extraction, is_picture
 from costscout.ingest.paths import SCHEDULE_FOLDER
 from costscout.ingest.revisions import revision_in_name
+from costscout.ingest.schedules.layouts.layout import Layout
 from costscout.ingest.schedules.priceset import PriceSet
 from costscout.ingest.schedules.reader import SUFFIXES, ReadOptions, read_price_sets
+from costscout.ingest.schedules.summary import PriceSetSummary
 from costscout.ingest.watchdog import show_progress
 
 _RECIPE_FORMAT = "0.1.0"
@@ -46,7 +48,7 @@ class ConversionJob:
             _RECIPE_FORMAT,
             file.sha256,
             self.home,
-            self.options.model_dump() if suffix_of(file.name) in SUFFIXES else self.options.encoding,
+            self.options.said() if suffix_of(file.name) in SUFFIXES else self.options.encoding,
             [(companion.name, companion.sha256) for companion in self.companions],
             file.format in (Format.PDF, Format.PICTURE) and bool(shutil.which(ocr.PROGRAM)) and ocr.languages(),
         )
@@ -60,6 +62,7 @@ class Schedule:
     concepts: Concepts
     rivals: tuple[StoredPriceSet, ...]
     """The sets that its file shows to be for the same items."""
+    layout: Layout | None
     other_contracts: frozenset[int]
     """The positions of the file's sets that it shows to be for other work."""
 
@@ -121,9 +124,9 @@ def finish(file: Unfinished) -> Conversion:
         others = {
             position: prices.stored()
             for position, prices in enumerate(sets, 1)
-            if prices.total is not None and not (schedule and schedule.position == position)
+            if prices.is_read_right and prices.total is not None and not (schedule and schedule.position == position)
         }
-        offers = tuple(_offer(name, position, prices) for position, prices in enumerate(sets, 1))
+        offers = tuple(prices.summary(position) for position, prices in enumerate(sets, 1))
     except Exception as error:  # noqa: BLE001 (the document's text is worth having without its prices)
         problem, options = _explain(error, job), error.options if isinstance(error, UserError) else ()
 
@@ -158,27 +161,15 @@ def _price_sets(job: ConversionJob, extraction: Extraction) -> list[PriceSet]:
     )
 
 
-def _offer(file: str, position: int, prices: PriceSet) -> PriceSetSummary:
-    return PriceSetSummary(
-        file=file,
-        position=position,
-        label=prices.label,
-        lines=prices.line_count,
-        total=prices.total,
-        stated_total=prices.stated_total,
-        currency=prices.currency,
-        why_unpriced=prices.why_unpriced,
-        discrepancy=prices.discrepancy,
-    )
-
-
 def _likely_schedule(job: ConversionJob, sets: Sequence[PriceSet]) -> Schedule | None:
     priced = {position: prices for position, prices in enumerate(sets, 1) if prices.total is not None}
     for position, prices in priced.items():
         if (len(priced) == 1 or job.likely_pick in (position, prices.label)) and (baseline := prices.baseline()):
             concepts = _item_concepts(prices, job.file.name, SCHEDULE_FOLDER)
             foreign = frozenset(number for number, other in priced.items() if other.contract != prices.contract)
-            return Schedule(position, baseline, concepts, tuple(rival.stored() for rival in prices.rivals), foreign)
+            rivals = tuple(rival.stored() for rival in prices.rivals if rival.is_read_right)
+            layout = prices.evidence.layout.model_copy(update={"file": job.file.name}) if prices.evidence else None
+            return Schedule(position, baseline, concepts, rivals, layout, foreign)
     return None
 
 

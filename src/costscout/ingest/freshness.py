@@ -28,7 +28,7 @@ class SourceStamp:
         files = find_files([source], skip)
         newest = max((file.status.st_ctime_ns for file in files if file.status), default=0)
         self._is_settled = time.time_ns() - newest > COARSEST_TICK_NS
-        self._inputs = (__version__, which(ocr.PROGRAM), options.model_dump(), _states(files))
+        self._inputs = (__version__, which(ocr.PROGRAM), options.model_dump(), options.reading(), _states(files))
 
     def holds(self) -> bool:
         try:

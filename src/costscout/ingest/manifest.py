@@ -8,32 +8,12 @@ from pydantic import Field, ValidationError
 from costscout.base.errors import UserError
 from costscout.base.file_names import INGEST_REPORT, TERMS
 from costscout.base.frozen import Frozen
-from costscout.base.text import counted, one_line
+from costscout.base.text import one_line
 from costscout.bundles.folder import Unread
-from costscout.costing.measures.money import Figure, show_money
+from costscout.costing.measures.money import Figure
 from costscout.ingest.okf import IndexEntry
 from costscout.ingest.schedules.source import ReadOptions
-
-
-class PriceSetSummary(Frozen):
-    """A price set, as far as choosing it needs."""
-
-    file: str
-    position: int
-    """Its number within the file, from 1."""
-    label: str
-    lines: int
-    total: Figure | None
-    stated_total: Figure | None
-    currency: str | None
-    why_unpriced: str | None
-    discrepancy: str | None
-
-    @property
-    def summary(self) -> str:
-        worth = "unpriced" if self.total is None else show_money(self.total, self.currency)
-        name = self.file if self.label in ("", self.file) else f"{self.file}: {self.label}"
-        return f"{one_line(name, 200)} ({counted(self.lines, 'line')}, {worth})"
+from costscout.ingest.schedules.summary import PriceSetSummary
 
 
 class ConvertedFile(Frozen):
@@ -61,6 +41,7 @@ class Imported(Frozen):
     notes: tuple[str, ...] = ()
     other_sets: int = 0
     """How many more price sets for the same job the bundle keeps."""
+    has_layout: bool = False
 
 
 class Choices(Frozen):
@@ -80,6 +61,8 @@ class Choices(Frozen):
     reading: ReadOptions = ReadOptions()
     accepted_totals: tuple[Figure | None, Figure | None] | None = None
     """The sum and the stated total whose difference was accepted. Other figures need accepting anew."""
+    confirmed: str | None = None
+    """The fingerprint of the doubted set that a person confirmed."""
     tendered: str | None = Field(default=None, exclude_if=lambda tendered: tendered is None)
     """Which issues of sheets and documents count, if not the latest."""
 

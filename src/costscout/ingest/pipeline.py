@@ -11,14 +11,17 @@ from costscout.base.errors import UserError
 from costscout.base.file_names import BASELINE
 from costscout.base.text import counted, one_line
 from costscout.bundles.folder import Unread
+from costscout.ingest.assistance import with_models_layout
 from costscout.ingest.batch import ProgressListener
 from costscout.ingest.builder import BundleBuilder
-from costscout.ingest.manifest import Manifest, PriceSetSummary, read_manifest
+from costscout.ingest.manifest import Manifest, read_manifest
 from costscout.ingest.options import IngestOptions
 from costscout.ingest.originals import files_to_keep
 from costscout.ingest.pack import Pack
-from costscout.ingest.price_choice import Chooser, choose_offer, standing_choices
+from costscout.ingest.picking import NOBODY, WhoToAsk
+from costscout.ingest.price_choice import choose_offer, standing_choices
 from costscout.ingest.revisions import LATEST, check_tendered
+from costscout.ingest.schedules.summary import PriceSetSummary
 from costscout.ingest.sources import find_files, locate, source_name
 from costscout.ingest.writer import BundleWriter
 
@@ -51,12 +54,12 @@ def ingest(
     archive: Path | None = None,
     title: str | None = None,
     on_progress: ProgressListener | None = None,
-    choose: Chooser | None = None,
+    ask: WhoToAsk = NOBODY,
 ) -> IngestResult:
     """Builds the bundle `out`, or brings it up to date. Whatever goes wrong, the old bundle stays whole.
 
-    `skip` names folders within the sources to leave out, and `archive` keeps the bundle that is replaced. Without
-    `choose`, several priced sets are refused.
+    `skip` names folders within the sources to leave out, and `archive` keeps the bundle that is replaced. Several
+    priced sets, and one that is in doubt, are refused unless there is someone to `ask`.
     """
     bundle = Path(os.path.realpath(out))
     _check_request(sources, bundle, options)
@@ -71,7 +74,9 @@ def ingest(
         builder.convert_changed(choices, options.pick)
         offer = None
         if BASELINE not in pack.carried or choices.schedule or choices.picked or options.pick is not None:
-            offer, choices = choose_offer(builder.documents, choices, options, previous, choose)
+            if assisted := with_models_layout(builder.documents, pack, choices, options, ask):
+                builder.convert_changed(choices := assisted, options.pick)
+            offer, choices = choose_offer(builder.documents, choices, options, previous, ask)
         if offer and offer.total is not None:
             builder.import_prices(offer)
         files = sum(bool(document.cards) for document in builder.documents)

@@ -1,20 +1,20 @@
 """Settling which price set becomes the baseline. Several are never summed, and none is taken for being first."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from costscout.base.errors import UserError
 from costscout.base.text import listed, one_line
 from costscout.ingest.formats import suffix_of
-from costscout.ingest.manifest import Choices, ConvertedFile, Manifest, PriceSetSummary
+from costscout.ingest.manifest import Choices, ConvertedFile, Manifest
 from costscout.ingest.options import NO_SCHEDULE, IngestOptions
 from costscout.ingest.pack import Pack
+from costscout.ingest.picking import WhoToAsk, confirmed, listing, picked, with_total
+from costscout.ingest.schedules.layouts.layout import Layout
 from costscout.ingest.schedules.reader import SUFFIXES, ReadOptions
+from costscout.ingest.schedules.summary import PriceSetSummary
 from costscout.ingest.sources import find_files, locate
-
-Chooser = Callable[[Sequence[PriceSetSummary]], int]
-"""Asks the user, and returns the number of the offer, counted from 1."""
 
 _WAY_OUT = "Name the right file, or `none` to go without a baseline."
 
@@ -22,10 +22,14 @@ _WAY_OUT = "Name the right file, or `none` to go without a baseline."
 def standing_choices(options: IngestOptions, previous: Manifest, pack: Pack, bundle: Path) -> Choices:
     """What the user says now, over what still applies of earlier times. Adds a schedule from elsewhere to the pack."""
     before = previous.choices
+    said = options.reading()
+    layout = said.get("layout")
     schedule = path = None
     if options.schedule:
         if options.schedule != NO_SCHEDULE:
             schedule, path = _admit(options.schedule, pack, bundle)
+    elif isinstance(layout, Layout) and pack.holds(layout.file):
+        schedule = layout.file
     elif before.schedule_path:
         places = (
             Path(os.path.normpath(bundle / each)) for each in (before.schedule_path, before.schedule_place) if each
@@ -41,7 +45,6 @@ def standing_choices(options: IngestOptions, previous: Manifest, pack: Pack, bun
     described = previous.imported.offer.file if previous.imported else before.schedule
     still_applies = pack.holds(described) and schedule in (None, described)
     remembered = before.reading if still_applies else ReadOptions(encoding=before.reading.encoding)
-    said = options.model_dump(include=set(ReadOptions.model_fields), exclude_none=True)
     nothing_new = options.schedule is None and options.pick is None
     return Choices(
         schedule=schedule,
@@ -49,8 +52,9 @@ def standing_choices(options: IngestOptions, previous: Manifest, pack: Pack, bun
         schedule_place=path and os.path.normpath(bundle / path),
         no_schedule=options.schedule == NO_SCHEDULE or (before.no_schedule and nothing_new),
         picked=before.picked,
-        reading=ReadOptions(**remembered.model_dump() | said),
+        reading=ReadOptions(**dict(remembered) | said),
         accepted_totals=before.accepted_totals,
+        confirmed=before.confirmed,
     )
 
 
@@ -83,36 +87,58 @@ def choose_offer(
     choices: Choices,
     options: IngestOptions,
     previous: Manifest,
-    ask: Chooser | None,
+    ask: WhoToAsk,
 ) -> tuple[PriceSetSummary | None, Choices]:
     """The price set to import, which may be unpriced if the user picked it, and the choices to remember."""
     offer, deliberate = None, False
     if not choices.no_schedule:
         offers = _candidates(documents, choices, previous)
         last = previous.imported.offer if previous.imported and options.keep_prices and not choices.picked else None
-        offer, deliberate = _choose(offers, options.pick, (last.file, last.label) if last else choices.picked, ask)
+        offer, deliberate = _choose(offers, options, (last.file, last.label) if last else choices.picked, ask)
         deliberate = deliberate and not (last and offer and offer.file == last.file)
     totals = (offer.total, offer.stated_total) if offer and offer.total is not None and offer.discrepancy else None
-    if offer and totals and not options.accept_difference and totals != choices.accepted_totals:
-        raise UserError(
-            f"{offer.discrepancy}\nCorrect the file, or accept the difference to import the lines as they are.",
-            options=["accept_difference"],
-        )
-    picked = (offer.file, offer.label) if offer and deliberate else None
+    fingerprint = offer.fingerprint if offer and offer.doubts else None
+    if offer and offer.total is not None:
+        offer = _trusted(offer, choices, options, previous, ask)
+    name = (offer.file, offer.label) if offer and deliberate else None
     before = previous.imported.offer if previous.imported else None
     is_chosen_anew = not (offer and before and (offer.file, offer.label) == (before.file, before.label))
     offered = previous.choices.offered or tuple(_priced_sets(previous.documents))
     offered = tuple(_priced_sets(documents)) if is_chosen_anew else offered
-    return offer, choices.model_copy(update={"picked": picked, "offered": offered, "accepted_totals": totals})
+    settled = {"accepted_totals": totals, "confirmed": fingerprint if offer and offer.proof else None}
+    return offer, choices.model_copy(update={"picked": name, "offered": offered, **settled})
+
+
+def is_settled(offer: PriceSetSummary, choices: Choices, options: IngestOptions) -> bool:
+    """Whether a person has already answered its doubts."""
+    is_accepted = options.accept_difference or (offer.total, offer.stated_total) == choices.accepted_totals
+    is_only_missed = bool(offer.discrepancy) and len(offer.doubts) == 1
+    return bool(options.expect_total) or offer.fingerprint == choices.confirmed or (is_accepted and is_only_missed)
+
+
+def _trusted(
+    offer: PriceSetSummary, choices: Choices, options: IngestOptions, previous: Manifest, ask: WhoToAsk
+) -> PriceSetSummary:
+    """A set with a doubt never becomes a baseline by itself."""
+    if options.expect_total:
+        with_total([offer], options.expect_total)
+    if not offer.doubts or is_settled(offer, choices, options):
+        return confirmed(offer)
+    last = previous.imported.offer if previous.imported and options.keep_prices else None
+    if last and not last.proof and (last.file, last.lines, last.total) == (offer.file, offer.lines, offer.total):
+        return offer  # it is the baseline of a run that an earlier release began, and stays so, unproven
+    if ask.confirm and ask.confirm(offer):
+        return confirmed(offer)
+    if offer.discrepancy and len(offer.doubts) == 1:
+        advice = "Correct the file, accept the difference to import the lines as they are, or say how to read it."
+        raise UserError(f"{offer.question}\n{advice}", options=["accept_difference", "layout", "assist"])
+    advice = f"If it is read right, confirm its total of {offer.total:f}. If not, say how to read it."
+    raise UserError(f"{offer.question}\n{advice}", options=["expect_total", "layout", "columns", "assist"])
 
 
 def _priced_sets(documents: Sequence[ConvertedFile]) -> dict[tuple[str, str], PriceSetSummary]:
     offers = (offer for document in documents for offer in document.offers if offer.total is not None)
     return {(offer.file, offer.label): offer for offer in offers}
-
-
-def listing(offers: Sequence[PriceSetSummary]) -> str:
-    return "\n".join(f"{number:>4}  {offer.summary}" for number, offer in enumerate(offers, 1))
 
 
 def _candidates(documents: Sequence[ConvertedFile], choices: Choices, previous: Manifest) -> list[PriceSetSummary]:
@@ -123,7 +149,7 @@ def _candidates(documents: Sequence[ConvertedFile], choices: Choices, previous: 
             why = _why_no_prices(documents[0]) if documents else None
             raise UserError(
                 why or f"{choices.schedule} holds no price schedule. If it does, name its columns.",
-                options=documents[0].schedule_options if why else ["columns"],
+                options=documents[0].schedule_options if why else ["columns", "layout", "assist"],
             )
     priced = [document for document in documents if any(offer.total is not None for offer in document.offers)]
     for document in documents:
@@ -141,27 +167,36 @@ def _why_no_prices(document: ConvertedFile) -> str | None:
 
 
 def _choose(
-    offers: Sequence[PriceSetSummary], pick: int | None, remembered: tuple[str, str] | None, ask: Chooser | None
+    offers: Sequence[PriceSetSummary], options: IngestOptions, remembered: tuple[str, str] | None, ask: WhoToAsk
 ) -> tuple[PriceSetSummary | None, bool]:
     """The offer, and whether it is the user's own choice."""
-    if pick is None:
-        earlier = [offer for offer in offers if (offer.file, offer.label) == remembered]
-        priced = [offer for offer in offers if offer.total is not None]
-        if len(earlier) == 1:
-            return earlier[0], True
-        if len(priced) <= 1:
-            return next(iter(priced), None), False
-        if ask is None:
-            raise UserError(
-                f"there are {len(priced)} priced sets, and a baseline is made from one:\n{listing(offers)}\n"
-                "Pick one by its number, or name the file to take prices from.",
-                options=["pick", "schedule"],
-            )
-        pick = ask(offers)
-    if not 1 <= pick <= len(offers):
-        problem = f"the price sets are\n{listing(offers)}" if offers else "no price set was found"
-        raise UserError(f"there is no price set {pick}: {problem}", options=["pick"])
-    return offers[pick - 1], True
+    if options.pick is not None:
+        return picked(offers, options.pick), True
+    priced = with_total(offers, options.expect_total) if options.expect_total else _contenders(offers)
+    earlier = [offer for offer in offers if (offer.file, offer.label) == remembered]
+    if len(earlier) == 1 and (earlier[0] in priced or not options.expect_total):
+        return earlier[0], True
+    if len(priced) <= 1:
+        return next(iter(priced), None), bool(options.expect_total)
+    if ask.pick is None:
+        raise UserError(
+            f"there are {len(priced)} priced sets, and a baseline is made from one:\n{listing(offers)}\n"
+            "Pick one by its number, by a part of its name or as `lowest`, or name the file to take prices from.",
+            options=["pick", "schedule"],
+        )
+    return picked(offers, ask.pick(offers)), True
+
+
+def _contenders(offers: Sequence[PriceSetSummary]) -> list[PriceSetSummary]:
+    """A small table in a specification, which could not be proven, is no rival of a proven schedule."""
+    priced = [offer for offer in offers if offer.total is not None]
+    proven = [offer for offer in priced if offer.proof]
+    if len(proven) != 1:
+        return priced
+    best = proven[0]
+    return [
+        each for each in priced if each.file == best.file or (each.total and best.total and each.total > best.total / 2)
+    ]
 
 
 def price_notices(documents: Sequence[ConvertedFile], chosen: PriceSetSummary | None, choices: Choices) -> list[str]:
@@ -180,6 +215,9 @@ def price_notices(documents: Sequence[ConvertedFile], chosen: PriceSetSummary | 
                 "No price schedule was found, so there is no cost baseline. Name the file that holds the prices."
             )
     else:
+        notices += (f"The baseline is not proven. {doubt}" for doubt in chosen.doubts)
+        doubted = (offer for offer in _priced_sets(documents).values() if offer.doubts and offer.file != chosen.file)
+        notices += (f"{offer.summary} could not be proven, and is not used." for offer in doubted)
         known = set(choices.offered or ())
         if new := [offer.summary for name, offer in _priced_sets(documents).items() if name not in known]:
             notices.append(

@@ -18,8 +18,8 @@ from costscout.ingest.batch import ProgressListener
 from costscout.ingest.freshness import SourceStamp
 from costscout.ingest.manifest import Manifest, read_manifest
 from costscout.ingest.options import IngestOptions
+from costscout.ingest.picking import NOBODY, WhoToAsk
 from costscout.ingest.pipeline import ingest
-from costscout.ingest.price_choice import Chooser
 from costscout.ingest.sources import locate, source_name
 from costscout.ingest.writer import checksum, link_or_copy
 
@@ -50,7 +50,7 @@ def shelve(
     options: IngestOptions,
     *,
     on_progress: ProgressListener | None = None,
-    choose: Chooser | None = None,
+    ask: WhoToAsk = NOBODY,
     into: Path | None = None,
 ) -> Path:
     """An up-to-date bundle of `source`."""
@@ -66,7 +66,7 @@ def shelve(
             archive=archive,
             title=bundle.name,
             on_progress=on_progress,
-            choose=choose,
+            ask=ask,
         )
         with writing_to(bundle):
             replace_atomically(bundle.with_name(_SOURCE), os.fsencode(locate(source)))

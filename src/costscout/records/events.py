@@ -21,7 +21,7 @@ from costscout.records.settings import Settings
 Block = dict[str, Any]
 """A content block in the provider's wire form. Kept whole, since thinking blocks are signed."""
 
-Mode = Literal["explore", "run", "mcp", "chat"]
+Mode = Literal["explore", "run", "mcp", "chat", "read"]
 Status = Literal["selected", "excluded", "rejected", "unpriced", "undebated"]
 Ending = Literal["finished", "turn_limit", "stuck", "context_window", "reply_too_long", "no_answer", "blocked"]
 
@@ -174,6 +174,8 @@ class RunStarted(Frozen):
     mode: Mode
     settings: Settings
     bundles: tuple[BundleFacts, ...]
+    reader_usage: Usage = Field(default_factory=Usage)
+    """What a model spent on reading the schedules, before there were bundles. It has records of its own."""
 
 
 class Resumed(Frozen):

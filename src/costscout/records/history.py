@@ -126,7 +126,7 @@ class History:
         self.withheld: tuple[DocumentName, ...] = ()
         self.before_reopening: set[str] = set()
         """The conversations that began before a run that had explored nothing was given more turns."""
-        self.usage = Usage()
+        self.usage = records.started.reader_usage
         """A running total, since the progress view asks for it at every event."""
         for event in records.events:
             self.add(event)

@@ -17,7 +17,7 @@ from costscout.records.events import BundleFacts, PicturesDropped, Replied, Stat
 from costscout.records.history import History
 from costscout.reports.coverage import Coverage, coverage_of
 from costscout.reports.rendering import moment
-from costscout.reports.wording import about_cost, about_stop
+from costscout.reports.wording import about_cost, about_proof, about_stop
 from costscout.results.outcome import Outcome, Standing, with_current_relations
 
 Tone = Literal["", "good", "warn", "bad"]
@@ -213,12 +213,15 @@ def baseline_facts(facts: BundleFacts) -> dict[str, str]:
         "Checksum": f"SHA-256 {origin.sha256}" if origin else facts.files.get(BASELINE, "Not recorded"),
         "Computed total": f"{show_money(survey.total, survey.currency)} in {counted(survey.line_count, 'line')}",
         "Stated total": "Not stated" if stated is None else show_money(stated, survey.currency),
+        "Proof": about_proof(survey),
         "Currency": survey.currency or "Not stated",
         "Price date": (origin and origin.price_date) or "Not stated",
         "Tax basis": (origin and origin.tax_basis) or "Not stated",
     }
     if stated is not None and stated != survey.total:
         rows["Difference"] = _difference(survey) + (" Accepted at import." if survey.difference_accepted else "")
+    if origin and origin.columns:
+        rows["Columns read"] = origin.columns
     if origin and origin.rows_left_out:
         rows["Rows left out"] = "; ".join(f"{reason}: {count:,}" for reason, count in origin.rows_left_out.items())
     return rows

@@ -10,6 +10,7 @@ from decimal import Decimal
 import orjson
 
 from costscout.base.text import counted, one_line
+from costscout.costing.baseline import PROOFS
 from costscout.costing.measures.money import show_money, show_number
 from costscout.costing.selection.totals import Totals
 from costscout.costing.verdict import Appraisal, PricedItem
@@ -25,7 +26,7 @@ _MOST_LISTED = 30
 def transcript(history: History) -> str:
     sections = [_opening(history), *map(_bundle, history.started.bundles)]
     sections += [_conversation(each, history) for each in history.conversations]
-    if history.started.mode != "chat":
+    if history.started.mode not in ("chat", "read"):
         sections += [_explored(history)] if history.started.mode == "explore" else _result(history)
     sections.append(_closing(history))
     # Every line is flattened, so no text from a document or a model can pose as a line of ours.
@@ -55,6 +56,8 @@ def _bundle(facts: BundleFacts) -> Iterator[str]:
     yield f"== Bundle {facts.id}" + (f": {facts.title}" if facts.title != facts.id else "")
     if survey:
         yield f"{documents}; {counted(survey.line_count, 'cost line')}, {show_money(survey.total, survey.currency)}"
+        if survey.origin and survey.origin.proof:
+            yield f"Baseline: {PROOFS[survey.origin.proof]}."
         if survey.currency is None:
             yield "Note: the schedule states no currency; give it with --currency."
     else:

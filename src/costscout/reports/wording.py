@@ -3,7 +3,9 @@
 from decimal import Decimal
 
 from costscout.base.text import one_line
+from costscout.costing.baseline import PROOFS
 from costscout.costing.measures.money import show_number
+from costscout.costing.screening.survey import Survey
 from costscout.costing.verdict import AppliedPercentage
 from costscout.records.events import FellBack, Quarantined
 from costscout.records.history import History
@@ -68,3 +70,9 @@ def about_cost(history: History) -> str:
         else ""
     )
     return f"{usage.tokens:,} tokens, {cost}{cached}"
+
+
+def about_proof(survey: Survey) -> str:
+    """Earlier releases recorded none, and nor does a baseline that a person wrote, but a total that is met speaks."""
+    proof = (survey.origin and survey.origin.proof) or ("total" if survey.stated_total == survey.total else None)
+    return PROOFS[proof].capitalize()

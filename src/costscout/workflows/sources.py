@@ -4,21 +4,26 @@ import os
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from costscout.base.errors import UserError
 from costscout.base.file_names import INGEST_REPORT
 from costscout.bundles.bundle import is_bundle
 from costscout.bundles.identity import Content
 from costscout.ingest.batch import ProgressListener
-from costscout.ingest.manifest import read_manifest
+from costscout.ingest.manifest import Imported, read_manifest
 from costscout.ingest.options import NO_SCHEDULE, IngestOptions
-from costscout.ingest.price_choice import Chooser
+from costscout.ingest.picking import NOBODY, WhoToAsk
+from costscout.ingest.schedules.summary import PriceSetSummary
 from costscout.ingest.shelf import bundle_of, carried_over, needs_ingest, shelve
 from costscout.workflows.places import name_of, note_places, read_places
 from costscout.workflows.projects import content_of
+
+if TYPE_CHECKING:
+    from costscout.workflows.reader import Reader
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,9 @@ class Importer:
     outbox: Path
     options: IngestOptions = field(default_factory=IngestOptions)
     progress: Callable[[], AbstractContextManager[ProgressListener | None]] = nullcontext
-    choose: Chooser | None = None
+    ask: WhoToAsk = NOBODY
+    reader: "Reader | None" = None
+    """The one that `ask` has, which knows what it has spent."""
 
     def bundles(self, sources: Sequence[Path]) -> list[Path]:
         if len(sources) > 1 and self.options.schedule not in (None, NO_SCHEDULE):
@@ -36,7 +43,7 @@ class Importer:
                 "one schedule would count the same prices in every project; `costscout ingest` each one first",
                 options=["schedule"],
             )
-        given = list(self.options.model_dump(exclude_defaults=True))
+        given = list(self.options.model_dump(exclude_defaults=True, exclude={"assist"}))
         if given and not self.options.schedule and all(map(is_bundle, sources)):
             raise UserError(
                 f"{sources[0]} is a bundle already and is read as it is, so import options would do nothing. "
@@ -54,22 +61,34 @@ class Importer:
 
     def shelve(self, source: Path) -> Path:
         with self.progress() as listener:
-            return shelve_pack(source, self.outbox, self.options, listener, self.choose)
+            return shelve_pack(source, self.outbox, self.options, listener, self.ask)
 
 
 def shelve_pack(
-    source: Path, outbox: Path, options: IngestOptions, listener: ProgressListener | None, choose: Chooser | None
+    source: Path, outbox: Path, options: IngestOptions, listener: ProgressListener | None, ask: WhoToAsk
 ) -> Path:
     """A pack that has moved goes on from its old bundle, so that its lines keep their ids."""
     is_new = bundle_of(source, outbox) is None
-    bundle = shelve(source, outbox, options, on_progress=listener, choose=choose)
+    bundle = shelve(source, outbox, options, on_progress=listener, ask=ask)
     if is_new and (earlier := _before_its_move(bundle, source, outbox)):
-        picked = read_manifest(bundle).imported
+        imported = read_manifest(bundle).imported
         shutil.rmtree(bundle.parent)
         with carried_over(earlier, source, outbox):
-            same_again = choose and (lambda offers: offers.index(picked.offer) + 1 if picked else 1)
-            return shelve(source, outbox, options, on_progress=listener, choose=same_again)
+            return shelve(source, outbox, options, on_progress=listener, ask=_as_before(ask, imported))
     return bundle
+
+
+def _as_before(ask: WhoToAsk, imported: Imported | None) -> WhoToAsk:
+    """Nobody is asked the same thing twice."""
+    if imported is None:
+        return ask
+    chosen = imported.offer.fingerprint
+
+    def pick(offers: Sequence[PriceSetSummary]) -> int:
+        again = (number for number, offer in enumerate(offers, 1) if offer.fingerprint == chosen)
+        return next(again, None) or (ask.pick(offers) if ask.pick else 0)
+
+    return replace(ask, pick=ask.pick and pick, confirm=lambda offer: offer.fingerprint == chosen)
 
 
 def _before_its_move(bundle: Path, source: Path, outbox: Path) -> Path | None:

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from costscout.agents.inputs import RunInputs
 from costscout.agents.project_view import ProjectView
 from costscout.base.text import one_line
 from costscout.costing.verdict import Appraisal
 from costscout.records.events import DocumentName, Judgement, Lead, Picture, ToolResult
+
+if TYPE_CHECKING:
+    from costscout.agents.layout_trials import LayoutTrials
 
 
 class Refusal(Exception):
@@ -25,6 +29,8 @@ class ToolContext:
     ids_used: int = 0
     leads: list[Lead] = field(default_factory=list)
     judgement: Judgement | None = None
+    trials: "LayoutTrials | None" = None
+    """For a reader: the file whose layout it proposes."""
     withheld: tuple[DocumentName, ...] = ()
     seen: list[Picture] = field(default_factory=list)
     """The pictures that the model has been shown."""

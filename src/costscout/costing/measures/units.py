@@ -24,8 +24,8 @@ _MEASURES = {
         "mile": "1609.344 mi",
     },
     "area": {
-        "m2": "1 sqm sqmtr sqmt qm kvm mq squaremetre squaremeter sqmetre sqmeter kvadratmeter quadratmeter metrocuadrado "
-        "metresquared vierkantemeter metersquared metrecarre metroquadro м2 平方米",
+        "m2": "1 sqm qm kvm mq squaremetre squaremeter sqmetre sqmeter kvadratmeter quadratmeter metrocuadrado "
+        "sqmtr sqmt metresquared vierkantemeter metersquared metrecarre metroquadro м2 平方米",
         "ha": "10000 hectare",
         "ft2": "0.09290304 sf sft sqft sqfoot sqfeet squarefoot squarefeet squareft",
         "yd2": "0.83612736 sy syd sqyd sqyard squareyard",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from costscout.base.text import counted, one_line
 from costscout.costing.baseline import Baseline, CostLine, Origin, PriceRole, Proof
@@ -18,6 +18,7 @@ from costscout.ingest.schedules import reconciling
 from costscout.ingest.schedules.concepts import ItemConcept, write_concepts
 from costscout.ingest.schedules.items import Flag, FlaggedRow, Item, Line, Reading, checked, cost_line
 from costscout.ingest.schedules.source import Source
+from costscout.ingest.schedules.summary import PriceSetSummary
 from costscout.ingest.schedules.vocabulary import mentions
 
 if TYPE_CHECKING:
@@ -100,22 +101,44 @@ class PriceSet:
     @property
     def doubts(self) -> list[str]:
         missed = [f"{self.discrepancy[0].upper()}{self.discrepancy[1:]}."] if self.discrepancy else []
-        return [] if self._is_confirmed else missed + (self.evidence.doubts if self.evidence else [])
+        return missed + (self.evidence.doubts if self.evidence else [])
+
+    @property
+    def is_read_right(self) -> bool:
+        """As far as the prover can tell. The file may still miss its own total."""
+        return not (self.evidence and self.evidence.doubts)
 
     @property
     def proof(self) -> Proof | None:
         evidence = self.evidence
-        if self.discrepancy or (evidence and evidence.doubts):
-            return "confirmed" if self._is_confirmed else None
+        if self.doubts:
+            return None
         if self.stated_total is not None:
             return "total"
         if evidence and evidence.multiplies and self.total is not None:
             return "rows"
         return "headers" if not evidence or evidence.has_plain_headers else "confirmed"
 
-    @property
-    def _is_confirmed(self) -> bool:
-        return self.total is not None and self.total == self.source.options.expect_total
+    def summary(self, position: int) -> PriceSetSummary:
+        evidence = self.evidence
+        lines = [item for item in self.reading.items if item.amount or (self.total is None and not item.remark)]
+        return PriceSetSummary(
+            file=self.source.name,
+            position=position,
+            label=self.label,
+            lines=self.line_count,
+            total=self.total,
+            stated_total=self.stated_total,
+            currency=self.currency,
+            why_unpriced=self.why_unpriced,
+            discrepancy=self.discrepancy,
+            role=self.role,
+            work=min(each.label for each in (self, *self.rivals)),
+            proof=self.proof,
+            doubts=tuple(self.doubts),
+            columns=evidence.columns() if evidence else "",
+            sample=evidence.sample(lines) if evidence and self.doubts else "",
+        )
 
     def baseline(self) -> Baseline | None:
         if self.why_unpriced:
@@ -146,6 +169,8 @@ class PriceSet:
             role=self.role,
             price_date=self.reading.price_date,
             tax_basis=self.reading.tax_basis,
+            proof=self.proof,
+            columns=self.evidence.columns() if self.evidence else "",
             rows_left_out=self._rows_left_out(),
             notes=(*self.row_notes(), *self.reading.notes, *self._notes()),
         )
@@ -156,6 +181,17 @@ class PriceSet:
         """A named bidder's columns are a bid, even on a sheet that is called an estimate."""
         name = self.bidder or f"{self.label} {PurePosixPath(self.source.name).stem}"
         return "estimate" if mentions(name, "estimate") else "bid"
+
+    def listed_lines(self) -> list[dict[str, Any]]:
+        """As JSON in the baseline's shape. The items of a form have no rate and no amount."""
+        if baseline := self.baseline():
+            return [line.model_dump(mode="json") for line in baseline.lines]
+        return [
+            {"id": f"L{number}", "code": item.code, "description": item.description, "section": item.section}
+            | {"unit": item.unit, "quantity": None if item.quantity is None else f"{item.quantity:f}", "rate": None}
+            | {"amount": None, "source": f"{self.source.name}, {item.place}"}
+            for number, item in enumerate((item for item in self.reading.items if not item.remark), 1)
+        ]
 
     def stored(self) -> StoredPriceSet:
         return StoredPriceSet(

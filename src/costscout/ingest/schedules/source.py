@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from costscout.base.frozen import Frozen
-from costscout.costing.measures.money import Currency, Figure
+from costscout.costing.measures.money import Currency
 from costscout.ingest.schedules.layouts.layout import Layout
 
 
@@ -22,8 +22,10 @@ class ReadOptions(Frozen):
     layout: Layout | None = None
     is_assisted: bool = False
     """The layout is a model's, so no person vouches for it."""
-    expect_total: Figure | None = None
-    """A person knows that the set with this total is right."""
+
+    def said(self) -> dict[str, object]:
+        """For a file's recipe, which earlier releases made without the fields of a layout."""
+        return self.model_dump(exclude=None if self.layout else {"layout", "is_assisted"})
 
 
 @dataclass

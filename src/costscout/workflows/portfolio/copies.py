@@ -11,6 +11,7 @@ from costscout.bundles.bundle import is_bundle
 from costscout.bundles.identity import Content
 from costscout.ingest.options import IngestOptions
 from costscout.ingest.other_prices import name_without_version
+from costscout.ingest.picking import NOBODY
 from costscout.ingest.sources import is_clutter, source_name
 from costscout.records.log import read_start
 from costscout.results.portfolio import PortfolioFiles, ProjectEntry
@@ -84,5 +85,5 @@ def _content(path: Path, outbox: Path, options: Sequence[IngestOptions]) -> Cont
         return content_of(path)
     for each in options[:-1]:
         with suppress(UserError):
-            return content_of(shelve_pack(path, outbox, each, None, None))
-    return content_of(shelve_pack(path, outbox, options[-1], None, None))
+            return content_of(shelve_pack(path, outbox, each, None, NOBODY))
+    return content_of(shelve_pack(path, outbox, options[-1], None, NOBODY))

@@ -21,9 +21,11 @@ from costscout.bundles.bundle import is_bundle, open_bundle
 from costscout.costing.screening.price_gaps import ItemRate, item_rates
 from costscout.ingest.batch import ProgressListener
 from costscout.ingest.formats import suffix_of
-from costscout.ingest.manifest import PriceSetSummary, read_manifest
+from costscout.ingest.manifest import read_manifest
 from costscout.ingest.options import IngestOptions
+from costscout.ingest.picking import WhoToAsk
 from costscout.ingest.schedules.reader import ReadOptions, read_price_sets
+from costscout.ingest.schedules.summary import PriceSetSummary
 from costscout.providers.connection import Connection
 from costscout.records.events import Event, Stop
 from costscout.records.history import History
@@ -172,7 +174,7 @@ def _ingested(job: ProjectJob, on_progress: ProgressListener) -> Path | None:
     """None for a single file that turns out to hold no schedule, such as a covering letter."""
     suffix = suffix_of(job.source.name) if job.source.is_file() else None
     try:
-        bundle = shelve_pack(job.source, job.files.outbox, job.importing, on_progress, _refuse_to_choose)
+        bundle = shelve_pack(job.source, job.files.outbox, job.importing, on_progress, WhoToAsk(pick=_refuse_to_choose))
     except UserError:
         if suffix in _SELDOM_SCHEDULES and not read_price_sets(job.source, ReadOptions()):
             return None
@@ -185,6 +187,6 @@ def _refuse_to_choose(offers: Sequence[PriceSetSummary]) -> NoReturn:
     """Without the list, which would bury the other projects' news."""
     raise UserError(
         f"it holds {len(offers):,} price sets, which `costscout ingest` lists. Put the bundle that it makes in the "
-        "project's place, or pick a number, which applies to every project that has not begun",
+        "project's place, or pick `lowest`, a name or a number, which applies to every project that has not begun",
         options=["pick"],
     )

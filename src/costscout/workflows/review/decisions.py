@@ -40,6 +40,8 @@ class DecisionRequest:
 @contextmanager
 def open_review(files: RunFiles, history: History, given: Sequence[Path], importer: Importer) -> Iterator["Review"]:
     """The run, held to its bundles as they are today. Nobody else can decide on it meanwhile."""
+    if history.started.mode == "read":
+        raise UserError("these are the records of a schedule's reader, which proposes no savings")
     if history.started.mode == "chat":
         raise UserError(f"{files.run_id} is the recording of a chat, which has nothing to review or report")
     with sole_writer(files.decisions):

@@ -15,7 +15,7 @@ from costscout.providers.connection import Connection
 from costscout.providers.credentials import redact
 from costscout.providers.halt import Halt
 from costscout.records.decisions import read_decisions
-from costscout.records.events import Event, Mode, Resumed, RunEnded, RunStarted, Stop, now
+from costscout.records.events import Event, Mode, Resumed, RunEnded, RunStarted, Stop, Usage, now
 from costscout.records.history import History
 from costscout.records.journal import Journal
 from costscout.records.log import Records, create_log, reopen_log
@@ -85,11 +85,19 @@ def stop_of(cause: BaseException) -> Stop:
 
 
 @contextmanager
-def start_run(files: RunFiles, mode: Mode, settings: Settings, projects: Sequence[Project]) -> Iterator[Run]:
+def start_run(
+    files: RunFiles, mode: Mode, settings: Settings, projects: Sequence[Project], reader_usage: Usage | None = None
+) -> Iterator[Run]:
     require_room(files.outbox)
     bundles = tuple(project.facts for project in projects)
     started = RunStarted(
-        version=__version__, run_id=files.run_id, at=now(), mode=mode, settings=settings, bundles=bundles
+        version=__version__,
+        run_id=files.run_id,
+        at=now(),
+        mode=mode,
+        settings=settings,
+        bundles=bundles,
+        reader_usage=reader_usage or Usage(),
     )
     with create_log(files.records, started) as log:
         yield Run(files, Journal(Records(started, []), log), _inputs(files, settings, projects))

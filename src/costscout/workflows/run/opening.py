@@ -39,7 +39,7 @@ def open_new(
     projects = open_projects(importer.bundles(sources), files.outbox, Rejections.read(files.outbox).of)
     if not settings.offline:
         build_indexes(project.bundle for project in projects)
-    return start_run(files, mode, settings, projects)
+    return start_run(files, mode, settings, projects, importer.reader.usage if importer.reader else None)
 
 
 def open_demo(files: RunFiles) -> RunOpening:
@@ -72,5 +72,5 @@ async def connected(
     ledger = LocalLedger(settings, Amount())
     async with connect(settings, ledger, fallback_model) as connection:
         with opening as run, SIGNALS.deferred():
-            ledger.account.spent = spent_in(run.history.events)
+            ledger.account.spent = spent_in(run.history.events) + Amount.of(run.history.started.reader_usage)
             yield run, run.runner(connection)

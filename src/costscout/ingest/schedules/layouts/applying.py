@@ -12,7 +12,7 @@ from costscout.ingest.schedules.grids.headers import field_in
 from costscout.ingest.schedules.items import Reading
 from costscout.ingest.schedules.layouts.book import Book
 from costscout.ingest.schedules.layouts.cells import CellReader
-from costscout.ingest.schedules.layouts.columns import Columns, PriceColumns, columns_of
+from costscout.ingest.schedules.layouts.columns import Columns, columns_of
 from costscout.ingest.schedules.layouts.evidence import Evidence, Stretch
 from costscout.ingest.schedules.layouts.layout import Layout, Table
 from costscout.ingest.schedules.layouts.proving import Prover
@@ -20,6 +20,8 @@ from costscout.ingest.schedules.layouts.taxes import take_out_tax
 from costscout.ingest.schedules.layouts.totals import Totals
 from costscout.ingest.schedules.priceset import PriceSet, introduce_rivals, label_from
 from costscout.ingest.schedules.rows.accounting import account_for
+
+_MOST_READINGS = 120
 
 
 class _Key(NamedTuple):
@@ -35,14 +37,22 @@ class LayoutReader:
         self.book = book
         self._totals = Totals(book)
         self._columns: dict[Table, list[Columns]] = {}
-        self._cells: dict[tuple[Columns, PriceColumns], CellReader] = {}
-        self._readings: dict[tuple[tuple[Columns, PriceColumns, int], ...], Reading] = {}
+        self._cells: dict[object, CellReader] = {}
+        self._readings: dict[object, Reading] = {}
+        self._mark = book.source.options.decimal
 
     def apply(self, layout: Layout, *, is_vouched: bool = False) -> list[PriceSet]:
         """`is_vouched` says that a person has named the columns."""
         stretches: defaultdict[_Key, list[Stretch]] = defaultdict(list)
+        budget = _MOST_READINGS * sum(len(grid.rows) for grid in self.book.grids)
+        self._mark = layout.decimal or self.book.source.options.decimal
         for table in layout.tables:
             for found in self._compiled(table):
+                budget -= len(found.rows) * len(found.pricings) + len(found.grid.rows) * len(found.origins)
+                if budget < 0:
+                    raise UserError(
+                        f"the layout would read the file more than {_MOST_READINGS} times", options=["layout"]
+                    )
                 titles = ("  ".join(map(str, row)) for row in found.grid.rows[: found.header.rows.start])
                 contract, bidder = _fields(list(titles)) if found.grid.pages else ("", "")
                 groups = found.groups()
@@ -88,7 +98,7 @@ class LayoutReader:
         return PriceSet(self.book.source, label, reading, key.bidder, key.contract, evidence=Evidence(layout, parts))
 
     def _reading(self, parts: Sequence[Stretch]) -> Reading:
-        key = tuple((part.found, part.pricing, part.rows[0] if part.rows else 0) for part in parts)
+        key = (self._mark, *((part.found, part.pricing, *part.rows[:1]) for part in parts))
         if key not in self._readings:
             self._readings[key] = self._read(parts)
         return self._readings[key]
@@ -107,8 +117,8 @@ class LayoutReader:
         return reading
 
     def _cell_reader(self, part: Stretch) -> CellReader:
-        if (key := (part.found, part.pricing)) not in self._cells:
-            self._cells[key] = CellReader(part.found, part.pricing, self.book.source)
+        if (key := (part.found, part.pricing, self._mark)) not in self._cells:
+            self._cells[key] = CellReader(part.found, part.pricing, self.book.source, self._mark)
         return self._cells[key]
 
 

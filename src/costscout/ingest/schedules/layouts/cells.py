@@ -9,7 +9,7 @@ from costscout.base.errors import UserError
 from costscout.base.text import one_line
 from costscout.costing.baseline import Component
 from costscout.costing.measures.currencies import currencies_in, currencies_stated
-from costscout.costing.measures.numbers import figure, has_digit, is_figure, multiplies_out
+from costscout.costing.measures.numbers import Mark, figure, has_digit, is_figure, multiplies_out
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.dates import stated_date
 from costscout.ingest.schedules.grids.grid import UNCALCULATED, Row, cell_at, column_letters, text_at
@@ -30,7 +30,7 @@ _PRICE_UNITS = {"100": 100, "1000": 1000, "1.000": 1000, "1,000": 1000}
 
 
 class CellReader:
-    def __init__(self, found: Columns, pricing: PriceColumns, source: Source) -> None:
+    def __init__(self, found: Columns, pricing: PriceColumns, source: Source, mark: Mark | None) -> None:
         self._grid, self._found, self._pricing, self._source = found.grid, found, pricing, source
         header = found.header
         self._text_columns = [found.texts.get(role) for role in ("code", "description", "unit", "section")]
@@ -45,7 +45,8 @@ class CellReader:
         self._discount = header.best("discount") if len(found.pricings) == 1 else None
         self._width = max((len(source_row) for source_row in self._file_header()), default=0)
         self.currency = self._find_currency()
-        self.marks = choose_marks(found, pricing, source, source.options.currency or self.currency)
+        currency = source.options.currency or self.currency
+        self.marks = dict.fromkeys(pricing.columns, mark) if mark else choose_marks(found, pricing, source, currency)
 
     def read(self, indices: Sequence[int]) -> list[Item]:
         """Just what the cells say."""

@@ -1,10 +1,10 @@
 """How a price set was read from its grids, for the prover and for the person who has to trust it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from costscout.base.text import one_line
+from costscout.base.text import aligned, one_line
 from costscout.ingest.schedules.grids.grid import column_letters, text_at
 from costscout.ingest.schedules.items import Item
 from costscout.ingest.schedules.layouts.columns import Columns, PriceColumns
@@ -66,11 +66,5 @@ class Evidence:
             for role, columns in self.main.roles().items()
             for column in columns
         ]
-        return "\n".join(_aligned([[one_line(cell, _WIDEST_CELL) for cell in column] for column in shown]))
-
-
-def _aligned(columns: list[list[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in columns]
-    for cells in zip(*columns, strict=True):
-        if any(cells):
-            yield " | ".join(cell.ljust(width) for cell, width in zip(cells, widths, strict=True)).rstrip()
+        table = [[one_line(cell, _WIDEST_CELL) for cell in row] for row in zip(*shown, strict=True) if any(row)]
+        return "\n".join(aligned(table))

@@ -24,8 +24,6 @@ _TESTED_ROWS = 200
 
 def choose_marks(found: Columns, pricing: PriceColumns, source: Source, currency: str | None) -> dict[int, Mark]:
     """The mark for each column: as the column itself shows, as arithmetic proves, or as the other columns show."""
-    if source.options.decimal:
-        return dict.fromkeys(pricing.columns, source.options.decimal)
     grid = found.grid
     body = [grid.rows[index] for index in found.rows]
     shown: dict[int, set[Mark]] = {}

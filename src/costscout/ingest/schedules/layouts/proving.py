@@ -22,6 +22,7 @@ from costscout.ingest.schedules.reconciling import some_of
 _MAY_FAIL = 0.05
 """Of the rows. Bidders make slips, and the file's own amount then stands, with a note."""
 _SAMPLED_LINES = 600
+_UNPROVEN = "No total is stated, too few rows multiply out, and the headers do not say plainly which column is which."
 
 
 class Prover:
@@ -39,21 +40,23 @@ class Prover:
         odd = [item.place for item in whole if not _multiplies(item)]
         evidence.multiplies = len(odd) <= _MAY_FAIL * len(whole) and _carry(whole, lines)
         evidence.has_plain_headers = all(map(_has_plain_headers, evidence.stretches))
-        doubts = [*_wording(sample), *_figures(sample), *_repeats(lines), *_beside_rivals(prices, sample)]
+        doubts = [
+            *_read_twice(lines),
+            *_wording(sample),
+            *_figures(sample),
+            *_repeats(lines),
+            *_beside_rivals(prices, sample),
+        ]
         if len(odd) > max(_MAY_FAIL * len(whole), is_met and len(whole) > 2):
             doubts.append(
                 f"Quantity × rate is not the amount on {len(odd):,} of {counted(len(whole), 'line')}: {some_of(odd)}."
             )
-        if is_priced and not is_met:
-            doubts += _loose_sums(lines)
-            if not (
-                evidence.multiplies or evidence.has_plain_headers or self._is_vouched or doubts or prices.discrepancy
-            ):
-                doubts.append(
-                    "No total is stated, few rows can be multiplied out, and the headers do not say plainly which column is which."
-                )
-        elif not is_priced and not (evidence.has_plain_headers or self._is_vouched):
-            doubts.append("Nothing can be multiplied out, and the headers do not say plainly which column is which.")
+        doubts += _loose_sums(lines) if is_priced and not is_met else ()
+        is_vouched = (is_priced and evidence.multiplies) or evidence.has_plain_headers or self._is_vouched
+        if self._book.source.options.is_assisted and not is_met:
+            doubts.append("A model proposed this layout, and no stated total proves it.")
+        elif not (is_met or is_vouched or doubts or prices.discrepancy):
+            doubts.append(_UNPROVEN)
         for part in sorted(evidence.stretches, key=lambda part: -len(part.rows))[:3]:
             own = set(part.rows)
             items = [item for item in sample if item.sheet == part.found.sheet and item.row in own]
@@ -62,9 +65,7 @@ class Prover:
         if not is_met:
             doubts += _misplaced(prices)
         if unread := self._unread_rows(evidence, is_met=is_met):
-            doubts.append(
-                f"{counted(len(unread), 'row')} with the look of items {'was' if len(unread) == 1 else 'were'} not read: {some_of(unread)}."
-            )
+            doubts.append(f"Not read, although they look like items ({len(unread):,}): {some_of(unread)}.")
         evidence.doubts = list(dict.fromkeys(doubts))
 
     def _unread_rows(self, evidence: Evidence, *, is_met: bool) -> list[str]:
@@ -131,6 +132,12 @@ def _has_plain_headers(part: Stretch) -> bool:
     elif "quantity" in roles and "rate" not in roles:
         return False  # the one price may be the rate or the amount
     return all(named)
+
+
+def _read_twice(lines: Sequence[Item]) -> Iterator[str]:
+    rows = Counter((item.sheet, item.row, item.description) for item in lines)
+    if twice := [item.place for item in lines if rows[item.sheet, item.row, item.description] > 1]:
+        yield f"Read more than once: {some_of(list(dict.fromkeys(twice)))}."
 
 
 def _wording(lines: Sequence[Item]) -> Iterator[str]:
@@ -205,10 +212,8 @@ def _loose_sums(lines: Sequence[Item]) -> Iterator[str]:
         )
         is_sum = (above is not None and above < position - 1) or (below is not None and below > position + 2)
         if is_sum and not item.unit and abs(item.amount) > 1_000 and item.amount % 500:
-            yield f"{item.place}, {one_line(item.description, 40)!r} is counted, but equals the sum of the lines beside it."
-        elif (
-            position > last_measured and not (item.unit or item.code) and item.amount >= running[last_measured + 1] / 2
-        ):
+            yield f"{item.place}, {one_line(item.description, 40)!r} is counted, but is the sum of its neighbours."
+        elif position > last_measured and not (item.unit or item.code) and item.amount > running[last_measured + 1] / 5:
             yield f"{item.place}, {one_line(item.description, 40)!r} is counted, but may be a total or a jotting."
 
 

@@ -1,8 +1,8 @@
 """Other ways to read a drafted table, for when the prover doubts the first."""
 
-from itertools import pairwise
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from costscout.costing.measures.numbers import is_figure
 from costscout.ingest.schedules.grids.contents import Contents, letters_in

@@ -10,8 +10,7 @@ from lxml import etree
 from costscout.ingest.converters import ooxml
 from costscout.ingest.converters.ooxml import Element
 from costscout.ingest.schedules.grids.formatting.sheets import LEAST_HEIGHT, Formatting, Run
-from costscout.ingest.schedules.grids.grid import Grid
-from costscout.ingest.schedules.grids.grid import MOST_COLUMNS
+from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Grid
 from costscout.ingest.schedules.grids.workbooks import xml_chunks
 
 _TABLE, _STYLE, _TEXT = (f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("table", "style", "text"))

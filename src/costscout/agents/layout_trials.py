@@ -1,0 +1,136 @@
+"""What the reader is shown of a schedule's file, and of each layout that it tries."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from costscout.base.errors import UserError
+from costscout.base.text import counted, listed, one_line
+from costscout.costing.baseline import PROOFS
+from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Grid, column_letters, text_at
+from costscout.ingest.schedules.items import Item
+from costscout.ingest.schedules.layouts.applying import LayoutReader
+from costscout.ingest.schedules.layouts.book import Book
+from costscout.ingest.schedules.layouts.layout import Layout, positions
+from costscout.ingest.schedules.priceset import PriceSet
+from costscout.ingest.schedules.proposing.choosing import find_price_sets
+
+_WIDEST_CELL = 48
+_WIDEST_ROW = 500
+
+
+class LayoutTrials:
+    def __init__(self, book: Book) -> None:
+        # The prover judges the layout alone. That a model proposed it is a doubt for a person, and none for the model.
+        source = replace(book.source, options=book.source.options.model_copy(update={"is_assisted": False}))
+        self.book = Book(source, book.grids, book.notes)
+        self._reader = LayoutReader(self.book)
+        self._last: list[PriceSet] = []
+
+    def task(self, room: int) -> str:
+        grids = self.book.grids
+        try:
+            found = find_price_sets(self.book)
+            layouts = {
+                each.evidence.layout.model_dump_json(exclude_defaults=True): None for each in found if each.evidence
+            }
+            ours = [*_verdicts(found), *(f"By the layout {one_line(text, 700)}" for text in layouts)] or [
+                "No schedule."
+            ]
+        except UserError as error:
+            ours = [one_line(str(error))]
+        largest = sorted(range(len(grids)), key=lambda sheet: (grids[sheet].hidden, -len(grids[sheet].rows)))[:4]
+        parts = [
+            f"Find the layout of {one_line(self.book.source.name, 200)}. Its sheets:",
+            _within((f"{sheet}: {_about(grid)}" for sheet, grid in enumerate(grids, 1)), room // 6),
+            "What code makes of it, which may be far off:",
+            _within(ours, room // 5),
+            *(self._sample(sheet, room // 2 // len(largest)) for sheet in sorted(largest)),
+        ]
+        return "\n\n".join(parts)
+
+    def _sample(self, sheet: int, room: int) -> str:
+        grid = self.book.grids[sheet]
+        headers = self.book.headers(grid)
+        top = max(max(headers, key=lambda header: header.strength).rows.start - 2, 0) if headers else 0
+        opening = _within(_shown(grid, range(top, min(top + 60, len(grid.rows) - 8))), room * 2 // 3)
+        filled = [index for index in range(len(grid.rows))[-200:] if any(grid.rows[index])]
+        return f"Sheet {sheet + 1}:\n{opening}\n{_within(_shown(grid, filled[-8:]), room // 3)}"
+
+    def rows(self, sheet: int, numbers: str, containing: str, room: int) -> str:
+        grid, wanted = self.book.grids[sheet], containing.casefold()
+        indices = (
+            i
+            for i in positions(numbers, len(grid.rows))
+            if any(wanted in str(cell).casefold() for cell in grid.rows[i])
+        )
+        return _within(_shown(grid, indices), room) or f"No such rows. The sheet has {counted(len(grid.rows), 'row')}."
+
+    def attempt(self, layout: Layout, room: int) -> str:
+        found = self._reader.apply(layout)
+        if not found:
+            raise UserError("That layout gives no lines: check its sheets, rows and columns")
+        dropped, self._last = list(_dropped(self._last, found)), found
+        return _within([*dropped, *_verdicts(found)], room)
+
+
+def _about(grid: Grid) -> str:
+    name = f"pages {grid.pages[0]}-{grid.pages[-1]}" if grid.pages else repr(one_line(grid.sheet or "text", 60))
+    return f"{name}{' (hidden)' * grid.hidden}, {counted(len(grid.rows), 'row')}"
+
+
+def _shown(grid: Grid, indices: Iterable[int]) -> Iterator[str]:
+    for index in indices:
+        row = grid.rows[index][:MOST_COLUMNS]
+        cells = [
+            f"{column_letters(c)}={one_line(text_at(row, c), _WIDEST_CELL)}" for c, cell in enumerate(row) if cell != ""
+        ]
+        if cells:
+            yield one_line(f"{index + 1}: {' | '.join(cells)}", _WIDEST_ROW)
+
+
+def _within(lines: Iterable[str], room: int) -> str:
+    kept = []
+    for line in lines:
+        if (room := room - len(line.encode()) - 1) < 0:
+            kept.append("… (more follows)")
+            break
+        kept.append(line)
+    return "\n".join(kept)
+
+
+def _verdicts(found: Sequence[PriceSet]) -> Iterator[str]:
+    """All sets in a line each, and then the details, which may be cut off."""
+    for number, each in enumerate(found, 1):
+        worth = each.why_unpriced or f"total {each.total:f}, stated total {each.stated_total or 'none'}"
+        verdict = "IN DOUBT" if each.doubts else f"no doubt: {PROOFS[each.proof]}"
+        yield f"Set {number}, {each.label!r}: {counted(each.line_count, 'line')}; {worth}; {verdict}"
+    for number, each in sorted(enumerate(found, 1), key=lambda entry: not entry[1].doubts)[:4]:
+        lines = [item for item in each.reading.items if (item.amount is not None if each.total else not item.remark)]
+        # A sum that was taken for a line is mostly among the largest lines without a unit.
+        bare = sorted(
+            (item for item in lines if item.amount and not item.unit), key=lambda item: -abs(item.amount or Decimal(0))
+        )
+        yield f"Set {number}:"
+        yield from (f"  Doubt: {one_line(doubt, 700)}" for doubt in each.doubts)
+        yield from (f"  {one_line(note, 300)}" for note in (*each.row_notes(), *each.reading.notes))
+        yield from map(_line, dict.fromkeys([*lines[:2], *bare[:4], *lines[-2:]]))
+        others = (f"{kind} {count}" for kind, count in (+each.reading.rows_left_out).items())
+        yield f"  Other rows: {listed(others) or 'none'}"
+
+
+def _line(item: Item) -> str:
+    figures = ("" if each is None else f"{each.normalize():f}" for each in (item.quantity, item.rate, item.amount))
+    cells = (item.code or "", one_line(item.description, 60), item.unit[:20], *figures)
+    return f"  {item.sheet + 1}!{item.row + 1}: {' | '.join(cells)}"
+
+
+def _dropped(before: Sequence[PriceSet], now: Sequence[PriceSet]) -> Iterator[str]:
+    """A complaint can be silenced by leaving out what it was about."""
+
+    def had(sets: Sequence[PriceSet]) -> set[str]:
+        roles = {role for each in sets if each.evidence for role in each.evidence.main.roles()}
+        return roles | {"stated total" for each in sets if each.stated_total is not None}
+
+    if lost := [*sorted(had(before) - had(now)), *(["some price sets"] if len(now) < len(before) else [])]:
+        yield f"Against your last try, this one has lost: {', '.join(lost)}. Be sure that you mean that."

@@ -1,0 +1,45 @@
+"""A price set, as far as choosing it and trusting it need."""
+
+from costscout.base.digests import digest
+from costscout.base.frozen import Frozen
+from costscout.base.text import counted, one_line
+from costscout.costing.baseline import PriceRole, Proof
+from costscout.costing.measures.money import Figure, show_money
+
+
+class PriceSetSummary(Frozen):
+    file: str
+    position: int
+    """Its number within the file, from 1."""
+    label: str
+    lines: int
+    total: Figure | None
+    stated_total: Figure | None
+    currency: str | None
+    why_unpriced: str | None
+    discrepancy: str | None
+    role: PriceRole = "bid"
+    work: str = ""
+    """The same for the sets that their file shows to be rival bids."""
+    proof: Proof | None = None
+    doubts: tuple[str, ...] = ()
+    columns: str = ""
+    sample: str = ""
+    """Its headers and a few lines, if there is a doubt."""
+
+    @property
+    def summary(self) -> str:
+        worth = "unpriced" if self.total is None else show_money(self.total, self.currency)
+        name = self.file if self.label in ("", self.file) else f"{self.file}: {self.label}"
+        return f"{one_line(name, 200)} ({counted(self.lines, 'line')}, {worth})"
+
+    @property
+    def question(self) -> str:
+        """What a person needs to see before they confirm it."""
+        first, *more = map(one_line, self.doubts)
+        return "\n".join([f"{self.summary} is not proven. {first}", *more, *(f"  {row}" for row in self.sample.splitlines())])
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with anything that a person who confirmed it was shown."""
+        return digest(repr((self.file, self.label, self.lines, self.total, self.stated_total, self.columns)).encode())
