@@ -1,8 +1,8 @@
-from costscout.ingest.picking import WhoToAsk
 import pytest
 
 from costscout.bundles.bundle import open_bundle
 from costscout.ingest.options import IngestOptions
+from costscout.ingest.picking import WhoToAsk
 from costscout.ingest.pipeline import ingest
 
 

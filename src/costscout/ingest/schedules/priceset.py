@@ -22,7 +22,7 @@ from costscout.ingest.schedules.summary import PriceSetSummary
 from costscout.ingest.schedules.vocabulary import mentions
 
 if TYPE_CHECKING:
-    from costscout.ingest.schedules.layouts.evidence import Evidence
+    from costscout.ingest.schedules.layouts.evidence import ReadingEvidence
 
 __all__ = ["ItemConcept", "PriceSet", "introduce_rivals", "label_from"]
 
@@ -36,7 +36,7 @@ class PriceSet:
     contract: str = ""
     rivals: Sequence["PriceSet"] = field(default=(), repr=False)
     """The sets that the file's own layout shows to be for the same items."""
-    evidence: "Evidence | None" = field(default=None, repr=False)
+    evidence: "ReadingEvidence | None" = field(default=None, repr=False)
     """None for an exchange format, whose fields leave no doubt of what they hold."""
 
     def __post_init__(self) -> None:

@@ -37,7 +37,9 @@ class PriceSetSummary(Frozen):
     def question(self) -> str:
         """What a person needs to see before they confirm it."""
         first, *more = map(one_line, self.doubts)
-        return "\n".join([f"{self.summary} is not proven. {first}", *more, *(f"  {row}" for row in self.sample.splitlines())])
+        return "\n".join(
+            [f"{self.summary} is not proven. {first}", *more, *(f"  {row}" for row in self.sample.splitlines())]
+        )
 
     @property
     def fingerprint(self) -> str:

@@ -9,7 +9,7 @@ from costscout.base.errors import UserError
 from costscout.base.text import one_line
 from costscout.costing.baseline import Component
 from costscout.costing.measures.money import show_number
-from costscout.ingest.schedules.exchange.bc3_records import Concept, Records, Use
+from costscout.ingest.schedules.exchange.bc3_records import Bc3Records, Concept, Use
 from costscout.ingest.schedules.exchange.conventions import code_page, iso_date
 from costscout.ingest.schedules.items import Item, Reading, checked, total_of
 from costscout.ingest.schedules.priceset import PriceSet
@@ -27,7 +27,7 @@ def read_bc3(data: bytes, source: Source) -> list[PriceSet]:
     named = _CHARSET.search(data)
     page = f"cp{named[1].decode()}".replace("ANSI", "1252") if named else code_page(data)
     text, notices = decode(data, source.options.encoding, declared=page)
-    records = Records(text, source.name)
+    records = Bc3Records(text, source.name)
     root = _root(records)
     reading = _BudgetReader(records).read(root)
     reading.notes += notices
@@ -37,7 +37,7 @@ def read_bc3(data: bytes, source: Source) -> list[PriceSet]:
     return [PriceSet(source, root.summary or root.code, reading)] if reading.items else []
 
 
-def _root(records: Records) -> Concept:
+def _root(records: Bc3Records) -> Concept:
     used = {use.concept for concept in records.concepts.values() for use in concept.uses}
     loose = [concept for concept in records.concepts.values() if concept not in used]
     tops = [concept for concept in loose if concept.uses and concept.hashes]
@@ -62,7 +62,7 @@ def _mask(concept: Concept) -> str | None:
 
 
 class _BudgetReader:
-    def __init__(self, records: Records) -> None:
+    def __init__(self, records: Bc3Records) -> None:
         self._records = records
         self._reading = Reading(currency=records.currency, tax_basis="excluding tax")
         self._figures: dict[Item, tuple[Decimal, Decimal]] = {}

@@ -49,7 +49,7 @@ class Concept:
     """Its specification, by the code of the heading."""
 
 
-class Records:
+class Bc3Records:
     """They come in any order, and a later one overrides an earlier."""
 
     def __init__(self, text: str, name: str) -> None:

@@ -13,11 +13,11 @@ from costscout.ingest.schedules.items import Reading
 from costscout.ingest.schedules.layouts.book import Book
 from costscout.ingest.schedules.layouts.cells import CellReader
 from costscout.ingest.schedules.layouts.columns import Columns, columns_of
-from costscout.ingest.schedules.layouts.evidence import Evidence, Stretch
+from costscout.ingest.schedules.layouts.evidence import ReadingEvidence, Stretch
 from costscout.ingest.schedules.layouts.layout import Layout, Table
 from costscout.ingest.schedules.layouts.proving import Prover
 from costscout.ingest.schedules.layouts.taxes import take_out_tax
-from costscout.ingest.schedules.layouts.totals import Totals
+from costscout.ingest.schedules.layouts.totals import TotalFinder
 from costscout.ingest.schedules.priceset import PriceSet, introduce_rivals, label_from
 from costscout.ingest.schedules.rows.accounting import account_for
 
@@ -35,7 +35,7 @@ class LayoutReader:
 
     def __init__(self, book: Book) -> None:
         self.book = book
-        self._totals = Totals(book)
+        self._totals = TotalFinder(book)
         self._columns: dict[Table, list[Columns]] = {}
         self._cells: dict[object, CellReader] = {}
         self._readings: dict[object, Reading] = {}
@@ -95,7 +95,9 @@ class LayoutReader:
         self._totals.complete(reading, parts, key.bidder)
         reading.notes += self.book.notes
         label = label_from(*key) or self.book.source.path.name
-        return PriceSet(self.book.source, label, reading, key.bidder, key.contract, evidence=Evidence(layout, parts))
+        return PriceSet(
+            self.book.source, label, reading, key.bidder, key.contract, evidence=ReadingEvidence(layout, parts)
+        )
 
     def _reading(self, parts: Sequence[Stretch]) -> Reading:
         key = (self._mark, *((part.found, part.pricing, *part.rows[:1]) for part in parts))

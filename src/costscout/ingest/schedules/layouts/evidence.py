@@ -30,7 +30,7 @@ class Stretch(NamedTuple):
 
 
 @dataclass
-class Evidence:
+class ReadingEvidence:
     layout: Layout
     stretches: Sequence[Stretch]
     doubts: list[str] = field(default_factory=list)

@@ -82,11 +82,11 @@ Numbers = Annotated[str, BeforeValidator(lambda n: str(n) if isinstance(n, int) 
 Place = Annotated[str, AfterValidator(_cell)]
 
 
-class _Part(Frozen):
+class _Closed(Frozen):
     model_config = ConfigDict(extra="forbid")
 
 
-class Bidder(_Part):
+class Bidder(_Closed):
     """One bidder's columns, where bidders stand side by side."""
 
     name: str = ""
@@ -96,7 +96,7 @@ class Bidder(_Part):
     total: Place | None = None
 
 
-class Table(_Part):
+class Table(_Closed):
     """Rows that share their columns. Tables with the same name, contract and bidder form one price set."""
 
     name: str = ""
@@ -136,7 +136,7 @@ class Table(_Part):
         return [shared.model_copy(update=each.model_dump(exclude_defaults=True)) for each in self.across] or [shared]
 
 
-class Layout(_Part):
+class Layout(_Closed):
     file: str | None = None
     """The file that it is for, where a pack has several."""
     decimal: Literal[",", "."] | None = None

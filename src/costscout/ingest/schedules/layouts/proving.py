@@ -14,7 +14,7 @@ from costscout.ingest.schedules.grids.products import find_products, looks_like_
 from costscout.ingest.schedules.items import Item
 from costscout.ingest.schedules.layouts.book import Book
 from costscout.ingest.schedules.layouts.columns import Columns
-from costscout.ingest.schedules.layouts.evidence import Evidence, Stretch
+from costscout.ingest.schedules.layouts.evidence import ReadingEvidence, Stretch
 from costscout.ingest.schedules.layouts.layout import FIGURE_ROLES
 from costscout.ingest.schedules.priceset import PriceSet
 from costscout.ingest.schedules.reconciling import some_of
@@ -68,7 +68,7 @@ class Prover:
             doubts.append(f"Not read, although they look like items ({len(unread):,}): {some_of(unread)}.")
         evidence.doubts = list(dict.fromkeys(doubts))
 
-    def _unread_rows(self, evidence: Evidence, *, is_met: bool) -> list[str]:
+    def _unread_rows(self, evidence: ReadingEvidence, *, is_met: bool) -> list[str]:
         """On the set's own sheets or, unless its total is met, on any page of a print."""
         is_printed = bool(self._book.grids[0].pages)
         if is_printed and is_met:

@@ -18,7 +18,7 @@ from costscout.ingest.schedules.vocabulary import words
 _HALF = Decimal("0.5")
 
 
-class Totals:
+class TotalFinder:
     def __init__(self, book: Book) -> None:
         self._book = book
 

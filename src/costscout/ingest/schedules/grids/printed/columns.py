@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from costscout.costing.measures.units import unit_kind
-from costscout.ingest.schedules.grids.printed.pieces import Piece, PrintedLine, joined
+from costscout.ingest.schedules.grids.printed.pieces import Piece, TextLine, joined
 
 _SAMPLED_LINES = 400
 
@@ -20,7 +20,7 @@ class Span(NamedTuple):
         return min(self.right, other.right) - max(self.left, other.left)
 
 
-def find_columns(lines: Sequence[PrintedLine], titles: Sequence[Piece]) -> list[Span]:
+def find_columns(lines: Sequence[TextLine], titles: Sequence[Piece]) -> list[Span]:
     """`lines` are the table's body, and `titles` its header, which shows the columns that are empty."""
     lines = lines[:: len(lines) // _SAMPLED_LINES | 1]
     if not (items := _items(lines)):
@@ -42,7 +42,7 @@ def find_columns(lines: Sequence[PrintedLine], titles: Sequence[Piece]) -> list[
     return sorted(spans + [span for span in _inked(words, len(items) // 5) if len(words) > 2])
 
 
-def fits(spans: Sequence[Span], lines: Sequence[PrintedLine]) -> bool:
+def fits(spans: Sequence[Span], lines: Sequence[TextLine]) -> bool:
     """Whether the lines could go on a table with these columns."""
     placer, items = Placer(spans), _items(lines)
     if len(items) < 2 or len(items[0].pieces) < 3:
@@ -54,14 +54,14 @@ def fits(spans: Sequence[Span], lines: Sequence[PrintedLine]) -> bool:
     return fitting > 0.7 * len(items)
 
 
-def _items(lines: Sequence[PrintedLine]) -> list[PrintedLine]:
+def _items(lines: Sequence[TextLine]) -> list[TextLine]:
     """Sums and footers are shorter than items, and their labels run across columns."""
     fullest = sorted((len(line.pieces) for line in lines if line.has_figures), reverse=True) or [0]
     least = min(3, fullest[0]) if len(fullest) < 4 else max(min(3, fullest[2]), (fullest[2] + 1) // 2)
     return [line for line in lines if len(line.pieces) >= least and line.has_figures]
 
 
-def _parted(span: Span, items: Sequence[PrintedLine]) -> list[Span]:
+def _parted(span: Span, items: Sequence[TextLine]) -> list[Span]:
     """Long figures may close the white between two columns."""
     sample = items[:: len(items) // 40 + 1]
     figures = [[piece for piece in line.pieces if piece.is_figure and span.overlap(piece) > 2] for line in sample]
@@ -85,13 +85,13 @@ def _inked(pieces: Sequence[Piece], stray: int) -> list[Span]:
     return sorted(spans + (_inked(rare, 0) if rare else []))
 
 
-def _walls(items: Sequence[PrintedLine]) -> list[float]:
+def _walls(items: Sequence[TextLine]) -> list[float]:
     passed = Counter(at for line in items for at in set(line.walls))
     walls = sorted(at for at, count in passed.items() if count * 2 >= len(items))
     return [at for before, at in pairwise([-99.0, *walls]) if at - before > 5]
 
 
-def _within(cell: Span, spans: Sequence[Span], items: Sequence[PrintedLine]) -> list[Span]:
+def _within(cell: Span, spans: Sequence[Span], items: Sequence[TextLine]) -> list[Span]:
     inside = [Span(max(span.left, cell.left), min(span.right, cell.right)) for span in spans if cell.overlap(span) > 2]
     if len(inside) < 2:
         return [cell]

@@ -11,7 +11,7 @@ from costscout.costing.measures.numbers import has_digit
 from costscout.ingest.schedules.grids.grid import Grid
 from costscout.ingest.schedules.grids.headers import field_in
 from costscout.ingest.schedules.grids.printed.columns import Placer, Span, find_columns, fits
-from costscout.ingest.schedules.grids.printed.pieces import Piece, PrintedLine, PrintedPage, joined
+from costscout.ingest.schedules.grids.printed.pieces import Piece, PrintedPage, TextLine, joined
 from costscout.ingest.schedules.grids.printed.rows import PrintedRow, RowMaker, as_cells
 from costscout.ingest.schedules.rows.labels import label_of
 from costscout.ingest.schedules.vocabulary import mentions, role_of
@@ -26,9 +26,9 @@ class _Part:
     """A table, or as much of it as stands on one page."""
 
     page: PrintedPage
-    above: list[PrintedLine]
-    header: list[PrintedLine]
-    body: list[PrintedLine]
+    above: list[TextLine]
+    header: list[TextLine]
+    body: list[TextLine]
 
     @cached_property
     def heading(self) -> tuple[object, ...]:
@@ -104,7 +104,7 @@ def _parts(page: PrintedPage) -> list[_Part]:
     return [part for part in parts if part.header or part.body]
 
 
-def _is_priced(line: PrintedLine) -> bool:
+def _is_priced(line: TextLine) -> bool:
     if not line.has_figures:
         return False
     is_row = len(line.pieces) > 2 and line.pieces[-1].is_figure and not any(p.text.endswith(":") for p in line.pieces)
@@ -113,7 +113,7 @@ def _is_priced(line: PrintedLine) -> bool:
     )
 
 
-def _is_header(line: PrintedLine) -> bool:
+def _is_header(line: TextLine) -> bool:
     return len(line.pieces) > 1 and not line.pieces[-1].is_figure and _names_columns(line.text)
 
 
@@ -128,7 +128,7 @@ def _names_columns(text: str) -> bool:
     return is_enough and len(roles) * 2 >= len(titles) and bool(names & {"quantity", "rate", "amount", "unit"})
 
 
-def _is_tabulation(header: Sequence[PrintedLine]) -> bool:
+def _is_tabulation(header: Sequence[TextLine]) -> bool:
     return any(len(line.pieces) > len({piece.text for piece in line.pieces}) for line in header)
 
 

@@ -54,7 +54,7 @@ def joined(pieces: Sequence[Piece]) -> Piece:
 
 
 @dataclass(slots=True)
-class PrintedLine:
+class TextLine:
     y: float
     """Of its middle."""
     height: float
@@ -82,7 +82,7 @@ class Rule(NamedTuple):
 @dataclass
 class PrintedPage:
     number: int
-    lines: list[PrintedLine]
+    lines: list[TextLine]
     across: list[Rule] = field(default_factory=list)
     """The horizontal rules, from the top."""
 
@@ -102,7 +102,7 @@ def text_page(number: int, text: str) -> PrintedPage:
     for index, line in enumerate(text.expandtabs().splitlines()):
         runs = _RUN.finditer(_LEADER.sub(lambda dots: " " * len(dots[0]), line[:_LONGEST_LINE]))
         if pieces := _tidied([Piece(6.0 * run.start(), 6.0 * run.end(), run[0]) for run in runs], 10):
-            lines.append(PrintedLine(12.0 * index, 10, "", pieces))
+            lines.append(TextLine(12.0 * index, 10, "", pieces))
     return PrintedPage(number, lines)
 
 
@@ -128,7 +128,7 @@ def pdf_pages(path: Path, name: str, numbers: Sequence[int] | None = None) -> It
 
 def _page(parsed: "ParsedPage") -> PrintedPage:
     across, down = _rules(parsed)
-    lines: list[PrintedLine] = []
+    lines: list[TextLine] = []
     for items in _on_one_line(parsed):
         first = max(items, key=lambda item: len(item.text))
         y, size = first.y + first.height / 2, first.height
@@ -136,7 +136,7 @@ def _page(parsed: "ParsedPage") -> PrintedPage:
         items.sort(key=lambda item: item.x)
         runs = [Piece(item.x, item.x + item.width, item.text, False, item.words) for item in items if item.text.strip()]
         if pieces := _tidied(runs, size, walls):
-            lines.append(PrintedLine(y, size, first.font_name or "", pieces, walls))
+            lines.append(TextLine(y, size, first.font_name or "", pieces, walls))
     return PrintedPage(parsed.page_num, lines, across)
 
 

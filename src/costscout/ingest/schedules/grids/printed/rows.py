@@ -10,7 +10,7 @@ from costscout.costing.measures.numbers import has_digit, is_figure
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.grid import Row
 from costscout.ingest.schedules.grids.printed.columns import Placer
-from costscout.ingest.schedules.grids.printed.pieces import Piece, PrintedLine, PrintedPage
+from costscout.ingest.schedules.grids.printed.pieces import Piece, PrintedPage, TextLine
 from costscout.ingest.schedules.rows.labels import label_of
 
 _NEXT_LINE = 1.75
@@ -19,7 +19,7 @@ _NEXT_LINE = 1.75
 
 @dataclass(slots=True)
 class PlacedLine:
-    line: PrintedLine
+    line: TextLine
     cells: list[tuple[int, Piece]]
     figures: set[int] = field(default_factory=set)
     """The columns of figures that it fills."""
@@ -38,7 +38,7 @@ class PrintedRow:
 class RowMaker:
     """For the pages of one table."""
 
-    def __init__(self, placer: Placer, lines: Sequence[PrintedLine]) -> None:
+    def __init__(self, placer: Placer, lines: Sequence[TextLine]) -> None:
         self._placer = placer
         filled, figures, letters = Counter[int](), Counter[int](), Counter[int]()
         for line in lines[:: len(lines) // 400 + 1]:
@@ -50,7 +50,7 @@ class RowMaker:
         self._figures = {column for column in filled if column > self._text and figures[column] * 2 > filled[column]}
         self._x = placer.spans[min(self._figures, default=self._text)].right - 3
 
-    def rows(self, page: PrintedPage, lines: Sequence[PrintedLine]) -> list[PrintedRow]:
+    def rows(self, page: PrintedPage, lines: Sequence[TextLine]) -> list[PrintedRow]:
         bands: list[list[PlacedLine]] = []
         for above, line in pairwise([None, *lines]):
             assert line is not None
@@ -70,7 +70,7 @@ class RowMaker:
                 self._give_back(page, rows, band)
         return rows
 
-    def _placed(self, line: PrintedLine) -> PlacedLine:
+    def _placed(self, line: TextLine) -> PlacedLine:
         placed = PlacedLine(line, [cell for piece in line.pieces for cell in self._placer.place(piece)])
         for column, piece in placed.cells:
             if piece.is_figure and column in self._figures:
