@@ -22,6 +22,7 @@ import zlib
 from pathlib import Path
 
 from costscout.bundles.bundle import open_bundle
+from costscout.bundles.lookup import look_up
 
 SYLLABLES = [onset + vowel + coda for onset in "bdfghklmnprstv" for vowel in "aeiouøä" for coda in ("", "n", "r", "st")]
 ENDINGS = ("", "", "en", "er", "et", "ene", "s", "ing")
@@ -44,7 +45,7 @@ def accuracy(corpus: Path) -> None:
     halves: dict[str, list[bool]] = {"tuning half": [], "held-out half": []}
     for code, description in pay_items(corpus).items():
         if code[:3] in sections:
-            documents = list(dict.fromkeys(hit.path for hit in bundle.search(description)))
+            documents = list(dict.fromkeys(hit.path for hit in look_up(bundle, description, 8).hits))
             found = any(Path(path).name.startswith(code[:3]) for path in documents[:3])
             halves["held-out half" if zlib.crc32(code.encode()) % 2 else "tuning half"].append(found)
     for name, outcomes in (halves | {"all": [*itertools.chain(*halves.values())]}).items():
@@ -92,7 +93,7 @@ def speed(root: Path, sections: int, files: int) -> None:
     print("opening again  {:.3f} s, {:.3f} s".format(*timed(lambda: open_bundle(root).search(queries[0]))))
     bundle = open_bundle(root)
     bundle.search(queries[0])
-    wall, processor = zip(*(timed(bundle.search, query) for query in queries), strict=True)
+    wall, processor = zip(*(timed(look_up, bundle, query, 8) for query in queries), strict=True)
     for name, rank in (("median", 9), ("p95", 18)):
         figures = (1000 * statistics.quantiles(times, n=20)[rank] for times in (wall, processor))
         print("query {:8} {:.1f} ms, {:.1f} ms".format(name, *figures))

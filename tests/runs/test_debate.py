@@ -53,7 +53,8 @@ def test_each_request_extends_the_last_and_a_role_shares_its_cached_prefix(cli, 
         conversations[conversation_of(request)].append(request)
         prompt = Prompt(request.body)
         if request.turn == 1 and request.role in seen_roles:
-            assert request.usage["cache_read_input_tokens"] == prompt.tokens[-2], "all but its own task"
+            own_blocks = len(request.messages[0]["content"]) - 1
+            assert request.usage["cache_read_input_tokens"] == prompt.tokens[-1 - own_blocks], "up to the brief's end"
         seen_roles.add(request.role)
     pairs = [pair for requests in conversations.values() for pair in pairwise(requests)]
     assert len(pairs) > 10

@@ -6,13 +6,9 @@ import re
 import pytest
 
 from costscout.agents.brief import write_brief
-from costscout.agents.inputs import RunInputs
-from costscout.agents.roles import NAVIGATOR
-from costscout.agents.tools.context import ToolContext
-from costscout.agents.tools.tool import serve
-from costscout.workflows.projects import open_projects
 from support.models import by_role, judge
 from support.server import call, use
+from support.tools import caller
 
 BYTES_PER_TOKEN = 2.4
 """Fewer than tables of figures take, which are the densest text that we send."""
@@ -56,16 +52,9 @@ def test_a_real_bridge_contract_ends_with_a_debated_proposal(cli, server, corpus
 
     costs, passages = server.requests[3].results
     assert "like it: L72" in costs and CLASS_C["evidence"][0]["quote"] in passages
-    assert re.search(r"L84 .* specifications/707-", server.requests[0].messages[0]["content"][0]["text"])
+    assert re.search(r"specifications/707-\S+: L84@\d+", server.requests[0].messages[0]["content"][0]["text"])
     assert "P1.1 selected, USD 49,770.00" in ended.stdout and "judge: accept" in ended.stdout
     assert cli.artefact("result")["totals"][0]["saving"] == "49770.00"
-
-
-def caller(paths, tmp_path, window=1_000_000):
-    inputs = RunInputs(open_projects(paths, tmp_path), window)
-    return inputs, lambda name, **arguments: serve(
-        NAVIGATOR.tools, ToolContext(inputs), name, {"bundle_id": paths[0].name, **arguments}
-    )
 
 
 def pages(ask, name, **arguments):
@@ -87,7 +76,7 @@ def test_on_a_real_contract_nothing_is_too_large_and_paging_loses_nothing(corpus
 
     assert len(write_brief(inputs).encode()) < 6000 * BYTES_PER_TOKEN
     everything = [*(page for each in read.values() for page in each), *listing, *lines, *detail, *others]
-    assert max(len(text.encode()) for text in everything) < 4000 * BYTES_PER_TOKEN
+    assert max(len(text.encode()) for text in everything) < 5000 * BYTES_PER_TOKEN
     for path, parts in read.items():
         assert "".join(part.partition("\n\n")[2] for part in parts) == bundle.document(path).text
     assert re.findall(r"^specifications/\S*", "\n".join(listing), re.M) == list(bundle.paths())
@@ -127,7 +116,7 @@ def test_the_brief_and_results_have_a_cap_however_large_the_bundles(tmp_path, wi
         *pages(ask, "read_costs", line_ids=["L1", "L2"]),
     ]
     results += [ask("read_bundle").text, ask("search", query="blåbærsyltetøy").text, *pages(ask, "read_costs")]
-    assert max(len(text.encode()) for text in results) <= inputs.sizes.tool_result
+    assert max(len(text.encode()) for text in results) <= inputs.sizes.last_page
 
 
 def test_find_goes_to_the_words_and_names_their_other_places(tmp_path):

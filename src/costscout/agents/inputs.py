@@ -21,6 +21,11 @@ class Sizes:
     reply: int
     longest_reply: int
 
+    @property
+    def last_page(self) -> int:
+        """A result runs over by up to a quarter to reach the end, as another turn costs far more."""
+        return self.tool_result * 5 // 4
+
     @staticmethod
     def for_window(tokens: int) -> "Sizes":
         # Tables of figures take about 2.5 bytes a token, so these stay under 6,000 and 4,000 tokens.

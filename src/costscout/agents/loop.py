@@ -18,6 +18,7 @@ from costscout.records.events import (
     DocumentName,
     Ended,
     Ending,
+    GivenText,
     Nudged,
     Picture,
     PicturesDropped,
@@ -34,6 +35,7 @@ _MOST_PAUSES = 3
 _WARN_WITH_TURNS_LEFT = 3
 _LEAST_USEFUL_ROOM = 500
 _WITHHELD = refused("This result is withheld, because the provider's safety filter declined it. Go on without it.")
+_READING_WITHHELD = "The text of your lines' clauses is withheld, because the provider's safety filter declined it."
 
 
 @dataclass
@@ -46,6 +48,8 @@ class Agent:
     journal: Journal
     quarantines_left: int = 2
     """How many more times declined tool results may be withheld; the next refusal ends the conversation."""
+    reading: GivenText | None = None
+    """The last block of the first prompt, which can be withheld as a tool result can."""
     answer: str = ""
 
     _turn: int = 1
@@ -183,6 +187,7 @@ class Agent:
 
     def _quarantine(self, refusal: Replied) -> Ending | None:
         blamed, self._newest = self._newest, []
+        reading, self.reading = self.reading if self._turn == 1 else None, None
         documents = dict.fromkeys(
             DocumentName(bundle_id=call["input"]["bundle_id"], path=path)
             for call, result in blamed
@@ -193,9 +198,13 @@ class Agent:
             turn=refusal.turn,
             category=refusal.category,
             model=refusal.model,
-            documents=tuple(documents),
+            documents=reading.documents if reading else tuple(documents),
         )
         self.journal.step(self.conversation, Quarantined, lambda: event)
+        if reading:
+            self.quarantines_left -= 1
+            self.prompt.withhold_last_block(_READING_WITHHELD)
+            return None
         if not blamed or not self.quarantines_left:
             return "blocked"
         self.quarantines_left -= 1

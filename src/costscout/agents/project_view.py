@@ -1,18 +1,20 @@
 """A project as the tools and the brief see it. No text of a withheld document gets past it, however a path is spelt."""
 
-import re
 from collections.abc import Collection, Sequence
+from functools import cached_property
 
 from costscout.agents.inputs import Project
 from costscout.bundles.bundle import Document, Entry, Hit, NoSuchPath
+from costscout.bundles.clauses import Clause, clauses_of
+from costscout.bundles.lookup import SearchResult, look_up
 from costscout.bundles.pages import OriginalPage, find_page
 from costscout.bundles.region_evidence import cite_region
 from costscout.bundles.running_heads import without_running_heads
+from costscout.bundles.search import Searcher
+from costscout.bundles.sheets import Sheet, list_sheets
 from costscout.costing.baseline import CostLine
 from costscout.costing.proposal import Evidence
 from costscout.costing.verdict import Citation, Miss
-
-_CANDIDATE_HITS = 8
 
 
 def _withheld(path: str) -> NoSuchPath:
@@ -53,6 +55,13 @@ class ProjectView:
     def search(self, query: str, limit: int) -> list[Hit]:
         return self._bundle.search(query, limit, self._withheld)
 
+    def look_up(self, query: str, limit: int) -> SearchResult:
+        return look_up(self._bundle, query, limit, self._withheld)
+
+    @cached_property
+    def sheets(self) -> list[Sheet]:
+        return list_sheets(self._bundle, self._withheld)
+
     def cite(self, path: str, quote: str) -> Citation | Miss:
         return self._bundle.cite(path, quote, self.document, self._withheld)
 
@@ -73,19 +82,9 @@ class ProjectView:
         """A line's build-up and take-off are text of its document."""
         return line.model_copy(update={"build_up": (), "take_off": ()}) if line.document in self._withheld else line
 
-    def likely_clauses(self, line: CostLine, limit: int) -> list[Hit]:
-        """The best passage of each of the documents that most likely govern a line, the schedule itself aside."""
-        hits = self._bundle.search(
-            f"{line.description} {line.code or ''}", _CANDIDATE_HITS, self._project.item_texts | self._withheld
-        )
-        # Specifications are often numbered as the item codes begin. A shorter number matches too easily by chance.
-        chapter = re.match(r"\w{3,}", line.code or "")
-        own_chapter = [hit for hit in hits if chapter and hit.title.split()[:1] == [chapter[0]]]
-        # A passage that shares only figures and small words with the line is no lead.
-        stems = re.findall(r"([^\W\d]{4})\w*", line.description.casefold())
-        others = [hit for hit in hits if any(stem in f"{hit.title} {hit.snippet}".casefold() for stem in stems)]
-        best: dict[str, Hit] = {}
-        for hit in own_chapter + others:
-            if not hit.superseded:
-                best.setdefault(hit.path, hit)
-        return list(best.values())[:limit]
+    def clauses_of(self, line: CostLine) -> list[Clause]:
+        return clauses_of(line, self._beyond_the_schedule)
+
+    @cached_property
+    def _beyond_the_schedule(self) -> Searcher:
+        return self._bundle.searcher(self._project.item_texts | self._withheld)

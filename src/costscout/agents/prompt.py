@@ -46,6 +46,9 @@ class Prompt:
         if reply.usage.output_tokens:  # thinking comes back as a short signature, but counts at its full length
             self.prompt_bound = counted + reply.usage.output_tokens + _FRAME_TOKENS * (len(reply.content) + 1)
 
+    def withhold_last_block(self, notice: str) -> None:
+        self.add("user", [*self.messages.pop()["content"][:-1], text_block(notice)])
+
     def withhold_newest_results(self, notice: str) -> None:
         """No thinking follows the newest message, so it may change. Calls and results stay paired."""
         newest = self.messages.pop()["content"]

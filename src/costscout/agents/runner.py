@@ -1,7 +1,7 @@
 """Starting conversations, alone and side by side."""
 
 import asyncio
-from collections.abc import Awaitable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -14,7 +14,7 @@ from costscout.agents.tools.context import ToolContext
 from costscout.base.errors import RunStopped
 from costscout.providers.halt import Halt, Halted
 from costscout.providers.safeguard import Safeguard
-from costscout.records.events import Briefed, Opened, RoleDefined
+from costscout.records.events import Briefed, GivenText, Opened, RoleDefined
 from costscout.records.journal import BRIEF_TAPE, EndOfTape, Journal
 
 
@@ -46,14 +46,21 @@ class AgentRunner:
         order: tuple[int, ...],
         task: str,
         subject: str = "",
+        reading: Callable[[], GivenText | None] = lambda: None,
     ) -> None:
         """Holds one conversation from a fresh prompt. What it produced is in `context` afterwards."""
-        brief = [text_block(self.brief)] if self.inputs.projects else []
+        brief = [self.brief] if self.inputs.projects else []
         prompt = Prompt(self.defined(role))
-        opening = Opened(conversation=conversation, role=role.name, order=order, subject=subject, task=task)
-        opened = self.journal.step(conversation, Opened, lambda: opening)
-        prompt.add("user", [*brief, text_block(opened.task)])
-        await Agent(conversation, role, prompt, context, self.provider, self.journal).converse()
+
+        def opening() -> Opened:
+            return Opened(
+                conversation=conversation, role=role.name, order=order, subject=subject, task=task, reading=reading()
+            )
+
+        opened = self.journal.step(conversation, Opened, opening)
+        texts = [*brief, opened.task, *([opened.reading.text] if opened.reading else [])]
+        prompt.add("user", list(map(text_block, texts)))
+        await Agent(conversation, role, prompt, context, self.provider, self.journal, reading=opened.reading).converse()
         self.journal.sync()
 
     async def side_by_side(self, jobs: Iterable[Awaitable[None]]) -> None:

@@ -31,11 +31,13 @@ from costscout.bundles.folder import (
     read_bytes,
     text_of,
 )
+from costscout.bundles.hits import Hit
 from costscout.bundles.originals import PICTURED_SUFFIXES, Original, read_originals
 from costscout.bundles.paths import folders_of, nearest, resolve
 
 if TYPE_CHECKING:  # Each of these is imported by the first method that needs it: a command pays for what it uses.
     from costscout.bundles.index import PassageIndex
+    from costscout.bundles.search import Searcher
     from costscout.costing.baseline import Baseline
     from costscout.costing.price_sets import StoredPriceSet
     from costscout.costing.proposal import Evidence
@@ -64,18 +66,6 @@ class Entry:
     size: int
     """A document's characters, or the number of documents in and below a folder."""
     superseded: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Hit:
-    path: str
-    title: str
-    heading: str
-    offset: int
-    """Where the snippet begins in `Document.text`."""
-    snippet: str
-    place: str | None
-    superseded: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,7 +188,10 @@ class Bundle:
         return self._paths
 
     def sheet_paths(self) -> list[str]:
-        return [path for path in self._paths if self._catalogue.row(path).is_sheet]
+        return list(filter(self.is_sheet, self._paths))
+
+    def is_sheet(self, path: str) -> bool:
+        return self._catalogue.row(path).is_sheet
 
     def hashes(self) -> dict[str, str]:
         """Originals count too: a drawing can change while its text does not."""
@@ -252,20 +245,16 @@ class Bundle:
         return document
 
     def search(self, query: str, limit: int = 8, without: Collection[str] = ()) -> list[Hit]:
-        """The best passages first, leaving out the documents in `without`."""
-        from costscout.bundles.search import search
+        """The passages that are most like a text, copies included. `lookup.look_up` is for a reader's query."""
+        return self.searcher(without).search(query, limit)
 
-        def is_superseded(number: int) -> bool:
-            return self._catalogue.row(self._paths[number]).superseded
+    def searcher(self, without: Collection[str] = ()) -> Searcher:
+        """It finds nothing in the documents in `without`."""
+        from costscout.bundles.search import Searcher
 
         resolved = filter(None, (resolve(path, self._catalogue.rows) for path in without))
         left_out = {bisect_left(self._paths, path) for path in resolved if is_document(path)}
-        hits = []
-        for found in search(self._index, query, limit, left_out, is_superseded):
-            path = self._paths[found.document]
-            row = self._catalogue.row(path)
-            hits.append(Hit(path, row.title, found.heading, found.offset, found.snippet, found.place, row.superseded))
-        return hits
+        return Searcher(self._index, self._paths, self._catalogue, left_out)
 
     def cite(
         self, path: str, quote: str, read: Callable[[str], Document] | None = None, without: Collection[str] = ()

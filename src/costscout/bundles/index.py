@@ -1,9 +1,11 @@
 """The tantivy index of a bundle's passages: building it, and keeping it in the cache."""
 
+import re
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
+from enum import IntEnum
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple, cast
 
 import orjson
@@ -13,15 +15,29 @@ from costscout import __version__
 from costscout.base.digests import digest
 from costscout.bundles.cache import recall, store
 from costscout.bundles.document import Document
+from costscout.bundles.headings import UNDERLINING, find_headings, marked_headings
+from costscout.bundles.kinds import DocumentKind, kind_of
 from costscout.bundles.passages import SearchPassage, split_passages
-from costscout.bundles.references import is_signpost, mentions
+from costscout.bundles.references import chapter_of, is_signpost, mentions
 from costscout.bundles.words import Vocabulary, plain
 
-BODY, HEADING, TITLE, DOCUMENT = "body", "heading", "title", "document"
-_ORDER, _SIGNPOST, _STORED = "order", "signpost", "stored"
-_LAYOUT = f"{__version__}/2"
+BODY, HEADING, TITLE, CHAPTER, DOCUMENT, GENRE = "body", "heading", "title", "chapter", "document", "genre"
+_ORDER, _STORED = "order", "stored"
+_LAYOUT = f"{__version__}/3"
+_PROSE = re.compile(r"^[^#|\n].{100}", re.MULTILINE)
 _MIN_HEAP = 15_000_000
 _MAX_HEAP = 2_000_000_000
+
+
+class Genre(IntEnum):
+    """All but `TEXT` are full of the right words, and seldom the answer."""
+
+    TEXT = 0
+    SIGNPOST = 1
+    LISTING = 2
+    """Rows of the price schedule, which only repeat the cost lines. An item's own long text is `TEXT`."""
+    FORM = 3
+    """Conditions of contract, and the forms of a bid."""
 
 
 class Match(NamedTuple):
@@ -29,7 +45,7 @@ class Match(NamedTuple):
     document: int
     """The document's number, in the order of indexing."""
     order: int
-    is_signpost: bool
+    genre: Genre
     address: tantivy.DocAddress
 
 
@@ -38,8 +54,9 @@ class StoredPassage(NamedTuple):
 
     offset: int
     text: str
-    heading: str
+    headings: Sequence[str]
     places: Sequence[tuple[int, str | None]]
+    clause: tuple[int, int]
 
 
 class PassageIndex:
@@ -60,8 +77,8 @@ class PassageIndex:
         addresses = [address for _, address in hits]
         documents = cast(list[int], self._searcher.fast_field_values(DOCUMENT, addresses))
         orders = cast(list[int], self._searcher.fast_field_values(_ORDER, addresses))
-        signposts = map(bool, self._searcher.fast_field_values(_SIGNPOST, addresses))
-        return list(map(Match, (score for score, _ in hits), documents, orders, signposts, addresses))
+        genres = map(Genre, cast(list[int], self._searcher.fast_field_values(GENRE, addresses)))
+        return list(map(Match, (score for score, _ in hits), documents, orders, genres, addresses))
 
     def passage(self, match: Match) -> StoredPassage:
         return StoredPassage(*orjson.loads(self._searcher.doc(match.address)[_STORED][0]))
@@ -112,11 +129,11 @@ def _fingerprint(folder: Path) -> list[list[str | int]]:
 
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    for field in (BODY, HEADING, TITLE):
+    for field in (BODY, HEADING, TITLE, CHAPTER):
         builder.add_text_field(field)
     builder.add_unsigned_field(DOCUMENT, indexed=True, fast=True)
     builder.add_unsigned_field(_ORDER, fast=True)
-    builder.add_unsigned_field(_SIGNPOST, fast=True)
+    builder.add_unsigned_field(GENRE, indexed=True, fast=True)
     builder.add_bytes_field(_STORED, stored=True)
     return builder.build()
 
@@ -124,7 +141,12 @@ def _schema() -> tantivy.Schema:
 def _fill(index: tantivy.Index, documents: Sequence[Document]) -> bytes:
     """Indexes the documents and returns the word list."""
     index.config_reader("manual")
-    passages = [list(split_passages(document.text)) for document in documents]
+    # The figures and capitals of a drawing look like numbered clauses.
+    passages = [
+        list(split_passages(each.text, (marked_headings if each.sheet else find_headings)(each.text)))
+        for each in documents
+    ]
+    kinds = _kinds(documents)
     said_elsewhere = mentions(passages)
     # One thread, and room for a single segment: passages keep their order, so equal scores always rank the same way.
     heap = min(_MIN_HEAP + 30 * sum(len(document.text) for document in documents), _MAX_HEAP)
@@ -134,7 +156,7 @@ def _fill(index: tantivy.Index, documents: Sequence[Document]) -> bytes:
             entry = _entry(documents[number], passage, said_elsewhere.get((number, passage.offset), []))
             entry.add_unsigned(DOCUMENT, number)
             entry.add_unsigned(_ORDER, order)
-            entry.add_unsigned(_SIGNPOST, int(is_signpost(passage)))
+            entry.add_unsigned(GENRE, int(_genre(passage, kinds[number])))
             writer.add_document(entry)
     index.reload()
     searcher = index.searcher()
@@ -142,12 +164,34 @@ def _fill(index: tantivy.Index, documents: Sequence[Document]) -> bytes:
     return "\n".join(sorted(filter(str.isalpha, counts), key=lambda word: (-counts[word], word))).encode()
 
 
+def _kinds(documents: Sequence[Document]) -> list[DocumentKind | None]:
+    """The file that a schedule was imported from is a schedule, whatever it is called."""
+    kinds = [None if each.sheet else kind_of(each.path) for each in documents]
+    schedules = {each.source for each in documents if each.source and each.path.startswith("schedule/")}
+    return [
+        DocumentKind.SCHEDULE if each.source in schedules else kind for each, kind in zip(documents, kinds, strict=True)
+    ]
+
+
+def _genre(passage: SearchPassage, kind: DocumentKind | None) -> Genre:
+    if kind is DocumentKind.SCHEDULE and not _PROSE.search(passage.text):
+        return Genre.LISTING
+    if kind is DocumentKind.CONTRACT:
+        return Genre.FORM
+    return Genre.SIGNPOST if is_signpost(passage) else Genre.TEXT
+
+
 def _entry(document: Document, passage: SearchPassage, said_elsewhere: list[str]) -> tantivy.Document:
     entry = tantivy.Document()
-    for text in (passage.text, *said_elsewhere):
+    for text in (UNDERLINING.sub("", passage.text), *said_elsewhere):
         entry.add_text(BODY, plain(text))
     entry.add_text(HEADING, plain(" ".join(passage.headings)))
-    entry.add_text(TITLE, plain(document.title))
+    # A part that is named for a clause, "3.2 Installation", is still about what its file is about.
+    file = "" if document.sheet else PurePosixPath(document.source).stem
+    entry.add_text(TITLE, plain(document.title if file in document.title else f"{document.title} {file}"))
+    numbers = (heading.partition(" ")[0] for heading in passage.headings[-1:])
+    if chapter := next(filter(None, map(chapter_of, (*numbers, document.path))), None):
+        entry.add_text(CHAPTER, chapter)
     places = document.places_between(passage.offset, passage.offset + len(passage.text))
-    entry.add_bytes(_STORED, orjson.dumps([passage.offset, passage.text, " > ".join(passage.headings), places]))
+    entry.add_bytes(_STORED, orjson.dumps([passage.offset, passage.text, passage.headings, places, passage.clause]))
     return entry

@@ -1,27 +1,27 @@
 """Cutting a document into passages to rank, and a passage down to the snippet to show."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from costscout.base.text import one_line
+from costscout.bundles.headings import CLAUSE_LEVEL, Heading
 
 _PASSAGE_CHARACTERS = 1200
 _SNIPPET_CHARACTERS = 350
 _LEAD_IN_CHARACTERS = 100
 
-CLAUSE_NUMBER = r"\d{1,4}(?:\.\d{1,3}){1,5}"
-_HEADING = re.compile(
-    rf"""^(?: (?P<hashes>\#{{1,6}})[ \t]+(?P<marked>\S.*)
-           # Text from a PDF has no markup, but a numbered clause still opens a line: "7.3 Kerbs".
-           | (?P<clause>{CLAUSE_NUMBER}\.?[ ]{{1,2}}[A-ZÆØÅÄÖÜ](?:\S|[ ](?![ ])){{2,70}})(?=[ ][ ]|[ ]?$))""",
-    re.MULTILINE | re.VERBOSE,
-)
-_CLAUSE_LEVEL = 7
+_NUMBERED = re.compile(r"\d+\.\d")
 # From the best place to end a passage to the worst. None but the last can fall inside "1 250".
 _BREAKS = [
     re.compile(pattern)
-    for pattern in (r"\n\s*\n", r"(?<=[.!?])\s+", r"(?<![\d−\u00ad])\n", r"(?<![\d\s−\u00ad])\s+", r"\s")
+    for pattern in (
+        r"(?<=[.!?:])\s*\n\s*\n",
+        r"(?<=[.!?])\s+",
+        r"\n\s*\n",  # A PDF has these in the middle of sentences too.
+        r"(?<![\d−\u00ad])\n",
+        r"(?<![\d\s−\u00ad])\s+",
+        r"\s",
+    )
 ]
 
 
@@ -31,22 +31,29 @@ class SearchPassage:
     text: str
     headings: tuple[str, ...]
     """Those that it stands under, outermost first."""
+    clause: tuple[int, int]
+    """Where the text under its heading starts and ends."""
 
 
-def split_passages(text: str) -> Iterator[SearchPassage]:
+def split_passages(text: str, headings: Iterable[Heading]) -> Iterator[SearchPassage]:
     """Passages end at headings, and cover the whole text."""
     trail: dict[int, str] = {}
-    start = body = 0
-    for heading in _HEADING.finditer(text):
-        level = len(heading["hashes"] or "") or _CLAUSE_LEVEL
+    start = clause = body = 0
+    for heading in headings:
+        level = heading.level
         # A heading with nothing but a subheading under it stays with that one.
-        if text[body : heading.start()].strip() or (level <= max(trail, default=0) and level != _CLAUSE_LEVEL):
-            yield from _split_section(text, start, heading.start(), tuple(trail.values()))
-            start = heading.start()
-        trail = {above: name for above, name in trail.items() if above < level}
-        trail[level] = one_line((heading["marked"] or heading["clause"]).strip("#*. \t"), 120)
-        body = heading.end()
-    yield from _split_section(text, start, len(text), tuple(trail.values()))
+        if text[body : heading.start].strip() or (level <= max(trail, default=0) and level != CLAUSE_LEVEL):
+            yield from _split_section(text, start, (clause, heading.start), tuple(trail.values()))
+            start = heading.start
+        clause = heading.start
+        # A numbered clause ends the one before it, even where only that one was marked as a heading.
+        is_clause = level == CLAUSE_LEVEL
+        trail = {
+            above: name for above, name in trail.items() if above < level and not (is_clause and _NUMBERED.match(name))
+        }
+        trail[level] = heading.name
+        body = heading.end
+    yield from _split_section(text, start, (clause, len(text)), tuple(trail.values()))
 
 
 def snippet_span(text: str, matches: Mapping[int, tuple[str, float]]) -> tuple[int, int]:
@@ -65,13 +72,16 @@ def snippet_span(text: str, matches: Mapping[int, tuple[str, float]]) -> tuple[i
     return start + len(stretch) - len(stretch.lstrip()), start + len(stretch.rstrip())
 
 
-def _split_section(text: str, start: int, end: int, headings: tuple[str, ...]) -> Iterator[SearchPassage]:
+def _split_section(
+    text: str, start: int, clause: tuple[int, int], headings: tuple[str, ...]
+) -> Iterator[SearchPassage]:
+    end = clause[1]
     while start < end:
         cut = end
         if end - start > _PASSAGE_CHARACTERS * 3 // 2:
             cut = _break_between(text, start + _PASSAGE_CHARACTERS * 3 // 4, start + _PASSAGE_CHARACTERS * 5 // 4)
         if not text[start:cut].isspace():
-            yield SearchPassage(start, text[start:cut], headings)
+            yield SearchPassage(start, text[start:cut], headings, clause)
         start = cut
 
 

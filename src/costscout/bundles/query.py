@@ -18,6 +18,10 @@ _ADJACENT, _NEARBY, _NEARBY_WORDS = 0.25, 0.5, 3
 _CODE_WEIGHTS = {BODY: 1.5, HEADING: 3.0, TITLE: 3.0}
 
 _CODE = re.compile(r"(?<![^\W_])[^\W_]+(?:[./–-][^\W_]+)+")
+# A mark that follows a figure, as in 24" pipe, opens nothing and need not close anything.
+_QUOTED = re.compile(r"""(?<![^\s(])["“„«](?=\S)((?:[^"“”„«»]|(?<=\d)["”](?=[^"“”„«»]*\S["”“»](?!\w)))+)["”“»](?!\w)""")
+_MAX_PHRASES = 4
+_WORDS_IN_A_LINE = 12
 _MAX_CHARACTERS = 2000
 _MAX_READ_WORDS = 32
 _MAX_WORDS = 12
@@ -39,20 +43,70 @@ class Word:
 class Question:
     words: Sequence[Word]
     query: Query
+    unknown: Sequence[str]
+    """The words that no document has in any form."""
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """Words that must stand together and in order. Case, accents and punctuation do not count."""
+
+    words: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return " ".join(self.words)
+
+    def query(self, index: PassageIndex) -> Query:
+        """Finds a few passages too many, which `find` tells apart."""
+        if len(self.words) == 1:
+            return Query.term_query(index.schema, BODY, self.words[0])
+        return Query.phrase_query(index.schema, BODY, list(self.words), 1 + len(self.words) // _WORDS_IN_A_LINE)
+
+    def find(self, text: str) -> tuple[int, int] | None:
+        tokens = [(plain(found[0]), found) for found in WORD.finditer(text) if not _is_markup(found)]
+        for first, (word, opening) in enumerate(tokens):
+            if word != self.words[0]:
+                continue
+            matched = 0
+            for word, found in tokens[first : first + 2 * len(self.words)]:
+                if word == self.words[matched]:
+                    matched += 1
+                    if matched == len(self.words):
+                        return opening.start(), found.end()
+                elif not _is_margin_number(found):
+                    break
+        return None
+
+
+def _is_markup(word: re.Match[str]) -> bool:
+    return word[0] == "u" and word.string.startswith(">", word.end())
+
+
+def _is_margin_number(word: re.Match[str]) -> bool:
+    """Some specifications number every fifth line, and the number ends up within the sentence."""
+    return word[0].isdigit() and word[0][-1] in "05" and word.string.startswith("\n", word.end())
+
+
+def quoted_phrases(text: str) -> list[Phrase]:
+    quoted = (WORD.findall(plain(each))[:_MAX_READ_WORDS] for each in _QUOTED.findall(text[:_MAX_CHARACTERS]))
+    return [Phrase(tuple(words)) for words in quoted if words][:_MAX_PHRASES]
 
 
 def ask(index: PassageIndex, text: str) -> Question:
     text = plain(text[:_MAX_CHARACTERS])
     written = WORD.findall(text)[:_MAX_READ_WORDS]
-    sequence = [part for word in written for part in _decompound(index, word)]
-    words = _telling_words(index, sequence)
+    readings = [_decompound(index, word) for word in written]
+    sequence = [part for reading in readings for part in reading]
+    words, unknown = _telling_words(index, sequence)
+    joined = {whole for whole, *parts in readings if parts}
     codes = dict.fromkeys(code for code in _CODE.findall(text) if any(map(str.isdigit, code)))
     clauses = [
         *(clause for word in words.values() for clause in _word_clauses(index, word)),
         *(clause for pair in dict.fromkeys(pairwise(sequence)) for clause in _pair_clauses(index, words, *pair)),
         *(clause for code in list(codes)[:_MAX_WORDS] for clause in _code_clauses(index, code)),
     ]
-    return Question(list(words.values()), Query.boolean_query([(Occur.Should, clause) for clause in clauses]))
+    query = Query.boolean_query([(Occur.Should, clause) for clause in clauses])
+    return Question(list(words.values()), query, [word for word in unknown if word not in joined])
 
 
 def rarity(frequency: int, total: int) -> float:
@@ -70,11 +124,12 @@ def _decompound(index: PassageIndex, word: str) -> list[str]:
     return [word]
 
 
-def _telling_words(index: PassageIndex, sequence: list[str]) -> dict[str, Word]:
-    """The rarest words that the documents have, which bounds the time that a long query takes."""
+def _telling_words(index: PassageIndex, sequence: list[str]) -> tuple[dict[str, Word], list[str]]:
+    """The rarest words that the documents have, which bounds the time that a long query takes; and those they lack."""
     counts = {text: index.frequency(BODY, text) for text in sequence}
     rarest = sorted(counts, key=counts.__getitem__)
     words: dict[str, Word] = {}
+    unknown = []
     for text in rarest:
         if len(words) == _MAX_WORDS or (words and counts[text] > max(_COMMON, index.size // 4)):
             break
@@ -82,7 +137,9 @@ def _telling_words(index: PassageIndex, sequence: list[str]) -> dict[str, Word]:
         if len(variants) > 1 or counts[text] or index.frequency(TITLE, text):
             weight = 1.0 if text.isalpha() and len(text) > 2 else _MINOR_WORD
             words[text] = Word(text, variants, _frequency(index, BODY, variants), weight)
-    return words
+        else:
+            unknown.append(text)
+    return words, unknown
 
 
 def _frequency(index: PassageIndex, field: str, variants: dict[str, float]) -> int:

@@ -4,13 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from costscout.bundles.passages import CLAUSE_NUMBER, SearchPassage
+from costscout.bundles.headings import CLAUSE_NUMBER
+from costscout.bundles.passages import SearchPassage
 
 _NUMBER = re.compile(CLAUSE_NUMBER)
 _LINE_OPENING = re.compile(r"(?:\n(?:#+ )?|  )\Z")
 _CLAUSE_TITLE = re.compile(r"\.? {1,2}[A-ZÆØÅÄÖÜ]")
 _DOT_LEADER = re.compile(r"\.{3,}")
 _POINTER = re.compile(rf"\.{{5}} ?{CLAUSE_NUMBER}")
+_CHAPTER = re.compile(r"(?<![^\W_])(?<!\d[.-])(?:\d\d(?:[ _-]?\d\d){2}|\d{3,4})(?![^\W_])")
 _CHARACTERS_PER_POINTER = 200
 _MENTION_CHARACTERS = 100
 _MAX_MENTIONS = 24
@@ -22,6 +24,15 @@ def is_signpost(passage: SearchPassage) -> bool:
     """Part of an index of clauses: full of the right words, and never the clause itself."""
     pointers = len(_POINTER.findall(passage.text))
     return pointers > 2 and pointers * _CHARACTERS_PER_POINTER > len(passage.text)
+
+
+def chapter_of(name: str) -> str | None:
+    """The number that a pay item's code, a clause and a specification's name share: 601 in "601-02241" and "601.14".
+
+    A number of one or two digits matches too easily by chance.
+    """
+    found = _CHAPTER.search(name)
+    return re.sub(r"\D", "", found[0]).lstrip("0") if found else None
 
 
 def mentions(documents: Sequence[Sequence[SearchPassage]]) -> dict[tuple[int, int], list[str]]:

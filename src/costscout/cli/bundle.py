@@ -1,15 +1,18 @@
 """The commands that ask a bundle something directly."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 from costscout.base.decoding import decode
 from costscout.base.errors import UserError
-from costscout.base.text import one_line
+from costscout.base.text import listed, one_line
 from costscout.cli.console import show, show_json, tell
 from costscout.cli.options import AsJson
+
+if TYPE_CHECKING:
+    from costscout.bundles.hits import Hit
 
 BundleArgument = Annotated[Path, Argument(metavar="BUNDLE", help="A bundle's folder.")]
 
@@ -18,7 +21,7 @@ _LARGEST_PROPOSAL = 1_000_000
 
 def search(
     bundle: BundleArgument,
-    query: Annotated[str, Argument(metavar="QUERY", help="Words, an item code or a clause number.")],
+    query: Annotated[str, Argument(metavar="QUERY", help='Words, a "phrase", an item code or a clause number.')],
     limit: Annotated[int, Option(min=1, max=1000, metavar="N", help="How many passages.")] = 10,
     as_json: AsJson = False,
 ) -> None:
@@ -29,21 +32,25 @@ def search(
     from dataclasses import asdict
 
     from costscout.bundles.bundle import open_bundle
+    from costscout.bundles.lookup import look_up
 
-    hits = open_bundle(bundle).search(query, limit)
+    found = look_up(open_bundle(bundle), query, limit)
+    for note in found.notes:
+        tell(note)
     if as_json:
-        show_json([asdict(hit) for hit in hits])
-    elif not hits:
+        show_json([asdict(hit) for hit in found.hits])
+    elif not found.hits:
         tell("No passage matches.")
     else:
-        titles = (
-            " | ".join(filter(None, [hit.path, hit.place, hit.heading, "SUPERSEDED" * hit.superseded])) for hit in hits
-        )
-        show(
-            "\n\n".join(
-                f"{one_line(title)}\n  {one_line(hit.snippet)}" for title, hit in zip(titles, hits, strict=True)
-            )
-        )
+        show("\n\n".join(map(_hit_text, found.hits)))
+
+
+def _hit_text(hit: "Hit") -> str:
+    region = hit.region and f"region {', '.join(f'{edge:.3f}' for edge in hit.region)}"
+    title = " | ".join(filter(None, [hit.path, hit.place, region, hit.heading, "SUPERSEDED" * hit.superseded]))
+    copies = listed((copy.path + copy.remark for copy in hit.copies), 3, "; ")
+    rows = [title, hit.snippet, copies and f"Much the same: {copies}"]
+    return "\n  ".join(map(one_line, filter(None, rows)))
 
 
 def validate(

@@ -52,7 +52,7 @@ def document_concepts(file: str, home: str, passages: Sequence[Passage]) -> Conc
     uses = Counter(RESERVED)
     for part in parts:
         title = _title(part, file, alone=len(parts) == 1)
-        name = slug(f"{part.heading[:30]} {part.passages[0].place}" if part.continues else title)
+        name = slug(part.label if part.name.continues else title)
         uses[name] += 1
         path = home if len(parts) == 1 else f"{home}/{name}" + (f"--{uses[name]}" if uses[name] > 1 else "")
         card = IndexEntry(path=f"{path}.md", title=title, description=_extent(part, file))
@@ -140,8 +140,11 @@ def indexes(title: str, cards: Iterable[IndexEntry], superseded: Mapping[str, st
 
 
 def _title(part: Part, file: str, *, alone: bool) -> str:
-    name = part.heading or PurePosixPath(file).name
-    return one_line(f"{name} ({part.passages[0].place})" if part.continues and not alone else name, 160)
+    heading, continues, clauses = part.name
+    if alone or not continues:
+        return one_line(heading or PurePosixPath(file).name, 160)
+    name = heading or ", ".join(filter(None, [PurePosixPath(file).name, clauses]))
+    return f"{one_line(name, 120)} ({one_line(part.extent, 36)})"
 
 
 def _extent(part: Part, file: str) -> str:

@@ -4,37 +4,44 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
+from costscout.bundles.headings import CLAUSE_LEVEL, find_headings
+from costscout.ingest.part_names import PartName, clause_heading, is_prose, name_parts
 from costscout.ingest.passages import Passage, clause_number
 
-LARGEST_PART = 12_000
+LARGEST_PART = 10_000
+"""With a small part joined to it, this is still one read."""
 SMALLEST_PART = 1_000
 """A part with fewer characters joins the next, so that no heading is left without its text."""
 
 # How well a part begins with a passage: the lower the better. Headings rank by their level, 1 to 6.
 _CLAUSE, _NEW_PAGE, _PARAGRAPH, _TABLE_ROW = 10, 20, 21, 22
-_TITLE_LENGTH = 100
 
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    heading: str
-    """The heading that it begins with or stands under; empty if there is none."""
-    continues: bool
-    """It begins in the middle of what `heading` covers."""
+    name: PartName
     passages: Sequence[Passage]
+
+    @property
+    def extent(self) -> str:
+        """Such as `pages 4-6`. Other kinds of place are too long to name two, so it is the one where it begins."""
+        first, last = self.passages[0].place, self.passages[-1].place
+        if first != last and first.startswith("page ") and last.startswith("page "):
+            return f"pages {first.removeprefix('page ')}-{last.removeprefix('page ')}"
+        return first
+
+    @property
+    def label(self) -> str:
+        """For the file name of a part that no heading begins."""
+        is_said_twice = self.name.clauses and self.extent.startswith("clause ")
+        return f"{(self.name.heading or self.name.clauses)[:30]} {'' if is_said_twice else self.extent}"
 
 
 def split(passages: Sequence[Passage]) -> list[Part]:
-    pieces = [piece for passage in passages for piece in _within_size(passage)]
-    parts: list[Part] = []
-    heading = ""
-    for span in _Cutter(pieces).cut(range(len(pieces))) if pieces else ():
-        own = pieces[span.start : span.stop]
-        headings = [passage.text for passage in own if passage.level]
-        opens = bool(own[0].level or (headings and not parts))
-        parts.append(Part((headings[0] if opens else heading)[:_TITLE_LENGTH], not opens, own))
-        heading = headings[-1] if headings else heading
-    return parts
+    pieces = [piece for passage in passages for clause in _by_clause(passage) for piece in _within_size(clause)]
+    spans = _Cutter(pieces).cut(range(len(pieces))) if pieces else []
+    parts = [pieces[span.start : span.stop] for span in spans]
+    return list(map(Part, name_parts(parts), parts))
 
 
 class _Cutter:
@@ -70,9 +77,24 @@ def _rank(passage: Passage, before: Passage) -> int:
         return passage.level
     if passage.table_head:
         return _TABLE_ROW
-    if number := clause_number(passage):
+    heading = clause_heading(passage)
+    if number := clause_number(Passage(heading) if heading else passage):
         return _CLAUSE + number.count(".")
+    if heading:
+        return _CLAUSE + 1
     return _PARAGRAPH if passage.place == before.place else _NEW_PAGE
+
+
+def _by_clause(passage: Passage) -> Iterator[Passage]:
+    """In a PDF's text, a clause often runs on from the paragraph before it."""
+    is_printed = passage.place.startswith("page ") and is_prose(passage)
+    starts = [each.start for each in find_headings(passage.text) if each.level == CLAUSE_LEVEL] if is_printed else []
+    if not any(starts):
+        yield passage
+        return
+    for start, end in pairwise([0, *starts, len(passage.text)]):
+        if text := passage.text[start:end].rstrip():
+            yield replace(passage, text=text)
 
 
 def _within_size(passage: Passage) -> Iterator[Passage]:

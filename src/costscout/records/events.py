@@ -153,6 +153,13 @@ class DocumentName(Frozen):
     path: str
 
 
+class GivenText(Frozen):
+    """Text of documents that a conversation is given without asking."""
+
+    text: str
+    documents: tuple[DocumentName, ...] = ()
+
+
 class Stop(Frozen):
     kind: str
     message: str
@@ -241,6 +248,7 @@ class Opened(ConversationEvent):
     subject: str = ""
     """A hypothesiser's focus, or the id of the proposal under debate."""
     task: str
+    reading: GivenText | None = None
 
 
 class AttemptFailed(ConversationEvent):

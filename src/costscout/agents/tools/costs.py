@@ -5,28 +5,29 @@ from decimal import Decimal
 
 from pydantic import Field
 
-from costscout.agents.formatting import LINE_HEADER, line_row
+from costscout.agents.formatting import LINE_HEADER, clause_text, line_row, size_of
+from costscout.agents.line_details import line_in_detail
 from costscout.agents.project_view import ProjectView
 from costscout.agents.tools.context import Refusal, ToolContext
 from costscout.agents.tools.paging import page
-from costscout.agents.tools.reading import hit_text
 from costscout.agents.tools.tool import BundleArguments, Tool
-from costscout.base.text import counted, one_line
+from costscout.base.text import counted, listed, one_line
+from costscout.bundles.words import WORD, plain
 from costscout.costing.baseline import CostLine
-from costscout.costing.measures.money import show_money, show_number
+from costscout.costing.measures.money import show_money
 from costscout.records.events import ExaminedLine, ToolResult
 
 _DETAILED_UP_TO = 3
-_ROWS_OF_DETAIL = 8
+_NO_CLAUSE = "clause: none was found that names this item"
 
 
 class ReadCosts(BundleArguments):
-    """Read cost lines, largest first. With `line_ids`, each comes with its likely clauses, other bidders' rates, its
+    """Read cost lines, largest first. With `line_ids`, each comes with its payment clause, other bidders' rates, its
     build-up and take-off, and the lines like it."""
 
     line_ids: list[str] = Field([], max_length=200)
     query: str = Field("", description="Only lines whose code or description has all of these words.")
-    section: str = ""
+    section: str = Field("", description="A section's name, or a part of it.")
     offset: int = Field(0, ge=0)
 
 
@@ -35,24 +36,19 @@ def read_costs(context: ToolContext, arguments: ReadCosts) -> ToolResult:
     lines = lines_named(project, arguments.line_ids) or _matching(project, arguments)
     total = show_money(sum((line.amount for line in lines), Decimal(0)), project.facts.currency)
     title = f"{counted(len(lines), 'line')}, {total}.\n{LINE_HEADER}"
-    room = context.inputs.sizes.tool_result
+    sizes = context.inputs.sizes
     if not arguments.line_ids and len(lines) > _DETAILED_UP_TO:
-        return ToolResult(text=page(title, lines, line_row, arguments.offset, room)[0])
+        return ToolResult(text=page(title, lines, line_row, arguments.offset, sizes)[0])
     quoted: dict[str, list[str]] = {}
 
     def in_detail(line: CostLine) -> str:
-        hits = project.likely_clauses(line, 2)
-        quoted[line.id] = [hit.path for hit in hits]
-        return "\n".join(
-            [
-                "",
-                line_row(line, 400),
-                *_facts_of(project, project.details_of(line)),
-                *(f"clause: {hit_text(hit)}" for hit in hits),
-            ]
-        )
+        clauses = project.clauses_of(line)
+        quoted[line.id] = [clause.hit.path for clause in clauses]
+        hints = "\n".join(map(clause_text, clauses)) or _NO_CLAUSE
+        room = sizes.tool_result - size_of(title) - size_of(hints) - 200
+        return f"\n{line_in_detail(project, line, room)}\n{hints}"
 
-    text, shown = page(title, lines, in_detail, arguments.offset, room)
+    text, shown = page(title, lines, in_detail, arguments.offset, sizes)
     documents = dict.fromkeys(path for line in shown for path in quoted[line.id])
     return ToolResult(text=text, documents=tuple(documents), examined=examined(shown))
 
@@ -82,39 +78,31 @@ def _matching(project: ProjectView, arguments: ReadCosts) -> list[CostLine]:
     baseline = project.baseline
     if baseline is None:
         raise Refusal(f"{project.facts.id} has no cost baseline. Its documents can be read with search and read_file.")
-    words, section = set(arguments.query.casefold().split()), arguments.section.casefold()
-    lines = project.largest_first
-    if section:
-        lines = [line for line in lines if (line.section or "").casefold().startswith(section)]
-    if not lines:
-        sections = list(dict.fromkeys(one_line(line.section, 40) for line in baseline.lines if line.section))
-        raise Refusal(f"No section begins like that. Some that exist: {', '.join(sections[:25]) or 'none'}.")
+    words, lines = set(plain(arguments.query).split()), project.largest_first
+    if arguments.section.strip():
+        sections = _sections_named(arguments.section, [line.section for line in baseline.lines if line.section])
+        lines = [line for line in lines if line.section in sections]
     for word in words:
-        lines = [line for line in lines if word in f"{line.id} {line.code or ''} {line.description}".casefold()]
+        lines = [line for line in lines if word in plain(f"{line.id} {line.code or ''} {line.description}")]
     if not lines:
         raise Refusal("No line has all of these words. Try one word, or the start of one.")
     return lines
 
 
-def _facts_of(project: ProjectView, line: CostLine) -> list[str]:
-    facts = {
-        "section": [one_line(line.section, 100)] if line.section else [],
-        "locked": ["the owner allows no change"] if line.id in project.facts.terms.locked_lines else [],
-        "full text": [line.document] if line.document else [],
-        "other bidders' rates": [show_number(each.rate) for each in line.reference_rates],
-        "build-up": [
-            one_line(part.description, 70)
-            + ("" if part.quantity is None else f" ({show_number(part.quantity)} {part.unit})")
-            for part in line.build_up
-        ],
-        "take-off": [f"{one_line(row.description, 50)} {show_number(row.quantity)}" for row in line.take_off],
-    }
-    rows = [
-        f"{name}: {'; '.join(values[:_ROWS_OF_DETAIL])}{'; …' if len(values) > _ROWS_OF_DETAIL else ''}"
-        for name, values in facts.items()
-        if values
-    ]
-    return rows + [f"like it: {line_row(other, 80)}" for other in project.lines_like(line)]
+def _sections_named(name: str, sections: Sequence[str]) -> set[str]:
+    """By any level of "Site > Planting > Trees", in any case and accents. A whole name beats a part of one."""
+
+    def levels(path: str) -> str:
+        return "".join(f"> {' '.join(WORD.findall(plain(level)))} " for level in path.split(" > ")) + ">"
+
+    known, wanted = {section: levels(section) for section in dict.fromkeys(sections)}, levels(name)
+    for part in (wanted, wanted[:-2], wanted[1:-2]) if WORD.search(name) else ():
+        if found := {section for section, path in known.items() if part in path}:
+            return found
+    names = dict.fromkeys(one_line(level, 40) for section in known for level in section.split(" > "))
+    if not names:
+        raise Refusal("The lines are not in sections. Use `query`, which also matches the start of a code.")
+    raise Refusal(f'No section is called "{one_line(name, 60)}". There are: {listed(names, 40)}.')
 
 
 READ_COSTS = Tool("read_costs", ReadCosts, read_costs)

@@ -22,7 +22,8 @@ Sentence = Annotated[str, Field(min_length=1, max_length=4000)]
 
 
 class AddLead(BundleArguments):
-    """Hand one line of enquiry to a colleague, who starts when your turn ends and sees only the brief and this."""
+    """Hand one line of enquiry to a colleague, who starts when your turn ends and sees only the brief, this, and
+    the lines' clauses."""
 
     focus: Sentence = Field(description="What to test, why it may pay, and what you already know.")
     line_ids: list[str] = Field([], max_length=200)

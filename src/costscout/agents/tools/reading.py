@@ -1,16 +1,17 @@
 """The tools that read documents."""
 
+import math
 import re
 
 from pydantic import Field
 
 from costscout.agents.brief import describe, headline
-from costscout.agents.formatting import clipped, rows_that_fit, size_of
+from costscout.agents.formatting import COPIES_NAMED, clipped, hit_text, origin_of, rows_that_fit, size_of, whole_words
 from costscout.agents.tools.context import Refusal, ToolContext
 from costscout.agents.tools.paging import page
 from costscout.agents.tools.tool import Arguments, BundleArguments, Tool
 from costscout.base.text import counted, one_line
-from costscout.bundles.bundle import Document, Entry, Hit
+from costscout.bundles.bundle import Document, Entry
 from costscout.records.events import ToolResult
 
 _HEADER_ROOM = 700
@@ -30,38 +31,39 @@ def list_bundles(context: ToolContext, arguments: ListBundles) -> ToolResult:
         list(context.inputs.projects.values()),
         lambda project: f"{project.facts.id} | {one_line(project.facts.title, 120)} | {headline(project.facts)}",
         arguments.offset,
-        context.inputs.sizes.tool_result,
+        context.inputs.sizes,
     )
     return ToolResult(text=text)
 
 
 class ReadBundle(BundleArguments):
-    """Summarise a bundle: terms, largest cost lines, screening leads and outline. The brief already has this."""
+    """Summarise a bundle: scope, terms, cost lines, screening leads and documents. The brief already has this."""
 
 
 def read_bundle(context: ToolContext, arguments: ReadBundle) -> ToolResult:
-    return ToolResult(text=describe(context.project(arguments.bundle_id), context.inputs.sizes.tool_result))
+    return describe(context.project(arguments.bundle_id), context.inputs.sizes.tool_result)
 
 
 class ReadDir(BundleArguments):
-    """List a folder's documents and subfolders."""
+    """List a folder's documents, with their sizes, and its subfolders."""
 
     path: str = Field("", description="Empty for the root.")
     offset: int = Field(0, ge=0)
 
 
 def read_dir(context: ToolContext, arguments: ReadDir) -> ToolResult:
-    room = context.inputs.sizes.tool_result
+    sizes = context.inputs.sizes
 
     def row(entry: Entry) -> str:
         if entry.is_folder:
             return f"{entry.path.rstrip('/')}/ | {counted(entry.size, 'document')}"
-        about = [one_line(entry.title, 80), one_line(entry.description or "", 100)]
-        length = f"{entry.size // room + 1} reads" if entry.size > room else ""
-        return " | ".join(filter(None, [entry.path, *about, length, "SUPERSEDED" if entry.superseded else ""]))
+        reads = 1 + math.ceil(max(entry.size + _HEADER_ROOM - sizes.last_page, 0) / (sizes.tool_result - _HEADER_ROOM))
+        size = counted(entry.size, "character") + (f", {reads} reads" if reads > 1 else "")
+        about = [one_line(entry.title, 80), one_line(entry.description or "", 100), "SUPERSEDED" * entry.superseded]
+        return " | ".join(filter(None, [entry.path, size if entry.size else "", *about]))
 
     entries = context.project(arguments.bundle_id).entries(arguments.path)
-    return ToolResult(text=page("path | title", entries, row, arguments.offset, room)[0])
+    return ToolResult(text=page("path | size | title", entries, row, arguments.offset, sizes)[0])
 
 
 class ReadFile(BundleArguments):
@@ -84,15 +86,15 @@ def read_file(context: ToolContext, arguments: ReadFile) -> ToolResult:
     if arguments.find.strip():
         start, later = _find(document, arguments.find, start)
         notes += [f"The words also stand at offsets {', '.join(map(str, later))}."] if later else []
-    shown = clipped(text[start:], context.inputs.sizes.tool_result - _HEADER_ROOM - size_of(document.path))
+    sizes, frame = context.inputs.sizes, _HEADER_ROOM + size_of(document.path)
+    shown = clipped(text[start:], sizes.last_page - frame)
     if start + len(shown) < len(text):
-        if last_word := re.search(r"(?<=\s)\S*\Z", shown[-80:]):  # a page must not end in half a number
-            shown = shown.removesuffix(last_word[0])
+        shown = whole_words(shown, sizes.tool_result - frame)
         notes.append(f"For the rest, call again with offset={start + len(shown)}.")
     if document.superseded:
         notes.append(f"SUPERSEDED by {document.superseded_by or 'a later revision'}: it cannot be used as evidence.")
-    where = f" (from {one_line(place, 150)})" if (place := document.place_at(start)) else ""
-    header = f"{document.path}{where}, characters {start} to {start + len(shown)} of {len(text)}."
+    end = start + len(shown)
+    header = f"{document.path}{origin_of(document, start, end)}, characters {start} to {end} of {len(text)}."
     # No closing mark: the document runs to the end of the result, so nothing in it can pose as coming after it.
     return ToolResult(
         text=f"{' '.join([header, *notes])} All below is its text.\n\n{shown}", documents=(document.path,)
@@ -117,8 +119,8 @@ def _find(document: Document, words: str, start: int) -> tuple[int, list[int]]:
 
 
 class Search(BundleArguments):
-    """Full-text search of the documents: words, phrases, item codes or clause numbers, in the documents' language.
-    Passages come verbatim, so they can be quoted."""
+    """Full-text search of the documents: words, item codes or clause numbers, in the documents' language. A "quoted
+    phrase" must match exactly. Passages come verbatim, so they can be quoted."""
 
     query: str = Field(min_length=1)
     offset: int = Field(0, ge=0, le=100, description="How many hits to skip.")
@@ -126,18 +128,21 @@ class Search(BundleArguments):
 
 def search(context: ToolContext, arguments: Search) -> ToolResult:
     project, first = context.project(arguments.bundle_id), arguments.offset
-    hits = project.search(arguments.query, first + _HITS + 1)[first:]
+    found = project.look_up(arguments.query, first + _HITS + 1)
+    hits, notes = found.hits[first:], "\n".join(found.notes)
     if not hits:
-        return ToolResult(text="No passage matches. Try fewer or other words, in the documents' language.")
-    rows = rows_that_fit(map(hit_text, hits[:_HITS]), context.inputs.sizes.tool_result - 60)
+        advice = (
+            "There are no more hits."
+            if found.hits
+            else "No passage matches. Try other words, in the documents' language."
+        )
+        return ToolResult(text=f"{notes}\n{advice}".strip())
+    rows = rows_that_fit(map(hit_text, hits[:_HITS]), context.inputs.sizes.tool_result - size_of(notes) - 60)
     more = [f"For more, call again with offset={first + len(rows)}."] if len(hits) > len(rows) else []
-    shown = dict.fromkeys(hit.path for hit in hits[: len(rows)])
-    return ToolResult(text="\n".join([*rows, *more]), documents=tuple(shown))
-
-
-def hit_text(hit: Hit) -> str:
-    about = [hit.path, f"offset {hit.offset}", one_line(hit.heading or "", 80), "SUPERSEDED" if hit.superseded else ""]
-    return f"{' | '.join(filter(None, about))}\n  > {one_line(hit.snippet)}"
+    # The words in which a copy differs are text of its document.
+    shown = (each.path for hit in hits[: len(rows)] for each in hit.copies[:COPIES_NAMED] if each.changes)
+    documents = dict.fromkeys([*(hit.path for hit in hits[: len(rows)]), *shown])
+    return ToolResult(text="\n".join([*found.notes, *rows, *more]), documents=tuple(documents))
 
 
 LIST_BUNDLES = Tool("list_bundles", ListBundles, list_bundles)

@@ -111,11 +111,11 @@ class _RevisedDocuments:
         is_replaced = old.path not in self.bundle.paths() or self.bundle.document(old.path).superseded
         for other in dict.fromkeys(hit.path for hit in self.bundle.search(quote) if not _ARCHIVE.search(hit.path)):
             moved = self.bundle.cite(other, quote)
-            if (
-                isinstance(moved, Citation)
-                and _passage(moved) == _passage(old)
-                and (is_replaced or _file(moved) == _file(old))
-            ):
+            if not isinstance(moved, Citation):
+                continue
+            if _file(moved) == _file(old) and _is_cut_elsewhere(moved, old):
+                return moved
+            if is_replaced and _passage(moved) == _passage(old):
                 return moved
         return Miss(reason=f"Its quote from {old.place or path} is withdrawn: no current document holds that passage.")
 
@@ -123,6 +123,14 @@ class _RevisedDocuments:
 def _file(citation: Citation) -> str:
     """A long file is several documents, and a passage can slip from one into the next."""
     return (citation.place or citation.path).partition(", ")[0]
+
+
+def _is_cut_elsewhere(one: Citation, other: Citation) -> bool:
+    """The same passage, although a part's start or end may hide some of its surroundings."""
+    before = zip(reversed(words(one.before)), reversed(words(other.before)), strict=False)
+    after = zip(words(one.after), words(other.after), strict=False)
+    shared = [*before, *after]
+    return _passage(one) == _passage(other) or (bool(shared) and all(ours == theirs for ours, theirs in shared))
 
 
 def _passage(citation: Citation) -> list[str]:

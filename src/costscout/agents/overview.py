@@ -1,0 +1,195 @@
+"""What a pack says of the job as a whole: its scope, place and date, and which kinds of document it lacks."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from costscout.agents.project_view import ProjectView
+from costscout.base.text import listed, one_line
+from costscout.bundles.bundle import Document, NoSuchPath
+from costscout.bundles.clauses import Clause
+from costscout.bundles.headings import UNDERLINING
+from costscout.bundles.kinds import DocumentKind, kind_of, kinds_missing
+from costscout.bundles.references import chapter_of
+
+_SAMPLE = 200
+_FIRST_SHEETS = 3
+_SAMPLED_CHARACTERS = 12_000
+_SCOPE_CHARACTERS = 600
+_LEAST_AGREEMENT = 3
+
+_SCOPE_QUERIES = (
+    "scope of work",
+    "project consists of",
+    "project description",
+    "baubeschreibung objeto omfang predmet",
+)
+_DOES = r"(?:generally |in general,? )?(?:consists? of|comprises?|includes?|involves|is (?:for|defined by))\b"
+# From the surest to the least sure. "The work includes" opens each trade's section too, so it is not among them.
+_SCOPES = [
+    re.compile(pattern, re.IGNORECASE | re.MULTILINE)
+    for pattern in (
+        rf"\b(?:(?:the|this) project"
+        rf"|the works? (?:to be \w+ )?(?:of|under) (?:this |the )?(?:contract|project)) {_DOES}",
+        r"^[#\d. ]*(?:project (?:description|scope|summary)|work covered by (?:the )?contract documents|baubeschreibung"
+        r"|objeto del (?:proyecto|contrato)|descripci[oó]n de las obras|prosjektbeskrivelse"
+        r"|p[řr]edm[ěe]t (?:d[íi]la|stavby)"
+        r"|(?:scope|summary|description) of (?:the )?works?)[ *]*(?::|$)(?=\s*[^\n]{0,80}\s*[^\n.]{30})",
+    )
+]
+_PLACE = re.compile(
+    r"\b(?:(?:project|site|work) (?:location|address)|location of (?:the )?(?:works?|site|project)|bauort"
+    r"|ausführungsort|ort der ausführung|emplazamiento|byggested|místo stavby)[ *]*[:|][\s|*]*(\w[^\n|]{4,140})",
+    re.IGNORECASE,
+)
+_AUTHORITY = re.compile(
+    r"\b(?i:(?:city (?:and|&) )?county|city|town|village|borough|state|province) (?i:of)(?: [A-Z][A-Za-z]+){1,2}\b"
+)
+_MONTH = "(?:January|February|March|April|May|June|July|August|September|October|November|December)"
+_DATE = re.compile(rf"\b{_MONTH} (?:\d\d?, )?20\d\d\b", re.IGNORECASE)
+_CLOSING_DATE = re.compile(
+    r"\b(?:(?:bids?|tenders?|proposals?) (?:are )?(?:due|opening|closing|date)|angebotsfrist|tilbudsfrist)\b"
+    r"[^\n]{0,60}?"
+    rf"(?:{_MONTH} \d\d?, 20\d\d|\d\d? {_MONTH} 20\d\d|\d\d?[./]\d\d?[./]20\d\d|20\d\d-\d\d-\d\d)",
+    re.IGNORECASE,
+)
+_SECTION_REFERENCE = re.compile(r"\bSection (\d\d \d\d \d\d)\b")
+
+
+class Overview:
+    """All but the scope is taken from a sample of the documents, so that its cost does not grow with the pack."""
+
+    def __init__(self, project: ProjectView) -> None:
+        self._project = project
+        self.quoted: list[str] = []
+        """The documents whose text the rows show."""
+
+    def rows(self) -> Iterator[str]:
+        if self._project.description:
+            yield one_line(self._project.description, 300)
+        if heading := self._running_head():
+            yield f"Its pages are headed: {heading}"
+        if self._scope:
+            document, start = self._scope
+            self.quoted.append(document.path)
+            words = one_line(
+                UNDERLINING.sub("", document.text[start : start + 2 * _SCOPE_CHARACTERS]), _SCOPE_CHARACTERS
+            )
+            yield f"Scope of work ({document.path}, offset {start}): {words}"
+        yield f"Place: {self._place()}"
+        yield f"Price date: {self._price_date()}"
+
+    def gaps(self, clauses: Sequence[Clause]) -> Iterator[str]:
+        has = {
+            DocumentKind.SCHEDULE: True,  # The headline says so if there is none.
+            DocumentKind.SCOPE: self._scope,
+            DocumentKind.SPECIFICATIONS: clauses or any(kind_of(path) is None for path in self._texts),
+            DocumentKind.DRAWINGS: self._project.sheets,
+            DocumentKind.PAYMENT: any(each.pays for each in clauses),
+        }
+        if missing := [kind for kind in kinds_missing(self._project.paths()) if not has.get(kind)]:
+            yield f"Kinds of document that the pack lacks, going by their names: {'; '.join(missing)}."
+        if absent := self._absent_sections(clauses):
+            yield f"Payment clauses refer to sections that no document is named for: {listed(absent, 12)}."
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        """Spread evenly over the documents that are neither drawings nor schedules."""
+        sheets = {sheet.path for sheet in self._project.sheets}
+        paths = [path for path in self._project.paths() if path not in sheets and not path.startswith("schedule/")]
+        spread = paths[:: len(paths) // _SAMPLE + 1]
+        return [path for path in spread if kind_of(path) not in (DocumentKind.DRAWINGS, DocumentKind.SCHEDULE)]
+
+    @cached_property
+    def _sample(self) -> list[Document]:
+        """Each file has one voice, however many parts it has."""
+        sheets = [sheet.path for sheet in self._project.sheets]
+        by_file: dict[str, Document] = {}
+        for document in self._read([*self._texts, *sheets[:_FIRST_SHEETS]]):
+            by_file.setdefault(document.source or document.path, document)
+        return list(by_file.values())
+
+    def _read(self, paths: Iterable[str]) -> Iterator[Document]:
+        for path in paths:
+            with suppress(NoSuchPath):  # withheld
+                if not (document := self._project.document(path)).superseded:
+                    yield document
+
+    @cached_property
+    def _scope(self) -> tuple[Document, int] | None:
+        hits = (hit.path for query in _SCOPE_QUERIES for hit in self._project.search(query, 4))
+        documents = sorted(
+            self._read(dict.fromkeys(hits)), key=lambda each: kind_of(each.path) is not DocumentKind.SCOPE
+        )
+        for pattern in _SCOPES:
+            for document in documents:
+                if (pattern is _SCOPES[0] or _may_head_the_scope(document)) and (
+                    found := pattern.search(document.text)
+                ):
+                    return document, found.start()
+        return None
+
+    def _running_head(self) -> str | None:
+        """A project's name, more often than not."""
+
+        def heads(document: Document) -> Iterator[str]:
+            for offset, place in document.places[:20]:
+                line = one_line(document.text[offset : offset + 300].strip("#\n ").partition("\n")[0])
+                if place.startswith("page") and 15 < len(line) < 160 and not re.match(r"(?i)copyright|©|\W", line):
+                    yield line
+
+        return self._most_agreed((each.path, heads(each)) for each in self._sample if not each.sheet)
+
+    def _place(self) -> str:
+        if stated := self._first(_PLACE, 1):
+            return stated
+        names = ((each.path, _AUTHORITY.findall(each.text[:_SAMPLED_CHARACTERS])) for each in self._sample)
+        named = self._most_agreed(names)
+        return f"not stated; the documents most often name the {named}" if named else "not found"
+
+    def _price_date(self) -> str:
+        origin = self._project.baseline and self._project.baseline.origin
+        if origin and origin.price_date:
+            return one_line(origin.price_date, 60)
+        clue = self._first(_CLOSING_DATE, 0)
+        dates = ((each.path, _DATE.findall(each.text[:_SAMPLED_CHARACTERS])) for each in self._sample)
+        if not clue and (date := self._most_agreed(dates)):
+            clue = f"the documents are most often dated {date}"
+        return "the schedule states none" + (f"; {clue}" if clue else "")
+
+    def _first(self, pattern: re.Pattern[str], group: int) -> str | None:
+        for document in self._sample:
+            if found := pattern.search(document.text, 0, _SAMPLED_CHARACTERS):
+                self.quoted.append(document.path)
+                return f"{one_line(found[group], 140)} ({document.path})"
+        return None
+
+    def _most_agreed(self, statements: Iterable[tuple[str, Iterable[str]]]) -> str | None:
+        """What most documents say, if enough do."""
+        by_path = {path: dict.fromkeys(said) for path, said in statements}
+        counts = Counter(each for said in by_path.values() for each in said)
+        for statement, count in counts.most_common(1):
+            if count >= _LEAST_AGREEMENT:
+                self.quoted.append(next(path for path, said in by_path.items() if statement in said))
+                return statement
+        return None
+
+    def _absent_sections(self, clauses: Sequence[Clause]) -> list[str]:
+        documents = {each.path: each for each in self._read(dict.fromkeys(each.hit.path for each in clauses))}
+        texts = (documents[each.hit.path].text[each.start : each.end] for each in clauses if each.hit.path in documents)
+        cited = {number: chapter_of(number) for text in texts for number in _SECTION_REFERENCE.findall(text)}
+        named = set(map(chapter_of, self._project.paths())) if cited else set()
+        # Where sections are not files of their own, a name says nothing of what is there.
+        if named.isdisjoint(cited.values()):
+            return []
+        return sorted(number for number, chapter in cited.items() if chapter not in named)
+
+
+def _may_head_the_scope(document: Document) -> bool:
+    """Conditions of contract only define the term, and a trade's numbered section has a scope of its own."""
+    file = document.source or document.path
+    return kind_of(file) is DocumentKind.SCOPE or not (
+        kind_of(file) is DocumentKind.CONTRACT or len(chapter_of(file) or "") > 4
+    )

@@ -1,0 +1,238 @@
+"""The clauses that govern a cost line: where it is measured and paid, or failing that, specified.
+
+A wrong hint costs more than none, so the index only nominates passages. One counts if it names the item: by its code
+in a heading, or by its words in one sentence or one row of a list of pay items.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from tantivy import Query
+
+from costscout.bundles.headings import names_an_item
+from costscout.bundles.hits import Hit
+from costscout.bundles.index import BODY, CHAPTER, HEADING, Genre, Match, StoredPassage
+from costscout.bundles.query import ask, rarity
+from costscout.bundles.references import chapter_of
+from costscout.bundles.search import Searcher, narrowed
+from costscout.bundles.words import WORD, plain
+from costscout.costing.baseline import CostLine
+
+# As `words.plain` spells them.
+_PAYMENT_HEADINGS = (
+    *("payment", "measurement", "measurements", "abrechnung", "aufmass", "vergutung", "maleregler", "avregning"),
+    *("medicion", "abono"),
+)
+_PAYMENT_PHRASES = (
+    *("be paid", "be measured for", "be measured by the", "be measured per", "measured and paid", "payment will be"),
+    *("payment shall be", "payment for", "pay item", "full compensation", "contract unit price", "rate shall include"),
+    *("rates shall include", "abgerechnet", "vergutet", "einzurechnen", "avregnes", "mengden males", "se abonara"),
+    *("se abonaran", "se medira", "se mediran"),
+)
+_SMALL_WORDS = frozenset({"and", "for", "the", "with", "per", "from", "und", "mit", "aus", "fur", "med", "con", "del"})
+_ASIDE = re.compile(r"\([^()]*\)")
+_STATEMENT = re.compile(r"(?:[^.;]|[.;](?![\s.])){3,400}")
+_PAY_ITEM_ROW = re.compile(r"(?:^|  )([A-Z_](?:(?!  [A-Z])[^\n]){2,80}?)\.{4}", re.MULTILINE)
+_NOT_LETTERS = re.compile(r"[\W\d_]+")
+_FIGURE = re.compile(r"\d+")
+
+_CANDIDATES = 20
+_LONGEST_NAME = 200
+_MOST_WORDS = 12
+_STEM = 5
+# How much of a description's weight a passage must have. The more else points to the passage, the less is needed.
+_WITH_ITS_CODE, _IN_ITS_CHAPTER, _ON_ITS_OWN = 0.4, 0.5, 0.85
+_CLEAR_LEAD = 0.1
+_NEAR_THE_HEADING = 4000
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    hit: Hit
+    """Its snippet shows where the item is named."""
+    pays: bool
+    """It says how the item is measured or paid, and not only what it is."""
+    start: int
+    end: int
+
+    @property
+    def offset(self) -> int:
+        """Where to begin reading, so that one read reaches the item."""
+        return self.start if self.hit.offset - self.start < _NEAR_THE_HEADING else self.hit.offset
+
+
+def clauses_of(line: CostLine, searcher: Searcher) -> list[Clause]:
+    """At most two, the likeliest first."""
+    item = _Item(line, searcher)
+    if not item.weights:
+        return []
+    found = item.headed_by_its_code() or item.paid_in_its_chapter() or item.named_in_full()
+    return [each.clause() for each in found]
+
+
+class _Item:
+    def __init__(self, line: CostLine, searcher: Searcher) -> None:
+        self.searcher, self._schema = searcher, searcher.index.schema
+        self._code = line.code or ""
+        name = plain(_ASIDE.sub(" ", line.description[:_LONGEST_NAME]).strip() or line.description[:_LONGEST_NAME])
+        self._question = ask(searcher.index, name)
+        self.figures = set(_FIGURE.findall(name))
+        counts = {word.text: word.frequency for word in self._question.words} | dict.fromkeys(self._question.unknown, 0)
+        words = [word for word in WORD.findall(name) if word.isalpha() and len(word) > 2 and word not in _SMALL_WORDS]
+        size = searcher.index.size
+        self.weights = {
+            word[:_STEM]: rarity(counts.get(word, searcher.index.frequency(BODY, word)), size + 1)
+            for word in words[:_MOST_WORDS]
+        }
+
+    def share_in(self, text: str) -> float:
+        """Spaces do not count, since a PDF splits words: "Tr ansition"."""
+        letters = _NOT_LETTERS.sub("", plain(text))
+        return sum(weight for stem, weight in self.weights.items() if stem in letters) / sum(self.weights.values())
+
+    def headed_by_its_code(self) -> list["_Candidate"]:
+        if not (words := WORD.findall(plain(self._code))[:8]):
+            return []
+        whole = re.compile(rf"(?<![\w.-]){re.escape(self._code)}(?![\w-]|\.\d)", re.IGNORECASE)
+        # Any chapter may have the number of an item, so a bare number counts only where it is called an item.
+        is_distinct = not re.fullmatch(r"[\d.]{1,5}", self._code)
+        found = [
+            each
+            for each in self._candidates(self._having(HEADING, words))
+            if whole.search(each.heading[:80])
+            and (is_distinct or names_an_item(each.heading))
+            and each.opens_clause
+            and self.share_in(each.passage.text[: 2 * _LONGEST_NAME]) >= _WITH_ITS_CODE
+        ]
+        return sorted(found, key=lambda each: (not each.pays, -each.length))[:2]
+
+    def paid_in_its_chapter(self) -> list["_Candidate"]:
+        paying = self._candidates(*self._its_chapter, self._about_payment) if self._its_chapter else ()
+        found = [each for each in paying if each.share >= _IN_ITS_CHAPTER or each.lists_it]
+        return _with_its_neighbour(sorted(found, key=lambda each: (not each.is_under_payment, -each.share)))
+
+    def named_in_full(self) -> list["_Candidate"]:
+        """With nothing but words to go by, two clauses that fit alike mean that neither can be trusted."""
+        for conditions in ([self._about_payment], []):
+            found = [each for each in self._candidates(*self._its_chapter, *conditions) if each.share >= _ON_ITS_OWN]
+            found = [each for each in found if each.is_titled or (conditions and each.is_its_subject)]
+            found.sort(key=lambda each: -each.fit)
+            if found:
+                rivals = (each for each in found if not each.adjoins(found[0]))
+                return (
+                    [] if any(found[0].fit - each.fit < _CLEAR_LEAD for each in rivals) else _with_its_neighbour(found)
+                )
+        return []
+
+    @cached_property
+    def _its_chapter(self) -> list[Query]:
+        """A condition, where the code begins with the number of a chapter that the pack has."""
+        chapter = chapter_of(self._code)
+        is_known = chapter and self.searcher.index.frequency(CHAPTER, chapter)
+        return [self._having(CHAPTER, [chapter])] if chapter and is_known else []
+
+    @cached_property
+    def _about_payment(self) -> Query:
+        signs = [self._having(HEADING, [word]) for word in _PAYMENT_HEADINGS]
+        return Query.disjunction_max_query(signs + [self._having(BODY, each.split()) for each in _PAYMENT_PHRASES])
+
+    def _having(self, field: str, words: list[str]) -> Query:
+        if len(words) == 1:
+            return Query.term_query(self._schema, field, words[0])
+        return Query.phrase_query(self._schema, field, list(words))
+
+    def _candidates(self, *conditions: Query) -> Iterator["_Candidate"]:
+        searcher = self.searcher
+        matches = searcher.best(searcher.of_genre(narrowed(self._question.query, *conditions), Genre.TEXT), _CANDIDATES)
+        for match in sorted(matches, key=lambda match: (-round(match.score, 3), match.order)):
+            row = searcher.catalogue.row(searcher.paths[match.document])
+            if not row.superseded and not row.is_sheet:
+                yield _Candidate(self, match, searcher.index.passage(match))
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    item: _Item
+    match: Match
+    passage: StoredPassage
+
+    @property
+    def heading(self) -> str:
+        return self.passage.headings[-1] if self.passage.headings else ""
+
+    @property
+    def opens_clause(self) -> bool:
+        return self.passage.offset <= self.passage.clause[0]
+
+    @property
+    def length(self) -> int:
+        return self.passage.clause[1] - self.passage.clause[0]
+
+    @property
+    def is_under_payment(self) -> bool:
+        return not set(_PAYMENT_HEADINGS).isdisjoint(WORD.findall(plain(self.heading)))
+
+    @cached_property
+    def pays(self) -> bool:
+        words = " ".join(WORD.findall(plain(self.passage.text)))
+        return self.is_under_payment or names_an_item(self.heading) or any(each in words for each in _PAYMENT_PHRASES)
+
+    @cached_property
+    def statement(self) -> re.Match[str] | None:
+        """The sentence or row that has most of the item's words."""
+        return max(_STATEMENT.finditer(self.passage.text), key=lambda each: self.item.share_in(each[0]), default=None)
+
+    @cached_property
+    def share(self) -> float:
+        return max(self.item.share_in(self.statement[0] if self.statement else ""), self.item.share_in(self.heading))
+
+    @property
+    def lists_it(self) -> bool:
+        """A pay item may leave blanks for type and size, "Fence, ____ ..... LFT", and then has no word of its own."""
+        rows = (_NOT_LETTERS.sub(" ", plain(row)).split() for row in _PAY_ITEM_ROW.findall(self.passage.text))
+        names = ([word[:_STEM] for word in row if len(word) > 2] for row in rows)
+        return self.is_under_payment and any(name and self.item.weights.keys() >= set(name) for name in names)
+
+    @cached_property
+    def is_titled(self) -> bool:
+        """The heading names the item and little else."""
+        own = [word for word in WORD.findall(plain(self.heading)) if word.isalpha() and len(word) > 3]
+        ours = sum(word[:_STEM] in self.item.weights for word in own)
+        return self.opens_clause and self.item.share_in(self.heading) >= _ON_ITS_OWN and 3 * ours >= len(own)
+
+    @property
+    def is_its_subject(self) -> bool:
+        """The item is what is measured or paid, and not something that another rate includes."""
+        assert self.statement
+        words = " ".join(WORD.findall(plain(self.statement[0])))
+        is_row = self.passage.text.startswith("...", self.statement.end())
+        return is_row or ("included in" not in words and any(each in words for each in _PAYMENT_PHRASES))
+
+    @cached_property
+    def fit(self) -> float:
+        """Sizes tell apart items that are worded alike."""
+        text = self.heading if self.is_titled or not self.statement else self.statement[0]
+        figures = self.item.figures
+        sizes = len(figures.intersection(_FIGURE.findall(text))) / len(figures) if figures and self.is_titled else 0
+        return self.share + self.is_titled + sizes
+
+    def adjoins(self, other: "_Candidate") -> bool:
+        """It is in the same clause, or the two are the measurement and the payment of one chapter."""
+        (start, end), (other_start, other_end) = self.passage.clause, other.passage.clause
+        is_pair = self.is_under_payment and other.is_under_payment and (start == other_end or end == other_start)
+        return self.match.document == other.match.document and (start == other_start or is_pair)
+
+    def clause(self) -> Clause:
+        is_headed = self.opens_clause and (self.is_titled or names_an_item(self.heading))
+        named_at = self.statement.start() if self.statement and not is_headed else 0
+        hit = self.item.searcher.hit(self.match, self.passage, {named_at: ("", 1.0)})
+        return Clause(replace(hit, heading=self.heading), self.pays, *self.passage.clause)
+
+
+def _with_its_neighbour(found: list[_Candidate]) -> list[_Candidate]:
+    """The first, and the other half of its measurement and payment. Payment leads, as it says what a rate includes."""
+    others = (each for each in found if each.adjoins(found[0]) and each.passage.clause != found[0].passage.clause)
+    pair = [*found[:1], *[*others][:1]]
+    return sorted(pair, key=lambda each: -each.passage.clause[0])

@@ -1,0 +1,154 @@
+"""Search as a reader needs it: quoted phrases hold, near copies are shown once, and what matched nothing is said."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
+
+from tantivy import Query
+
+from costscout.base.text import counted, listed, one_line
+from costscout.bundles.bundle import Bundle
+from costscout.bundles.hits import Hit, NearCopy
+from costscout.bundles.index import BODY, TITLE, Genre
+from costscout.bundles.query import Phrase, Question, Word, ask, quoted_phrases
+from costscout.bundles.search import Searcher, WordMatches, narrowed
+from costscout.bundles.sheets import place_of_span
+from costscout.bundles.words import WORD, plain
+
+_NEAR_COPY = 0.75
+"""The share of their pairs of neighbouring words that two snippets have in common."""
+_PHRASE_WORTH = 1000.0
+_RARE, _RARER_BY, _KEY_HITS = 5, 10, 2
+
+
+@dataclass(frozen=True, slots=True)
+class SearchResult:
+    hits: Sequence[Hit]
+    notes: Sequence[str]
+    """What the hits would hide: words and phrases that were not found."""
+
+
+def look_up(bundle: Bundle, text: str, limit: int, without: Collection[str] = ()) -> SearchResult:
+    searcher = bundle.searcher(without)
+    question, phrases = ask(searcher.index, text), quoted_phrases(text)
+    shown: list[_Shown] = []
+    for found in _passages(searcher, question, phrases, limit) if question.words and limit > 0 else ():
+        if original := next((each for each in shown if found.repeats(each)), None):
+            original.copies.append(found.as_copy_of(original))
+        elif len(shown) == limit:
+            break
+        else:
+            shown.append(found)
+    notes = list(_word_notes(searcher, question, shown))
+    if phrases and not shown:
+        wanted = " together with ".join(f'"{one_line(str(phrase), 80)}"' for phrase in phrases)
+        notes.append(f"No passage has the exact words {wanted}. Without the quotation marks, they may stand apart.")
+    return SearchResult([each.finished(bundle) for each in shown], notes)
+
+
+class _Shown:
+    def __init__(self, hit: Hit, genre: Genre, matches: WordMatches) -> None:
+        """`matches` has the offsets of the document."""
+        self.hit, self.genre, self.matches = hit, genre, matches
+        self.copies: list[NearCopy] = []
+        self._words = WORD.findall(plain(hit.snippet))
+        self._pairs = set(pairwise(["", *self._words]))
+
+    def repeats(self, better: "_Shown") -> bool:
+        if better.hit.superseded and not self.hit.superseded:
+            return False
+        return len(self._pairs & better._pairs) >= _NEAR_COPY * max(len(self._pairs), len(better._pairs))
+
+    def as_copy_of(self, better: "_Shown") -> NearCopy:
+        changes = dict.fromkeys(_changes(self._words, better._words))
+        return NearCopy(self.hit.path, self.hit.offset, self.hit.superseded, tuple(changes))
+
+    def finished(self, bundle: Bundle) -> Hit:
+        hit = replace(self.hit, copies=tuple(self.copies))
+        if not bundle.is_sheet(hit.path):
+            return hit
+        sheet = bundle.document(hit.path)
+
+        def worth(span: tuple[int, int]) -> float:
+            return sum(dict(match for offset, match in self.matches.items() if span[0] <= offset < span[1]).values())
+
+        lines = [
+            line[:2] for line in sheet.lines if line.end > hit.offset and line.start < hit.offset + len(hit.snippet)
+        ]
+        best = max(lines, key=worth, default=(0, 0))
+        place = place_of_span(sheet, *best) if worth(best) else None
+        return replace(hit, page=place.page, region=place.region) if place else hit
+
+
+def _changes(words: list[str], original: list[str]) -> Iterator[str]:
+    """More or fewer words at either end are no change: two snippets are not cut at the same places."""
+    from rapidfuzz.distance import Levenshtein
+
+    steps = list(Levenshtein.opcodes(original, words))
+    for step in steps:
+        new = one_line(" ".join(words[step.dest_start : step.dest_end]), 30)
+        old = one_line(" ".join(original[step.src_start : step.src_end]), 30)
+        if step.tag == "replace":
+            yield f'"{new}" for "{old}"'
+        elif step.tag != "equal" and step not in (steps[0], steps[-1]):
+            yield f'with "{new}"' if new else f'without "{old}"'
+
+
+def _passages(searcher: Searcher, question: Question, phrases: list[Phrase], limit: int) -> Iterator[_Shown]:
+    query = narrowed(question.query, *(each.query(searcher.index) for each in phrases)) if phrases else question.query
+    matches = searcher.ranked(query, limit)
+    if key := _key_word(question):
+        with_key = searcher.of_genre(narrowed(query, _any_form(searcher, key)), Genre.TEXT, Genre.FORM)
+        leading = [each for each in searcher.ranked(with_key, _RARE) if not searcher.is_superseded(each)][:_KEY_HITS]
+        matches = chain(leading, (each for each in matches if all(each.order != other.order for other in leading)))
+    for match in matches:
+        passage = searcher.index.passage(match)
+        spans = [span for phrase in phrases if (span := phrase.find(passage.text))]
+        if len(spans) < len(phrases):
+            continue
+        words = searcher.word_matches(question, passage.text)
+        words |= {start: (f"phrase {number}", _PHRASE_WORTH) for number, (start, _) in enumerate(spans)}
+        hit = searcher.hit(match, passage, words)
+        present = set(WORD.findall(plain(f"{hit.title} {hit.heading} {passage.text}")))
+        lacks = tuple(word.text for word in question.words if _is_telling(word) and present.isdisjoint(word.variants))
+        offsets = {passage.offset + offset: each for offset, each in words.items()}
+        yield _Shown(replace(hit, lacks=lacks), match.genre, offsets)
+
+
+def _key_word(question: Question) -> Word | None:
+    """A word so much rarer than the others that it is what the query is about, whatever they add up to."""
+    if len(question.words) < 2:
+        return None
+    rarest, second, *_ = sorted(question.words, key=lambda word: word.frequency)
+    stands_out = 0 < rarest.frequency <= min(_RARE, second.frequency // _RARER_BY)
+    return rarest if stands_out and rarest.text.isalpha() and len(rarest.text) > 3 else None
+
+
+def _any_form(searcher: Searcher, word: Word) -> Query:
+    schema, forms = searcher.index.schema, list(word.variants)
+    return Query.disjunction_max_query([Query.term_set_query(schema, field, forms) for field in (BODY, TITLE)])
+
+
+def _is_telling(word: Word) -> bool:
+    return len(word.text) > 3 or word.text.isdigit() or word.frequency < 20
+
+
+def _word_notes(searcher: Searcher, question: Question, shown: list[_Shown]) -> Iterator[str]:
+    nowhere, only_priced = list(question.unknown), list[str]()
+    for word in filter(_is_telling, question.words):
+        if any(each.genre is not Genre.LISTING and word.text not in each.hit.lacks for each in shown):
+            continue
+        query = _any_form(searcher, word)
+        if not searcher.best(searcher.of_genre(query, *(set(Genre) - {Genre.LISTING})), 1):
+            (only_priced if searcher.best(query, 1) else nowhere).append(word.text)
+    if nowhere:
+        yield f"No document has {_quoted(nowhere)}." + (" These passages match only the other words." if shown else "")
+    key = _key_word(question)
+    if key and key.text not in nowhere + only_priced and any(key.text in each.hit.lacks for each in shown):
+        yield f'Only {counted(key.frequency, "passage has", "passages have")} "{key.text}".'
+    if only_priced:
+        yield f"Only the price schedule has {_quoted(only_priced)}."
+
+
+def _quoted(words: list[str]) -> str:
+    return listed((f'"{one_line(word, 40)}"' for word in words), separator=" or ")

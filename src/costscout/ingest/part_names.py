@@ -1,0 +1,105 @@
+"""Naming a part of a document for what most of its text stands under."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from costscout.bundles.headings import CLAUSE_LEVEL, find_headings
+from costscout.ingest.passages import Passage, clause_number
+
+_TITLE_LENGTH = 100
+_NO_HEADING = re.compile(r"(?i)\b(?:intentionally (?:left )?blank|left blank|end of (?:section|document))\b")
+_NUMBER = re.compile(r"(?:^|(?<= ))\d+(?:\.\d+)+\b|^\d+\b")
+_BURIED = re.compile(r"(?<![\w.])(\d\d?\.\d\d?)[ |]+[A-Z]{4}")
+
+
+class PartName(NamedTuple):
+    heading: str
+    """Empty if no heading covers most of the part."""
+    continues: bool
+    """The part is not the beginning of what `heading` covers."""
+    clauses: str = ""
+    """Without a heading: its first and last, as in "2.4 to 2.12"."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Heading:
+    text: str
+    """Empty where only its number is sure."""
+    level: int
+    number: str
+    is_guessed: bool
+    """From the size of its letters, as in a PDF, so that its level says little."""
+
+    def covers(self, later: "_Heading") -> bool:
+        if self.number and later.number:
+            return later.number.startswith(f"{self.number}.")
+        if later.number and self.is_guessed:
+            return False
+        return self.level < later.level or (self.is_guessed and bool(self.number) and self.level == later.level)
+
+
+def clause_heading(passage: Passage) -> str | None:
+    """The unmarked heading that a paragraph begins with."""
+    first = next(find_headings(passage.text[:400]), None) if is_prose(passage) else None
+    return first.name if first and first.start == 0 and first.level == CLAUSE_LEVEL else None
+
+
+def is_prose(passage: Passage) -> bool:
+    return not passage.level and not passage.text.startswith(("|", "```"))
+
+
+def name_parts(parts: Sequence[Sequence[Passage]]) -> list[PartName]:
+    names, trail, after_heading = [], list[_Heading](), False
+    for passages in parts:
+        covered, opened = Counter[_Heading](), []
+        for passage in passages:
+            heading = _heading_of(passage)
+            is_second_line = (
+                heading and after_heading and heading.is_guessed and not heading.number and trail[-1].number
+            )
+            after_heading = bool(heading and passage.level)
+            for each in [*([heading] if heading and not is_second_line else []), *_buried_in(passage)]:
+                trail = [*(outer for outer in trail if outer.covers(each)), each]
+                covered[each] = 0
+                opened.append(each)
+            covered.update(dict.fromkeys(trail, len(passage.text)))
+        size = sum(len(passage.text) for passage in passages)
+        covering = [each for each, count in covered.items() if each.text and 2 * count > size]
+        if len(parts) == 1:  # A whole file goes by its title or its own name, and not by its longest clause.
+            covering = [each for each in covering if each is opened[0] and each.level < CLAUSE_LEVEL]
+        names.append(_name(covering, opened, [*covered]))
+    return names
+
+
+def _name(covering: list[_Heading], opened: list[_Heading], every: list[_Heading]) -> PartName:
+    """All three lists are in the order of the text, so an outer heading comes before those inside it."""
+    if own := [each for each in covering if each in opened]:
+        return PartName(own[0].text[:_TITLE_LENGTH], False)
+    if covering:
+        return PartName(covering[-1].text[:_TITLE_LENGTH], True)
+    numbers = sorted(
+        (each.number for each in every if each.number), key=lambda each: [*map(int, re.findall(r"\d+", each))]
+    )
+    ends = numbers or [each.text[:40] for each in every]
+    return PartName("", True, f"{ends[0]} to {ends[-1]}" if len(set(ends)) > 1 else "")
+
+
+def _buried_in(passage: Passage) -> list[_Heading]:
+    """Where columns were read across, a clause begins in mid-line or in a table. That much ends the clause before."""
+    if passage.level or not passage.place.startswith("page "):
+        return []
+    found = _BURIED.finditer(passage.text, len(clause_heading(passage) or ""))
+    return [_Heading("", CLAUSE_LEVEL, each[1], True) for each in found]
+
+
+def _heading_of(passage: Passage) -> _Heading | None:
+    text = passage.text if passage.level else clause_heading(passage)
+    if not text or _NO_HEADING.search(text):
+        return None
+    # "ARTICLE 3 - DUTIES 3.01 REVIEW" is two headings that were printed one above the other.
+    numbers = _NUMBER.findall(text) if text.startswith(("ARTICLE", "PART")) else []
+    number = clause_number(Passage(text, level=1)) or "".join(numbers[-1:])
+    return _Heading(text, passage.level or CLAUSE_LEVEL, number, passage.place.startswith("page "))

@@ -1,0 +1,135 @@
+"""What a model is told without asking, and what it need not ask twice."""
+
+import json
+import re
+
+import pytest
+
+from costscout.agents.brief import write_brief
+from support.models import by_role
+from support.server import call, refuse, use
+from support.tools import caller
+
+PAYMENT = (
+    "2.1 Bid Item No. R-1: GRANITE KERB\nKerbs will be paid for by length, as in Section 32 16 13, with marmalade.\n"
+    "2.2 Bid Item No. R-2: OAK BENCH\nBenches of Section 12 93 00 will be paid for by number.\n"
+)
+
+
+def line(number, description, **more):
+    figures = {"unit": "m", "quantity": "10", "rate": str(1000 - number), "amount": str(10 * (1000 - number))}
+    return {"id": f"L{number}", "code": f"R-{number}", "description": description, **figures, **more}
+
+
+def sheet(number, title, more=""):
+    return f'---\ntype: Drawing Sheet\nsheet_number: "{number}"\nsheet_title: "{title}"\n{more}---\n{title}\n'
+
+
+@pytest.fixture
+def pack(tmp_path):
+    mason = {"description": "Mason", "unit": "h", "quantity": "0.5", "rate": "48.2"}
+    bays = [{"description": f"{'Along the north side of the square, ' * 2}bay {n}", "quantity": "1"} for n in range(20)]
+    lines = [
+        line(1, "GRANITE KERB", section="Site > Pavimentación", build_up=[mason], take_off=bays),
+        line(2, "OAK BENCH", section="Site > Pavimentación provisional"),
+        *(line(n, f"Item of work {n}, described at the length that real bills have, with sizes") for n in range(3, 52)),
+    ]
+    origin = {"file": "b", "sha256": "", "label": "", "price_date": "2026-03-01"}
+    files = {
+        "cost-baseline.json": json.dumps({"lines": lines, "origin": origin}),
+        "specs/01-20-00-payment.md": PAYMENT,
+        "specs/32-16-13-kerbs.md": "1.1 SCOPE OF WORK\nThe work includes all the kerbs that the drawings show.",
+        "invitation.md": "Project location: Mill Lane, Ashby\n\nThe project consists of a new market square.",
+        "general-conditions/1.md": "The Work means all work.",
+        "sheets/x-c-1-pdf.md": sheet("C-1", "KERB PLAN"),
+        "sheets/x-c-2-pdf.md": sheet("C-2", "KERB PLAN", "little_read: true\n"),
+        "sheets/x-c-3-pdf.md": sheet("C-3", "OLD DETAILS", "superseded_by: x-c-3-rev1-pdf.md\n"),
+        "sheets/x-c-3-rev1-pdf.md": sheet("C-3", "DETAILS"),
+        "sheets/x-scan-pdf.md": sheet("L-1", "TREES"),
+    }
+    for path, text in files.items():
+        (file := tmp_path / "square" / path).parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text, "utf-8")
+    return tmp_path / "square"
+
+
+def test_the_brief_gives_the_job_the_whole_bill_the_sheets_and_the_gaps(pack, tmp_path):
+    brief = write_brief(caller([pack], tmp_path)[0])
+    assert len(re.findall(r"^L\d+ \|", brief, re.M)) == 51
+    for expected in (
+        "Scope of work (invitation.md, offset 36): The project consists of a new market square.",
+        "Place: Mill Lane, Ashby (invitation.md)",
+        "Price date: 2026-03-01",
+        "going by their names: addenda; ground investigation; special provisions; programme.",
+        "no document is named for: 12 93 00.",
+        f"specs/01-20-00-payment.md: L1@0 L2@{PAYMENT.index('2.2')}",
+        "4 sheets, without 1 superseded. Put a name for the * in sheets/x-*-pdf.md",
+        "c-1, c-2 (little read): KERB PLAN\nc-3-rev1: DETAILS\nscan (L-1): TREES",
+    ):
+        assert expected in brief
+    assert "general-conditions" not in brief
+
+
+def test_one_trades_scope_is_not_given_as_the_projects(pack, tmp_path):
+    (pack / "invitation.md").unlink()
+    brief = write_brief(caller([pack], tmp_path)[0])
+    assert "Scope of work" not in brief and "summary of the work" in brief
+
+
+def test_a_read_runs_on_to_an_end_that_is_near_and_a_listing_says_how_many_it_takes(pack, tmp_path):
+    for name, words in (("near", 2100), ("far", 2600)):
+        (pack / f"{name}.md").write_text(f"<!-- at: page 1 -->\n{'word ' * words}\n<!-- at: page 2 -->\nEnd.")
+    _, ask = caller([pack], tmp_path)
+    near = ask("read_file", path="near.md").text
+    assert near.endswith("End.") and "(from page 1 to page 2)" in near
+    assert "call again with offset=" in ask("read_file", path="far.md").text
+    listing = ask("read_dir").text
+    assert "near.md | 10,505 characters | " in listing and "far.md | 13,005 characters, 2 reads | " in listing
+
+
+def test_a_line_comes_with_its_rates_its_whole_take_off_and_its_clause(pack, tmp_path):
+    text = caller([pack], tmp_path)[1]("read_costs", line_ids=["L1", "L3"]).text
+    assert "Mason: 0.5 h × 48.2" in text and "square, bay 19: 1" in text
+    assert "payment clause: specs/01-20-00-payment.md | offset 0 | 2.1 Bid Item No. R-1" in text
+    assert text.endswith("clause: none was found that names this item")
+
+
+@pytest.mark.parametrize(
+    ("section", "count"),
+    [("PAVIMENTACION", 1), ("site", 2), ("Site > Pavimentación", 1), ("pavim", 2), ("provisional", 1)],
+)
+def test_a_section_goes_by_its_plain_name(pack, tmp_path, section, count):
+    _, ask = caller([pack], tmp_path)
+    assert ask("read_costs", section=section).text.startswith(f"{count} line")
+    assert "There are: Site, Pavimentación, Pavimentación provisional." in ask("read_costs", section="roof").text
+
+
+def leads(*line_ids):
+    return use(*(call("add_lead", bundle_id="square", focus=f"Cheaper {each}", line_ids=[each]) for each in line_ids))
+
+
+def test_a_hypothesiser_starts_with_its_clauses_after_the_prefix_that_all_share(cli, server, pack):
+    server.model = by_role(navigator=[leads("L1", "L2")])
+    cli("explore", pack, "--run-id", "r").ok()
+    kerb, bench = (request.messages[0]["content"] for request in server.requests if request.role == "hypothesiser")
+    assert kerb[0] == bench[0] and "cache_control" in kerb[0]
+    assert "> Kerbs will be paid for by length" in kerb[-1]["text"] and "Mason: 0.5 h × 48.2" in kerb[-1]["text"]
+    assert "Benches of" not in kerb[-1]["text"] and "> Benches of" in bench[-1]["text"]
+    cli("replay", "r", "--check").ok()
+
+
+@pytest.mark.parametrize("navigator_reads_it", [False, True])
+def test_a_declined_clause_is_withheld_and_the_lead_is_still_followed(cli, server, pack, navigator_reads_it):
+    reads = [use(call("read_file", bundle_id="square", path="specs/01-20-00-payment.md"))] * navigator_reads_it
+    model = by_role(
+        navigator=[*reads, leads("L1")], hypothesiser=[use(call("search", bundle_id="square", query="kerbs"))]
+    )
+    server.model = lambda request: refuse("cyber") if "marmalade" in request.text else model(request)
+    cli("explore", pack, "--run-id", "r").ok()
+
+    exploration = cli.artefact("exploration")
+    assert [block["action"] for block in exploration["blocks"]] == ["fallback", "quarantine"]
+    assert "specs/01-20-00-payment.md" in json.dumps(exploration["blocks"][-1])
+    assert sum("marmalade" in request.text for request in server.requests) == 2
+    assert server.requests[-1].role == "hypothesiser" and "32-16-13" in server.requests[-1].results[0]
+    cli("replay", "r", "--check").ok()
