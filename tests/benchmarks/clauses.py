@@ -1,6 +1,6 @@
 """How often a line's clause hint is right, and how many lines have one.
 
-    python tests/benchmarks/clauses.py CORPUS
+    PYTHONPATH=tests python -m benchmarks.clauses CORPUS
 
 A line's hints are right if each points into a clause that `clause_labels.toml` gives for it. The second figure of each
 pack hides the item codes, which leaves the words alone to go by.
@@ -16,6 +16,7 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.search import pay_items
 from costscout.bundles.bundle import Bundle, open_bundle
 from costscout.bundles.clauses import clauses_of
 from costscout.costing.baseline import CostLine
@@ -56,8 +57,8 @@ def is_right(labels: dict, line: CostLine, text: str, offset: int) -> bool:
     return False
 
 
-def score(bundle: Bundle, labels: dict, *, with_codes: bool = True) -> Score:
-    lines = list(bundle.baseline.lines)
+def score(bundle: Bundle, labels: dict, *, with_codes: bool = True, lines: list[CostLine] | None = None) -> Score:
+    lines = lines or list(bundle.baseline.lines)
     searcher, result = bundle.searcher({line.document for line in lines if line.document}), Score(lines, [], [])
     for line in lines:
         if clauses := clauses_of(line if with_codes else line.model_copy(update={"code": None}), searcher):
@@ -76,6 +77,16 @@ def san_francisco(corpus: Path, folder: Path) -> Bundle:
     return open_bundle(folder)
 
 
+def other_items(corpus: Path, bundle: Bundle) -> list[CostLine]:
+    """The letting's pay items that the bundle's contract lacks, each at a price of 1."""
+    known = {line.code for line in bundle.baseline.lines}
+    return [
+        CostLine(id=code, code=code, description=description, unit="", quantity=1, rate=1, amount=1)
+        for code, description in pay_items(corpus).items()
+        if code not in known
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
@@ -89,6 +100,8 @@ def main() -> None:
         for name, bundle in packs.items():
             print(f"{name}: {score(bundle, LABELS[name])}")
             print(f"  without codes: {score(bundle, LABELS[name], with_codes=False)}")
+        indiana = packs["indot-b42780"]
+        print(f"other contracts' items: {score(indiana, LABELS['indot-b42780'], lines=other_items(corpus, indiana))}")
 
 
 if __name__ == "__main__":

@@ -62,5 +62,21 @@ def test_a_short_file_is_not_named_for_its_longest_clause():
     assert title == "s.pdf"
 
 
+def test_a_manual_is_cut_at_its_sections_and_not_at_their_running_heads():
+    found = parts(
+        Passage("SECTION 02 41 00 - DEMOLITION PART 1 GENERAL", "page 1"),
+        Passage("1.01 DESCRIPTION", "page 1", 2),
+        Passage(prose(6000), "page 1"),
+        Passage(f"SECTION 02 41 00\n{prose(5000)}\nSECTION 06 10 00", "page 2"),
+        Passage("LUMBER", "page 2"),
+        Passage(prose(2000), "page 3"),
+    )
+    assert list(found) == [
+        "section-02-41-00-demolition",
+        "section-02-41-00-demolition-page-2",
+        "section-06-10-00-lumber",
+    ]
+
+
 def test_a_part_is_one_read():
     assert Sizes.for_window(200_000).last_page > LARGEST_PART + SMALLEST_PART + 800

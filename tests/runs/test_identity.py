@@ -254,3 +254,15 @@ def test_a_chat_is_its_projects_after_an_edit_and_without_its_records(cli, serve
     (cli.folder / "hospital/.tender/spec.md").write_text("The hospital has gray kerbs.")
     shutil.rmtree(cli.folder / "outbox/chat/tender/records")
     assert (told(cli, server, "school/.tender"), told(cli, server, "hospital/.tender")) == ((), SECRETS[:1])
+
+
+def test_an_acceptance_outlives_a_file_that_is_cut_at_another_place(cli, study):
+    write_pack(pack := cli.folder / "tender")
+    text = (pack / "paving.md").read_text().replace("Paths are", f"{'Ground is rolled. ' * 70}Paths are")
+    (pack / "paving.md").write_text(f"{text}\n# Trees\n\nLimes are staked.\n")
+    study("tender")
+    cli("review", "r", "--accept", "P1.1").ok()
+    before = accepted(cli)
+    (pack / "paving.md").write_text(f"{text}\n# Trees\n\n{'Limes are staked. ' * 520}\n")
+    cli("report", "r").ok()
+    assert accepted(cli) == before != "0.00"

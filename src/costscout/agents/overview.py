@@ -10,7 +10,6 @@ from costscout.agents.project_view import ProjectView
 from costscout.base.text import listed, one_line
 from costscout.bundles.bundle import Document, NoSuchPath
 from costscout.bundles.clauses import Clause
-from costscout.bundles.headings import UNDERLINING
 from costscout.bundles.kinds import DocumentKind, kind_of, kinds_missing
 from costscout.bundles.references import chapter_of
 
@@ -21,24 +20,25 @@ _SCOPE_CHARACTERS = 600
 _LEAST_AGREEMENT = 3
 
 _SCOPE_QUERIES = (
-    "scope of work",
+    "scope summary of work",
     "project consists of",
     "project description",
-    "baubeschreibung objeto omfang predmet",
+    "baubeschreibung objeto predmet",
 )
-_DOES = r"(?:generally |in general,? )?(?:consists? of|comprises?|includes?|involves|is (?:for|defined by))\b"
-# From the surest to the least sure. "The work includes" opens each trade's section too, so it is not among them.
-_SCOPES = [
-    re.compile(pattern, re.IGNORECASE | re.MULTILINE)
-    for pattern in (
-        rf"\b(?:(?:the|this) project"
-        rf"|the works? (?:to be \w+ )?(?:of|under) (?:this |the )?(?:contract|project)) {_DOES}",
-        r"^[#\d. ]*(?:project (?:description|scope|summary)|work covered by (?:the )?contract documents|baubeschreibung"
-        r"|objeto del (?:proyecto|contrato)|descripci[oó]n de las obras|prosjektbeskrivelse"
-        r"|p[řr]edm[ěe]t (?:d[íi]la|stavby)"
-        r"|(?:scope|summary|description) of (?:the )?works?)[ *]*(?::|$)(?=\s*[^\n]{0,80}\s*[^\n.]{30})",
-    )
-]
+# "The work includes" opens each trade's section too, so it is not enough.
+_SAYS_SCOPE = re.compile(
+    r"\b(?:(?:the|this) project|(?:the )?works? (?:(?:to be )?\w+ )?(?:of|under) (?:this|the) (?:contract|project)) "
+    r"(?:generally |in general,? )?(?:consists? of|comprises?|includes?|involves|is for)\b",
+    re.IGNORECASE,
+)
+_HEADS_SCOPE = re.compile(
+    r"^[#\d. ]*(?:project (?:description|scope|summary)|work covered by (?:the )?contract documents|baubeschreibung"
+    r"|objeto del (?:proyecto|contrato)|descripci[oó]n de las obras|prosjektbeskrivelse"
+    r"|p[řr]edm[ěe]t (?:d[íi]la|stavby)"
+    r"|(?:section [\d ]+- )?(?:scope|summary|description) of (?:the )?works?)[ *]*(?::|$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_MARKUP = re.compile(r"</?u>|[#|]|---")
 _PLACE = re.compile(
     r"\b(?:(?:project|site|work) (?:location|address)|location of (?:the )?(?:works?|site|project)|bauort"
     r"|ausführungsort|ort der ausführung|emplazamiento|byggested|místo stavby)[ *]*[:|][\s|*]*(\w[^\n|]{4,140})",
@@ -74,12 +74,14 @@ class Overview:
         if self._scope:
             document, start = self._scope
             self.quoted.append(document.path)
-            words = one_line(
-                UNDERLINING.sub("", document.text[start : start + 2 * _SCOPE_CHARACTERS]), _SCOPE_CHARACTERS
-            )
+            text = _MARKUP.sub("", document.text[start : start + 2 * _SCOPE_CHARACTERS])
+            words = one_line(text, _SCOPE_CHARACTERS)
             yield f"Scope of work ({document.path}, offset {start}): {words}"
         yield f"Place: {self._place()}"
         yield f"Price date: {self._price_date()}"
+        for rule in self._project.general_rules:
+            self.quoted.append(rule.path)
+            yield f"On measurement or payment: {one_line(rule.heading, 80)} ({rule.path}, offset {rule.offset})"
 
     def gaps(self, clauses: Sequence[Clause]) -> Iterator[str]:
         has = {
@@ -87,7 +89,7 @@ class Overview:
             DocumentKind.SCOPE: self._scope,
             DocumentKind.SPECIFICATIONS: clauses or any(kind_of(path) is None for path in self._texts),
             DocumentKind.DRAWINGS: self._project.sheets,
-            DocumentKind.PAYMENT: any(each.pays for each in clauses),
+            DocumentKind.PAYMENT: any(each.pays for each in clauses) or self._project.general_rules,
         }
         if missing := [kind for kind in kinds_missing(self._project.paths()) if not has.get(kind)]:
             yield f"Kinds of document that the pack lacks, going by their names: {'; '.join(missing)}."
@@ -120,14 +122,14 @@ class Overview:
     @cached_property
     def _scope(self) -> tuple[Document, int] | None:
         hits = (hit.path for query in _SCOPE_QUERIES for hit in self._project.search(query, 4))
-        documents = sorted(
-            self._read(dict.fromkeys(hits)), key=lambda each: kind_of(each.path) is not DocumentKind.SCOPE
-        )
-        for pattern in _SCOPES:
-            for document in documents:
-                if (pattern is _SCOPES[0] or _may_head_the_scope(document)) and (
-                    found := pattern.search(document.text)
-                ):
+        documents = [each for each in self._read(dict.fromkeys(hits)) if _is_summary(each) or not _is_a_trades(each)]
+        summaries = list(filter(_is_summary, documents))
+        # An invitation to bid says what the project is, while conditions of contract only define the term.
+        headed = [each for each in documents if kind_of(each.path) is not DocumentKind.CONTRACT]
+        attempts = (_SAYS_SCOPE, summaries), (_HEADS_SCOPE, summaries), (_SAYS_SCOPE, documents), (_HEADS_SCOPE, headed)
+        for pattern, candidates in attempts:
+            for document in candidates:
+                if found := pattern.search(document.text):
                     return document, found.start()
         return None
 
@@ -187,9 +189,15 @@ class Overview:
         return sorted(number for number, chapter in cited.items() if chapter not in named)
 
 
-def _may_head_the_scope(document: Document) -> bool:
-    """Conditions of contract only define the term, and a trade's numbered section has a scope of its own."""
-    file = document.source or document.path
-    return kind_of(file) is DocumentKind.SCOPE or not (
-        kind_of(file) is DocumentKind.CONTRACT or len(chapter_of(file) or "") > 4
-    )
+def _is_summary(document: Document) -> bool:
+    return kind_of(_section_name(document)) is DocumentKind.SCOPE
+
+
+def _is_a_trades(document: Document) -> bool:
+    """A section with a MasterFormat number outside division 00 has a scope of its own, which is not the project's."""
+    return len(chapter_of(_section_name(document)) or "") > 4
+
+
+def _section_name(document: Document) -> str:
+    """A part is named for a clause, unless its file is a manual of many sections."""
+    return document.title if document.title.startswith("SECTION ") else document.source or document.path

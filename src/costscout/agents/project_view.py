@@ -5,7 +5,7 @@ from functools import cached_property
 
 from costscout.agents.inputs import Project
 from costscout.bundles.bundle import Document, Entry, Hit, NoSuchPath
-from costscout.bundles.clauses import Clause, clauses_of
+from costscout.bundles.clauses import Clause, clauses_of, general_rules
 from costscout.bundles.lookup import SearchResult, look_up
 from costscout.bundles.pages import OriginalPage, find_page
 from costscout.bundles.region_evidence import cite_region
@@ -84,6 +84,10 @@ class ProjectView:
 
     def clauses_of(self, line: CostLine) -> list[Clause]:
         return clauses_of(line, self._beyond_the_schedule)
+
+    @cached_property
+    def general_rules(self) -> list[Hit]:
+        return general_rules(self._beyond_the_schedule)
 
     @cached_property
     def _beyond_the_schedule(self) -> Searcher:

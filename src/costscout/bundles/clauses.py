@@ -44,6 +44,7 @@ _MOST_WORDS = 12
 _STEM = 5
 # How much of a description's weight a passage must have. The more else points to the passage, the less is needed.
 _WITH_ITS_CODE, _IN_ITS_CHAPTER, _ON_ITS_OWN = 0.4, 0.5, 0.85
+_FEW_RULES = 4
 _CLEAR_LEAD = 0.1
 _NEAR_THE_HEADING = 4000
 
@@ -70,6 +71,24 @@ def clauses_of(line: CostLine, searcher: Searcher) -> list[Clause]:
         return []
     found = item.headed_by_its_code() or item.paid_in_its_chapter() or item.named_in_full()
     return [each.clause() for each in found]
+
+
+def general_rules(searcher: Searcher) -> list[Hit]:
+    """The clauses on measurement or payment, of a pack with so few that each must be meant for many lines."""
+    headed = Query.term_set_query(searcher.index.schema, HEADING, list(_PAYMENT_HEADINGS))
+    matches = searcher.best(searcher.of_genre(headed, Genre.TEXT), _CANDIDATES)
+    passages = ((match, searcher.index.passage(match)) for match in sorted(matches, key=lambda match: match.order))
+    openings = [
+        replace(searcher.hit(match, passage, {}), heading=passage.headings[-1])
+        for match, passage in passages
+        if passage.offset <= passage.clause[0] and _is_about_payment(passage.headings[-1])
+    ]
+    is_few = len(matches) < _CANDIDATES and len(openings) <= _FEW_RULES
+    return [hit for hit in openings if is_few and not hit.superseded]
+
+
+def _is_about_payment(heading: str) -> bool:
+    return not set(_PAYMENT_HEADINGS).isdisjoint(WORD.findall(plain(heading)))
 
 
 class _Item:
@@ -172,7 +191,7 @@ class _Candidate:
 
     @property
     def is_under_payment(self) -> bool:
-        return not set(_PAYMENT_HEADINGS).isdisjoint(WORD.findall(plain(self.heading)))
+        return _is_about_payment(self.heading)
 
     @cached_property
     def pays(self) -> bool:

@@ -24,30 +24,42 @@ class DocumentKind(StrEnum):
 
 # Each is matched at the start of a word, without case, accents or punctuation. The figures are MasterFormat's.
 _NAMES = {
-    DocumentKind.ADDENDA: r"addend|corrigend|amendment|clarification|nachtrag|bieterfrage|tillegg|rettelse|adenda|dodatek",
-    DocumentKind.GROUND: r"geotechn\w* (?:report|investig|data|eval|study|baseline)|(?:ground|site|soils?) (?:investig|report)"
-    r"|bor(?:ing|ehole) logs?|baugrund|bodengutacht|grunnundersok|geoteknisk|geotecnic|geologick|00 ?31 ?32\b",
-    DocumentKind.SPECIAL: r"special (?:provision|condition)|particular (?:spec|condition)|supplementa\w* (?:spec|condition)"
-    r"|besondere vertrag|spesielle kontrakt|condiciones particulares|00 ?73 ?00\b",
-    DocumentKind.CONTRACT: r"(?:general|standard) (?:conditions|terms)|conditions of (?:contract|tender)|terms and conditions"
-    r"|(?:bid|tender|proposal|contract|agreement) forms?\b|form of (?:tender|agreement|contract|bond)|affidavit"
-    r"|(?:bid|performance|payment) bond|instructions? to (?:bidder|tenderer)|invitation (?:to|for) (?:bid|tender)"
-    r"|bidding requirement|execution of contract|contract modification|legal relations|prevailing wage"
-    r"|\w*vertragsbeding|\w*bewerbungsbeding|formblatt|eigenerklarung|\w*kontraktsbestemm|konkurranseregler"
-    r"|tilbudsbrev|clausulas administrativas|smlouva|obchodni podminky|(?<!\d )00 ?[124-7]\d ?\d\d\b",
-    DocumentKind.SCHEDULE: r"^schedule |bills? of quantities|boq\b|bid ?tab|price (?:schedule|list)"
-    r"|schedule of (?:\w+ )?(?:pri|rat)|preisblatt|prisskjema|presupuesto|vykaz|soupis",
-    DocumentKind.DRAWINGS: r"drawing|dwg\b|sheets\b|plan ?set|plans\b|zeichnung|plane\b|lageplan|tegning|planos?\b|vykres",
-    DocumentKind.PAYMENT: r"(?:measurement|price) (?:and )?payment|method of measurement|preambles?\b|unit prices|abrechnung"
-    r"|maleregler|medicion y abono|01 ?2[02] ?00\b",
-    DocumentKind.SCOPE: r"(?:summary|scope|description) of (?:the )?works?\b|project (?:description|summary|brief)"
-    r"|baubeschreibung|prosjektbeskrivelse|memoria\b|(?:technicka|pruvodni) ?zprava|01 ?1[01] ?00\b",
-    DocumentKind.PROGRAMME: r"programme\b|(?:construction|progress|project) schedule|phasing|bauzeit|terminplan|fremdrift"
-    r"|framdrift|plan de obra|harmonogram",
-    DocumentKind.SPECIFICATIONS: r"specs?\b|specifi[ck]a|project manual|leistungsbeschreib|leistungsverzeichnis|\w*beskrivelse"
-    r"|\w*spesifikasjon|pliego|prescripciones",
+    DocumentKind.ADDENDA: r"""
+        addend|corrigend|amendment|clarification|nachtrag|bieterfrage|tillegg|rettelse|adenda|dodatek""",
+    DocumentKind.GROUND: r"""
+        geotechn\w* (?:report|investig|data|eval|study|baseline)|(?:ground|site|soils?) (?:investig|report)
+        bor(?:ing|ehole) logs?|baugrund|bodengutacht|grunnundersok|geoteknisk|geotecnic|geologick|00 ?31 ?32\b""",
+    DocumentKind.SPECIAL: r"""
+        special (?:provision|condition)|particular (?:spec|condition)|supplementa\w* (?:spec|condition)
+        besondere vertrag|spesielle kontrakt|condiciones particulares|00 ?73 ?00\b""",
+    DocumentKind.CONTRACT: r"""
+        (?:general|standard) (?:conditions|terms)|conditions of (?:contract|tender)|terms and conditions
+        (?:bid|tender|proposal|contract|agreement) forms?\b|form of (?:tender|agreement|contract|bond)|affidavit
+        (?:bid|performance|payment) bond|instructions? to (?:bidder|tenderer)|invitation (?:to|for) (?:bid|tender)
+        bidding requirement|execution of contract|contract modification|legal relations|prevailing wage
+        \w*vertragsbeding|\w*bewerbungsbeding|formblatt|eigenerklarung|\w*kontraktsbestemm|konkurranseregler
+        tilbudsbrev|clausulas administrativas|smlouva|obchodni podminky|(?<!\d )00 [14-7]\d \d\d\b""",
+    DocumentKind.SCHEDULE: r"""
+        ^schedule\b|bills? of quantities|boq\b|bid ?tab|price (?:schedule|list)|schedule of (?:\w+ )?(?:prices|rates)
+        preisblatt|prisskjema|presupuesto|vykaz|soupis""",
+    DocumentKind.DRAWINGS: r"""
+        (?<!shop )drawing|dwg\b|sheets\b|plan ?set|plans\b|zeichnung|plane\b|lageplan|tegning|planos?\b|vykres""",
+    DocumentKind.PAYMENT: r"""
+        (?:measurement|price) (?:and )?payment|method of measurement|preambles?\b|unit prices|abrechnung
+        maleregler|medicion y abono""",
+    DocumentKind.SCOPE: r"""
+        (?:summary|scope|description) of (?:the )?works?\b|project (?:description|summary|brief)|01 ?1[01] ?00\b
+        baubeschreibung|prosjektbeskrivelse|memoria\b|(?:technicka|pruvodni) ?zprava""",
+    DocumentKind.PROGRAMME: r"""
+        programme\b|(?:construction|progress|project) schedule|phasing|bauzeit|terminplan|fremdrift|framdrift
+        plan de obra|harmonogram""",
+    DocumentKind.SPECIFICATIONS: r"""
+        specs?\b|specifi[ck]a|project manual|leistungsbeschreib|leistungsverzeichnis|\w*beskrivelse
+        \w*spesifikasjon|pliego|prescripciones""",
 }
-_PATTERNS = {kind: re.compile(rf"\b(?:{names})") for kind, names in _NAMES.items()}
+_PATTERNS = {
+    kind: re.compile(rf"\b(?:{'|'.join(map(str.strip, names.strip().splitlines()))})") for kind, names in _NAMES.items()
+}
 _SEPARATORS = re.compile(r"[\W_]+")
 
 

@@ -1,11 +1,13 @@
 """Naming a part of a document for what most of its text stands under."""
 
+import itertools
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from costscout.base.text import one_line
 from costscout.bundles.headings import CLAUSE_LEVEL, find_headings
 from costscout.ingest.passages import Passage, clause_number
 
@@ -13,6 +15,8 @@ _TITLE_LENGTH = 100
 _NO_HEADING = re.compile(r"(?i)\b(?:intentionally (?:left )?blank|left blank|end of (?:section|document))\b")
 _NUMBER = re.compile(r"(?:^|(?<= ))\d+(?:\.\d+)+\b|^\d+\b")
 _BURIED = re.compile(r"(?<![\w.])(\d\d?\.\d\d?)[ |]+[A-Z]{4}")
+SECTION = re.compile(r"(?m)^SECTION (\d\d ?\d\d ?\d\d?(?:\.\d\d)?)\b\n?(?:(?! ?PART \d).){0,80}")
+_SECTION_LEVEL = 0
 
 
 class PartName(NamedTuple):
@@ -34,6 +38,8 @@ class _Heading:
     """From the size of its letters, as in a PDF, so that its level says little."""
 
     def covers(self, later: "_Heading") -> bool:
+        if _SECTION_LEVEL in (self.level, later.level):
+            return self.level < later.level
         if self.number and later.number:
             return later.number.startswith(f"{self.number}.")
         if later.number and self.is_guessed:
@@ -47,16 +53,30 @@ def clause_heading(passage: Passage) -> str | None:
     return first.name if first and first.start == 0 and first.level == CLAUSE_LEVEL else None
 
 
+def section_openings(passages: Sequence[Passage]) -> dict[int, str]:
+    """By position: the heading of each section of a project manual. Later ones like it are running heads."""
+    firsts: dict[str, tuple[int, str]] = {}
+    for position, passage in enumerate(passages):
+        if found := SECTION.match(passage.text):
+            following = "".join(each.text for each in passages[position + 1 : position + 2])
+            has_title_below = found.end() == found.end(1) and following.isupper() and not following.startswith("PART")
+            title = f"{found[0]} {following[:60]}" if has_title_below else found[0]
+            firsts.setdefault(found[1], (position, one_line(title)))
+    return dict(firsts.values()) if len(firsts) > 1 else {}
+
+
 def is_prose(passage: Passage) -> bool:
     return not passage.level and not passage.text.startswith(("|", "```"))
 
 
-def name_parts(parts: Sequence[Sequence[Passage]]) -> list[PartName]:
+def name_parts(parts: Sequence[Sequence[Passage]], sections: Mapping[int, str]) -> list[PartName]:
     names, trail, after_heading = [], list[_Heading](), False
+    positions = itertools.count()
     for passages in parts:
-        covered, opened = Counter[_Heading](), []
+        covered, opened = Counter(dict.fromkeys(trail, 0)), []
         for passage in passages:
-            heading = _heading_of(passage)
+            section = sections.get(next(positions))
+            heading = _Heading(section, _SECTION_LEVEL, "", False) if section else _heading_of(passage)
             is_second_line = (
                 heading and after_heading and heading.is_guessed and not heading.number and trail[-1].number
             )
@@ -70,12 +90,14 @@ def name_parts(parts: Sequence[Sequence[Passage]]) -> list[PartName]:
         covering = [each for each, count in covered.items() if each.text and 2 * count > size]
         if len(parts) == 1:  # A whole file goes by its title or its own name, and not by its longest clause.
             covering = [each for each in covering if each is opened[0] and each.level < CLAUSE_LEVEL]
-        names.append(_name(covering, opened, [*covered]))
+        names.append(_name(covering, opened, [each for each, count in covered.items() if count or each in opened]))
     return names
 
 
 def _name(covering: list[_Heading], opened: list[_Heading], every: list[_Heading]) -> PartName:
     """All three lists are in the order of the text, so an outer heading comes before those inside it."""
+    if covering and covering[0].level == _SECTION_LEVEL:  # Each section of a manual has its "1.01 Description".
+        return PartName(covering[0].text, covering[0] not in opened)
     if own := [each for each in covering if each in opened]:
         return PartName(own[0].text[:_TITLE_LENGTH], False)
     if covering:

@@ -1,11 +1,11 @@
 """Cutting a document into parts that a model can read at once, at the strongest boundaries that will do."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 from costscout.bundles.headings import CLAUSE_LEVEL, find_headings
-from costscout.ingest.part_names import PartName, clause_heading, is_prose, name_parts
+from costscout.ingest.part_names import SECTION, PartName, clause_heading, is_prose, name_parts, section_openings
 from costscout.ingest.passages import Passage, clause_number
 
 LARGEST_PART = 10_000
@@ -39,15 +39,18 @@ class Part:
 
 def split(passages: Sequence[Passage]) -> list[Part]:
     pieces = [piece for passage in passages for clause in _by_clause(passage) for piece in _within_size(clause)]
-    spans = _Cutter(pieces).cut(range(len(pieces))) if pieces else []
+    sections = section_openings(pieces)
+    spans = _Cutter(pieces, sections).cut(range(len(pieces))) if pieces else []
     parts = [pieces[span.start : span.stop] for span in spans]
-    return list(map(Part, name_parts(parts), parts))
+    return list(map(Part, name_parts(parts, sections), parts))
 
 
 class _Cutter:
-    def __init__(self, passages: Sequence[Passage]) -> None:
+    def __init__(self, passages: Sequence[Passage], sections: Collection[int]) -> None:
         self._offsets = list(accumulate((len(passage.text) + 2 for passage in passages), initial=0))
         self._ranks = [0, *(_rank(passage, before) for before, passage in pairwise(passages))]
+        for position in sections:
+            self._ranks[position] = 0
 
     def cut(self, span: range) -> list[range]:
         if len(span) == 1 or self._size(span) <= LARGEST_PART:
@@ -73,7 +76,8 @@ class _Cutter:
 
 
 def _rank(passage: Passage, before: Passage) -> int:
-    if passage.level:
+    # In a PDF, which clauses pass for headings is down to their typeface.
+    if passage.level and not (passage.place.startswith("page ") and "." in (clause_number(passage) or "")):
         return passage.level
     if passage.table_head:
         return _TABLE_ROW
@@ -87,8 +91,10 @@ def _rank(passage: Passage, before: Passage) -> int:
 
 def _by_clause(passage: Passage) -> Iterator[Passage]:
     """In a PDF's text, a clause often runs on from the paragraph before it."""
-    is_printed = passage.place.startswith("page ") and is_prose(passage)
-    starts = [each.start for each in find_headings(passage.text) if each.level == CLAUSE_LEVEL] if is_printed else []
+    starts = []
+    if passage.place.startswith("page ") and is_prose(passage):
+        clauses = (each.start for each in find_headings(passage.text) if each.level == CLAUSE_LEVEL)
+        starts = sorted({*clauses, *(found.start() for found in SECTION.finditer(passage.text))})
     if not any(starts):
         yield passage
         return
