@@ -50,9 +50,10 @@ def describe(project: ProjectView, room: int) -> ToolResult:
     terms = [one_line(each, 300) for each in facts.terms.describe()] if survey else []
     gaps = [*overview.gaps(list(clauses.values())), *(one_line(each, 400) for each in reading_notes(project))]
 
-    job = _Section("The job", _bullets([*overview.rows(), *terms]), 0.12)
+    job = _Section("The job", _bullets(overview.rows()), 0.08)
+    rules = _Section("Terms", _bullets(terms), 0.06)
     missing = _Section("What is missing or uncertain", _bullets(gaps), 0.07)
-    refusals = _Section("Rejected by the owner earlier; do not propose again", _bullets(rejected), 0.15)
+    refusals = _Section("Rejected by the owner earlier; do not propose again", _bullets(rejected), 0.13)
     rows = rows_that_fit((line_row(line, 80) for line in lines), room)
     bill = _Section(f"Cost lines, largest first: {LINE_HEADER}", rows, 0.3, "read_costs", len(lines) - len(rows))
     hints = _Section(
@@ -65,11 +66,11 @@ def describe(project: ProjectView, room: int) -> ToolResult:
     drawings = _Section(*sheet_index(project.sheets), 0.1, "read_dir")
     files = _Section("Other documents", file_list(project), 0.05, "read_dir")
 
-    first_claim = [refusals, job, missing, drawings, hints, screening, costs, files]
+    first_claim = [rules, refusals, job, missing, drawings, hints, screening, costs, files]
     # A bill that can be whole is worth most. Of a long one, further small lines are worth least.
-    first_claim.insert(1 if bill.need < 0.5 * room else len(first_claim), bill)
+    first_claim.insert(2 if bill.need < 0.5 * room else len(first_claim), bill)
     _share_out(first_claim, room - size_of(opening))
-    shown = [job, missing, refusals, bill, hints, screening, costs, drawings, files]
+    shown = [job, rules, missing, refusals, bill, hints, screening, costs, drawings, files]
     return ToolResult(text=opening + "".join(map(str, shown)), documents=tuple(dict.fromkeys(overview.quoted)))
 
 

@@ -44,9 +44,10 @@ _PLACE = re.compile(
     r"|ausführungsort|ort der ausführung|emplazamiento|byggested|místo stavby)[ *]*[:|][\s|*]*(\w[^\n|]{4,140})",
     re.IGNORECASE,
 )
-_AUTHORITY = re.compile(
-    r"\b(?i:(?:city (?:and|&) )?county|city|town|village|borough|state|province) (?i:of)(?: [A-Z][A-Za-z]+){1,2}\b"
-)
+_AUTHORITIES = [
+    re.compile(rf"\b(?i:(?:{kinds}) of)(?: [A-Z][A-Za-z]+){{1,2}}\b")
+    for kinds in ("(?:city (?:and|&) )?county|city|town|village|borough", "state|province")
+]
 _MONTH = "(?:January|February|March|April|May|June|July|August|September|October|November|December)"
 _DATE = re.compile(rf"\b{_MONTH} (?:\d\d?, )?20\d\d\b", re.IGNORECASE)
 _CLOSING_DATE = re.compile(
@@ -147,17 +148,19 @@ class Overview:
     def _place(self) -> str:
         if stated := self._first(_PLACE, 1):
             return stated
-        names = ((each.path, _AUTHORITY.findall(each.text[:_SAMPLED_CHARACTERS])) for each in self._sample)
-        named = self._most_agreed(names)
+        named = " and the ".join(filter(None, map(self._most_named, _AUTHORITIES)))
         return f"not stated; the documents most often name the {named}" if named else "not found"
+
+    def _most_named(self, pattern: re.Pattern[str]) -> str | None:
+        names = ((each.path, pattern.findall(each.text, 0, _SAMPLED_CHARACTERS)) for each in self._sample)
+        return self._most_agreed((path, map(_as_a_name, found)) for path, found in names)
 
     def _price_date(self) -> str:
         origin = self._project.baseline and self._project.baseline.origin
         if origin and origin.price_date:
             return one_line(origin.price_date, 60)
         clue = self._first(_CLOSING_DATE, 0)
-        dates = ((each.path, _DATE.findall(each.text[:_SAMPLED_CHARACTERS])) for each in self._sample)
-        if not clue and (date := self._most_agreed(dates)):
+        if not clue and (date := self._most_named(_DATE)):
             clue = f"the documents are most often dated {date}"
         return "the schedule states none" + (f"; {clue}" if clue else "")
 
@@ -187,6 +190,10 @@ class Overview:
         if named.isdisjoint(cited.values()):
             return []
         return sorted(number for number, chapter in cited.items() if chapter not in named)
+
+
+def _as_a_name(text: str) -> str:
+    return text.title().replace(" & ", " and ").replace(" And ", " and ").replace(" Of ", " of ")
 
 
 def _is_summary(document: Document) -> bool:

@@ -176,8 +176,9 @@ def _kinds(documents: Sequence[Document]) -> list[DocumentKind | None]:
 def _genre(passage: SearchPassage, kind: DocumentKind | None) -> Genre:
     if kind is DocumentKind.SCHEDULE and not _PROSE.search(passage.text):
         return Genre.LISTING
-    if kind is DocumentKind.CONTRACT:
-        return Genre.FORM
+    if kind is DocumentKind.CONTRACT:  # A bid form holds the bill once more, without prices.
+        is_table = passage.text.count("\n|") > 2 and not _PROSE.search(passage.text)
+        return Genre.LISTING if is_table else Genre.FORM
     return Genre.SIGNPOST if is_signpost(passage) else Genre.TEXT
 
 
