@@ -94,10 +94,11 @@ def rank_revisions(
             is_set_aside = bool(chosen) and issue not in chosen
             is_later = _precedes(current.revision, issue.revision)
             is_ranked = is_set_aside or _precedes(issue.revision, current.revision)
-            if is_ranked and _are_alike(*((current, issue) if is_later else (issue, current)), text_of):
+            is_alike = _are_alike(*((current, issue) if is_later else (issue, current)), text_of)
+            if is_ranked and is_alike:
                 result.superseded |= {path: _counterpart(path, current) for path in issue.paths}
                 (late if is_later else replaced).append(str(issue))
-            elif kind == "sheet" or issue.revision != current.revision:
+            elif (kind == "sheet" and is_alike) or issue.revision != current.revision:
                 undecided.append(f"{issue} and {current}")
     sentences = (
         ("Superseded, and no longer evidence", replaced),

@@ -49,8 +49,8 @@ def _is_debris(line: Lettering) -> bool:
     return len(line.text) < 2 or (len(line.text) < 4 and line.text.isalpha() and 5 < line.angle % 90 < 85)
 
 
-def notes(lines: Sequence[Lettering], rulings: Rulings) -> Iterator[list[Lettering]]:
-    """Lines that stand close under one another."""
+def notes(lines: Sequence[Lettering], rulings: Rulings, overhang: float = 8) -> Iterator[list[Lettering]]:
+    """Lines that stand close under one another. A rule parts them if it overhangs them, as an underline does not."""
     yield from ([line] for line in lines if line.wraps)
     for angle, group in by_angle(line for line in lines if not line.wraps).items():
         group.sort(key=lambda line: line.level(angle).y)
@@ -58,7 +58,7 @@ def notes(lines: Sequence[Lettering], rulings: Rulings) -> Iterator[list[Letteri
         cells = [rulings.cell_at(line.x, line.y) for line in group]
         pairs = {}
         for upper, lower in _next_below(boxes, _LINE_GAP):
-            is_apart = cells[upper] != cells[lower] or rulings.parts(group[upper].box, group[lower].box)
+            is_apart = cells[upper] != cells[lower] or rulings.parts(group[upper].box, group[lower].box, overhang)
             if not is_apart and _continues(boxes[upper], boxes[lower], group[lower].text):
                 pairs[lower] = upper
         yield from ([group[index] for index in note] for note in connected(len(group), list(pairs.items())))

@@ -13,7 +13,7 @@ from costscout.ingest.drawings.rulings import Rulings, connected
 MARKER = re.compile(r"\(?(?:\d{1,2}|[A-Za-z])[.)]|\d{1,2}(?:\.\d{1,2})+\.|[-–•]")
 """What opens a numbered note or a bullet."""
 
-_WORD_GAP, _MARKER_GAP = 1.1, 6  # In heights of the text.
+_WORD_GAP, _SENTENCE_GAP, _MARKER_GAP = 1.1, 2, 6  # In heights of the text.
 _SAME_ANGLE = 6
 
 
@@ -57,7 +57,8 @@ def _run_on(piece: Lettering, box: Box, following: Box) -> bool:
     is_bare_number = len(piece.text) < 3 and piece.text.isdigit() and following.width > 15 * following.height
     if is_bare_number or (MARKER.fullmatch(piece.text) and following.width > 3 * following.height):
         return following.left - box.right < _MARKER_GAP * large
-    return large < 1.6 * small and following.left - box.right < _WORD_GAP * small
+    gap = _SENTENCE_GAP if len(piece.text) > 20 and piece.text[-1] in ".:" else _WORD_GAP
+    return large < 1.6 * small and following.left - box.right < gap * small
 
 
 def _joined(pieces: Sequence[Lettering], angle: float) -> Lettering:
@@ -71,33 +72,3 @@ def _joined(pieces: Sequence[Lettering], angle: float) -> Lettering:
         text += " " * (not is_one_word) + piece.text
     read = [piece.confidence for piece in pieces if piece.confidence is not None]
     return Lettering.filling(Box.around(boxes), text.strip(), angle, min(read, default=None))
-
-
-def lay_out(lines: Sequence[Lettering]) -> str:
-    """An ordinary page as it is printed: row under row, with runs of spaces between columns."""
-    groups = by_angle(lines)
-    rows: list[str] = []
-    for angle in sorted(groups, key=lambda angle: -sum(len(line.text) for line in groups[angle])):
-        placed = sorted(((line.level(angle), line.text) for line in groups[angle]), key=lambda each: each[0].y)
-        margin = min(box.left for box, _ in placed)
-        letter = sum(box.width for box, _ in placed) / sum(len(text) for _, text in placed)
-        last = None
-        for row in _rows(placed):
-            around = Box.around(box for box, _ in row)
-            if rows and (last is None or around.top - last.bottom > 1.1 * min(last.height, around.height)):
-                rows.append("")
-            printed = ""
-            for box, text in sorted(row):
-                printed = (printed and printed + "  ").ljust(round((box.left - margin) / letter)) + text
-            rows.append(printed)
-            last = around
-    return "\n".join(rows)
-
-
-def _rows(placed: Sequence[tuple[Box, str]]) -> list[list[tuple[Box, str]]]:
-    rows: list[list[tuple[Box, str]]] = []
-    for box, text in placed:
-        if not rows or box.y - rows[-1][0][0].y > 0.6 * max(box.height, rows[-1][0][0].height):
-            rows.append([])
-        rows[-1].append((box, text))
-    return rows

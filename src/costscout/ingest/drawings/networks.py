@@ -17,11 +17,11 @@ from numpy.typing import NDArray
 from costscout.ingest.drawings.lettering import Grey
 
 LINE_HEIGHT = 48
-_TILE, _OVERLAP, _STRIDE = 832, 32, 32  # Tiles bound the memory, and blank ones cost nothing.
+_TILE, _OVERLAP, _STRIDE = 448, 32, 32  # Small tiles fit the processor's cache, and blank ones cost nothing.
 _PAPER = 200
 _FAINT = 0.1
 # The network shares its vote among the forms of one sign, so that none of them wins and the sign is lost.
-_FORMS = {"ø": "φΦϕ∅⌀", '"': "“”″＂", "'": "‘’′´`", "-": "–—−－", ":": "：", ",": "，", "(": "（", ")": "）"}
+_FORMS = {"ø": "φΦϕ∅⌀", "x": "×", '"': "“”″＂", "'": "‘’′´`", "-": "–—−－", ":": "：", ",": "，", "(": "（", ")": "）"}
 
 
 def text_map(picture: Grey) -> NDArray[np.float32]:

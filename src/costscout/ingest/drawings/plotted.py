@@ -14,6 +14,7 @@ from pypdfium2 import raw
 
 from costscout.ingest.drawings.lettering import Box, Grey, Lettering, turned
 from costscout.ingest.drawings.pages import CAD_TEXT, SMALLEST_SHEET
+from costscout.ingest.drawings.rulings import Rulings
 
 # A half-size print has half-size letters, so a sheet gets about so many pixels whatever its size. Rolls get more.
 _PIXELS, _MOST_PIXELS = 15.5e6, 64e6
@@ -31,6 +32,7 @@ _CAD_SIGNS = {"c": "ø", "d": "°", "p": "±", "%": "%"}  # The others underline
 @dataclass(frozen=True, slots=True)
 class Plot:
     picture: Grey
+    rulings: Rulings
     stated: list[Lettering]
     rest: Grey
     """The picture without the stated text, and without the long lines that cross its lettering."""
@@ -43,15 +45,15 @@ def plot(page: pypdfium2.PdfPage, *, trust_text: bool) -> Plot:
     scale = min(max(math.sqrt(_PIXELS / (width * height)), _LEAST_SCALE), _MOST_SCALE)
     scale = min(scale, math.sqrt(_MOST_PIXELS / (width * height)), _LONGEST_SIDE / max(width, height))
     picture = _render(page, scale)
-    display = _Display(page, picture)
+    display, rulings = _Display(page, picture), Rulings(picture)
     layer, annotated = page.get_textpage(), list(_cad_texts(page, display))
-    stated = [*(_text_runs(layer, display) if trust_text and _is_mapped(layer) else ()), *annotated]
+    stated = [*(_text_runs(layer, display, rulings) if trust_text and _is_mapped(layer) else ()), *annotated]
     stated = [each for each in stated if Box(0, 0, *picture.shape[::-1]).holds(each.x, each.y)]
     rest = _render(page, scale) if _hide_linework(page, _LONGEST_STROKE / scale) else picture.copy()
     for each in stated:
         size = each.length + 4, each.height + (4 if each.wraps else 0.6 * each.height)
         cv2.fillConvexPoly(rest, cv2.boxPoints(((each.x, each.y), size, each.angle)).astype(np.int32), (255,))
-    return Plot(picture, stated, rest, max(width, height) >= SMALLEST_SHEET, bool(annotated))
+    return Plot(picture, rulings, stated, rest, max(width, height) >= SMALLEST_SHEET, bool(annotated))
 
 
 def _render(page: pypdfium2.PdfPage, scale: float) -> Grey:
@@ -85,12 +87,14 @@ def _is_mapped(layer: pypdfium2.PdfTextPage) -> bool:
     return bool(sum(raw.FPDFText_HasUnicodeMapError(layer, at) > 0 for at in range(count)) <= _MOST_UNMAPPED * count)
 
 
-def _text_runs(layer: pypdfium2.PdfTextPage, display: _Display) -> Iterator[Lettering]:
+def _text_runs(layer: pypdfium2.PdfTextPage, display: _Display, rulings: Rulings) -> Iterator[Lettering]:
     """Characters that follow one another on a line. A wider gap than a space may be a column's, and ends the run."""
     text, angle, run = "", 0.0, Box(0, 0, 0, 0)
     for character, is_after_space, its_angle, box in _characters(layer, display):
         gap = (box.left - run.right) / box.height
-        if text and its_angle == angle and -0.7 < gap < 0.7 and abs(box.bottom - run.bottom) < 0.5 * run.height:
+        follows = its_angle == angle and -0.7 < gap < 0.7 and abs(box.bottom - run.bottom) < 0.5 * run.height
+        is_next_cell = gap > 0.1 and angle == 0 and rulings.crosses(Box(run.right, box.top, box.left, box.bottom))
+        if text and follows and not is_next_cell:
             text += " " * (is_after_space and gap > 0.1) + character
             run = Box(run.left, min(run.top, box.top), max(run.right, box.right), run.bottom)
             continue

@@ -4,7 +4,7 @@ import io
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import cv2
@@ -18,9 +18,10 @@ from costscout.ingest.converters import ocr
 from costscout.ingest.converters.picture import opened
 from costscout.ingest.drawings.blocks import arrange
 from costscout.ingest.drawings.lettering import Box, Grey, Lettering
-from costscout.ingest.drawings.lines import join_pieces, lay_out
+from costscout.ingest.drawings.lines import join_pieces
 from costscout.ingest.drawings.pages import SMALLEST_SHEET, PageJob, PageReading, TextBlock
 from costscout.ingest.drawings.plotted import Plot, plot
+from costscout.ingest.drawings.printout import lay_out
 from costscout.ingest.drawings.recognition import recognise
 from costscout.ingest.drawings.rulings import Rulings
 from costscout.ingest.drawings.title_block import read_title_block
@@ -32,11 +33,12 @@ _ARTWORK = 0.001  # Of the page's pixels: more ink than that, apart from text an
 _LEAST_PIXELS, _MOST_PIXELS = 4e6, 36e6
 _ACCENTED = re.compile("[À-ÅÇ-ÏÑ-ÖÙ-Ýà-åç-ïñ-öù-ýĀ-ž]")
 _MISREADINGS = (
+    (re.compile(r"_+(?![^ ]*[\\/.@_])"), " "),  # A line that passes under a space, but not in a path or an address.
     (re.compile(r'(?<=\d")[0oO](?= |$)'), "ø"),
-    (re.compile(r'(?<=\d"ø)_?(?=[A-Z])'), " "),
+    (re.compile(r'(?<=\d"ø)(?=[A-Z])'), " "),
     (re.compile(r'^-(?=[^\W\d]|[\d.]+"ø)|^\|+|\|+$'), ""),  # The end of a leader, or a rule.
-    (re.compile(r"(?:(?<=\b\d)|(?<=\b\d\d))O(?![^\W\d])"), "0"),
 )
+_FIGURE = re.compile(r"\b(?=O[.,]|\d)[\dO.,]*\d[\dO.,]*(?![^\W\d])")
 _IDEOGRAPH = re.compile("[\u2e80-\ud7ff]")
 
 
@@ -69,13 +71,13 @@ def _from_picture(job: PageJob) -> Plot:
     pixels = image.width * image.height
     scale = min(math.sqrt(min(max(pixels, _LEAST_PIXELS), _MOST_PIXELS) / pixels), 3)
     picture = np.array(ImageOps.scale(image.convert("L"), scale), np.uint8)
-    return Plot(picture, [], picture, is_large=dpi >= 150 and max(image.size) / dpi * 72 >= SMALLEST_SHEET)
+    return Plot(picture, Rulings(picture), [], picture, is_large=dpi >= 150 and max(image.size) / dpi * 72 >= SMALLEST_SHEET)
 
 
 def _read(job: PageJob, page: Plot) -> PageReading:
     if job.is_scan and not page.is_large and ocr.is_wanted():
         return _by_tesseract(page.rest)
-    rulings = Rulings(page.picture)
+    rulings = page.rulings
     has_ink = bool(((page.rest < 200) & (rulings.mask == 0)).any())
     found = recognise(page.rest, rulings) if has_ink else []
     read = _legible(found)
@@ -83,7 +85,7 @@ def _read(job: PageJob, page: Plot) -> PageReading:
     whole = Box(0, 0, *page.picture.shape[::-1])
     title_block = read_title_block(lines, rulings, whole, job.name)
     is_illegible = _illegible_share(found, page.stated) > _MOST_ILLEGIBLE
-    if not _is_sheet(job, page, title_block.number, _artwork(page, read, rulings) > _ARTWORK):
+    if not _is_sheet(job, page, title_block.number, lambda: _artwork(page, read) > _ARTWORK):
         is_bare = has_ink and sum(len(line.text) for line in lines) < _FEWEST_ON_PAGE
         layout = lay_out(join_pieces(read, rulings))
         return PageReading(layout=layout, by_ocr=bool(read), little_read=is_bare or is_illegible)
@@ -98,13 +100,13 @@ def _read(job: PageJob, page: Plot) -> PageReading:
     return PageReading(title_block, blocks, by_ocr=bool(read), little_read=body < _FEWEST_ON_SHEET or is_illegible)
 
 
-def _is_sheet(job: PageJob, page: Plot, number: str, is_drawn: bool) -> bool:
+def _is_sheet(job: PageJob, page: Plot, number: str, is_drawn: Callable[[], bool]) -> bool:
     """Bid tabulations are printed large too, and count their sheets. Any scan has specks that look drawn."""
     is_drawing_number = bool(number) and not number.isdigit()
     if page.is_large:
-        return page.is_from_cad or is_drawing_number or (is_drawn and (bool(number) or not job.is_scan))
+        return page.is_from_cad or is_drawing_number or ((bool(number) or not job.is_scan) and is_drawn())
     height, width = page.picture.shape
-    return page.is_from_cad or (is_drawing_number and is_drawn and width > height)
+    return page.is_from_cad or (is_drawing_number and width > height and is_drawn())
 
 
 def _by_tesseract(picture: Grey) -> PageReading:
@@ -126,7 +128,7 @@ def _legible(found: Sequence[Lettering]) -> list[Lettering]:
         text = text if has_accents else _ACCENTED.sub(lambda letter: unicodedata.normalize("NFD", letter[0])[0], text)
         for misreading, meant in _MISREADINGS:
             text = misreading.sub(meant, text)
-        return " ".join(text.split())
+        return " ".join(_FIGURE.sub(lambda figure: figure[0].replace("O", "0"), text).split())
 
     found = [replace(line, text=mended(line.text)) for line in found]
     return [
@@ -143,8 +145,8 @@ def _illegible_share(found: Sequence[Lettering], stated: Sequence[Lettering]) ->
     return lost / max(sum(line.length for line in (*lines, *stated)), 1)
 
 
-def _artwork(page: Plot, read: Sequence[Lettering], rulings: Rulings) -> float:
-    ink = (page.picture < 200) & (rulings.mask == 0)
+def _artwork(page: Plot, read: Sequence[Lettering]) -> float:
+    ink = (page.picture < 200) & (page.rulings.mask == 0)
     for line in (*page.stated, *read):
         ink[line.box.grown(line.height / 2).pixels] = False
     return float(np.count_nonzero(ink) / ink.size)

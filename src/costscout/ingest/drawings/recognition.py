@@ -23,7 +23,9 @@ _SHRINK = 2  # Lines are found in a smaller picture than they are read from, as 
 _SURE = 0.9
 _RIM = 1  # Of a cell, where its rules may blur into it.
 _MARGIN = 0.3  # Of a line's height, on each side.
-_LONGEST_STRIP = 4_000
+_LONGEST_STRIP = 6_000
+_SQUEEZED, _ROOMY = 0.9, 1.15
+_NARROWEST_LETTER = 13  # Pixels. Any narrower, and like characters run together: 10,000 becomes 1000.
 _LONG_LINE = 14  # In its heights.
 
 
@@ -39,7 +41,11 @@ def recognise(picture: Grey, rulings: Rulings) -> list[Lettering]:
     filled = _by_ink(cells, lines, picture)
     lines = join_pieces([line for line in lines if rulings.cell_at(line.x, line.y) not in filled], rulings)
     read = [_read_any_way_up(picture, line) for line in lines]
-    read += (_read(picture, line, cell.grown(-_RIM)) for cell, line in filled.items())
+    turn = 0
+    if sum(line.length for line in read if line.angle > 135) > sum(line.length for line in read) / 3:
+        turn = 180  # The page was scanned upside down, which only its long lines have shown.
+        read = [_read(picture, replace(line, angle=line.angle + turn)) if abs(line.angle) < 45 else line for line in read]
+    read += (_read(picture, replace(line, angle=turn), cell.grown(-_RIM)) for cell, line in filled.items())
     with suppress(OSError):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # Private, since it holds the tender's text.
     store(file, [astuple(line) for line in read])
@@ -132,9 +138,15 @@ def _read(picture: Grey, line: Lettering, within: Box | None = None) -> Letterin
     turn = cv2.getRotationMatrix2D((x, y), line.angle, 1)
     turn[:, 2] += (length / 2 - x, height / 2 - y)
     strip = cv2.warpAffine(picture[rows, columns], turn, (length, height), borderValue=(255,))
+    level = np.asarray(strip, np.uint8)
     # Reading costs by the pixel. Sentences bear squeezing, whereas the signs of a short callout need room.
-    stretch = 0.9 if length > _LONG_LINE * height else 1.15
-    width = min(max(round(stretch * length * networks.LINE_HEIGHT / height), 16), _LONGEST_STRIP)
-    strip = cv2.resize(strip, (width, networks.LINE_HEIGHT), interpolation=cv2.INTER_CUBIC)
-    text, confidence = networks.read_line(np.asarray(strip, np.uint8))
+    width = (_SQUEEZED if length > _LONG_LINE * height else _ROOMY) * length * networks.LINE_HEIGHT / height
+    text, confidence = _read_at_width(level, width)
+    if len(text) * _NARROWEST_LETTER > width:
+        text, confidence = _read_at_width(level, len(text) * _NARROWEST_LETTER * 1.4)
     return replace(line, text=text, confidence=confidence)
+
+
+def _read_at_width(strip: Grey, width: float) -> tuple[str, float]:
+    size = min(max(round(width), 16), _LONGEST_STRIP), networks.LINE_HEIGHT
+    return networks.read_line(np.asarray(cv2.resize(strip, size, interpolation=cv2.INTER_CUBIC), np.uint8))

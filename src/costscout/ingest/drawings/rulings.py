@@ -38,11 +38,16 @@ class Rulings:
         found = np.flatnonzero((left <= x) & (x <= right) & (top <= y) & (y <= bottom))
         return self.cells[found[0]] if found.size else None
 
-    def parts(self, upper: Box, lower: Box) -> bool:
-        """Whether a rule runs between two lines. An underline or a leader does not pass both ends of the text."""
+    def parts(self, upper: Box, lower: Box, overhang: float) -> bool:
+        """Whether a rule runs between two lines, and on past both their ends."""
         both = Box.around((upper, lower))
-        between = self.mask[Box(both.left - 8, upper.y, both.right + 8, lower.y).pixels]
+        between = self.mask[Box(both.left - overhang, upper.y, both.right + overhang, lower.y).pixels]
         return bool(between.size and between.all(axis=1).any())
+
+    def crosses(self, gap: Box) -> bool:
+        """Whether a rule runs down through the gap between two words."""
+        between = self.mask[gap.pixels]
+        return bool(between.size and between.all(axis=0).any())
 
     def grids(self) -> list[list[Box]]:
         """Cells in groups: each shares a whole side with another of its group."""

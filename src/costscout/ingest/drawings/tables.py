@@ -1,5 +1,6 @@
 """The tables among a sheet's lines: those with rules, and those that are only aligned."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,7 +16,7 @@ Table = list[list[Cell]]
 _FEWEST_ROWS = 3
 _MOST_LINES_IN_CELL = 8  # More are a boxed column of notes.
 _SHORT_ENTRY, _PROSE = 18, 45  # Characters.
-_WIDEST_GAP, _WIDEST_ROW = 30, 7  # In heights of the text.
+_WIDEST_GAP, _GAP_BEFORE_PROSE, _WIDEST_ROW = 30, 10, 7  # In heights of the text.
 _SAME_EDGE = 10  # Pixels.
 
 
@@ -51,7 +52,7 @@ def _edges(edges: Iterable[float]) -> list[float]:
 
 
 def aligned_tables(lines: Sequence[Lettering], rulings: Rulings) -> Iterator[Table]:
-    """Rows whose entries line up. One of two neighbouring columns must be short, or they are columns of notes."""
+    """Rows whose entries line up."""
     level = [line for line in lines if abs(line.angle) < 3 and not line.wraps]
     boxes = [line.box for line in level]
     cells = [rulings.cell_at(line.x, line.y) for line in level]
@@ -68,9 +69,7 @@ def aligned_tables(lines: Sequence[Lettering], rulings: Rulings) -> Iterator[Tab
     joins: list[tuple[int, int]] = []
     below: list[tuple[int, int]] = []
     for run in connected(len(links), list(_stacked(links, boxes))):
-        firsts, seconds = ([len(level[links[link][side]].text) for link in run] for side in (0, 1))
-        is_list = median(firsts) <= _SHORT_ENTRY or (median(seconds) <= _SHORT_ENTRY and median(firsts) <= _PROSE)
-        if is_list and len(run) >= _FEWEST_ROWS + (max(firsts + seconds) <= _SHORT_ENTRY):
+        if _are_two_columns([(level[links[link][0]], level[links[link][1]]) for link in run]):
             joins += (links[link] for link in run)
             below += ((links[run[0]][side], links[link][side]) for link in run for side in (0, 1))
     row_of, column_of = _numbered(len(level), joins), _numbered(len(level), below)
@@ -83,22 +82,32 @@ def aligned_tables(lines: Sequence[Lettering], rulings: Rulings) -> Iterator[Tab
             yield table
 
 
+def _are_two_columns(rows: Sequence[tuple[Lettering, Lettering]]) -> bool:
+    """Notes and callouts also fall level with one another, but neither side then consists of codes or figures."""
+    firsts, seconds = ([row[side].text for row in rows] for side in (0, 1))
+    if len(rows) < _FEWEST_ROWS + (max(map(len, firsts + seconds)) <= _SHORT_ENTRY):
+        return False
+    if median(map(len, seconds)) > _PROSE:
+        gap = median((second.box.left - first.box.right) / first.height for first, second in rows)
+        return gap < _GAP_BEFORE_PROSE and _are_entries(firsts)
+    return _are_entries(firsts) or (_are_entries(seconds) and median(map(len, firsts)) <= _PROSE)
+
+
+def _are_entries(texts: Sequence[str]) -> bool:
+    entries = [text for text in texts if len(text) <= _SHORT_ENTRY and (" " not in text or re.search(r"\d", text))]
+    return len(entries) > 0.6 * len(texts)
+
+
 def _take_in(table: Table, line: Lettering) -> bool:
-    """A line alone in its row carries on the last column's entry. In another column it may be an entry of its own."""
+    """A line alone in its row keeps that row, since nothing says whether it carries on the entry above."""
     box = line.box
     above = [index for index, row in enumerate(table) if any(cell and cell[0].y < box.top for cell in row)]
-    if not above:
-        return False
-    row = table[above[-1]]
+    row = table[above[-1]] if above else []
     for column, cell in enumerate(row):
-        if cell and abs(cell[-1].box.left - box.left) < box.height:
-            is_close = -box.height / 2 < box.top - cell[-1].box.bottom < 1.25 * box.height
-            if is_close and column == len(row) - 1:
-                cell.append(line)
-            elif is_close or row is not table[-1]:
-                table.insert(above[-1] + 1, [[line] if index == column else [] for index in range(len(row))])
-            else:
+        if cell and abs(cell[0].box.left - box.left) < box.height:
+            if row is table[-1] and box.top - cell[0].box.bottom > 1.25 * box.height:
                 return False
+            table.insert(above[-1] + 1, [[line] if index == column else [] for index in range(len(row))])
             return True
     return False
 

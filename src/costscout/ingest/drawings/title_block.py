@@ -14,7 +14,7 @@ from costscout.ingest.revisions import sheet_key
 
 
 def _label(words: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:{words})(?:[ .:#]*$|[.:#]+ *| +(?=\S+$))")
+    return re.compile(rf"(?:{words})(?: \(.*\))?(?:[ .:#]*$|[.:#]+ *| +(?=\S+$))")
 
 
 # Labels are matched in lower case and without accents.
@@ -35,6 +35,7 @@ _SUBJECT = re.compile(
     r"|abbreviations|cover|title sheet|map|specifications|rez[y]?|pudorys|situace|pohledy?|tvar|vyztuz|schnitte?"
     r"|grundriss|lageplan|ansicht|snitt|planta|alzado|coupe)\b"
 )
+_NOT_A_TITLE = re.compile(r"\b(?:city of|public works|department|manager|engineer(?:s|ing)?|architects?|inc|ltd|llc)\b")
 _CODE = re.compile(r"(?=.*\d)[A-Z0-9]{1,8}(?: ?[-._] ?[A-Z0-9]{1,8}){0,9}[a-z]?")
 _USUAL_NUMBER = re.compile(r"[A-Z]{1,3}(?:[-.]| - )?[A-Z]?\d{1,3}(?:[-.]\d{1,3}){0,4}[A-Za-z]?")
 _PAPER_SIZE = re.compile(r"A[0-4]")
@@ -59,7 +60,7 @@ class _Corner:
         self._page = page
         self._rulings = rulings
         self._usual_height = median(line.height for line in lines) if lines else 1
-        self._lines = [line for line in lines if line.y > 0.8 * page.height or line.x > page.width - 0.55 * page.height]
+        self._lines = [line for line in lines if line.y > 0.8 * page.height or line.x > page.width - 0.75 * page.height]
 
     def number(self, file_name: str) -> tuple[str, Lettering] | None:
         scores: dict[tuple[str, Lettering], float] = {}
@@ -89,10 +90,11 @@ class _Corner:
         worded = [
             line for line in self._lines if line not in labels and re.search(r"[^\W\d_]{3}|[A-Z]-[A-Z]", line.text)
         ]
-        candidates = list(notes(worded, self._rulings))
+        candidates = list(notes(worded, self._rulings, overhang=-20))
         named = sorted(self._values(_TITLE, worded), key=lambda value: self._from_corner(value[1].box))
+        named.sort(key=lambda value: not _SUBJECT.search(_plain(value[0])))
         for text, line in named:
-            if self._from_corner(line.box) < 0.5 and len(text) > 3:
+            if self._from_corner(line.box) < 0.75 and len(text) > 3:
                 note = next((note for note in candidates if line in note), [line])
                 return " ".join([text, *(each.text for each in note[note.index(line) + 1 :])])
         scored = [(self._likeness_to_title(note, number), " ".join(line.text for line in note)) for note in candidates]
@@ -101,13 +103,21 @@ class _Corner:
 
     def _likeness_to_title(self, note: Sequence[Lettering], number: Lettering | None) -> float:
         box, text = Box.around(line.box for line in note), " ".join(line.text for line in note)
-        if len(note) > 4 or not 3 < len(text) <= 160:
+        if len(note) > 4 or not 3 < len(text) <= 160 or number in note:
             return 0
-        away = box.distance(number.box) / self._page.height if number else self._from_corner(box)
-        size = min(2 * note[0].height / self._usual_height - 1, 1.5)
-        is_boxed = self._rulings.cell_at(box.x, box.y) is not None
-        away *= 2 if note[0].angle < -45 else 5  # An upright title block runs the length of the sheet.
-        return size + 0.5 * is_boxed + 1.5 * bool(_SUBJECT.search(_plain(text))) - away
+        if not _SUBJECT.search(_plain(text)) and len(re.findall(r"[^\W\d_]{4,}", text)) < 2:
+            return 0
+        size = note[0].height / self._usual_height
+        away = self._from_corner(box)
+        away = (away + 1.5 * box.distance(number.box) / self._page.height) / 2.5 if number else away
+        return (
+            min(2 * size - 1, 1.2)
+            + 0.5 * (self._rulings.cell_at(box.x, box.y) is not None)
+            + 1.5 * bool(_SUBJECT.search(_plain(text)))
+            - 1.5 * bool(_NOT_A_TITLE.search(_plain(text)))
+            - 4 * (1 - box.bottom / self._page.height) * (note[0].angle > -45)  # The project's name stands above it.
+            - away * (2 if note[0].angle < -45 else 3.5)  # An upright title block runs the length of the sheet.
+        )
 
     def _is_label(self, line: Lettering) -> bool:
         labels = (_DRAWING_NUMBER, _SHEET_NUMBER, _REVISION, _TITLE, _OTHER_LABEL)
