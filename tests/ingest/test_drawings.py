@@ -8,7 +8,9 @@ import pytest
 from costscout.bundles.bundle import open_bundle
 from costscout.bundles.sheets import list_sheets, place_of_quote
 from costscout.ingest.drawings import networks
+from costscout.ingest.drawings.lettering import Box, Lettering
 from costscout.ingest.drawings.pages import PageJob, look_at
+from costscout.ingest.drawings.printout import lay_out
 from costscout.ingest.pipeline import ingest
 from ingest.sheet_specimens import HEIGHT, WIDTH, annotation, frame, grid, outlined, pasted, sheets, text, title_block
 
@@ -121,3 +123,37 @@ def test_a_real_sewer_sheet_gives_its_lengths_and_diameters():
     assert 'REPLACE SEWER AND MANHOLES W/ 341 LF ± OF 24"ø VCP AND 3 MANHOLES' in lines
     assert not any("246" in line for line in lines)
     assert (reading.title_block.number, reading.title_block.revision) == ("SW-1", "0")
+
+
+def test_callouts_side_by_side_are_no_table_and_a_tight_table_keeps_its_cells(tender):
+    left, right = (
+        ["FINAL SAW CUT", "FOR THE BASE", "AND SHORING", "SEE THE NOTES"],
+        ["BACKFILL WITH", "SLURRY WHERE"] * 2,
+    )
+    levels = (
+        text(100, 300, "8.11", "8.12", "8.13", "8.14"),
+        "150 440 m 160 510 l S",
+        text(200, 300, *["1.1", "1.2", "1.3", "1.4"]),
+    )
+    tight = grid(500, 100, (32.5, 32.5), [("MBH", "MBS"), ("233.665", "189.912"), ("85.495", "67.103")])
+    _, [sheet] = read(
+        tender, [text(100, 100, *left), text(200, 100, *right), *levels, tight, title_block("M-1", "PLAN")]
+    )
+    assert {"\n".join(left), "\n".join(right), "8.11\n8.12\n8.13\n8.14"} <= set(sheet.text.split("\n\n"))
+    assert "| 233.665 | 189.912 |" in sheet.text
+
+
+def test_an_unlabelled_title_block_is_read_from_what_is_usual(tender):
+    project, title = text(810, 715, "HARBOUR ROAD RENEWAL", size=11), text(810, 755, "TRAFFIC STRIPING", size=11)
+    boxes = frame(800, 690, 300, 40), frame(800, 730, 300, 40), frame(1100, 730, 100, 40)
+    _, [sheet] = read(tender, [NOTES, *boxes, project, title, text(1120, 758, "T-2", size=18)])
+    assert sheet.sheet == ("T-2", "TRAFFIC STRIPING", "")
+
+
+def test_a_scan_s_columns_of_prose_come_one_after_the_other():
+    def line(wording, left, top, width=400):
+        return Lettering.filling(Box(left, top, left + width, top + 20), wording)
+
+    lines = [line("General conditions", 300, 0)]
+    lines += [line(f"{side} {n} {'word ' * 8}", x, 40 + 30 * n) for side, x in (("L", 0), ("R", 450)) for n in range(5)]
+    assert [row.split()[0] for row in lay_out(lines).splitlines() if row] == ["General", *"LLLLLRRRRR"]

@@ -19,7 +19,7 @@ from costscout.ingest.drawings.lettering import Grey
 LINE_HEIGHT = 48
 _TILE, _OVERLAP, _STRIDE = 448, 32, 32  # Small tiles fit the processor's cache, and blank ones cost nothing.
 _PAPER = 200
-_FAINT = 0.1
+_FAINT, _FAINTEST = 0.1, 0.01
 # The network shares its vote among the forms of one sign, so that none of them wins and the sign is lost.
 _FORMS = {"ø": "φΦϕ∅⌀", "x": "×", '"': "“”″＂", "'": "‘’′´`", "-": "–—−－", ":": "：", ",": "，", "(": "（", ")": "）"}
 
@@ -48,7 +48,9 @@ def read_line(strip: Grey) -> tuple[str, float]:
     best = chances.argmax(axis=1)
     alphabet = _alphabet()
     diameter = alphabet.index("ø")  # Rare in what the network learnt from, and everywhere on a drawing.
-    best[(best == 0) & (chances[:, diameter] > _FAINT)] = diameter
+    is_inches = best == alphabet.index('"')
+    follows_inches = np.roll(is_inches, 1) | np.roll(is_inches, 2)
+    best[(best == 0) & (chances[:, diameter] > np.where(follows_inches, _FAINTEST, _FAINT))] = diameter
     steps = np.flatnonzero((best != 0) & (best != np.r_[0, best[:-1]]))  # A letter spans steps, and 0 parts letters.
     text = "".join(alphabet[letter] for letter in best[steps])
     return text.strip(), float(chances[steps, best[steps]].mean()) if text.strip() else 0.0

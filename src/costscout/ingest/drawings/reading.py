@@ -33,6 +33,8 @@ _ARTWORK = 0.001  # Of the page's pixels: more ink than that, apart from text an
 _LEAST_PIXELS, _MOST_PIXELS = 4e6, 36e6
 _ACCENTED = re.compile("[À-ÅÇ-ÏÑ-ÖÙ-Ýà-åç-ïñ-öù-ýĀ-ž]")
 _MISREADINGS = (
+    (re.compile(r"(?<= )0(?=[A-Z]+\b)"), "O"),
+    (re.compile(r"(?<=\d)O(?=x?\d)"), "0"),
     (re.compile(r"_+(?![^ ]*[\\/.@_])"), " "),  # A line that passes under a space, but not in a path or an address.
     (re.compile(r'(?<=\d")[0oO](?= |$)'), "ø"),
     (re.compile(r'(?<=\d"ø)(?=[A-Z])'), " "),
@@ -71,7 +73,9 @@ def _from_picture(job: PageJob) -> Plot:
     pixels = image.width * image.height
     scale = min(math.sqrt(min(max(pixels, _LEAST_PIXELS), _MOST_PIXELS) / pixels), 3)
     picture = np.array(ImageOps.scale(image.convert("L"), scale), np.uint8)
-    return Plot(picture, Rulings(picture), [], picture, is_large=dpi >= 150 and max(image.size) / dpi * 72 >= SMALLEST_SHEET)
+    return Plot(
+        picture, Rulings(picture), [], picture, is_large=dpi >= 150 and max(image.size) / dpi * 72 >= SMALLEST_SHEET
+    )
 
 
 def _read(job: PageJob, page: Plot) -> PageReading:

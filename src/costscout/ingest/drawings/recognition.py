@@ -1,6 +1,7 @@
 """Reading the lettering in a picture of a page."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import astuple, replace
@@ -20,6 +21,7 @@ from costscout.ingest.watchdog import show_progress
 
 _METHOD = f"{__version__}/1"
 _SHRINK = 2  # Lines are found in a smaller picture than they are read from, as finding costs by the pixel.
+_INCHES = re.compile(r'\d"')
 _SURE = 0.9
 _RIM = 1  # Of a cell, where its rules may blur into it.
 _MARGIN = 0.3  # Of a line's height, on each side.
@@ -44,7 +46,9 @@ def recognise(picture: Grey, rulings: Rulings) -> list[Lettering]:
     turn = 0
     if sum(line.length for line in read if line.angle > 135) > sum(line.length for line in read) / 3:
         turn = 180  # The page was scanned upside down, which only its long lines have shown.
-        read = [_read(picture, replace(line, angle=line.angle + turn)) if abs(line.angle) < 45 else line for line in read]
+        read = [
+            _read(picture, replace(line, angle=line.angle + turn)) if abs(line.angle) < 45 else line for line in read
+        ]
     read += (_read(picture, replace(line, angle=turn), cell.grown(-_RIM)) for cell, line in filled.items())
     with suppress(OSError):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # Private, since it holds the tender's text.
@@ -140,10 +144,11 @@ def _read(picture: Grey, line: Lettering, within: Box | None = None) -> Letterin
     strip = cv2.warpAffine(picture[rows, columns], turn, (length, height), borderValue=(255,))
     level = np.asarray(strip, np.uint8)
     # Reading costs by the pixel. Sentences bear squeezing, whereas the signs of a short callout need room.
-    width = (_SQUEEZED if length > _LONG_LINE * height else _ROOMY) * length * networks.LINE_HEIGHT / height
+    is_long, natural = length > _LONG_LINE * height, length * networks.LINE_HEIGHT / height
+    width = natural * (_SQUEEZED if is_long else _ROOMY)
     text, confidence = _read_at_width(level, width)
-    if len(text) * _NARROWEST_LETTER > width:
-        text, confidence = _read_at_width(level, len(text) * _NARROWEST_LETTER * 1.4)
+    if len(text) * _NARROWEST_LETTER > width or (is_long and _INCHES.search(text)):
+        text, confidence = _read_at_width(level, max(len(text) * _NARROWEST_LETTER * 1.4, _ROOMY * natural))
     return replace(line, text=text, confidence=confidence)
 
 

@@ -22,6 +22,7 @@ class Rulings:
         level = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((1, _SHORTEST_RULE), np.uint8))
         upright = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((_SHORTEST_RULE, 1), np.uint8))
         self.mask = cv2.dilate(cv2.bitwise_or(level, upright), np.ones((3, 3), np.uint8))
+        self._ink = ink
         self.cells: list[Box] = []
         outlines, _ = cv2.findContours(self.mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
         for outline in outlines:
@@ -48,6 +49,10 @@ class Rulings:
         """Whether a rule runs down through the gap between two words."""
         between = self.mask[gap.pixels]
         return bool(between.size and between.all(axis=0).any())
+
+    def is_blank(self, area: Box) -> bool:
+        """Whether it holds nothing but rules."""
+        return not (self._ink[area.pixels] > self.mask[area.pixels]).any()
 
     def grids(self) -> list[list[Box]]:
         """Cells in groups: each shares a whole side with another of its group."""

@@ -63,6 +63,7 @@ def aligned_tables(lines: Sequence[Lettering], rulings: Rulings) -> Iterator[Tab
             if cells[one] == cells[other]
             and boxes[other].left - boxes[one].right < _WIDEST_GAP * boxes[one].height
             and abs(boxes[other].y - boxes[one].y) < 0.3 * boxes[one].height
+            and rulings.is_blank(_gap(boxes[one], boxes[other]))
         ),
         key=lambda link: boxes[link[0]].y,
     )
@@ -80,6 +81,11 @@ def aligned_tables(lines: Sequence[Lettering], rulings: Rulings) -> Iterator[Tab
             table = _arranged([(row_of[each], column_of[each], level[each]) for each in members])
             loose = [line for line in loose if not _take_in(table, line)]
             yield table
+
+
+def _gap(left: Box, right: Box) -> Box:
+    """Between two callouts lies the drawing. Between two entries lie at most dots, which are lower than this."""
+    return Box(left.right + left.height, left.top, right.left - left.height, left.y)
 
 
 def _are_two_columns(rows: Sequence[tuple[Lettering, Lettering]]) -> bool:

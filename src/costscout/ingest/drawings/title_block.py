@@ -110,9 +110,11 @@ class _Corner:
         size = note[0].height / self._usual_height
         away = self._from_corner(box)
         away = (away + 1.5 * box.distance(number.box) / self._page.height) / 2.5 if number else away
+        cell, numbered = self._rulings.cell_at(box.x, box.y), number and self._rulings.cell_at(number.x, number.y)
         return (
             min(2 * size - 1, 1.2)
-            + 0.5 * (self._rulings.cell_at(box.x, box.y) is not None)
+            + 0.5 * bool(cell)
+            + 0.5 * bool(cell and numbered and cell.distance(numbered) < 20)
             + 1.5 * bool(_SUBJECT.search(_plain(text)))
             - 1.5 * bool(_NOT_A_TITLE.search(_plain(text)))
             - 4 * (1 - box.bottom / self._page.height) * (note[0].angle > -45)  # The project's name stands above it.
