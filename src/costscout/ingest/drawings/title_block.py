@@ -108,9 +108,10 @@ class _Corner:
         if not _SUBJECT.search(_plain(text)) and len(re.findall(r"[^\W\d_]{4,}", text)) < 2:
             return 0
         size = note[0].height / self._usual_height
+        cell, numbered = self._rulings.cell_at(box.x, box.y), number and self._rulings.cell_at(number.x, number.y)
+        box = cell if cell and cell.height < 3 * box.height + 100 else box  # It stands anywhere in its own cell.
         away = self._from_corner(box)
         away = (away + 1.5 * box.distance(number.box) / self._page.height) / 2.5 if number else away
-        cell, numbered = self._rulings.cell_at(box.x, box.y), number and self._rulings.cell_at(number.x, number.y)
         return (
             min(2 * size - 1, 1.2)
             + 0.5 * bool(cell)
