@@ -25,6 +25,8 @@ def test_a_word_that_matched_nothing_is_named(make):
     assert found.notes == ['No document has "causeway". These passages match only the other words.']
     assert look_up(bundle, "temporary cofferdam", 8).notes == ['Only the price schedule has "cofferdam".']
     assert look_up(bundle, "bridges", 8, without=["b.md"]).notes == ['No document has "bridges".']
+    (note,) = look_up(bundle, "stonebridge", 8).notes
+    assert note == 'No document has "stonebridge", so it was looked for as "stone" and "bridge".'
     found = look_up(bundle, "temporary bridges", 8)
     assert (found.notes, {hit.lacks for hit in found.hits}) == ([], {("temporary",), ("bridges",)})
 

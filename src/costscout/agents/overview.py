@@ -23,12 +23,14 @@ _SCOPE_QUERIES = (
     "scope summary of work",
     "project consists of",
     "project description",
-    "baubeschreibung objeto predmet",
+    "baubeschreibung gegenstand objeto predmetem omfatter",
 )
 # "The work includes" opens each trade's section too, so it is not enough.
 _SAYS_SCOPE = re.compile(
     r"\b(?:(?:the|this) project|(?:the )?works? (?:(?:to be )?\w+ )?(?:of|under) (?:this|the) (?:contract|project)) "
-    r"(?:generally |in general,? )?(?:consists? of|comprises?|includes?|involves|is for)\b",
+    r"(?:generally |in general,? )?(?:consists? of|comprises?|includes?|involves|is for)\b"
+    r"|\b(?:gegenstand (?:der|dieser) (?:ausschreibung|baumaßnahme)|el objeto del (?:presente )?proyecto"
+    r"|předmětem (?:řešení|projektu|stavby|díla)|(?:prosjektet|entreprisen) omfatter)\b",
     re.IGNORECASE,
 )
 _HEADS_SCOPE = re.compile(

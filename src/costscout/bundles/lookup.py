@@ -134,7 +134,9 @@ def _is_telling(word: Word) -> bool:
 
 
 def _word_notes(searcher: Searcher, question: Question, shown: list[_Shown]) -> Iterator[str]:
-    nowhere, only_priced = list(question.unknown), list[str]()
+    for whole, (first, second) in question.taken_apart.items():
+        yield f'No document has "{whole}", so it was looked for as "{first}" and "{second}".'
+    nowhere, only_priced = [word for word in question.unknown if word not in question.taken_apart], list[str]()
     for word in filter(_is_telling, question.words):
         if any(each.genre is not Genre.LISTING and word.text not in each.hit.lacks for each in shown):
             continue

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -45,6 +45,8 @@ class Question:
     query: Query
     unknown: Sequence[str]
     """The words that no document has in any form."""
+    taken_apart: Mapping[str, Sequence[str]]
+    """Those of them that are looked for as two words, with the two."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,7 @@ def ask(index: PassageIndex, text: str) -> Question:
     readings = [_decompound(index, word) for word in written]
     sequence = [part for reading in readings for part in reading]
     words, unknown = _telling_words(index, sequence)
-    joined = {whole for whole, *parts in readings if parts}
+    taken_apart = {whole: parts for whole, *parts in readings if parts and whole in unknown}
     codes = dict.fromkeys(code for code in _CODE.findall(text) if any(map(str.isdigit, code)))
     clauses = [
         *(clause for word in words.values() for clause in _word_clauses(index, word)),
@@ -106,7 +108,7 @@ def ask(index: PassageIndex, text: str) -> Question:
         *(clause for code in list(codes)[:_MAX_WORDS] for clause in _code_clauses(index, code)),
     ]
     query = Query.boolean_query([(Occur.Should, clause) for clause in clauses])
-    return Question(list(words.values()), query, [word for word in unknown if word not in joined])
+    return Question(list(words.values()), query, unknown, taken_apart)
 
 
 def rarity(frequency: int, total: int) -> float:
