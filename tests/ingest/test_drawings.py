@@ -157,3 +157,11 @@ def test_a_scan_s_columns_of_prose_come_one_after_the_other():
     lines = [line("General conditions", 300, 0)]
     lines += [line(f"{side} {n} {'word ' * 8}", x, 40 + 30 * n) for side, x in (("L", 0), ("R", 450)) for n in range(5)]
     assert [row.split()[0] for row in lay_out(lines).splitlines() if row] == ["General", *"LLLLLRRRRR"]
+
+
+def test_text_with_signs_among_its_letters_is_read_from_the_picture_instead(tender):
+    _, [sheet] = read(
+        tender, [text(100, 100, "p!icny rez", "m!ritko", "st!echa", "d!evo"), title_block("A-1", "PLAN", "REV1")]
+    )
+    assert "read by OCR" in sheet.text
+    assert sheet.sheet == ("A-1", "PLAN", "1")

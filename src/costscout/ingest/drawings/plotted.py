@@ -22,6 +22,8 @@ _LEAST_SCALE, _MOST_SCALE = 2, 4  # Pixels to a point.
 _LONGEST_SIDE = 30_000
 _LONGEST_STROKE = 80  # Pixels. No stroke of a letter is longer.
 _MOST_UNMAPPED = 0.05  # Of the characters. With more that have no known meaning, the fonts are not to be trusted.
+_MOST_GARBLED = 0.02  # Of the words.
+_SIGN_IN_WORD = re.compile(r"[^\W\d][!$%?][^\W\d]")
 _CAD_CODE = re.compile(r"%%([cdpuo%])", re.IGNORECASE)
 # In a numbered list, AutoCAD gives the first line of each note twice, and no space before the next number.
 _STUTTER = re.compile(r"\b((?=\S{0,3} ?[^\W\d]{3}).{10,150}?) ?\1")
@@ -83,8 +85,11 @@ class _Display:
 
 
 def _is_mapped(layer: pypdfium2.PdfTextPage) -> bool:
-    count = layer.count_chars()
-    return bool(sum(raw.FPDFText_HasUnicodeMapError(layer, at) > 0 for at in range(count)) <= _MOST_UNMAPPED * count)
+    """A font that maps its letters to the wrong characters shows in signs where letters should be."""
+    count, words = layer.count_chars(), layer.get_text_range().split()
+    unmapped: int = sum(raw.FPDFText_HasUnicodeMapError(layer, index) > 0 for index in range(count))
+    garbled = sum(bool(_SIGN_IN_WORD.search(word)) for word in words)
+    return bool(unmapped <= _MOST_UNMAPPED * count and garbled <= max(3, _MOST_GARBLED * len(words)))
 
 
 def _text_runs(layer: pypdfium2.PdfTextPage, display: _Display, rulings: Rulings) -> Iterator[Lettering]:

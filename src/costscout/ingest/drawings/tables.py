@@ -79,8 +79,11 @@ def aligned_tables(lines: Sequence[Lettering], rulings: Rulings) -> Iterator[Tab
     for members in groups:
         if len(members) > 1:
             table = _arranged([(row_of[each], column_of[each], level[each]) for each in members])
-            loose = [line for line in loose if not _take_in(table, line)]
-            yield table
+            full_rows = len(table)
+            left_over = [line for line in loose if not _take_in(table, line)]
+            if full_rows > len(table) / 2:  # Or it is two stacks of callouts, which are level here and there.
+                loose = left_over
+                yield table
 
 
 def _gap(left: Box, right: Box) -> Box:

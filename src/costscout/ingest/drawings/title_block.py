@@ -79,9 +79,10 @@ class _Corner:
     def revision(self) -> str:
         """A table of revisions has the same label over several marks, of which the nearest need not be the last."""
         marks = [
-            (self._from_corner(line.box), text)
+            (self._from_corner(line.box), mark)
             for text, line in self._values(_REVISION)
-            if _REVISION_MARK.fullmatch(text) and not self._has_mark_beside(line)
+            if _REVISION_MARK.fullmatch(mark := text.removeprefix("REV").lstrip(". "))
+            and not self._has_mark_beside(line)
         ]
         return min(marks)[1].replace("O", "0") if marks and min(marks)[0] < 0.4 else ""
 
@@ -94,7 +95,7 @@ class _Corner:
         named = sorted(self._values(_TITLE, worded), key=lambda value: self._from_corner(value[1].box))
         named.sort(key=lambda value: not _SUBJECT.search(_plain(value[0])))
         for text, line in named:
-            if self._from_corner(line.box) < 0.75 and len(text) > 3:
+            if self._from_corner(line.box) < 0.75 and len(text) > 2:
                 note = next((note for note in candidates if line in note), [line])
                 return " ".join([text, *(each.text for each in note[note.index(line) + 1 :])])
         scored = [(self._likeness_to_title(note, number), " ".join(line.text for line in note)) for note in candidates]
