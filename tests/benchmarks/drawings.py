@@ -1,6 +1,6 @@
 """How many of a sheet's notes and callouts are recovered whole, and in how much CPU time.
 
-    python tests/benchmarks/drawings.py LABELS FOLDER...
+    python -P tests/benchmarks/drawings.py LABELS FOLDER...
 
 In LABELS, `# plan.pdf` or `# set.pdf, page 3` names a sheet in one of the folders, and each line below it is one note
 or callout. It counts if all its characters come out right and in one piece. Case and spaces are ignored.
