@@ -106,7 +106,7 @@ def _verdicts(found: Sequence[PriceSet]) -> Iterator[str]:
         verdict = "IN DOUBT" if each.doubts else f"no doubt: {PROOFS[each.proof]}"
         yield f"Set {number}, {each.label!r}: {counted(each.line_count, 'line')}; {worth}; {verdict}"
     for number, each in sorted(enumerate(found, 1), key=lambda entry: not entry[1].doubts)[:4]:
-        lines = [item for item in each.reading.items if (item.amount is not None if each.total else not item.remark)]
+        lines = each.counted_items
         # A sum that was taken for a line is mostly among the largest lines without a unit.
         bare = sorted(
             (item for item in lines if item.amount and not item.unit), key=lambda item: -abs(item.amount or Decimal(0))

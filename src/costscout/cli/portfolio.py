@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from costscout.base.errors import UserError
+from costscout.base.errors import ProjectsUnfinished, UserError
 from costscout.cli.console import flag, show, tell, tell_written
 from costscout.cli.ingest import importer
 from costscout.cli.options import NEW_RUN_OPTIONS, Flags, Outbox, taking
@@ -43,17 +43,27 @@ def portfolio(
     from costscout.cli.progress import announce
     from costscout.reports.portfolio.summary import about_spend, summary
     from costscout.workflows.portfolio.folder import list_folder
-    from costscout.workflows.portfolio.opening import earlier_settings, open_portfolio, portfolio_files, run_portfolio
+    from costscout.workflows.portfolio.opening import (
+        earlier_settings,
+        open_portfolio,
+        portfolio_files,
+        read_with_model,
+        run_portfolio,
+    )
     from costscout.workflows.portfolio.scheduler import PortfolioRequest
 
     files = portfolio_files(outbox_from(outbox), run_id)
     listing = list_folder(folder, files.outbox)
     configuration = Configuration(flags, earlier_settings(files, Configuration(flags).settings))
-    request = PortfolioRequest(files, listing, configuration.settings, importer(files.outbox, flags).options, announce)
-    with open_portfolio(request, cluster) as opened:
-        result, stop = asyncio.run(
-            run_portfolio(opened, cluster, configuration.fallback_model, showing_progress(opened))
-        )
+    given = importer(files.outbox, flags, None if cluster else configuration)  # on a cluster, the workers have the keys
+    request = PortfolioRequest(files, listing, configuration.settings, given.options, announce)
+    for is_first_pass in (True, False):
+        with open_portfolio(request, cluster) as opened:
+            work = run_portfolio(opened, cluster, configuration.fallback_model, showing_progress(opened))
+            result, stop = asyncio.run(work)
+            if not (is_first_pass and given.reader and opened.in_doubt and isinstance(stop, ProjectsUnfinished)):
+                break
+            read_with_model(opened, given)
     show(summary(result))
     if result.settings.is_live:
         tell(f"Model use: {about_spend(result)}")

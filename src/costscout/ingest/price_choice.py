@@ -157,7 +157,10 @@ def _candidates(documents: Sequence[ConvertedFile], choices: Choices, previous: 
         in_use = previous.imported and previous.imported.offer.file == document.file and not document.offers
         is_the_only_hope = not priced and document.schedule_problem and document.cards
         if (in_use or is_the_only_hope) and (why := _why_no_prices(document)):
-            raise UserError(f"{why}\n{_WAY_OUT}", options=[*document.schedule_options, "schedule"])
+            raise UserError(
+                f"{why}\n{_WAY_OUT}",
+                options=[*document.schedule_options, "schedule", *["assist"] * bool(document.cards)],
+            )
     return [offer for document in priced or documents for offer in document.offers]
 
 

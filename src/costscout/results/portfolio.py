@@ -135,6 +135,8 @@ class PortfolioResult(Frozen):
     """What lies in the folder and is no project, with the reason."""
     usage: Usage
     written_off: WriteOff
+    reader_usage: Usage = Field(default_factory=Usage)
+    """The part of `usage` that went on reading schedules."""
     settings: Settings
     import_options: dict[str, dict[str, str | int | bool]] = Field(default_factory=dict)
     """By project, those that its run began with. It keeps them, since others would change its bundle."""
@@ -262,6 +264,6 @@ def with_projects(portfolio: PortfolioResult, entries: Iterable[ProjectEntry]) -
             "totals": totals_by_currency(finished),
             "proposals": ranked_proposals(finished),
             "unfinished": sorted(each.name for each in projects if each.is_unfinished),
-            "usage": sum((each.usage for each in projects), Usage()),
+            "usage": sum((each.usage for each in projects), portfolio.reader_usage),
         }
     )

@@ -40,6 +40,7 @@ class Reader:
     tell: Callable[[str], None]
     usage: Usage = field(default_factory=Usage)
     """Of this command's calls, which count against its budget."""
+    spent_elsewhere: Amount = field(default_factory=Amount)
 
     def __call__(self, source: Source) -> Layout | None:
         settings = self.settings
@@ -64,7 +65,9 @@ class Reader:
 
     async def _converse(self, files: RunFiles, trials: LayoutTrials, *, is_new: bool) -> History:
         settings = self.settings
-        async with connect(settings, LocalLedger(settings, Amount.of(self.usage)), self.fallback_model) as connection:
+        async with connect(
+            settings, LocalLedger(settings, self.spent_elsewhere + Amount.of(self.usage)), self.fallback_model
+        ) as connection:
             opening = start_run(files, "read", settings, []) if is_new else resume_run(files, settings, [])
             with opening as run, SIGNALS.deferred():
                 run.journal.listeners.append(self._count)

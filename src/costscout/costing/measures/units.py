@@ -16,7 +16,7 @@ _MEASURES = {
         "mm": "0.001 millimetre millimeter",
         "cm": "0.01 centimetre centimeter",
         "m": "1 metre meter metro lm lfm lfdm ml mb m1 linm rm rmt løpemeter linearmetre linearmeter runningmetre "
-        "linealmetre lopmeter strekkendemeter bm metrelineaire metrolineal mtr rmtr м мп 米",
+        "linealmetre lopmeter strekkendemeter bm metrelineaire metrolineal mtr rmtr м мп пм 米 เมตร ม",
         "km": "1000 kilometre kilometer",
         "inch": "0.0254 inches",
         "ft": "0.3048 lf lft linft rft foot feet linearfoot linearfeet linealfoot linealfeet",
@@ -25,7 +25,7 @@ _MEASURES = {
     },
     "area": {
         "m2": "1 sqm qm kvm mq squaremetre squaremeter sqmetre sqmeter kvadratmeter quadratmeter metrocuadrado "
-        "sqmtr sqmt metresquared vierkantemeter metersquared metrecarre metroquadro м2 平方米",
+        "sqmtr sqmt metresquared vierkantemeter metersquared metrecarre metroquadro м2 квм 平方米 ตรม",
         "ha": "10000 hectare",
         "ft2": "0.09290304 sf sft sqft sqfoot sqfeet squarefoot squarefeet squareft",
         "yd2": "0.83612736 sy syd sqyd sqyard squareyard",
@@ -33,15 +33,17 @@ _MEASURES = {
     },
     "volume": {
         "l": "0.001 litre liter ltr",
-        "m3": "1 cum cumtr cumt cbm mc cubicmetre cubicmeter kubikkmeter kubikmeter metrocubico metrecube м3 立方米",
+        "m3": "1 cum cumtr cumt cbm mc cubicmetre cubicmeter kubikkmeter kubikmeter metrocubico metrecube "
+        "м3 кубм 立方米 ลบม",
         "ft3": "0.028316846592 cf cft cuft cubicfoot cubicfeet",
         "yd3": "0.764554857984 cy cyd cuyd cubicyard",
         "gal": "0.003785411784 gallon",
     },
     "mass": {
-        "kg": "1 kilo kilogram кг",
+        "kg": "1 kilo kilogram кг กก",
         "quintal": "100 qtl",
-        "t": "1000 to ton tonn tonne tn tonelada tonnellata т 吨",  # short or metric: one project means one of them
+        # Short or metric: one project means one of them.
+        "t": "1000 to ton tonn tonne tn tonelada tonnellata т тн 吨 ตัน",
         "lb": "0.45359237 pound",
     },
     "time": {
@@ -53,9 +55,10 @@ _MEASURES = {
     },
 }
 _COUNTS = {
-    EACH: "ea no nr n pc pce piece set st stk stck stuck stuk u ud un und unit unidad cad szt ks kus db buc шт",
+    EACH: "ea no nr n pc pce piece set st stk stck stuck stuk u ud un und unit unidad cad szt ks kus db buc шт "
+    "nos unid peça pç pza kom gab bh buah cái adet 个 台 套 件 ชุด",
     LUMP_SUM: "lsum lumpsum lump sum item ps psum lot job rs rundsum psch pausch pauschal pauschale pa ff fft forfait "
-    "ens vb acorpo corpo post kpl komplet soubor",
+    "ens vb acorpo corpo post kpl komplet soubor компл glb gl verba paušal 项 เหมา",
     MONEY: "$ dol dollar usd € eur £ kr nok",
 }
 _FOOT_OR_FORFAIT = "ft"

@@ -93,6 +93,8 @@ class Reading:
     suspects: list[str] = field(default_factory=list)
     """Where to look if the lines miss the stated total."""
     flagged: list[FlaggedRow] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    """Guesses that reading had to make."""
     leeway: Decimal = Decimal(0)
     """How far the file's own rounding of its parts may take the stated total from the lines."""
 

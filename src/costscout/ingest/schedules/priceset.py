@@ -52,8 +52,18 @@ class PriceSet:
 
     @property
     def line_count(self) -> int:
+        return len(self.counted_items)
+
+    @cached_property
+    def counted_items(self) -> list[Item]:
         """The cost lines or, where there are no prices, the items that wait for one."""
-        return sum(not item.remark for item in self.reading.items) if self.why_unpriced else len(self._lines)
+        if self.why_unpriced:
+            return [item for item in self.reading.items if not item.remark]
+        return [line.item for line in self._lines]
+
+    @property
+    def meets_its_total(self) -> bool:
+        return self.stated_total is not None and not self.discrepancy
 
     @cached_property
     def total(self) -> Decimal | None:
@@ -121,7 +131,6 @@ class PriceSet:
 
     def summary(self, position: int) -> PriceSetSummary:
         evidence = self.evidence
-        lines = [item for item in self.reading.items if item.amount or (self.total is None and not item.remark)]
         return PriceSetSummary(
             file=self.source.name,
             position=position,
@@ -137,7 +146,7 @@ class PriceSet:
             proof=self.proof,
             doubts=tuple(self.doubts),
             columns=evidence.columns() if evidence else "",
-            sample=evidence.sample(lines) if evidence and self.doubts else "",
+            sample=evidence.sample(self.counted_items) if evidence and self.doubts else "",
         )
 
     def baseline(self) -> Baseline | None:
@@ -190,7 +199,7 @@ class PriceSet:
             {"id": f"L{number}", "code": item.code, "description": item.description, "section": item.section}
             | {"unit": item.unit, "quantity": None if item.quantity is None else f"{item.quantity:f}", "rate": None}
             | {"amount": None, "source": f"{self.source.name}, {item.place}"}
-            for number, item in enumerate((item for item in self.reading.items if not item.remark), 1)
+            for number, item in enumerate(self.counted_items, 1)
         ]
 
     def stored(self) -> StoredPriceSet:

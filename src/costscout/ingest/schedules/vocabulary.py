@@ -21,7 +21,9 @@ _LONGEST_HEADER = 12  # words
 _DOT_IN_INITIALS = re.compile(r"(?<=\b\w)\.(?=\w\b)")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{3})(?=[A-Z])")
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_WORD = re.compile(r"[^\W_]+")
+# Thai, Chinese and Japanese have no spaces, so each of their signs counts as a word.
+_UNSPACED = "\u0e01-\u0e30\u0e32\u0e40-\u0e46\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
 
 @lru_cache(maxsize=20_000)
@@ -96,7 +98,7 @@ def role_of(header: str) -> ColumnRole | None:
     if header == "#":
         return ColumnRole("code", exact=False)
     text = words(currency_pattern().sub(" ", header))
-    if len(text) > _LONGEST_HEADER:
+    if len(text) > _LONGEST_HEADER * (1 if header.isascii() else 3) or header.count(" ") > _LONGEST_HEADER:
         return None
     text = phrases("net").remove(phrases("tax").remove(text))
     for name in _ROLES + _WHOLE_CELL_ROLES:
@@ -104,9 +106,13 @@ def role_of(header: str) -> ColumnRole | None:
             return ColumnRole(name, exact=True)
     if phrases("measure").find(text):
         return ColumnRole("measure", exact=False)
+    if phrases("hours").find(text) and not (phrases("rate").find(text) or currency_pattern().search(header)):
+        return ColumnRole("hours", exact=False)
     # An abbreviation of a letter or two is too easily an ordinary word, unless the header begins with it.
     found = [(phrases(name).find(text), name) for name in _ROLES]
-    found = [(phrase, name) for phrase, name in found if phrase and (len("".join(phrase)) > 2 or phrase == text[:1])]
+    found = [
+        (phrase, name) for phrase, name in found if phrase and (len("".join(phrase).encode()) > 2 or phrase == text[:1])
+    ]
     return ColumnRole(max(found, key=lambda match: len(match[0]))[1], exact=False) if found else None
 
 

@@ -2,7 +2,13 @@
 
 import sys
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, asynccontextmanager, contextmanager
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    asynccontextmanager,
+    contextmanager,
+    suppress,
+)
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
@@ -12,6 +18,7 @@ from costscout.base.errors import ProjectsUnfinished, RunStopped, UserError
 from costscout.base.files import sole_writer
 from costscout.base.signals import SIGNALS
 from costscout.base.text import counted, listed, one_line
+from costscout.ingest.picking import WhoToAsk
 from costscout.providers.connection import check_access, connect
 from costscout.records.outbox import new_run, require_room
 from costscout.records.settings import FIXED_FOR_A_RUN, Settings
@@ -21,6 +28,7 @@ from costscout.results.portfolio import PortfolioFiles, PortfolioResult, read_po
 from costscout.workflows.portfolio.folder import LONGEST_PORTFOLIO_ID
 from costscout.workflows.portfolio.job import run_project
 from costscout.workflows.portfolio.scheduler import JobRunner, Portfolio, PortfolioRequest
+from costscout.workflows.sources import Importer
 
 _MOST_NAMED = 20
 _MOST_EXPLAINED = 3
@@ -84,6 +92,18 @@ async def run_portfolio(
     if stop and any(each.status == "changed" for each in result.projects):
         stop.add_note("Restore a project that has changed, report its run to price it again, or rename it to run anew")
     return result, stop
+
+
+def read_with_model(portfolio: Portfolio, importer: Importer) -> None:
+    """Between two passes, when no other call shares the budget."""
+    assert importer.reader
+    importer.reader.spent_elsewhere = portfolio.ledger.account.spent
+    try:
+        for source in portfolio.in_doubt:
+            with suppress(UserError):  # the project's own refusal stands
+                replace(importer, ask=WhoToAsk(reader=importer.reader)).shelve(source)
+    finally:
+        portfolio.count_reader(importer.reader.usage)
 
 
 def _job_runner(

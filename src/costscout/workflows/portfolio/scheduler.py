@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from costscout.base.errors import StorageError, UserError
 from costscout.base.files import sole_writer
@@ -77,10 +78,13 @@ class Portfolio:
         self._rejections = Rejections.read(request.files.outbox)
         self._began = earlier.began if earlier else now()
         self._written_off = earlier.written_off if earlier else WriteOff()
+        self._reader_usage = earlier.reader_usage if earlier else Usage()
+        self.in_doubt: list[Path] = []
+        """The projects whose schedule a model might read."""
         self._importing: dict[str, IngestOptions] = {}
 
         names = name_projects(request.listing.projects, {source: each.name for source, each in known.items()})
-        spent = Amount(self._written_off.cost_usd, self._written_off.tokens)
+        spent = Amount(self._written_off.cost_usd, self._written_off.tokens) + Amount.of(self._reader_usage)
         for source, name in names.items():
             new = ProjectEntry(name=name, source=source, run_id=request.files.run(name).run_id)
             spent += self._take_stock(known.get(source, new))
@@ -155,6 +159,7 @@ class Portfolio:
         if result.stopped or self.projects[name].status == "changed":
             self.projects[name] = self.projects[name].having(result.status, result.stopped)
         self.options |= dict.fromkeys(result.options)
+        self.in_doubt += [source] * ("assist" in result.options)
         self._rates[name] = result.rates
         for listener in self.listeners:
             listener(self.projects[name])
@@ -171,6 +176,10 @@ class Portfolio:
         self._written_off = WriteOff(cost_usd=before.cost_usd + lost.dollars, tokens=before.tokens + lost.tokens)
         with suppress(StorageError):  # it is written again at the end
             self.save()
+
+    def count_reader(self, usage: Usage) -> None:
+        self._reader_usage += usage
+        self.save()
 
     def save(self) -> None:
         """Keeps what no run records, for the next command, in case this one is killed."""
@@ -190,6 +199,7 @@ class Portfolio:
             passed_over=dict(sorted(self._passed_over.items())),
             usage=Usage(),
             written_off=self._written_off,
+            reader_usage=self._reader_usage,
             settings=self.request.settings,
             import_options={
                 name: given

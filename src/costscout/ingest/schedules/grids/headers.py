@@ -74,7 +74,9 @@ def find_headers(rows: Sequence[Row]) -> list[Header]:
             continue
         if headers and index < headers[-1].rows.stop:
             continue
-        header = _extended(rows, Header.of(rows, range(index, index + 1)))
+        header = Header.of(rows, range(index, index + 1))
+        if header.strength or not any(title.endswith(":") for title in header.titles):
+            header = _extended(rows, header)
         if header.strength if not headers else _begins_table(rows, header, headers[-1]):
             if any(map(_numbers_columns, rows[header.rows.stop : header.rows.stop + 1])):
                 header.rows = range(index, header.rows.stop + 1)
@@ -150,7 +152,7 @@ def _numbers_columns(row: Row) -> bool:
     """Some programs add a row of 1, 2, 3 and so on to the header, with formulas such as `6=4*5` among them."""
     found = [_COLUMN_NUMBER.fullmatch(str(cell)) for cell in row[:MOST_COLUMNS] if cell != ""]
     numbers = [int(each[1]) for each in found if each]
-    return len(numbers) == len(found) > 3 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+    return len(numbers) == len(found) > 3 and numbers == sorted(set(numbers)) and numbers[-1] <= 2 * len(numbers)
 
 
 def _joined(

@@ -55,7 +55,8 @@ def find_products(sample: Sequence[Figures]) -> dict[Product, int]:
         )
         if fitting >= max(0.6 * len(rows), 0.2 * len(sample)):
             proven[product] = proofs
-    return proven
+    # Two columns may hold the same quantities. The one that belongs to a price stands nearer before it.
+    return dict(sorted(proven.items(), key=lambda entry: (-entry[1], entry[0].right > entry[0].amount, -entry[0].left)))
 
 
 def _products_in(figures: Figures) -> set[Product]:

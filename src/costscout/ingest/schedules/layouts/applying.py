@@ -8,7 +8,6 @@ from itertools import groupby
 from typing import NamedTuple
 
 from costscout.base.errors import UserError
-from costscout.ingest.schedules.grids.headers import field_in
 from costscout.ingest.schedules.items import Reading
 from costscout.ingest.schedules.layouts.book import Book
 from costscout.ingest.schedules.layouts.cells import CellReader
@@ -53,8 +52,9 @@ class LayoutReader:
                     raise UserError(
                         f"the layout would read the file more than {_MOST_READINGS} times", options=["layout"]
                     )
-                titles = ("  ".join(map(str, row)) for row in found.grid.rows[: found.header.rows.start])
-                contract, bidder = _fields(list(titles)) if found.grid.pages else ("", "")
+                contract, bidder = (
+                    self.book.field(self.book.grids[found.sheet], role) for role in ("contract", "bidder")
+                )
                 groups = found.groups()
                 for each, pricing in found.pricings:
                     for group, rows in groups.items():
@@ -115,6 +115,7 @@ class LayoutReader:
         reading.currency = currencies.pop() if len(currencies) == 1 else None
         reading.price_date = readers[0].find_date(parts[0].rows[:1])
         reading.tax_basis = readers[0].tax_basis or reading.tax_basis
+        reading.doubts += (reader.doubt for reader in readers if reader.doubt)
         take_out_tax(reading, taxes)
         return reading
 
@@ -122,10 +123,6 @@ class LayoutReader:
         if (key := (part.found, part.pricing, self._mark)) not in self._cells:
             self._cells[key] = CellReader(part.found, part.pricing, self.book.source, self._mark)
         return self._cells[key]
-
-
-def _fields(titles: list[str]) -> tuple[str, str]:
-    return field_in(titles, "contract"), field_in(titles, "bidder")
 
 
 def _joined(readings: Sequence[Reading], sheets: Sequence[str | None]) -> Reading:
@@ -147,6 +144,7 @@ def _joined(readings: Sequence[Reading], sheets: Sequence[str | None]) -> Readin
         whole.notes += reading.notes
         whole.closing_notes += reading.closing_notes
         whole.suspects += reading.suspects
+        whole.doubts += reading.doubts
         whole.flagged += reading.flagged
     whole.leeway = Decimal("0.5") * len(readings)
     return whole

@@ -11,7 +11,7 @@ from costscout.costing.measures.numbers import MARKS, figure, is_figure
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.formatting.sheets import StruckFigure, StruckText
 from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Grid
-from costscout.ingest.schedules.grids.headers import SEARCHED_ROWS, Header, find_headers
+from costscout.ingest.schedules.grids.headers import SEARCHED_ROWS, Header, field_in, find_headers
 from costscout.ingest.schedules.grids.products import looks_like_item
 from costscout.ingest.schedules.source import Source
 
@@ -34,12 +34,25 @@ class Book:
 
     def __post_init__(self) -> None:
         self._headers: dict[Grid, list[Header]] = {}
+        self._fields: dict[tuple[Grid, str], str] = {}
         self._summaries: dict[int, bool] = {}
+
+    @property
+    def is_printed(self) -> bool:
+        """Then its grids are runs of pages, and parts of one document."""
+        return any(grid.pages for grid in self.grids[:1])
 
     def headers(self, grid: Grid) -> list[Header]:
         if grid not in self._headers:
             self._headers[grid] = find_headers(grid.rows)
         return self._headers[grid]
+
+    def field(self, grid: Grid, role: str) -> str:
+        """What the head of a printed table says, as in `Contract ID: B-42780`."""
+        if (grid, role) not in self._fields:
+            head = grid.rows[: next((header.rows.start for header in self.headers(grid) if grid.pages), 0)]
+            self._fields[grid, role] = field_in(("  ".join(map(str, row)) for row in head), role)
+        return self._fields[grid, role]
 
     def figures_near(self, value: Decimal, within: Decimal) -> list[LooseFigure]:
         """Among those that could be a total: on a cover, on a summary, above or below a table."""

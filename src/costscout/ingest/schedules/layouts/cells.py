@@ -34,7 +34,7 @@ class CellReader:
         self._grid, self._found, self._pricing, self._source = found.grid, found, pricing, source
         header = found.header
         self._text_columns = [found.texts.get(role) for role in ("code", "description", "unit", "section")]
-        taken = {*map(found.origin, found.texts.values()), *(c for _, each in found.pricings for c in each.columns)}
+        taken = found.used
         self._unknown_columns = [c for c, role in enumerate(header.roles) if role is None and c not in taken]
         self._remark_columns = [
             c for c in range(len(header.roles)) if header.role(c) in (None, "text") and c not in taken
@@ -46,7 +46,8 @@ class CellReader:
         self._width = max((len(source_row) for source_row in self._file_header()), default=0)
         self.currency = self._find_currency()
         currency = source.options.currency or self.currency
-        self.marks = dict.fromkeys(pricing.columns, mark) if mark else choose_marks(found, pricing, source, currency)
+        given = dict.fromkeys(pricing.columns, mark or "."), None
+        self.marks, self.doubt = given if mark else choose_marks(found, pricing, source, currency)
 
     def read(self, indices: Sequence[int]) -> list[Item]:
         """Just what the cells say."""
@@ -109,10 +110,8 @@ class CellReader:
             self._read_quantity_in_words(item, row)
         if not item.unit and not item.quantity and not rate and quantity == rate:
             item.quantity = item.rate = None  # a formula was copied into the row of a sum
-        if not unit and quantity is not None and self._text_columns[2] is None:
-            opening, _, rest = description.partition(" ")
-            if rest[:1].isupper() and unit_kind(opening) in ("measured", "counted"):
-                item.unit, item.description = opening, rest  # as Spanish bills have it
+        if not unit or item.quantity is None:
+            self._settle_unit(item)
         if not (item.description and item.unit):
             self._gather_label(item, row)
         if amount is None:
@@ -133,6 +132,17 @@ class CellReader:
                 if (share := figure(cell_at(row, column), self.marks[column]))
             )
         return item
+
+    def _settle_unit(self, item: Item) -> None:
+        if item.quantity is None and item.unit:
+            is_stray = bool(self._grid.pages) or (has_digit(item.unit) and not unit_kind(item.unit))
+            has_more = item.code or item.rate is not None or item.amount
+            if (is_stray and not has_more) or (self._grid.pages and is_figure(item.unit)):
+                item.unit = ""  # the end of a line of text
+        elif item.quantity is not None and not item.unit and "unit" not in self._found.texts:
+            opening, _, rest = item.description.partition(" ")
+            if rest[:1].isupper() and unit_kind(opening) in ("measured", "counted"):
+                item.unit, item.description = opening, rest  # as Spanish bills have it
 
     def _read_remarks(self, item: Item, row: Row) -> None:
         """Adds to the item's text what other columns say of whether it counts."""
@@ -185,7 +195,8 @@ class CellReader:
             elif is_item:
                 unreadable = is_error or bool(_BEGINS_LIKE_A_FIGURE.match(text))
             else:
-                unreadable = is_error and text not in item.description and not label_of(item.description)
+                unreadable = is_error and text not in item.description
+            unreadable = unreadable and (bool(item.unit) or item.rate is not None or not label_of(item.description))
             if unreadable and self._grid.pages:
                 item.is_garbled = True  # the fault may lie in how the page was cut into cells
             elif unreadable and text == UNCALCULATED:

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import cached_property
 from typing import NamedTuple
 
 from costscout.costing.measures.numbers import Cell, Mark, figure, is_figure
+from costscout.ingest.schedules.grids.contents import letters_in
 from costscout.ingest.schedules.grids.grid import Grid, Row, cell_at, text_at
 from costscout.ingest.schedules.grids.headers import Header
 from costscout.ingest.schedules.layouts.book import Book
@@ -67,6 +69,12 @@ class Columns:
 
     def origin(self, column: int) -> int:
         return self.origins.get(column, column)
+
+    @cached_property
+    def used(self) -> set[int]:
+        """The file's columns that have a role."""
+        figures = (column for _, pricing in self.pricings for column in pricing.columns)
+        return {self.origin(column) for column in (*self.texts.values(), *figures)}
 
     def groups(self) -> dict[Group, list[int]]:
         """A long table names contract and bidder in each row. A blank cell continues the name above it."""
@@ -167,16 +175,23 @@ class _Compiler:
             for column in (each.prices if bidder is not None else each.rates or each.amounts)
         ]
         priced = [index for index in block if any(is_figure(cell_at(rows[index], column)) for column in rates)]
-        if not priced or cell_at(rows[block[0]], description) == "":
+        if bidder is None and (amounts := [column for _, each in found.pricings for column in each.amounts]):
+            priced = [index for index in priced if any(cell_at(rows[index], column) != "" for column in amounts)]
+        texts = (rows[index][description] for index in block)
+        if not priced or not (opening := next((text for text in texts if letters_in(str(text)) > 1), "")):
             return block
-        opening, is_shared = rows[block[0]][description], bidder == found.origin(description)
+        is_shared = bidder == found.origin(description)
         lent = {found.texts.get("code"), found.texts.get("unit"), *(each.quantity for _, each in found.pricings)}
         donors = priced + [index for index in reversed(block) if index not in priced]
         cells = {c: next((rows[i][c] for i in donors if cell_at(rows[i], c) != ""), "") for c in lent if c is not None}
         takes_opening = False
         for index in priced:
             row = rows[index]
-            if is_shared or row[description] == "" or (len(priced) == 1 and says_sum(str(row[description]))):
+            if (
+                is_shared
+                or letters_in(str(row[description])) < 2
+                or (len(priced) == 1 and says_sum(str(row[description])))
+            ):
                 row[description], takes_opening = opening, True
             elif index != block[0] and bidder is None:
                 continue  # an item of its own under a heading

@@ -12,6 +12,7 @@ from costscout.costing.measures.numbers import (
     figure,
     grouping_mark,
     is_ambiguous,
+    is_figure,
     marks_shown,
     multiplies_out,
 )
@@ -22,8 +23,10 @@ from costscout.ingest.schedules.source import Source
 _TESTED_ROWS = 200
 
 
-def choose_marks(found: Columns, pricing: PriceColumns, source: Source, currency: str | None) -> dict[int, Mark]:
-    """The mark for each column: as the column itself shows, as arithmetic proves, or as the other columns show."""
+def choose_marks(
+    found: Columns, pricing: PriceColumns, source: Source, currency: str | None
+) -> tuple[dict[int, Mark], str | None]:
+    """The mark of each column, as it shows itself, as arithmetic proves or as the others show; and any doubt."""
     grid = found.grid
     body = [grid.rows[index] for index in found.rows]
     shown: dict[int, set[Mark]] = {}
@@ -38,7 +41,7 @@ def choose_marks(found: Columns, pricing: PriceColumns, source: Source, currency
     marks: dict[int, Mark] = {column: min(shown[column], default=".") for column in pricing.columns}
     open_columns = [column for column in doubtful if len(shown[column]) != 1]
     if not open_columns:
-        return marks
+        return marks, None
 
     elsewhere = set().union(*shown.values())
     three_decimals = round_money(CENT / 10, currency) > 0
@@ -61,16 +64,23 @@ def choose_marks(found: Columns, pricing: PriceColumns, source: Source, currency
         for choice in choices
     }
     best, runner_up, *_ = sorted(scores, key=scores.__getitem__, reverse=True)
-    if scores[best] == scores[runner_up]:
-        column = open_columns[0]
-        cell, place = body[doubtful[column]][column], grid.place(found.rows[doubtful[column]])
-        raise UserError(
-            f"{source.name}, {place}, column {column_letters(found.origin(column))}: "
-            f"{cell!r} may mean {figure(cell, '.')} or {figure(cell, ',')}, and nothing in the file tells which. "
-            "Say whether the decimal mark is a point or a comma",
-            options=["decimal"],
-        )
-    return marks | dict(zip(open_columns, best, strict=True))
+    if scores[best] != scores[runner_up]:
+        return marks | dict(zip(open_columns, best, strict=True)), None
+    column = open_columns[0]
+    cell, place = body[doubtful[column]][column], grid.place(found.rows[doubtful[column]])
+    problem = (
+        f"{place}, column {column_letters(found.origin(column))}: {cell!r} may mean {figure(cell, '.')} or "
+        f"{figure(cell, ',')}, and nothing in the file tells which. Say whether the decimal mark is a point or a comma"
+    )
+    if any(all(pricing.read(row, marks)[:2]) for row in tested) or open_columns != [pricing.quantity]:
+        raise UserError(f"{source.name}, {problem}", options=["decimal"])
+    # No money rests on a form's quantities. A decimal mark would stand in all of them, a grouping mark in large ones.
+    cells = [cell for row in body if is_figure(cell := cell_at(row, column))]
+    has_decimals = all(map(is_ambiguous, cells)) and not {"1,000", "1.000"}.isdisjoint(cells)
+    [marks[column]] = (
+        mark for mark in MARKS if (mark == grouping_mark(str(body[doubtful[column]][column]))) != has_decimals
+    )
+    return marks, None if has_decimals and len(cells) > 5 else f"{problem[0].upper()}{problem[1:]}."
 
 
 def _rows_that_fit(rows: Sequence[Row], pricing: PriceColumns, marks: dict[int, Mark]) -> int:

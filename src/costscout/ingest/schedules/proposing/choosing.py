@@ -22,7 +22,7 @@ _Proposal = list[tuple[int, Draft]]
 
 def find_price_sets(book: Book) -> list[PriceSet]:
     reader = LayoutReader(book)
-    if not book.grids or book.grids[0].pages:
+    if book.is_printed:
         return _best(reader, range(len(book.grids)))
     by_sheet: dict[int, list[PriceSet]] = {}
     errors: list[UserError] = []
@@ -59,8 +59,9 @@ def _best(reader: LayoutReader, sheets: Sequence[int]) -> list[PriceSet]:
                 raise  # another reading would only hide the cell that is at fault
             continue
         if all(found.needs_total for _, found in proposal):
-            is_alone = len(reader.book.grids) == 1 and not reader.book.grids[0].pages and proposal[0][1].header.strength
-            sets = [each for each in sets if each.stated_total is not None and (is_alone or not each.discrepancy)]
+            is_alone = len(reader.book.grids) == len(tried) == 1 and proposal[0][1].header.strength
+            sound = [each for each in sets if each.meets_its_total or (is_alone and each.discrepancy)]
+            sets = sound if not best or len(sound) == len(sets) else []
         if sets and (not best or _standing(sets) > _standing(best)):
             best = sets
         if best and not any(each.doubts for each in best):
@@ -70,9 +71,9 @@ def _best(reader: LayoutReader, sheets: Sequence[int]) -> list[PriceSet]:
 
 def _standing(sets: Sequence[PriceSet]) -> tuple[float, ...]:
     """A total that is missed may be the file's fault, so it weighs less than a doubt of the reading."""
-    met = sum(each.stated_total is not None and not each.discrepancy for each in sets)
+    met = sum(each.meets_its_total for each in sets)
     doubted = sum(bool(each.evidence and each.evidence.doubts) for each in sets)
-    return -doubted / len(sets), met / len(sets)
+    return not doubted, met / len(sets), -doubted / len(sets)
 
 
 def _name(grid: Grid) -> str:
@@ -93,12 +94,15 @@ def _proposals(book: Book, sheets: Sequence[int]) -> Iterator[_Proposal]:
     if len(first) <= 3:
         for position, (sheet, found) in enumerate(first):
             yield from ([*first[:position], (sheet, other), *first[position + 1 :]] for other in variants(found))
-    yield _bills_only([(sheet, each) for sheet in sheets if (each := _by_arithmetic(book, book.grids[sheet]))])
+    last = _bills_only([(sheet, each) for sheet in sheets if (each := _by_arithmetic(book, book.grids[sheet]))])
+    if {sheet for sheet, _ in last} >= {sheet for sheet, _ in first}:  # or it would win by leaving pages out
+        yield last
 
 
 def _bills_only(proposal: _Proposal) -> _Proposal:
-    """Beside a bill, a table without quantities is its summary, a list of discounts or the like."""
-    return [(sheet, found) for sheet, found in proposal if found.has_quantities and not found.needs_total] or proposal
+    """Beside a bill, a table without quantities or prices is its summary, a list of discounts or the like."""
+    bills = [(sheet, found) for sheet, found in proposal if found.has_quantities and not found.needs_total] or proposal
+    return [(sheet, found) for sheet, found in bills if found.pricings[0].prices] or bills
 
 
 def _by_headers(book: Book, grid: Grid) -> list[Draft]:
@@ -117,7 +121,9 @@ def _by_headers(book: Book, grid: Grid) -> list[Draft]:
 
 def _by_arithmetic(book: Book, grid: Grid) -> Draft | None:
     header = max(book.headers(grid), key=lambda header: header.strength, default=None) or unknown_header(grid.rows)
-    return _draft(grid, header, range(header.rows.stop, len(grid.rows)), None, by_words=False)
+    found = _draft(grid, header, range(header.rows.stop, len(grid.rows)), None, by_words=False)
+    # Only a total can overrule a header that we know well.
+    return replace(found, needs_total=True) if found and header.strength > 3 else found
 
 
 def _draft(grid: Grid, header: Header, rows: range, mapping: str | None, *, by_words: bool = True) -> Draft | None:

@@ -45,7 +45,7 @@ class Draft:
         return rows or [row for row in _opening(self.grid, self.rows) if cell_at(row, self.texts.get("unit"))]
 
     def table(self, sheet: int, name: str) -> Table:
-        names = [self.bidder] if len(self.pricings) == 1 else name_pricings(self.grid, self.header, self.pricings)
+        names = [self.bidder] if self.bidder else name_pricings(self.grid, self.header, self.pricings)
         bidders = [
             Bidder(
                 name=name,
@@ -79,11 +79,16 @@ def draft(
     sample = sample_figures(grid.rows[rows.start : rows.stop])
     figured = [row for row in body if any(map(is_figure, row))] or body
     texts = {role: column for role in TEXT_ROLES if role != "bidder" and (column := known.best(role)) is not None}
+    if "code" in texts and not any(cell_at(row, texts["code"]) != "" for row in figured):
+        del texts["code"]
     # Programs keep their own notes far to the right of the titles.
     reach = max((c for c, role in enumerate(header.roles) if role and header.strength), default=MOST_COLUMNS) + 4
-    if "unit" not in texts and (unit := Contents(figured, range(reach, MOST_COLUMNS)).known_units()) is not None:
+    is_belied = "unit" in texts and not any(unit_kind(str(cell_at(row, texts["unit"]))[:20]) for row in figured)
+    if ("unit" not in texts or is_belied) and (
+        unit := Contents(figured, range(reach, MOST_COLUMNS)).known_units()
+    ) is not None:
         texts["unit"] = unit
-    proven = proven_pricings(sample, known, texts.get("unit"))
+    proven = proven_pricings(sample, known, texts.get("unit"), header)
     pricings = complete_pricings(proven, grid.rows[max(rows.start, rows.stop - 10) : rows.stop], known, sample)
     if not proven and "unit" in texts and (not pricings or pricings[0].quantity is None):
         pricings = _beside_units(pricings, texts, body, known)
@@ -122,7 +127,7 @@ def _complete_texts(found: Draft, taken: set[int], *, is_given: bool) -> bool:
         )
     if "description" not in texts:
         description = contents.wordiest()
-        if description is None:
+        if description is None or contents.is_thin(description):
             description = Contents(_opening(found.grid, found.rows), taken | others).wordiest()
         if (description := texts.get("code") if description is None else description) is None:
             return False
@@ -146,9 +151,11 @@ def if_a_schedule(found: Draft) -> Draft | None:
     if any(found.header.role(column) == "measure" for column in first.prices):
         return None
     if found.is_proven:
-        found.needs_total = not (header.strength or units or names_price)
+        found.needs_total = not (header.strength or units or names_price or ("unit" in texts and len(items) > 5))
         return found
-    if sum(cell_at(row, texts["description"]) != "" for row in items) * 50 <= len(_opening(found.grid, found.rows)):
+    if max(units, sum(cell_at(row, texts["description"]) != "" for row in items)) * 50 <= len(
+        _opening(found.grid, found.rows)
+    ):
         return None
     if not header.strength:
         is_form = found.has_quantities and not first.prices and units > max(2, len(items) / 2) and "code" in texts

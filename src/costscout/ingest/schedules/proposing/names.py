@@ -16,8 +16,11 @@ _RANK = re.compile(r"^\(\d\d?\) ")
 def name_pricings(grid: Grid, header: Header, pricings: Sequence[PriceColumns]) -> list[str]:
     """A name for each bidder's columns, from the nearest row at or above the header that tells them apart."""
     users = Counter(column for pricing in pricings for column in pricing.columns)
-    owned = [[column for column in pricing.columns if users[column] == 1] for pricing in pricings]
-    letters = [f"column {column_letters(pricing.columns[-1])}" for pricing in pricings]
+    owned = [
+        [column for column in pricing.columns if users[column] == 1 and (len(pricings) > 1 or column in pricing.prices)]
+        for pricing in pricings
+    ]
+    letters = [f"column {column_letters(pricing.columns[-1])}" * (len(pricings) > 1) for pricing in pricings]
     found = []
     for row in reversed(grid.rows[max(header.rows.start - _TITLE_ROWS, 0) : header.rows.stop]):
         names = [next(filter(_is_name, (text_at(row, column) for column in own)), "") for own in owned]

@@ -14,7 +14,8 @@ from costscout.ingest.schedules.rows.labels import says_sum
 from costscout.ingest.schedules.vocabulary import is_taxed, mentions
 
 
-def proven_pricings(sample: Sequence[Figures], header: Header, unit: int | None) -> list[PriceColumns]:
+def proven_pricings(sample: Sequence[Figures], header: Header, unit: int | None, titles: Header) -> list[PriceColumns]:
+    """`titles` only tell the quantity from the rate, which arithmetic cannot."""
     least = 1 if header.strength else 2
     # "No." heads a column of quantities only where no other column does.
     no_figures = ("measure", "discount", "code") if header.columns("quantity") else ("measure", "discount")
@@ -22,16 +23,18 @@ def proven_pricings(sample: Sequence[Figures], header: Header, unit: int | None)
         product
         for product, proofs in find_products(sample).items()
         if proofs >= least
-        and header.role(product.amount) != "quantity"
+        and header.role(product.amount) not in ("quantity", "hours")
         and not any(header.role(column) in no_figures for column in product)
     ]
     products = [p for p in products if not any(is_taxed(header.title(column)) for column in p)] or products
     if header.columns("rate") and header.columns("amount"):
         products = [p for p in products if header.role(p.amount) == "rate" or _holds_amounts(header, p.amount)]
+        # What multiplies a rate or an amount, and gives a rate, is a factor for overheads, an index or the like.
+        products = [p for p in products if "quantity" in map(header.role, p[:2])] or products
     uses = Counter(column for product in products for column in product[:2])
 
     def likeness_to_quantity(column: int) -> tuple[bool, bool, int, int]:
-        role = header.role(column)
+        role = titles.role(column)
         return role == "quantity", role != "rate", uses[column], -abs(column - (unit or 0))
 
     pricings: list[PriceColumns] = []
@@ -72,6 +75,7 @@ def complete_pricings(
 def _with_named_pricings(proven: list[PriceColumns], header: Header, sample: Sequence[Figures]) -> list[PriceColumns]:
     """Adds the columns that only the header vouches for: blank ones, lump sums, rates without amounts."""
     quantity = proven[0].quantity if proven else header.best("quantity")
+    quantity = header.best("hours") if quantity is None else quantity
     taken = {column for pricing in proven for column in pricing.columns}
     rates, amounts = ([c for c in header.columns(role) if c not in taken] for role in ("rate", "amount"))
     if quantity is None and rates and amounts and amounts[0] < rates[0]:

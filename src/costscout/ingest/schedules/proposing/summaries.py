@@ -70,7 +70,8 @@ def _proposals(reader: LayoutReader, parts: dict[int, PriceSet]) -> Iterator[lis
                 tables += _tables(waiting.pop(sheet))
             elif entry.amount:
                 tables.append(amounts.model_copy(update={"rows": str(entry.row + 1)}))
-        if not waiting and summary.line_count > len(parts) and summary.stated_total:
+        used = len(parts) - len(waiting)
+        if used > 1 and (waiting or summary.line_count > used) and summary.stated_total:
             yield from _totalled(
                 book, tables, "the summary, with the lines of its sheets", summary.stated_total, 0, parts
             )

@@ -22,11 +22,13 @@ def with_its_parties(found: Draft) -> Draft:
     named = found.header.columns("bidder")
     pricing, description = found.pricings[0], found.texts["description"]
     taken = {*pricing.columns, *found.texts.values()} - {description if found.item is not None else None}
-    contents = Contents(found.items(), taken)
+    contents, count = Contents(items := found.items(), taken), len(items)
     wordy = [
         c
         for c in sorted(contents.cells)
-        if 1 < len(set(contents.cells[c])) <= _MOST_BIDDERS and contents.wording(c) > 8
+        if 1 < len(set(contents.cells[c])) <= _MOST_BIDDERS
+        and contents.wording(c) > 8
+        and len(contents.cells[c]) > 0.5 * count
     ]
     for column in named + [column for column in wordy if column not in named]:
         offers = _offers(rows if column in named else rows[:1_000], found, column)
@@ -68,6 +70,8 @@ def with_items(found: Draft) -> Draft:
     code = found.texts.get("code", Contents(rows, pricing.columns).codes_before(1))
     if code is None or sum(cell_at(row, code) == "" for row in priced) * 2 < len(priced):
         return replace(found, item=found.texts["description"]) if is_nameless and any(texts) else found
+    if is_nameless and sum(cell_at(row, code) != "" for row in rows) < min(4, len(priced)):
+        return found
     found = replace(found, item=code, texts=found.texts | {"code": code})
     return found if pricing.quantity is not None else _with_quantity_above(found, rows)
 
@@ -88,13 +92,21 @@ def variants(found: Draft) -> Iterator[Draft]:
         yield replace(found, texts=texts | {"description": wordiest})
     if found.has_quantities and not any(each.rates for each in found.pricings):
         yield replace(found, pricings=[PriceColumns(each.quantity, rates=each.amounts) for each in found.pricings])
+    if len(found.pricings) == 1:
+        for column in [column for column in found.header.columns("amount") if column > max(pricing.prices, default=0)][
+            :3
+        ]:
+            yield replace(found, pricings=[PriceColumns(pricing.quantity, amounts=(column,))], needs_total=True)
     if "contract" not in texts:
         runs = [
             c
             for c, cells in sorted(contents.cells.items())
             if 1 < len(set(cells)) == _count_runs(cells) <= len(cells) / 2
         ]
-        yield from (with_its_parties(replace(found, texts=texts | {"contract": column})) for column in runs[:2])
+        yield from (
+            with_its_parties(replace(found, texts=texts | {"contract": column}, needs_total=True))
+            for column in runs[:2]
+        )
 
 
 def _count_runs(cells: Sequence[object]) -> int:

@@ -51,6 +51,7 @@ def account_for(rows: Sequence[Item], elsewhere: OtherSheets | None = None) -> R
         places = some_of([row.place for row in running.inferred])
         reading.notes.append(f"Taken for totals and left out, because the lines beside them add up to them: {places}.")
     reading.closing_notes = list(_closing_notes(running))
+    reading.doubts = list(_doubts(running)) if reading.stated_total is None else []
     for row in running.discounts:
         row.quantity = row.rate = None
         if "discount" not in row.description.lower():
@@ -224,6 +225,15 @@ def _closing_notes(running: RunningTotals) -> Iterator[str]:
     below = running.rows[running.rows.index(running.lines[-1]) + 1 :]
     if doubtful := [row for row in below if _may_be_discount(row, running)]:
         yield f"Not taken off, but perhaps a discount: {named(doubtful)}. If it is one, enter it above the total."
+
+
+def _doubts(running: RunningTotals) -> Iterator[str]:
+    """Below a sum of all the lines, a figure without a unit or a percentage may be a markup or a jotting."""
+    if running.sums and (last := running.sums[-1]).start == 0 < last.stop:
+        below = running.lines[last.stop :]
+        if loose := [row for row in below if not (row.unit or row.code or "%" in row.description)]:
+            places = some_of([f"{row.place}, {one_line(row.description, 40)!r}" for row in loose])
+            yield f"Counted, although below the last total: {places}."
 
 
 def _may_be_discount(row: Item, running: RunningTotals) -> bool:

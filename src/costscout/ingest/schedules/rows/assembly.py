@@ -1,8 +1,11 @@
 """Giving each item its section, its text and its take-off from the rows around it."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 
+from costscout.base.text import one_line
 from costscout.costing.baseline import Measurement
+from costscout.ingest.schedules.grids.contents import letters_in
 from costscout.ingest.schedules.items import ALTERNATIVE, Flag, Item, Reading
 from costscout.ingest.schedules.rows.labels import label_of, says_sum
 from costscout.ingest.schedules.rows.sums import Kind, RunningTotals
@@ -13,6 +16,13 @@ _LONGEST_UNNUMBERED_HEADING = 50
 
 def is_text(row: Item) -> bool:
     return row.quantity is None and row.rate is None and row.amount is None and not row.unit
+
+
+def _is_wording(numbered: Item, below: Sequence[Item]) -> bool:
+    """Whether the numbered row describes an item, which is priced on a row of its own. If not, it is a heading."""
+    text = numbered.description
+    has_more = any(row.description or row.quantity is not None for row in below)
+    return not text.isupper() and (len(text) > _LONGEST_UNNUMBERED_HEADING + 20 or has_more)
 
 
 class Assembly:
@@ -27,6 +37,8 @@ class Assembly:
         self._headings: list[Item] = []
         self._section: str | None = None
         self._item_above: Item | None = None
+        self._opening: Item | None = None
+        """The numbered text under which unnumbered rows are being priced."""
         self._between: list[Item] = []
         """The rows since that item. They may belong to it, to the next item or to neither."""
 
@@ -64,24 +76,32 @@ class Assembly:
 
     def _claim_opening(self, item: Item) -> None:
         """An item may begin some rows above its figures, with its code, its text and its take-off."""
-        if item.code or not self._between:
-            return
-        ending = item.description if item.description[:1].islower() else ""
-        if item.description and not ending and not (says_sum(item.description) and item.rate is not None):
+        if item.code:
+            self._opening = None
             return
         start = max((index for index, row in enumerate(self._between) if row.code), default=None)
-        if start is None and (item.description or not self._between[-1].description):
+        is_nameless = not item.description or (says_sum(item.description) and item.rate is not None)
+        if start is None and not item.description and self._between and self._between[-1].description:
+            start = len(self._between) - 1
+        if start is not None:
+            first, *rest = self._between[start:]
+            if not (is_nameless or item.description[0].islower() or _is_wording(first, rest)):
+                self._opening = None
+                return
+            del self._between[start:]
+            self._opening = first
+            self._reading.rows_left_out["item text"] += 1
+            self._attach(rest, item)
+        elif self._between or not self._opening or not item.unit:
+            self._opening = None
             return
-        first, *rest = self._between[-1 if start is None else start :]
-        del self._between[-1 - len(rest) :]
-        item.code, item.description = first.code, first.description
-        self._reading.rows_left_out["item text"] += 1
-        self._attach(rest, item)
-        if ending:
-            item.description = " ".join(f"{item.description} {item.text} {ending}".split())
-            item.text = ""
-        elif not item.description:
-            item.description = item.text.partition("\n")[0]
+        assert self._opening
+        own = "" if is_nameless else item.description
+        if len(own) > _LONGEST_HEADING and item.text:
+            own, item.text = "", f"{item.text}\n{own}"
+        joint = " " if own[:1].islower() else " - "
+        item.code = self._opening.code
+        item.description = joint.join(filter(None, (self._opening.description or item.text.partition("\n")[0], own)))
 
     def _settle_rows_between(self) -> None:
         """What stands straight below an item is more of that item. The rest are headings, or notes if they are long."""
@@ -94,7 +114,8 @@ class Assembly:
             rows = rows[end:]
         self._item_above = None
         for row in rows:
-            if 0 < len(row.description) <= _LONGEST_HEADING and is_text(row) and not label_of(row.description):
+            is_short = 0 < len(row.description) <= _LONGEST_HEADING
+            if (is_short or (row.code and row.description)) and is_text(row) and not label_of(row.description):
                 self._enter(row)
             if row.description or row.code or row.quantity is not None:
                 self._reading.rows_left_out["heading or note"] += 1
@@ -108,6 +129,8 @@ class Assembly:
             for description, quantity in measured
             if not says_sum(description)
         )
+        if texts and item is self._item_above and letters_in(item.description) < 2:  # its words follow its figures
+            item.code, item.description, item.text = item.code or item.description, *item.text.partition("\n")[::2]
         self._reading.rows_left_out.update({"item text": len(texts), "take-off": len(measured)})
 
     def _stands_out(self, row: Item) -> bool:
@@ -125,4 +148,6 @@ class Assembly:
             if above.code and code != above.code and (not code or code.startswith(above.code))
         ]
         self._headings.append(heading)
-        self._section = " > ".join(f"{above.code or ''} {above.description}".strip() for above in self._headings)
+        self._section = " > ".join(
+            f"{above.code or ''} {one_line(above.description, _LONGEST_HEADING)}".strip() for above in self._headings
+        )

@@ -32,7 +32,7 @@ class RowLabel(Enum):
 @lru_cache(maxsize=2_000)
 def label_of(description: str) -> RowLabel | None:
     text = words(currency_pattern().sub(" ", description))
-    if len(text) > _LONGEST_LABEL:
+    if description.count(" ") >= _LONGEST_LABEL or len(text) > _LONGEST_LABEL * (1 if description.isascii() else 4):
         return None
     text = phrases("no_total").remove(text)
     total, subtotal, tax, net, gross = (
@@ -40,7 +40,7 @@ def label_of(description: str) -> RowLabel | None:
     )
     if gross and (total or subtotal or (tax and len(text) <= 4) or text == gross):
         return RowLabel.GROSS
-    if tax and not net and phrases("tax").find(text[:4]):
+    if tax and not net and (phrases("tax").find(text[:4]) or ("%" in description and text[:1] in phrases("plus"))):
         return RowLabel.TAX
     if subtotal:
         return RowLabel.SUM

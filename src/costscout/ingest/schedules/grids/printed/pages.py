@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import groupby, pairwise
+from itertools import pairwise
 
+from costscout.costing.measures.currencies import currency_pattern
 from costscout.costing.measures.numbers import has_digit
 from costscout.ingest.schedules.grids.grid import Grid
 from costscout.ingest.schedules.grids.headers import field_in
@@ -14,7 +15,7 @@ from costscout.ingest.schedules.grids.printed.columns import Placer, Span, find_
 from costscout.ingest.schedules.grids.printed.pieces import Piece, PrintedPage, TextLine, joined
 from costscout.ingest.schedules.grids.printed.rows import PrintedRow, RowMaker, as_cells
 from costscout.ingest.schedules.rows.labels import label_of
-from costscout.ingest.schedules.vocabulary import mentions, role_of
+from costscout.ingest.schedules.vocabulary import ColumnRole, mentions, role_of
 
 _DIGITS = re.compile(r"\d+")
 _MARGIN = 3  # lines at the top and at the foot of a page that may be printed on every page
@@ -29,6 +30,10 @@ class _Part:
     above: list[TextLine]
     header: list[TextLine]
     body: list[TextLine]
+
+    @cached_property
+    def titles(self) -> list[Piece]:
+        return [title for line in self.header for piece in line.pieces for title in _titles_in(piece)]
 
     @cached_property
     def heading(self) -> tuple[object, ...]:
@@ -63,8 +68,7 @@ def printed_grids(pages: Iterable[PrintedPage]) -> list[Grid]:
 
 
 def _columns(parts: Sequence[_Part]) -> list[Span]:
-    titles = [piece for line in parts[0].header for piece in line.pieces]
-    return find_columns([line for part in parts for line in part.body], titles)
+    return find_columns([line for part in parts for line in part.body], parts[0].titles)
 
 
 def _without_margins(pages: list[PrintedPage]) -> list[PrintedPage]:
@@ -144,7 +148,7 @@ def _header_around(page: PrintedPage, index: int, start: int) -> tuple[int, int]
         if any(len(piece.text) > 28 or has_digit(piece.text[:1]) or ":" in piece.text for piece in line.pieces):
             return False
         is_boxed = len(line.walls) > 2 and len(lines[beside].walls) > 2
-        named = sum(bool(role_of(piece.text)) for piece in line.pieces)
+        named = sum(bool(role_of(piece.text) or currency_pattern().search(piece.text)) for piece in line.pieces)
         return is_boxed or lower - upper < 0.8 * line.height or named * 3 >= len(line.pieces) > 1
 
     top = stop = index
@@ -165,16 +169,22 @@ def _grid(parts: Sequence[_Part], spans: list[Span]) -> Grid:
             head.append(PrintedRow(first.page.number))
         head[-1].cells += [(placer.by_middle(piece), piece) for piece in line.pieces]
     if first.header:
-        titles = [title for line in first.header for piece in line.pieces for title in _titles_in(piece, placer)]
+        titles = [(placer.by_middle(piece), piece) for piece in first.titles]
         head.append(PrintedRow(first.page.number, titles))
     body = [row for part in parts for row in maker.rows(part.page, part.body)]
     return Grid(as_cells(head, body, len(spans)), pages=[row.page for row in head + body])
 
 
-def _titles_in(piece: Piece, placer: Placer) -> list[tuple[int, Piece]]:
-    """The titles of narrow columns run together."""
-    parts = [(column, joined(list(words))) for column, words in groupby(piece.words(), placer.by_middle)]
-    roles = {role_of(part.text) for _, part in parts}
-    are_titles = len(roles) == len(parts) and all(role and role.exact for role in roles)
-    is_one = (role := role_of(piece.text)) and role.exact
-    return parts if are_titles and not is_one else [(placer.by_middle(piece), piece)]
+def _titles_in(piece: Piece) -> list[Piece]:
+    """The titles of narrow columns run together. `Unit price` and `Item description` are one title each."""
+    words = piece.words()
+    for cut in range(1, len(words)) if not ((whole := role_of(piece.text)) and whole.exact) else ():
+        halves = [joined(words[:cut]), joined(words[cut:])]
+        roles = {role_of(half.text) for half in halves}
+        is_qualified = (
+            role_of(halves[0].text) in (ColumnRole("amount", True), ColumnRole("code", True))
+            and len(halves[0].text) < 6
+        )
+        if len(roles) == 2 and all(role and role.exact for role in roles) and not is_qualified:
+            return halves
+    return [piece]

@@ -70,7 +70,8 @@ class TextLine:
     @property
     def has_figures(self) -> bool:
         """What opens a line may be an item's number, and what stands alone a page's."""
-        return any(piece.is_figure for piece in self.pieces[1:])
+        first, *rest = self.pieces
+        return any(piece.is_figure for piece in rest) or bool(first.is_figure and rest and unit_kind(rest[0].text[:12]))
 
 
 class Rule(NamedTuple):

@@ -162,7 +162,11 @@ def _has_token(line: PlacedLine) -> bool:
 @lru_cache(maxsize=20_000)
 def is_token(text: str) -> bool:
     """An item's number or a figure, as against words."""
-    return len(text) <= 24 and " " not in text and (bool(has_digit(text)) or len(text.strip("().")) == 1)
+    return (
+        len(text) <= 24
+        and " " not in text
+        and (bool(has_digit(text)) or (len(bare := text.strip("().")) == 1 and bare.isalpha()))
+    )
 
 
 def as_cells(head: Sequence[PrintedRow], body: Sequence[PrintedRow], count: int) -> list[Row]:

@@ -1,0 +1,126 @@
+"""What the lines of a price set must look like if they were read right. Each check gives its doubts."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import accumulate, pairwise
+
+from costscout.base.text import counted, one_line
+from costscout.costing.measures.numbers import CENT, is_figure, multiplies_out
+from costscout.costing.measures.units import unit_kind
+from costscout.ingest.schedules.grids.contents import letters_in
+from costscout.ingest.schedules.items import Item
+from costscout.ingest.schedules.layouts.layout import FIGURE_ROLES
+from costscout.ingest.schedules.reconciling import some_of
+
+_MAY_FAIL = 0.05
+"""Of the rows, or of the money. Bidders make slips, and the file's own amount then stands, with a note."""
+_LONGEST_UNIT = 16
+
+
+class Products:
+    """How the lines for which the file gives all three figures multiply out."""
+
+    def __init__(self, lines: Sequence[Item]) -> None:
+        self._lines = [item for item in lines if item.amount]
+        self._whole = [item for item in self._lines if item.quantity and item.rate and not item.is_computed]
+        self._odd = [item for item in self._whole if not _multiplies(item)]
+
+    @property
+    def prove_the_columns(self) -> bool:
+        """A quantity of 1 makes a product of any two equal columns."""
+        is_telling = any(item.quantity != 1 and item.rate != 1 for item in self._whole)
+        return is_telling and len(self._whole) * 2 >= len(self._lines) and not self._are_many(self._odd)
+
+    def doubts(self, *, is_met: bool) -> Iterator[str]:
+        odd, whole = self._odd, self._whole
+        if (self._are_many(odd) and (len(odd) > 1 or len(whole) < 3)) or (not is_met and self._weigh(odd)):
+            places = some_of([item.place for item in odd])
+            yield f"Quantity × rate is not the amount on {len(odd):,} of {counted(len(whole), 'line')}: {places}."
+        computed = [item for item in self._lines if item.is_computed]
+        if whole and not is_met and self._weigh(computed):
+            places = some_of([item.place for item in computed])
+            yield f"Much of the total is on rows that have no amount, although others have one: {places}."
+
+    def _are_many(self, items: Sequence[Item]) -> bool:
+        return len(items) > _MAY_FAIL * len(self._whole)
+
+    def _weigh(self, items: Sequence[Item]) -> bool:
+        return bool(items) and float(_money(items)) > _MAY_FAIL * float(_money(self._lines))
+
+
+def _money(items: Sequence[Item]) -> Decimal:
+    return sum((abs(item.amount) for item in items if item.amount), Decimal(0))
+
+
+def _multiplies(item: Item) -> bool:
+    """Either factor may be printed to the cent, and the quantity may be a percentage."""
+    quantity, rate, amount = (abs(figure or Decimal(0)) for figure in (item.quantity, item.rate, item.amount))
+    if multiplies_out(quantity, rate, amount) or multiplies_out(quantity / 100, rate, amount):
+        return True
+    return abs(quantity * rate - amount) <= min((quantity + rate) * CENT / 2, amount / 20)
+
+
+def shape(lines: Sequence[Item], *, has_only_codes: bool) -> Iterator[str]:
+    if not has_only_codes and sum(letters_in(item.description) < 2 for item in lines) > 0.3 * len(lines):
+        yield "Many descriptions have no words."
+    elif sum(bool(unit_kind(item.description[:20])) for item in lines) * 2 > len(lines) > 1:
+        yield "The descriptions look like units."
+    elif len({item.description for item in lines}) * 5 < len({(item.quantity, item.rate) for item in lines}):
+        yield "Most lines have the same few descriptions."
+    units = [item.unit for item in lines if item.unit]
+    if sum(len(unit) > _LONGEST_UNIT or is_figure(unit) for unit in units) > 0.3 * len(units):
+        yield f"The units do not look like units: {one_line(max(units, key=len), 40)!r}."
+    for role in FIGURE_ROLES:
+        values = [value for item in lines if (value := getattr(item, role))]
+        if len(values) > 3 and sum(after - before == 1 for before, after in pairwise(values)) >= 0.7 * len(values):
+            yield f"The figures taken for the {role} count 1, 2, 3, as the numbers of items do."
+
+
+def repeats(lines: Sequence[Item]) -> Iterator[str]:
+    if len({(item.sheet, item.row, item.description) for item in lines}) < len(lines):
+        rows = Counter((item.place, item.row, item.description) for item in lines)
+        yield f"Read more than once: {some_of([place for (place, *_), count in rows.items() if count > 1])}."
+    offers = {(item.section, item.description, item.quantity, item.amount) for item in lines if item.quantity}
+    offers = {offer for offer in offers if offer[2] != 1}
+    if len(offers) > 3 and len({offer[:3] for offer in offers}) <= 0.6 * len(offers):
+        yield "The same items come again at other rates, so several bids may have been added together."
+
+
+def swapped(lines: Sequence[Item], rivals: Sequence[Sequence[Item]]) -> Iterator[str]:
+    """Arithmetic cannot tell a quantity from a rate, but lump sums, counted things and rival bids can."""
+    priced = [item for item in lines if item.quantity and item.rate]
+    wholes = [item for item in priced if unit_kind(item.unit) in ("lump", "counted")]
+    signs = sum(_is_like_a_count(item.rate) - _is_like_a_count(item.quantity) for item in wholes)
+    for rival in rivals:
+        theirs = {item.description: item for item in rival}
+        pairs = [(item, theirs[item.description]) for item in priced if item.description in theirs]
+        signs += sum((ours.rate == other.rate) - (ours.quantity == other.quantity) for ours, other in pairs)
+    if signs > 1:
+        yield "The quantities look like rates and the rates like quantities, so the two may be swapped."
+
+
+def _is_like_a_count(value: Decimal | None) -> int:
+    return 0 if value is None else (value % 1 == 0) + 2 * (value == 1)
+
+
+def loose_sums(lines: Sequence[Item]) -> Iterator[str]:
+    """Without a total to meet, a sum that was taken for a line would go unseen."""
+    bare = [
+        n for n, item in enumerate(lines) if item.amount and item.quantity in (None, 0, 1) and not unit_kind(item.unit)
+    ]
+    if not bare:
+        return
+    running = [Decimal(0), *accumulate(item.amount or Decimal(0) for item in lines)]
+    starts = {round(value): position for position, value in reversed(list(enumerate(running)))}
+    last_measured = max(set(range(len(lines))) - set(bare), default=len(lines))
+    for position in bare:
+        item, amount = lines[position], running[position + 1] - running[position]
+        above = starts.get(round(running[position] - amount), position)
+        below = starts.get(round(running[position + 1] + amount), position)
+        named = f"{item.place}, {one_line(item.description, 40)!r} is counted"
+        # Round lump sums often add up to one another.
+        if (above < position - 1 or below > position + 2) and abs(amount) > 1_000 and amount % 500:
+            yield f"{named}, but is the sum of its neighbours."
+        elif position > last_measured and not (item.unit or item.code) and amount > running[last_measured + 1] / 5:
+            yield f"{named}, but may be a total or a jotting."
