@@ -37,7 +37,7 @@ class Prover:
         evidence.multiplies = products.prove_the_columns
         evidence.has_plain_headers = all(map(column_checks.has_plain_headers, evidence.stretches))
         main = evidence.main.found
-        has_only_codes = is_met and main.header.role(main.texts["description"]) == "code"
+        has_only_codes = is_met and main.header.role(main.origin(main.texts["description"])) == "code"
         doubts = [
             *line_checks.shape(sample, has_only_codes=has_only_codes),
             *line_checks.repeats(lines),
