@@ -7,7 +7,7 @@ from decimal import Decimal
 from costscout.base.errors import UserError
 from costscout.base.text import counted, listed, one_line
 from costscout.costing.baseline import PROOFS
-from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Grid, column_letters, text_at
+from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Grid, cell_at, column_letters, text_at
 from costscout.ingest.schedules.items import Item
 from costscout.ingest.schedules.layouts.applying import LayoutReader
 from costscout.ingest.schedules.layouts.book import Book
@@ -16,14 +16,16 @@ from costscout.ingest.schedules.priceset import PriceSet
 from costscout.ingest.schedules.proposing.choosing import find_price_sets
 
 _WIDEST_CELL = 48
-_WIDEST_ROW = 500
+_WIDEST_ROW = 700
+_FEW_ROWS = 8
+_SAMPLED_LINES = 8
 
 
 class LayoutTrials:
     def __init__(self, book: Book) -> None:
         # The prover judges the layout alone. That a model proposed it is a doubt for a person, and none for the model.
         source = replace(book.source, options=book.source.options.model_copy(update={"is_assisted": False}))
-        self.book = Book(source, book.grids, book.notes)
+        self.book = Book(source, [replace(grid, number=n) for n, grid in enumerate(book.grids, 1)], book.notes)
         self._reader = LayoutReader(self.book)
         self._last: list[PriceSet] = []
 
@@ -39,15 +41,22 @@ class LayoutTrials:
             ]
         except UserError as error:
             ours = [one_line(str(error))]
-        largest = sorted(range(len(grids)), key=lambda sheet: (grids[sheet].hidden, -len(grids[sheet].rows)))[:4]
+        largest = self._worth_showing()
         parts = [
-            f"Find the layout of {one_line(self.book.source.name, 200)}. Its sheets:",
+            f"Find the layout of {one_line(self.book.source.name, 200)}. `2!14` is row 14 of sheet 2. Its sheets:",
             _within((f"{sheet}: {_about(grid)}" for sheet, grid in enumerate(grids, 1)), room // 6),
             "What code makes of it, which may be far off:",
             _within(ours, room // 5),
             *(self._sample(sheet, room // 2 // len(largest)) for sheet in sorted(largest)),
         ]
         return "\n\n".join(parts)
+
+    def _worth_showing(self) -> list[int]:
+        """The longest sheets that people see, but of those with the same header only one."""
+        grids, kinds = self.book.grids, dict[object, int]()
+        for sheet in sorted(range(len(grids)), key=lambda sheet: (grids[sheet].hidden, -len(grids[sheet].rows))):
+            kinds.setdefault(next((tuple(header.titles) for header in self.book.headers(grids[sheet])), sheet), sheet)
+        return list(kinds.values())[:4]
 
     def _sample(self, sheet: int, room: int) -> str:
         grid = self.book.grids[sheet]
@@ -57,14 +66,16 @@ class LayoutTrials:
         filled = [index for index in range(len(grid.rows))[-200:] if any(grid.rows[index])]
         return f"Sheet {sheet + 1}:\n{opening}\n{_within(_shown(grid, filled[-8:]), room // 3)}"
 
-    def rows(self, sheet: int, numbers: str, containing: str, room: int) -> str:
+    def rows(self, sheet: int, numbers: str, containing: str, column: int | None, room: int) -> str:
         grid, wanted = self.book.grids[sheet], containing.casefold()
-        indices = (
-            i
-            for i in positions(numbers, len(grid.rows))
-            if any(wanted in str(cell).casefold() for cell in grid.rows[i])
-        )
-        return _within(_shown(grid, indices), room) or f"No such rows. The sheet has {counted(len(grid.rows), 'row')}."
+
+        def has_it(index: int) -> bool:
+            cells = grid.rows[index] if column is None else [cell_at(grid.rows[index], column)]
+            return any(cell != "" and wanted in str(cell).casefold() for cell in cells)
+
+        indices = list(filter(has_it, positions(numbers, len(grid.rows))))
+        shown = _shown(grid, indices, _WIDEST_CELL * (6 if len(indices) <= _FEW_ROWS else 1))
+        return _within(shown, room) or f"No such rows. The sheet has {counted(len(grid.rows), 'row')}."
 
     def attempt(self, layout: Layout, room: int) -> str:
         found = self._reader.apply(layout)
@@ -79,12 +90,10 @@ def _about(grid: Grid) -> str:
     return f"{name}{' (hidden)' * grid.hidden}, {counted(len(grid.rows), 'row')}"
 
 
-def _shown(grid: Grid, indices: Iterable[int]) -> Iterator[str]:
+def _shown(grid: Grid, indices: Iterable[int], widest: int = _WIDEST_CELL) -> Iterator[str]:
     for index in indices:
         row = grid.rows[index][:MOST_COLUMNS]
-        cells = [
-            f"{column_letters(c)}={one_line(text_at(row, c), _WIDEST_CELL)}" for c, cell in enumerate(row) if cell != ""
-        ]
+        cells = [f"{column_letters(c)}={one_line(text_at(row, c), widest)}" for c, cell in enumerate(row) if cell != ""]
         if cells:
             yield one_line(f"{index + 1}: {' | '.join(cells)}", _WIDEST_ROW)
 
@@ -105,7 +114,7 @@ def _verdicts(found: Sequence[PriceSet]) -> Iterator[str]:
         worth = each.why_unpriced or f"total {each.total:f}, stated total {each.stated_total or 'none'}"
         verdict = "IN DOUBT" if each.doubts else f"no doubt: {PROOFS[each.proof]}"
         yield f"Set {number}, {each.label!r}: {counted(each.line_count, 'line')}; {worth}; {verdict}"
-    for number, each in sorted(enumerate(found, 1), key=lambda entry: not entry[1].doubts)[:4]:
+    for number, each in sorted(enumerate(found, 1), key=lambda entry: not entry[1].doubts)[:3]:
         lines = each.counted_items
         # A sum that was taken for a line is mostly among the largest lines without a unit.
         bare = sorted(
@@ -114,14 +123,22 @@ def _verdicts(found: Sequence[PriceSet]) -> Iterator[str]:
         yield f"Set {number}:"
         yield from (f"  Doubt: {one_line(doubt, 700)}" for doubt in each.doubts)
         yield from (f"  {one_line(note, 300)}" for note in (*each.row_notes(), *each.reading.notes))
-        yield from map(_line, dict.fromkeys([*lines[:2], *bare[:4], *lines[-2:]]))
+        yield from map(
+            _line, dict.fromkeys([*lines[:2], *lines[:: len(lines) // _SAMPLED_LINES + 1], *bare[:4], *lines[-1:]])
+        )
         others = (f"{kind} {count}" for kind, count in (+each.reading.rows_left_out).items())
         yield f"  Other rows: {listed(others) or 'none'}"
 
 
 def _line(item: Item) -> str:
     figures = ("" if each is None else f"{each.normalize():f}" for each in (item.quantity, item.rate, item.amount))
-    cells = (item.code or "", one_line(item.description, 60), item.unit[:20], *figures)
+    cells = (
+        item.code or "",
+        one_line(item.description, 60),
+        item.unit[:20],
+        *figures,
+        one_line(item.section or "", 30),
+    )
     return f"  {item.sheet + 1}!{item.row + 1}: {' | '.join(cells)}"
 
 

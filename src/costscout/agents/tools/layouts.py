@@ -7,6 +7,7 @@ from pydantic import Field
 from costscout.agents.tools.context import Refusal, ToolContext
 from costscout.agents.tools.tool import Arguments, Tool
 from costscout.base.errors import UserError
+from costscout.ingest.schedules.grids.grid import column_number
 from costscout.ingest.schedules.layouts.layout import Layout, Numbers, Table
 from costscout.records.events import ToolResult
 
@@ -14,12 +15,14 @@ from costscout.records.events import ToolResult
 class ReadRows(Arguments):
     """Shows rows of a sheet with their numbers and column letters. `rows` is as in `1-40` or `12,30-35`.
 
-    With `containing`, only those of them that have this text, such as `total`. Long cells are cut.
+    With `containing`, only those that have this text, such as `total`; with `column`, only those that fill it, or have
+    the text there. Long cells are cut less if you ask for eight rows at most.
     """
 
     sheet: int = Field(1, ge=1)
     rows: Numbers = "1-"
     containing: str = ""
+    column: Annotated[str, Field(pattern="^[A-Z]{1,3}$")] | None = None
 
 
 class TryLayout(Arguments):
@@ -37,8 +40,8 @@ def _read_rows(context: ToolContext, wanted: ReadRows) -> ToolResult:
     assert context.trials
     if wanted.sheet > (count := len(context.trials.book.grids)):
         raise Refusal(f"The sheets are numbered 1 to {count}.")
-    room = context.inputs.sizes.tool_result
-    return ToolResult(text=context.trials.rows(wanted.sheet - 1, wanted.rows, wanted.containing, room))
+    room, column = context.inputs.sizes.tool_result, column_number(wanted.column) if wanted.column else None
+    return ToolResult(text=context.trials.rows(wanted.sheet - 1, wanted.rows, wanted.containing, column, room))
 
 
 def _try_layout(context: ToolContext, proposed: TryLayout) -> ToolResult:

@@ -32,6 +32,7 @@ def _unsigned(mark: str, grouping: str) -> re.Pattern[str]:
 
 _UNSIGNED = {".": _unsigned(".", ","), ",": _unsigned(",", ".")}
 _PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
+_UNMISTAKABLE = re.compile(r"[0-9]{1,14}(?:\.[0-9]{1,2})?")  # most figures, so it is worth a short cut
 has_digit = re.compile(r"\d").search
 
 
@@ -40,6 +41,8 @@ def _readings(text: str) -> tuple[Decimal | None, Decimal | None]:
     """The text's value with a decimal point, and with a decimal comma."""
     if len(text) > _LONGEST or not has_digit(text):
         return None, None
+    if _UNMISTAKABLE.fullmatch(text):
+        return (value := Decimal(text)), None if "." in text else value
     negative = False
     if not (text[0].isdigit() and text[-1].isdigit() and text.isascii()):
         text = currency_pattern().sub("", _FORCED_TEXT.sub(r"\1", text).translate(_SPELLINGS)).strip()

@@ -55,5 +55,6 @@ def missed_subtotal(place: str, items: Sequence[Item], stated: Decimal | None) -
 
 
 def some_of(places: Sequence[str]) -> str:
+    places = list(dict.fromkeys(places))  # the rows of a print share their page
     rest = len(places) - _MOST_NAMED
     return "; ".join(places[:_MOST_NAMED]) + (f"; and {rest:,} more" if rest > 0 else "")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from costscout.base.text import one_line
-from costscout.costing.measures.numbers import Cell
+from costscout.costing.measures.numbers import Cell, Mark
 from costscout.ingest.schedules.items import Flag
 
 UNCALCULATED = "#UNCALCULATED"
@@ -26,7 +26,14 @@ class Grid:
     pages: list[int] = field(default_factory=list)
     """The page of each row, if the grid was printed."""
 
+    marks: frozenset[Mark] = frozenset()
+    """The decimal marks that the figures of the whole print show."""
+    number: int | None = None
+    """Given for a reader of the grid itself, to whom a page or a sheet's name says less."""
+
     def place(self, index: int) -> str:
+        if self.number:
+            return f"{self.number}!{index + 1}"
         if self.pages:
             return f"page {self.pages[index]}"
         return f"row {index + 1}" if self.sheet is None else f"sheet {self.sheet}, row {index + 1}"

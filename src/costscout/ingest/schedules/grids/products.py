@@ -12,6 +12,7 @@ from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Row
 from costscout.ingest.schedules.rows.labels import label_of
 
 _SAMPLED_ROWS = 60
+_NOTHING = Decimal(0)
 _MOST_FIGURES = 64  # in a row; the search is quadratic in them
 
 
@@ -28,14 +29,21 @@ Figures = dict[int, set[Decimal]]
 def sample_figures(rows: Sequence[Row]) -> list[Figures]:
     """Rows with three figures or more, from all over the table."""
     # An odd stride, so that a table of alternating items and notes is not sampled by its notes alone.
-    spread = rows[:: len(rows) // (10 * _SAMPLED_ROWS) | 1]
+    spread = rows[:: len(rows) // (5 * _SAMPLED_ROWS) | 1]
     sample = [figures for row in spread if len(figures := _figures(row)) >= 3]
     return sample[:: len(sample) // _SAMPLED_ROWS + 1]
 
 
 def _figures(row: Row) -> Figures:
-    readings = ({abs(value) for mark in MARKS if (value := figure(cell, mark))} for cell in row[:MOST_COLUMNS])
-    return dict([(column, values) for column, values in enumerate(readings) if values][:_MOST_FIGURES])
+    figures: Figures = {}
+    for column, cell in enumerate(row[:MOST_COLUMNS]):
+        if cell and len(figures) < _MOST_FIGURES and is_figure(cell):
+            values = (
+                {abs(cell)} if isinstance(cell, Decimal) else {abs(figure(cell, mark) or _NOTHING) for mark in MARKS}
+            )
+            if _NOTHING not in values:
+                figures[column] = values
+    return figures
 
 
 def find_products(sample: Sequence[Figures]) -> dict[Product, int]:

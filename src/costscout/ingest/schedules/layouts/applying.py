@@ -13,7 +13,7 @@ from costscout.ingest.schedules.layouts.book import Book
 from costscout.ingest.schedules.layouts.cells import CellReader
 from costscout.ingest.schedules.layouts.columns import Columns, columns_of
 from costscout.ingest.schedules.layouts.evidence import ReadingEvidence, Stretch
-from costscout.ingest.schedules.layouts.layout import Layout, Table
+from costscout.ingest.schedules.layouts.layout import Layout, Table, parse_place
 from costscout.ingest.schedules.layouts.proving import Prover
 from costscout.ingest.schedules.layouts.taxes import take_out_tax
 from costscout.ingest.schedules.layouts.totals import TotalFinder
@@ -61,7 +61,8 @@ class LayoutReader:
                         key = _Key(
                             table.name, group.contract or contract, label_from(group.bidder, each.name) or bidder
                         )
-                        stretches[key].append(Stretch(found, pricing, rows, each.total or table.total))
+                        total = each.total or table.total
+                        stretches[key].append(Stretch(found, pricing, _without_total(rows, total, found.sheet), total))
         by_contract: defaultdict[tuple[str, str], list[PriceSet]] = defaultdict(list)
         for key, parts in stretches.items():
             if (price_set := self._price_set(key, parts, layout)).reading.items:
@@ -93,14 +94,14 @@ class LayoutReader:
         readings = [self._reading(run) for run in by_sheet]
         reading = _joined(readings, [run[0].found.grid.sheet for run in by_sheet])
         self._totals.complete(reading, parts, key.bidder)
-        reading.notes += self.book.notes
+        reading.notes = list(dict.fromkeys(reading.notes + self.book.notes))
         label = label_from(*key) or self.book.source.path.name
         return PriceSet(
             self.book.source, label, reading, key.bidder, key.contract, evidence=ReadingEvidence(layout, parts)
         )
 
     def _reading(self, parts: Sequence[Stretch]) -> Reading:
-        key = (self._mark, *((part.found, part.pricing, *part.rows[:1]) for part in parts))
+        key = (self._mark, *((part.found, part.pricing, len(part.rows), *part.rows[:1]) for part in parts))
         if key not in self._readings:
             self._readings[key] = self._read(parts)
         return self._readings[key]
@@ -123,6 +124,12 @@ class LayoutReader:
         if (key := (part.found, part.pricing, self._mark)) not in self._cells:
             self._cells[key] = CellReader(part.found, part.pricing, self.book.source, self._mark)
         return self._cells[key]
+
+
+def _without_total(rows: list[int], total: str | None, sheet: int) -> list[int]:
+    """The row that is named as the total is no line, whatever it says."""
+    place = parse_place(total) if total else None
+    return [index for index in rows if index != place[2]] if place and place[0] in (None, sheet) else rows
 
 
 def _joined(readings: Sequence[Reading], sheets: Sequence[str | None]) -> Reading:

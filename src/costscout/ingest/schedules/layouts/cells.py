@@ -157,7 +157,9 @@ class CellReader:
         """`120 m`, or `Item` for a lump sum."""
         if self._pricing.quantity is None or not (text := text_at(row, self._pricing.quantity)):
             return
-        if (parts := _QUANTITY_WITH_UNIT.fullmatch(text)) and unit_kind(parts[2]):
+        if (parts := _QUANTITY_WITH_UNIT.fullmatch(text)) and (
+            unit_kind(parts[2]) or (" " in text and len(parts[2]) < 5 and parts[2].isalpha())
+        ):
             item.quantity, item.unit = figure(parts[1], self.marks[self._pricing.quantity]), item.unit or parts[2]
         elif item.description and unit_kind(text) == "lump":
             item.unit = item.unit or text

@@ -41,6 +41,10 @@ def misnamed(part: Stretch, items: Sequence[Item], *, is_met: bool) -> Iterator[
         is_no_price = role != "quantity" and said not in (None, "unit", *FIGURE_ROLES)
         if said != role and (is_swapped or is_elsewhere or is_no_price):
             yield f"Column {_titled(part, column)} is read as the {role}."
+    for role in ("description", "unit"):
+        own, named = found.origin(found.texts.get(role, -1)), set(header.columns(role))
+        if role in roles and named and named.isdisjoint(found.used) and header.role(own) in ("unit", *FIGURE_ROLES[1:]):
+            yield f"Column {_titled(part, own)} is read as the {role}."
     contents = Contents([found.grid.rows[item.row] for item in items], found.used)
     for role in ("quantity", "unit", "contract", *(() if part.pricing.prices else ("rate", "amount"))):
         best = header.best(role)
@@ -83,7 +87,7 @@ def misfits(part: Stretch, items: Sequence[Item], *, is_met: bool) -> Iterator[s
     for role, column in _figure_columns(part):
         unread = (cell_at(row, column) for item, row in zip(items, rows, strict=True) if getattr(item, role) is None)
         words = sum(not is_figure(cell) and bool(letters_in(str(cell)) or has_digit(str(cell))) for cell in unread)
-        if words * 2 > len(rows) and (is_priced or role == "quantity"):
+        if words * 2 > len(rows) and (is_priced or role == "quantity") and not any(item.is_computed for item in items):
             yield f"Column {_titled(part, found.origin(column))} is read as the {role}, but holds words."
     plain = [column for role in ("code", "description", "unit", *FIGURE_ROLES) for column in roles.get(role, ())]
     if "unit" in roles and plain.count(roles["unit"][0]) > 1:

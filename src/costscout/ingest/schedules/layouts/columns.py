@@ -155,13 +155,14 @@ class _Compiler:
         return self._computed[text * (not is_own)]
 
     def _blocks(self, column: int) -> list[list[int]]:
-        """A page may repeat the number of an item that goes on."""
+        """Among an item's bidders, a new page may repeat its number."""
         blocks: list[list[int]] = [[]]
         last: Cell = ""
         for index in self._found.rows:
-            if (cell := self._found.grid.rows[index][column : column + 1]) not in ([], [""], [last]):
+            cell = cell_at(self._found.grid.rows[index], column)
+            if cell != "" and (cell != last or "bidder" not in self._found.texts):
                 blocks.append([])
-                last = cell[0]
+                last = cell
             blocks[-1].append(index)
         return blocks
 

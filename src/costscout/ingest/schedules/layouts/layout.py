@@ -118,7 +118,7 @@ class Table(_Closed):
     where: tuple[Annotated[str, AfterValidator(_condition)], ...] = ()
     """Only rows that fill these columns are read. With `!` in front, they must not."""
     item: Column | None = None
-    """A new value here opens an item that takes several rows. Its priced rows get what they lack from the others."""
+    """A value here opens an item that takes several rows. Its priced rows get what they lack from the others."""
     across: Annotated[tuple[Bidder, ...], Field(max_length=100)] = ()
     total: Place | None = None
 

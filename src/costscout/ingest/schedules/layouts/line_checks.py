@@ -6,6 +6,7 @@ from decimal import Decimal
 from itertools import accumulate, pairwise
 
 from costscout.base.text import counted, one_line
+from costscout.costing.measures.money import show_number
 from costscout.costing.measures.numbers import CENT, is_figure, multiplies_out
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.contents import letters_in
@@ -35,7 +36,7 @@ class Products:
     def doubts(self, *, is_met: bool) -> Iterator[str]:
         odd, whole = self._odd, self._whole
         if (self._are_many(odd) and (len(odd) > 1 or len(whole) < 3)) or (not is_met and self._weigh(odd)):
-            places = some_of([item.place for item in odd])
+            places = some_of([f"{item.place} ({_figures(item)})" for item in odd])
             yield f"Quantity × rate is not the amount on {len(odd):,} of {counted(len(whole), 'line')}: {places}."
         computed = [item for item in self._lines if item.is_computed]
         if whole and not is_met and self._weigh(computed):
@@ -47,6 +48,12 @@ class Products:
 
     def _weigh(self, items: Sequence[Item]) -> bool:
         return bool(items) and float(_money(items)) > _MAY_FAIL * float(_money(self._lines))
+
+
+def _figures(item: Item) -> str:
+    return "{} × {}, and {}".format(
+        *(show_number(round(figure or Decimal(0), 3)) for figure in (item.quantity, item.rate, item.amount))
+    )
 
 
 def _money(items: Sequence[Item]) -> Decimal:
@@ -62,8 +69,12 @@ def _multiplies(item: Item) -> bool:
 
 
 def shape(lines: Sequence[Item], *, has_only_codes: bool) -> Iterator[str]:
-    if not has_only_codes and sum(letters_in(item.description) < 2 for item in lines) > 0.3 * len(lines):
-        yield "Many descriptions have no words."
+    # A size such as 200 may be all that sets an item apart under its heading.
+    nameless = [item for item in lines if letters_in(item.description) < 2]
+    if not has_only_codes and len(nameless) > (
+        0.3 if all(item.section and item.code for item in nameless) else 0.1
+    ) * len(lines):
+        yield f"Some descriptions have no words: {some_of([item.place for item in nameless])}."
     elif sum(bool(unit_kind(item.description[:20])) for item in lines) * 2 > len(lines) > 1:
         yield "The descriptions look like units."
     elif len({item.description for item in lines}) * 5 < len({(item.quantity, item.rate) for item in lines}):

@@ -1,6 +1,7 @@
 """Deciding the decimal mark of each price column."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, product
 
 from costscout.base.errors import UserError
@@ -21,6 +22,7 @@ from costscout.ingest.schedules.layouts.columns import Columns, PriceColumns
 from costscout.ingest.schedules.source import Source
 
 _TESTED_ROWS = 200
+_MAY_GROUP = re.compile(r"[.,]\d{3}(?!\d)")
 
 
 def choose_marks(
@@ -32,18 +34,18 @@ def choose_marks(
     shown: dict[int, set[Mark]] = {}
     doubtful: dict[int, int] = {}  # the first row whose figure depends on the mark, by column
     for column in pricing.columns:
-        shown[column] = set()
-        for index, row in enumerate(body):
-            if isinstance(cell := cell_at(row, column), str) and cell:
-                shown[column] |= marks_shown([cell])
-                if column not in doubtful and is_ambiguous(cell):
-                    doubtful[column] = index
+        cells = [cell_at(row, column) for row in body]
+        texts = dict.fromkeys(cell for cell in cells if isinstance(cell, str) and not cell.isdigit())
+        # Only a mark before the last three digits can be read both ways.
+        shown[column] = marks_shown(texts) if any(map(_MAY_GROUP.search, texts)) else set(islice(_shown(texts), 1))
+        if ambiguous := next((cell for cell in texts if _MAY_GROUP.search(cell) and is_ambiguous(cell)), None):
+            doubtful[column] = cells.index(ambiguous)
     marks: dict[int, Mark] = {column: min(shown[column], default=".") for column in pricing.columns}
     open_columns = [column for column in doubtful if len(shown[column]) != 1]
     if not open_columns:
         return marks, None
 
-    elsewhere = set().union(*shown.values())
+    elsewhere = set().union(*shown.values()) or set(grid.marks)
     three_decimals = round_money(CENT / 10, currency) > 0
     if not elsewhere and not three_decimals:
         elsewhere = {grouping_mark(str(body[doubtful[c]][c])) for c in pricing.amounts if c in doubtful}
@@ -76,11 +78,15 @@ def choose_marks(
         raise UserError(f"{source.name}, {problem}", options=["decimal"])
     # No money rests on a form's quantities. A decimal mark would stand in all of them, a grouping mark in large ones.
     cells = [cell for row in body if is_figure(cell := cell_at(row, column))]
-    has_decimals = all(map(is_ambiguous, cells)) and not {"1,000", "1.000"}.isdisjoint(cells)
+    has_decimals = sum(map(is_ambiguous, cells)) > 0.9 * len(cells) and not {"1,000", "1.000"}.isdisjoint(cells)
     [marks[column]] = (
         mark for mark in MARKS if (mark == grouping_mark(str(body[doubtful[column]][column]))) != has_decimals
     )
     return marks, None if has_decimals and len(cells) > 5 else f"{problem[0].upper()}{problem[1:]}."
+
+
+def _shown(cells: Iterable[str]) -> Iterator[Mark]:
+    return (mark for cell in cells for mark in marks_shown([cell]))
 
 
 def _rows_that_fit(rows: Sequence[Row], pricing: PriceColumns, marks: dict[int, Mark]) -> int:

@@ -89,6 +89,10 @@ class Assembly:
                 self._opening = None
                 return
             del self._between[start:]
+            if first.description.startswith("*") and rest and rest[0].description:  # a tag stands in for its title
+                first.description = (
+                    f"{one_line(rest.pop(0).description, _LONGEST_HEADING)} ({first.description.strip('* ')})"
+                )
             self._opening = first
             self._reading.rows_left_out["item text"] += 1
             self._attach(rest, item)

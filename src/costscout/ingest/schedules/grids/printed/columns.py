@@ -9,7 +9,7 @@ from typing import NamedTuple
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.printed.pieces import Piece, TextLine, joined
 
-_SAMPLED_LINES = 400
+_SAMPLED_LINES = 100
 
 
 class Span(NamedTuple):
@@ -22,9 +22,9 @@ class Span(NamedTuple):
 
 def find_columns(lines: Sequence[TextLine], titles: Sequence[Piece]) -> list[Span]:
     """`lines` are the table's body, and `titles` its header, which shows the columns that are empty."""
-    lines = lines[:: len(lines) // _SAMPLED_LINES | 1]
-    if not (items := _items(lines)):
+    if not (items := _items(sampled([line for line in lines if line.has_figures]))):
         return []
+    lines = [*items, *sampled([line for line in lines if not line.has_figures])]
     spans = _inked([piece for line in items for piece in line.pieces], len(items) // 12)
     if len(walls := _walls(items)) > 3:
         cells = [Span(*pair) for pair in pairwise(walls)]
@@ -40,6 +40,11 @@ def find_columns(lines: Sequence[TextLine], titles: Sequence[Piece]) -> list[Spa
             spans.append(Span(piece.left, piece.right))
     words = [piece for line in lines for piece in line.pieces if all(span.overlap(piece) <= 0 for span in spans)]
     return sorted(spans + [span for span in _inked(words, len(items) // 5) if len(words) > 2])
+
+
+def sampled(lines: Sequence[TextLine]) -> Sequence[TextLine]:
+    """By an odd stride, so that a table of items on two lines is not sampled by the second alone."""
+    return lines[:: len(lines) // _SAMPLED_LINES | 1]
 
 
 def fits(spans: Sequence[Span], lines: Sequence[TextLine]) -> bool:

@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from costscout.costing.measures.currencies import currency_pattern
-from costscout.costing.measures.numbers import has_digit
+from costscout.costing.measures.numbers import has_digit, marks_shown
 from costscout.ingest.schedules.grids.grid import Grid
 from costscout.ingest.schedules.grids.headers import field_in
 from costscout.ingest.schedules.grids.printed.columns import Placer, Span, find_columns, fits
@@ -64,7 +64,13 @@ def printed_grids(pages: Iterable[PrintedPage]) -> list[Grid]:
             tables.append([])
             spans = None
         tables[-1].append(part)
-    return [_grid(parts, columns) for parts in tables if (columns := _columns(parts))]
+    grids = [_grid(parts, columns) for parts in tables if (columns := _columns(parts))]
+    # A figure with one mark may be a clause's number.
+    amounts = (
+        cell for grid in grids for row in grid.rows[:200] for cell in row if "," in str(cell) and "." in str(cell)
+    )
+    marks = frozenset(marks_shown(islice(amounts, 2_000)))
+    return [replace(grid, marks=marks) for grid in grids]
 
 
 def _columns(parts: Sequence[_Part]) -> list[Span]:

@@ -62,16 +62,18 @@ class TextLine:
     pieces: list[Piece]
     walls: Sequence[float] = ()
     """Where vertical rules cross it."""
+    has_figures: bool = field(init=False)
 
     @property
     def text(self) -> str:
         return "  ".join(piece.text for piece in self.pieces)
 
-    @property
-    def has_figures(self) -> bool:
-        """What opens a line may be an item's number, and what stands alone a page's."""
+    def __post_init__(self) -> None:
+        # What opens a line may be an item's number, and what stands alone a page's.
         first, *rest = self.pieces
-        return any(piece.is_figure for piece in rest) or bool(first.is_figure and rest and unit_kind(rest[0].text[:12]))
+        self.has_figures = any(piece.is_figure for piece in rest) or bool(
+            first.is_figure and rest and unit_kind(rest[0].text[:12])
+        )
 
 
 class Rule(NamedTuple):

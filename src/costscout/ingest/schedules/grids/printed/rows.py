@@ -9,7 +9,7 @@ from itertools import pairwise
 from costscout.costing.measures.numbers import has_digit, is_figure
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.grid import Row
-from costscout.ingest.schedules.grids.printed.columns import Placer
+from costscout.ingest.schedules.grids.printed.columns import Placer, sampled
 from costscout.ingest.schedules.grids.printed.pieces import Piece, PrintedPage, TextLine
 from costscout.ingest.schedules.rows.labels import label_of
 
@@ -41,7 +41,7 @@ class RowMaker:
     def __init__(self, placer: Placer, lines: Sequence[TextLine]) -> None:
         self._placer = placer
         filled, figures, letters = Counter[int](), Counter[int](), Counter[int]()
-        for line in lines[:: len(lines) // 400 + 1]:
+        for line in [*sampled(lines), *sampled([line for line in lines if line.has_figures])]:
             for column, piece in (cell for each in line.pieces for cell in placer.place(each)):
                 letters[column] += 0 if piece.is_figure else len(piece.text)
                 filled[column] += line.has_figures
@@ -75,14 +75,23 @@ class RowMaker:
         for column, piece in placed.cells:
             if piece.is_figure and column in self._figures:
                 placed.figures.add(column)
-            elif column == 0 and is_token(piece.text) and (self._text > 0 or len(line.pieces) > 1):
+            elif column == 0 and self._is_code(piece.text, is_alone=len(line.pieces) == 1):
                 placed.code = True
             elif not (placed.figures or (column > self._text and (is_token(piece.text) or unit_kind(piece.text[:12])))):
                 placed.words = f"{placed.words} {piece.text}".lstrip()
         return placed
 
+    def _is_code(self, text: str, *, is_alone: bool) -> bool:
+        """In a column of their own, codes may be letters alone."""
+        if self._text == 0:
+            return is_token(text) and not is_alone
+        return is_token(text) or (text.isupper() and " " not in text and not is_alone and not label_of(text))
+
     def _count_records(self, band: Sequence[PlacedLine]) -> int:
-        return max(Counter(column for line in band for column in line.figures).values(), default=0)
+        filled = Counter(column for line in band for column in line.figures)
+        # Between walls, a code may wrap. Without them, a second code is a second row.
+        codes = sum(line.code and not line.line.walls for line in band)
+        return max(*filled.values(), codes, 0) if filled or codes > 1 else 0
 
     def _give_back(self, page: PrintedPage, rows: list[PrintedRow], band: Sequence[PlacedLine]) -> None:
         """A cell that is merged down over several rows belongs to the first of them."""
@@ -101,7 +110,7 @@ def _blocks(band: Sequence[PlacedLine], gap: float) -> list[list[PlacedLine]]:
     """Runs of lines with no white line between them."""
     blocks = [[band[0]]]
     for above, below in pairwise(band):
-        awaits_words = above.figures and not above.words
+        awaits_words = above.code and above.figures and not above.words
         if below.line.y - above.line.y > gap * (1.5 if awaits_words else 1) * max(above.line.height, below.line.height):
             blocks.append([])
         blocks[-1].append(below)
@@ -151,6 +160,8 @@ def _continues(record: Sequence[PlacedLine], line: PlacedLine) -> bool:
         return not line.words[:1].isupper() or (is_open and not figures)
     if figures and not any(each.code for each in record) and label_of(record[0].words):
         return False
+    if len(record) > 1 and record[0].code and record[-1].figures and not record[-1].words and not record[0].figures:
+        return False  # its figures stand below its text, and close it
     fonts = {each.line.font for each in record if each.words}
     return not line.words or not fonts or line.line.font in fonts
 
@@ -172,7 +183,7 @@ def is_token(text: str) -> bool:
 def as_cells(head: Sequence[PrintedRow], body: Sequence[PrintedRow], count: int) -> list[Row]:
     """The grid's rows. Where rows print words below a figure, as a unit below its quantity, each gets a column."""
     filled, stacked = Counter[int](), Counter[int]()
-    sample = body[:: len(body) // 400 | 1]
+    sample = body[:: len(body) // 150 | 1]
     for row in sample:
         cells = _cells(row, range(0, 2 * count + 1, 2))
         filled.update(column for column in range(count) if cells[2 * column])
