@@ -208,6 +208,11 @@ def test_what_would_be_wrong_without_a_total_is_a_doubt(read, text, doubt):
     assert found.proof is None and doubt in " ".join(found.doubts)
 
 
+def test_a_total_that_adds_chapters_to_their_items_proves_nothing(read):
+    [found] = read(HEADER + ",Drains,,,,2310\n1,Trench,m,120,10,1200\n2,Pit,nr,37,30,1110\n,Total,,,,4620")
+    assert found.proof is None and "sum of its neighbours" in found.doubts[0]
+
+
 def test_an_item_whose_words_stand_above_or_below_its_figures(read_one):
     above = "1.1,Fence of posts and rails,,,,\n,As on drawing 4.,,,,\n,Measured per metre,m,10,5,50\n,Gates,nr,2,9,18"
     assert [line.description for line in read_one(HEADER + above).baseline().lines] == [

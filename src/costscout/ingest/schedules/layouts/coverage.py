@@ -58,7 +58,7 @@ class LayoutCoverage:
         grid, tables, read = self._book.grids[sheet], self._tables[sheet][:_MOST_TABLES], self._read[sheet]
         headers = {header.rows.start: header for header in self._book.headers(grid)}
         titles = {index for found in tables for index in found.header.rows} | headers.keys()
-        # What stands among measured lines and is not in their total is a breakdown. What stands beyond may be more work.
+        # Among measured lines, what is not in their total is a breakdown. Beyond them, it may be more work.
         among = range(min(read), max(read)) if is_whole and read else range(0)
         # Programs keep their own notes far to the right.
         width = max((column for found in tables for column in found.used), default=MOST_COLUMNS) + 4

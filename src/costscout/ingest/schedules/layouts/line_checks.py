@@ -115,8 +115,8 @@ def _is_like_a_count(value: Decimal | None) -> int:
     return 0 if value is None else (value % 1 == 0) + 2 * (value == 1)
 
 
-def loose_sums(lines: Sequence[Item]) -> Iterator[str]:
-    """Without a total to meet, a sum that was taken for a line would go unseen."""
+def loose_sums(lines: Sequence[Item], *, is_met: bool) -> Iterator[str]:
+    """A sum that was taken for a line. A total does not show it if its formula took in the same sum."""
     bare = [
         n for n, item in enumerate(lines) if item.amount and item.quantity in (None, 0, 1) and not unit_kind(item.unit)
     ]
@@ -133,5 +133,10 @@ def loose_sums(lines: Sequence[Item]) -> Iterator[str]:
         # Round lump sums often add up to one another.
         if (above < position - 1 or below > position + 2) and abs(amount) > 1_000 and amount % 500:
             yield f"{named}, but is the sum of its neighbours."
-        elif position > last_measured and not (item.unit or item.code) and amount > running[last_measured + 1] / 5:
+        elif (
+            not is_met
+            and position > last_measured
+            and not (item.unit or item.code)
+            and amount > running[last_measured + 1] / 5
+        ):
             yield f"{named}, but may be a total or a jotting."

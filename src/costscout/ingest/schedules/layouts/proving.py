@@ -42,8 +42,7 @@ class Prover:
                 doubts += column_checks.misnamed(part, items, is_met=is_met)
         if not column_checks.has_plain_headers(evidence.main):
             doubts += line_checks.swapped(sample, [rival.counted_items for rival in prices.rivals[:1]])
-        if not is_met:
-            doubts += line_checks.loose_sums(lines)
+        doubts += line_checks.loose_sums(lines, is_met=is_met)
         doubts += [*prices.reading.doubts, *self._coverage.doubts(prices, evidence.stretches)]
         has_ground = is_met or evidence.multiplies or evidence.has_plain_headers or self._is_vouched
         if self._book.source.options.is_assisted and not is_met:
