@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from costscout.base.errors import UserError
@@ -133,3 +135,16 @@ def test_more_columns_between_quantity_and_amount(read_one, titles, doors, floor
         (10, 200, 2000),
         (50, 80, 4000),
     ]
+
+
+def test_a_scan_is_named_as_such(read):
+    with pytest.raises(UserError, match="scan without text"):
+        read(pdf([], []), "bill.pdf")
+
+
+def test_ingest_reads_the_same_sets_as_the_listing(costscout, tmp_path):
+    bids = Path(__file__).parent / "layouts/bidders-stacked-summed.pdf"
+    layout = costscout("schedules", bids, "--pick", "birch", "--show-layout").ok().stdout
+    (tmp_path / "layout.json").write_text(layout)
+    shown = costscout("ingest", bids, "--out", "b", "--pick", "birch", "--layout", "layout.json").ok().stdout
+    assert "Birch & Fenn Paving (6 lines, 38,837.40)" in shown and "meet the total" in shown

@@ -7,6 +7,8 @@ import subprocess
 
 import pytest
 
+from costscout import __version__
+
 HEADER = "Item,Description,Unit,Quantity,Rate,Amount\n"
 WORK = "1,Trench,m,120,10.00,1200.00\n2,Screed,m2,50,16.00,800.00\n"
 VAGUE = "Name,Unit,Value,Quantity\nTrench,m,10,120\nScreed,m2,16,50\n"
@@ -228,3 +230,11 @@ def test_a_firm_called_inc_is_no_column_of_tax(read):
         "Acme Inc",
         None,
     )
+
+
+def test_a_pick_outlasts_a_release_that_labels_the_set_otherwise(costscout, save, baseline, tmp_path):
+    costscout("ingest", save(BIDS), "--out", "b", "--pick", "acme").ok()
+    manifest = tmp_path / "b/ingest.json"
+    manifest.write_text(manifest.read_text().replace('"Acme Paving"', '"bidder 2"').replace(__version__, "0.1.0"))
+    costscout("ingest", "bill.csv", "--out", "b").ok()
+    assert baseline()["origin"]["bidder"] == "Acme Paving"

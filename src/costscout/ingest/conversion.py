@@ -157,7 +157,12 @@ def _price_sets(job: ConversionJob, extraction: Extraction) -> list[PriceSet]:
         return []
     companions = [companion.path for companion in job.companions]
     return read_price_sets(
-        job.file.path, job.options, name=job.file.name, companions=companions, pages=extraction.pages
+        job.file.path,
+        job.options,
+        name=job.file.name,
+        companions=companions,
+        pages=extraction.pages,
+        sheets=extraction.sheets,
     )
 
 

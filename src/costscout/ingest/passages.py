@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from costscout.ingest.drawings.pages import PageJob
+from costscout.ingest.schedules.source import Sheets
 
 # Amounts and dates also begin lines, so no part has three digits after a dot or four at the end.
 _CLAUSE = re.compile(r"(?:§ ?)?((?:[A-Z]\.?)?\d{1,3}(?:\.\d{1,2}){0,5})[.)]?[ \t]+(\w)")
@@ -30,6 +31,8 @@ class Extraction:
     notices: list[str] = field(default_factory=list)
     pages: list[str] | None = None
     """A PDF's layout text, which price schedules are read from."""
+    sheets: Sheets | None = None
+    """The same for a workbook."""
     to_look_at: list[PageJob] = field(default_factory=list)
     """The pages that may show more than their text holds."""
 

@@ -94,7 +94,8 @@ def choose_offer(
     if not choices.no_schedule:
         offers = _candidates(documents, choices, previous)
         last = previous.imported.offer if previous.imported and options.keep_prices and not choices.picked else None
-        offer, deliberate = _choose(offers, options, (last.file, last.label) if last else choices.picked, ask)
+        remembered = (last.file, last.label) if last else choices.picked
+        offer, deliberate = _choose(offers, options, _as_now_called(remembered, offers, previous), ask)
         deliberate = deliberate and not (last and offer and offer.file == last.file)
     totals = (offer.total, offer.stated_total) if offer and offer.total is not None and offer.discrepancy else None
     fingerprint = offer.fingerprint if offer and offer.doubts else None
@@ -107,6 +108,17 @@ def choose_offer(
     offered = tuple(_priced_sets(documents)) if is_chosen_anew else offered
     settled = {"accepted_totals": totals, "confirmed": fingerprint if offer and offer.proof else None}
     return offer, choices.model_copy(update={"picked": name, "offered": offered, **settled})
+
+
+def _as_now_called(
+    name: tuple[str, str] | None, offers: Sequence[PriceSetSummary], previous: Manifest
+) -> tuple[str, str] | None:
+    """Another release may have labelled the chosen set otherwise. Its figures still tell it."""
+    before = previous.imported.offer if previous.imported else None
+    if not before or name != (before.file, before.label) or any((each.file, each.label) == name for each in offers):
+        return name
+    same = [each for each in offers if (each.file, each.lines, each.total) == (before.file, before.lines, before.total)]
+    return (same[0].file, same[0].label) if len(same) == 1 else name
 
 
 def is_settled(offer: PriceSetSummary, choices: Choices, options: IngestOptions) -> bool:

@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from costscout.base.errors import Unreadable, UserError
@@ -9,8 +10,9 @@ from costscout.ingest.converters import delimited, html, ooxml
 from costscout.ingest.passages import Extraction, Passage
 from costscout.ingest.schedules.grids.formatting.reading import add_formatting
 from costscout.ingest.schedules.grids.formatting.sheets import StruckFigure, StruckText
-from costscout.ingest.schedules.grids.grid import text_at
+from costscout.ingest.schedules.grids.grid import Grid, text_at
 from costscout.ingest.schedules.grids.workbooks import read_sheets
+from costscout.ingest.schedules.source import Sheets
 
 
 def extract(path: Path, encoding: str | None) -> Extraction:
@@ -24,18 +26,23 @@ def extract(path: Path, encoding: str | None) -> Extraction:
         sheets = read_sheets(path, "it")
     except UserError as error:
         raise Unreadable(str(error)) from error
-    add_formatting(path, sheets)
+    notes = add_formatting(path, sheets)
     passages = []
     for sheet in sheets:
-        for row in (sheet.rows[index] for index in sheet.struck_rows):
-            row[:] = (
-                f"~~{text_at(row, column)}~~" if isinstance(cell, StruckText | StruckFigure) else cell
-                for column, cell in enumerate(row)
-            )
-        if rows := list(delimited.grid_rows(sheet)):
+        if rows := list(delimited.grid_rows(_with_strikes_shown(sheet))):
             heading = f"{sheet.sheet} (hidden sheet)" if sheet.hidden else f"{sheet.sheet}"
             passages += [Passage(heading, f"sheet {sheet.sheet}", level=1), *rows]
-    return Extraction([*passages, *_remarks(path)])
+    return Extraction([*passages, *_remarks(path)], sheets=Sheets(sheets, notes))
+
+
+def _with_strikes_shown(sheet: Grid) -> Grid:
+    rows = list(sheet.rows)
+    for index in sheet.struck_rows:
+        rows[index] = [
+            f"~~{text_at(rows[index], column)}~~" if isinstance(cell, StruckText | StruckFigure) else cell
+            for column, cell in enumerate(rows[index])
+        ]
+    return replace(sheet, rows=rows)
 
 
 def _remarks(path: Path) -> Iterator[Passage]:

@@ -1,6 +1,6 @@
 """The way in: any file to the price sets that it holds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from costscout.base.decoding import decode
@@ -8,15 +8,15 @@ from costscout.base.errors import UserError
 from costscout.ingest.formats import EXCHANGE_SUFFIXES
 from costscout.ingest.schedules.exchange.recognition import read_exchange
 from costscout.ingest.schedules.grids.formatting.reading import add_formatting
-from costscout.ingest.schedules.grids.printed.pages import may_hold_table, printed_grids
-from costscout.ingest.schedules.grids.printed.pieces import PrintedPage, pdf_pages, text_page
+from costscout.ingest.schedules.grids.printed.pages import printed_grids
+from costscout.ingest.schedules.grids.printed.pdf import pdf_pages
 from costscout.ingest.schedules.grids.text import text_grids
 from costscout.ingest.schedules.grids.workbooks import read_sheets
 from costscout.ingest.schedules.layouts.applying import LayoutReader
 from costscout.ingest.schedules.layouts.book import Book
 from costscout.ingest.schedules.priceset import PriceSet
 from costscout.ingest.schedules.proposing.choosing import find_price_sets
-from costscout.ingest.schedules.source import ReadOptions, Source
+from costscout.ingest.schedules.source import ReadOptions, Sheets, Source
 
 __all__ = ["SUFFIXES", "ReadOptions", "read_price_sets"]
 
@@ -34,13 +34,14 @@ def read_price_sets(
     name: str | None = None,
     companions: Sequence[Path] = (),
     pages: Sequence[str] | None = None,
+    sheets: Sheets | None = None,
 ) -> list[PriceSet]:
     """The price sets in the file, in its own order; none if it holds no schedule.
 
     `name` is how sources and messages call the file. `companions` are where a GAEB bid looks for its tender, by default
-    the files beside it. `pages` is a PDF's layout text, if the caller has it already.
+    the files beside it. `pages` is a PDF's layout text and `sheets` a workbook's, if the caller has them already.
     """
-    source = Source(path, name or path.name, options, companions, pages)
+    source = Source(path, name or path.name, options, companions, pages, sheets)
     try:
         return _read(source)
     except OSError as error:
@@ -64,7 +65,9 @@ def open_book(source: Source) -> Book:
     """The grids of a workbook, a PDF or a text file."""
     path, suffix = source.path, source.path.suffix.lower()
     if suffix == ".pdf":
-        return Book(source, printed_grids(_pages(source)))
+        return Book(source, printed_grids(pdf_pages(source)))
+    if source.sheets:
+        return Book(source, *source.sheets)
     with path.open("rb") as file:
         opening = file.read(8)
     # Programs export delimited text under the name of an old workbook, and people rename workbooks.
@@ -72,15 +75,3 @@ def open_book(source: Source) -> Book:
         grids = read_sheets(path, source.name)
         return Book(source, grids, add_formatting(path, grids))
     return Book(source, text_grids(decode(path.read_bytes(), source.options.encoding).text, source.name))
-
-
-def _pages(source: Source) -> Iterable[PrintedPage]:
-    """A caller that has the text spares us the pages without a table. It also has that of scanned pages."""
-    if source.pages is None:
-        return pdf_pages(source.path, source.name)
-    texts = {number: text for number, text in enumerate(source.pages, 1) if may_hold_table(text)}
-    pages = pdf_pages(source.path, source.name, list(texts)) if texts else ()
-    return (
-        page if len(page.lines) > texts[page.number].count("\n") / 4 else text_page(page.number, texts[page.number])
-        for page in pages
-    )

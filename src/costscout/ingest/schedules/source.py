@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from costscout.base.frozen import Frozen
 from costscout.costing.measures.money import Currency
+from costscout.ingest.schedules.grids.grid import Grid
 from costscout.ingest.schedules.layouts.layout import Layout
 
 
@@ -28,6 +29,11 @@ class ReadOptions(Frozen):
         return self.model_dump(exclude=None if self.layout else {"layout", "is_assisted"})
 
 
+class Sheets(NamedTuple):
+    grids: list[Grid]
+    notes: list[str]
+
+
 @dataclass
 class Source:
     path: Path
@@ -35,6 +41,7 @@ class Source:
     options: ReadOptions
     companions: Sequence[Path] = ()
     pages: Sequence[str] | None = None
+    sheets: Sheets | None = None
 
     @cached_property
     def sha256(self) -> str:

@@ -19,7 +19,6 @@ from costscout.ingest.schedules.vocabulary import ColumnRole, mentions, role_of
 
 _DIGITS = re.compile(r"\d+")
 _MARGIN = 3  # lines at the top and at the foot of a page that may be printed on every page
-_TABLE_ROW = re.compile(r"\S  +\S[^\n]*\d[^\n]{0,40}$", re.MULTILINE)
 
 
 @dataclass
@@ -42,11 +41,6 @@ class _Part:
         names = [line.text for line in self.above[-3:] if _is_tabulation(self.header) and ":" not in line.text]
         titles = sorted((round(piece.left / 8), piece.text) for line in self.header for piece in line.pieces)
         return *fields, *(_DIGITS.sub("", name) for name in names), *titles
-
-
-def may_hold_table(text: str) -> bool:
-    """A quick test of a page's text, which spares pages of prose the finding of columns."""
-    return len(_TABLE_ROW.findall(text, 0, 20_000)) >= 2
 
 
 def printed_grids(pages: Iterable[PrintedPage]) -> list[Grid]:
@@ -124,11 +118,11 @@ def _is_priced(line: TextLine) -> bool:
 
 
 def _is_header(line: TextLine) -> bool:
-    return len(line.pieces) > 1 and not line.pieces[-1].is_figure and _names_columns(line.text)
+    return len(line.pieces) > 1 and not line.pieces[-1].is_figure and names_columns(line.text)
 
 
 @lru_cache(maxsize=5_000)
-def _names_columns(text: str) -> bool:
+def names_columns(text: str) -> bool:
     titles = text.split("  ")
     if len(text) > 600 or any(title[0].isdigit() or title.endswith(":") for title in titles):
         return False

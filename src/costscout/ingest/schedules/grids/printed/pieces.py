@@ -7,11 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from costscout.base.errors import UserError
-from costscout.base.text import one_line
 from costscout.costing.measures.currencies import currency_pattern
 from costscout.costing.measures.numbers import has_digit, is_figure
 from costscout.costing.measures.units import unit_kind
@@ -26,7 +23,6 @@ _RUN = re.compile(r"\S+(?: \S+)*")
 _WORD = re.compile(r"[-(]?\d{1,3}(?:[ \u00a0\u202f]\d{3})+(?![\w])\S*|\S+")
 _SPACED_MARK = re.compile(r"(?<=\d) (?=[.,]\d)|(?<=\d[.,]) (?=\d+$)")
 _LONGEST_LINE = 1_000
-_BATCH = 50
 _THICKEST_RULE = 3
 
 
@@ -109,27 +105,7 @@ def text_page(number: int, text: str) -> PrintedPage:
     return PrintedPage(number, lines)
 
 
-def pdf_pages(path: Path, name: str, numbers: Sequence[int] | None = None) -> Iterator[PrintedPage]:
-    from liteparse import LiteParse, ParseError
-
-    parser = LiteParse(
-        ocr_enabled=False,
-        keep_headers_footers=True,
-        max_pages=2**31,
-        target_pages=",".join(map(str, numbers)) if numbers else None,
-        extract_vector_graphics=True,
-        emit_word_boxes=True,
-        output_format="json",
-        quiet=True,
-    )
-    try:
-        results = [parser.parse(path)] if numbers else (each.result for each in parser.parse_batches(path, _BATCH))
-        yield from (_page(page) for result in results for page in result.pages)
-    except ParseError as error:
-        raise UserError(f"{name} is damaged or encrypted ({one_line(str(error), 120)}): get another copy") from None
-
-
-def _page(parsed: "ParsedPage") -> PrintedPage:
+def parsed_page(parsed: "ParsedPage") -> PrintedPage:
     across, down = _rules(parsed)
     lines: list[TextLine] = []
     for items in _on_one_line(parsed):
