@@ -102,8 +102,9 @@ class PriceSet:
             return None
         suspects = [*self.reading.suspects, *reconciling.suspects(self._lines, total - stated)]
         suspects += (f"{row.place} ({row.flag})" for row in self.reading.flagged if row.amount)
+        name = self.source.name + f" ({self.label})" * (self.label != self.source.path.name)
         return (
-            f"the lines of {self.source.name} ({self.label}) add up to {show_money(total, self.currency)}, but it "
+            f"the lines of {name} add up to {show_money(total, self.currency)}, but it "
             f"states {show_money(stated, self.currency)}, a difference of {show_money(total - stated, self.currency)}. "
             + (f"Look at {reconciling.some_of(suspects)}" if suspects else "No single row explains it")
         )

@@ -9,10 +9,11 @@ from costscout.base.errors import UserError
 from costscout.base.text import one_line
 from costscout.costing.baseline import Component
 from costscout.costing.measures.currencies import currencies_in, currencies_stated
-from costscout.costing.measures.numbers import Mark, figure, has_digit, is_figure, multiplies_out
+from costscout.costing.measures.numbers import LARGEST, Mark, figure, has_digit, is_figure, multiplies_out
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.dates import stated_date
 from costscout.ingest.schedules.grids.grid import UNCALCULATED, Row, cell_at, column_letters, text_at
+from costscout.ingest.schedules.grids.headers import SEARCHED_ROWS
 from costscout.ingest.schedules.items import Flag, Item, strongest
 from costscout.ingest.schedules.layouts.columns import Columns, PriceColumns
 from costscout.ingest.schedules.layouts.marks import choose_marks
@@ -25,6 +26,7 @@ _ERROR_VALUE = re.compile(r"#[A-Z/0]{3,}[!?]?$|#{3,}$|Err:\d+$|(?i:nan|-?inf(?:i
 _BEGINS_LIKE_A_FIGURE = re.compile(r"\W{0,3}\d[^%]*$")
 _QUANTITY_WITH_UNIT = re.compile(r"(.{0,30}\d)\s?([^\W\d]\S{0,7})")
 _LONGEST_CODE = 24
+_TITLE_ROWS = 20
 _NOT_COUNTED = ("no_amount", "alternative", "optional", "deleted")
 _PRICE_UNITS = {"100": 100, "1000": 1000, "1.000": 1000, "1,000": 1000}
 
@@ -69,6 +71,12 @@ class CellReader:
             return "including tax"
         return "excluding tax" if self._tax_columns and any(mentions(title, "net") for title in titles) else None
 
+    def _titles(self) -> list[Row]:
+        """The top of the sheet, and what stands just above the table."""
+        rows, top = self._grid.rows, self._found.header.rows.start
+        is_first = top <= SEARCHED_ROWS and not self._grid.pages
+        return rows[:top] if is_first else rows[: min(top, _TITLE_ROWS)] + rows[max(top - 3, _TITLE_ROWS) : top]
+
     def _file_header(self) -> list[Row]:
         """Of delimited text, in which a row may be longer than its header."""
         is_delimited = self._grid.sheet is None and not self._grid.pages and not self._found.origins
@@ -83,7 +91,7 @@ class CellReader:
         """In a column of its own, which may differ between contracts, or in the titles above the table."""
         header, rows = self._found.header, self._grid.rows
         columns = (f"{header.title(c)}: {text_at(rows[index], c)}" for index in first for c in self._unknown_columns)
-        titles = ("  ".join(map(str, row)) for row in rows[: header.rows.start])
+        titles = ("  ".join(map(str, row)) for row in self._titles())
         return stated_date([*columns, *titles])
 
     def _find_currency(self) -> str | None:
@@ -96,7 +104,7 @@ class CellReader:
             where = self._source.name + (f", sheet {self._grid.sheet}," if self._grid.sheet else "")
             raise UserError(f"{where} has prices in {' and '.join(sorted(stated))}: convert them to one currency")
         totals = (row for row in rows[-10:] if label_of(text_at(row, self._found.texts["description"])))
-        stated = stated or currencies_stated(str(cell) for row in (*rows[: header.rows.start], *totals) for cell in row)
+        stated = stated or currencies_stated(str(cell) for row in (*self._titles(), *totals) for cell in row)
         return stated.pop() if len(stated) == 1 else None
 
     def _item(self, index: int) -> Item:
@@ -114,7 +122,9 @@ class CellReader:
             self._settle_unit(item)
         if not (item.description and item.unit):
             self._gather_label(item, row)
-        if amount is None:
+        if self._grid.pages and amount is None and quantity and rate and abs(quantity * rate) >= LARGEST:
+            item.rate, item.is_garbled = None, True  # telephone numbers, say
+        elif amount is None:
             self._explain_missing_amount(item, row)
         item.flag = strongest(struck, self._grid.hidden_rows.get(index))
         if struck is Flag.PARTLY_STRUCK and quantity and rate and amount:

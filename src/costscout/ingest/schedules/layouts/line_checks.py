@@ -65,7 +65,10 @@ def _multiplies(item: Item) -> bool:
     quantity, rate, amount = (abs(figure or Decimal(0)) for figure in (item.quantity, item.rate, item.amount))
     if multiplies_out(quantity, rate, amount) or multiplies_out(quantity / 100, rate, amount):
         return True
-    return abs(quantity * rate - amount) <= min((quantity + rate) * CENT / 2, amount / 20)
+    is_fraction = 0 < quantity < 1 and quantity % CENT == 0
+    return abs(quantity * rate - amount) <= min(
+        (quantity + rate) * CENT / 2 + CENT, amount * (1 if is_fraction else CENT * 5)
+    )
 
 
 def shape(lines: Sequence[Item], *, has_only_codes: bool) -> Iterator[str]:
