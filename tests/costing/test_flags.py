@@ -93,3 +93,41 @@ def test_a_line_that_does_not_multiply_can_be_corrected():
 )
 def test_a_flag_gives_the_right_figure(proposal, terms, flag):
     assert appraise(proposal, terms=terms).flags == (flag,)
+
+
+@pytest.mark.parametrize(
+    ("description", "unit", "quantity", "is_flagged"),
+    [
+        ("10-INCH CULVERT (CONTINGENCY BID ITEM)", "LF", "229", False),
+        ("Contingency item: pull box", "EA", "10", False),
+        ("Excavation, with an allowance for working space", "m3", "80", False),
+        ("Allowance for rock", "m3", "80", True),
+        ("Labourer on dayworks", "h", "80", True),
+        ("Sewer contingency", "EA", "1", True),
+    ],
+)
+def test_measured_work_is_no_money_set_aside(description, unit, quantity, is_flagged):
+    baseline = baseline_of(line("L1", description, unit, quantity, "330"), line("L2", "Road", "m2", "9000", "50"))
+    assert ("Allowance" in labels(omit("L1", 1), baseline=baseline)) == is_flagged
+
+
+@pytest.mark.parametrize(("put_back", "is_flagged"), [(27, True), (28, False), (50, False)])
+def test_an_allowance_is_flagged_only_if_it_is_cut_on_balance(put_back, is_flagged):
+    baseline = baseline_of(line("L1", "Allowance for rock", "m3", "80", "30"), line("L2", "Road", "m2", "9000", "50"))
+    remove = [{"line_id": "L1", "quantity": 28}, {"line_id": "L2", "quantity": 100}]
+    proposal = paths(remove=remove, add=[concrete(source="L1", unit="m3", quantity=put_back, rate=30)])
+    assert ("Allowance" in labels(proposal, baseline=baseline)) == is_flagged
+
+
+@pytest.mark.parametrize(
+    ("removed", "unit", "sought"),
+    [
+        ("L1", "EA", "1 EA of added work in such a unit, at 20% or more of its rate."),
+        ("L1", "m", "at 20% or more of its rate, or added work in another kind of unit, at 20% or more of the removed"),
+        ("L2", "m", "looked for added work in another kind of unit, at 20% or more of the removed cost."),
+    ],
+)
+def test_a_scope_cut_says_what_would_have_been_comparable(removed, unit, sought):
+    baseline = baseline_of(line("L1", "Manhole", "EA", "2", "30000"), line("L2", "Outfall", "LS", "1", "30000"))
+    proposal = omit(removed, 1, kind="design_change", add=[assumed(unit=unit, quantity=1, rate=3500)])
+    assert sought in appraise(proposal, baseline=baseline).flags[0]

@@ -93,7 +93,9 @@ def test_a_region_is_marked_as_read_by_the_model_in_every_output(cli, server, jo
     mark = "sheet.pdf, page 1, region [0.74, 0.12, 0.84, 0.26]; read by the model, not checked by code"
     (verdict,), (entry,) = verdicts(cli), cli.artefact("result")["proposals"]
     assert verdict["places"] == [mark] and verdict["saving"] == "5900.00" and "except" in verdict["reason"]
-    assert entry["citations"][0]["by_model"] and entry["flags"][0].startswith("Read by the model")
+    assert entry["citations"][0]["by_model"] and entry["flags"][0].startswith(
+        'Read by the model: code could not match evidence 1, "341 m'
+    )
     assert mark in ended.stdout and "except evidence marked as read by the model" in ended.stdout
     assert "Read by a model from a picture" in server.requests[-1].task
     assert openpyxl.load_workbook(cli.path("report.xlsx"))["Evidence"]["C2"].value == mark

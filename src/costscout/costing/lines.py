@@ -13,6 +13,10 @@ _ALLOWANCE = re.compile(
     r"|unvorhergesehen\w*|stundenlohn\w*|imprevistos|a justificar)\b",
     re.IGNORECASE,
 )
+# Work with a real quantity stays work, though it is labelled "contingency item" or has an "allowance for waste".
+_MEASURED_ALLOWANCE = re.compile(
+    r"^\W*allowance\b|\b(provisional sums?|force account|dayworks?|stundenlohn\w*)\b", re.IGNORECASE
+)
 
 
 def is_placeholder(line: CostLine) -> bool:
@@ -32,7 +36,9 @@ def is_lump_sum(line: CostLine) -> bool:
 
 def is_allowance(line: CostLine) -> bool:
     """Money set aside, which is only paid if it is needed."""
-    return unit_key(line.unit) == MONEY or bool(_ALLOWANCE.search(line.description))
+    is_measured = unit_kind(line.unit) in ("counted", "measured") and line.quantity != 1 and line.rate != 1
+    wording = _MEASURED_ALLOWANCE if is_measured else _ALLOWANCE
+    return unit_key(line.unit) == MONEY or bool(wording.search(line.description))
 
 
 def is_distinctive(quantity: Decimal) -> bool:

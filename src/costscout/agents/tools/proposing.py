@@ -18,6 +18,11 @@ from costscout.records.events import Judgement, Lead, Picture, ToolResult
 
 MOST_LEADS = 24
 
+_SCOPE_CUT_STANDS = (
+    "It stands, and is reported as a scope cut. Code compares quantities and rates, so sending it again in other words "
+    "will not help. Do so only if you left out work that really replaces what goes; otherwise move on."
+)
+
 Sentence = Annotated[str, Field(min_length=1, max_length=4000)]
 
 
@@ -72,8 +77,11 @@ def quick_validate(context: ToolContext, arguments: QuickValidate) -> ToolResult
     touched = (
         [item.line_id for item in appraisal.pricing.removed if item.line_id] if appraisal and appraisal.pricing else []
     )
+    verdict = validation.verdict
+    if appraisal and appraisal.delivers_less:
+        verdict = verdict.model_copy(update={"reason": f"{verdict.reason} {_SCOPE_CUT_STANDS}"})
     return ToolResult(
-        text=validation.verdict.model_dump_json(), appraisal=appraisal, examined=examined(lines_named(project, touched))
+        text=verdict.model_dump_json(), appraisal=appraisal, examined=examined(lines_named(project, touched))
     )
 
 

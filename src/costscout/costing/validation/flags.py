@@ -51,8 +51,13 @@ def raise_flags(
 
 
 def _reading_flags(citations: Sequence[Citation]) -> Iterator[str]:
-    if read := [f"{spot.file}, page {spot.page}" for each in citations if each.by_model for spot in each.spots]:
-        yield f"Read by the model: code could not match the evidence from {listed(dict.fromkeys(read), 3, '; ')}."
+    if read := [
+        f'evidence {number}, "{one_line(each.quote, 50)}" ({spot.file}, page {spot.page})'
+        for number, each in enumerate(citations, 1)
+        if each.by_model
+        for spot in each.spots
+    ]:
+        yield f"Read by the model: code could not match {listed(read, 3, '; ')}."
 
 
 def _rate_flags(proposal: Proposal, baseline: Baseline) -> Iterator[str]:
@@ -97,7 +102,7 @@ def _line_flags(proposal: Proposal, baseline: Baseline, terms: Terms) -> Iterato
     cuts = [(baseline.by_id[item.line_id], item.quantity) for item in proposal.remove]
     if protective := [line.id for line, _ in cuts if _PROTECTIVE.search(line.description)]:
         yield f"Safety or environment: {listed(protective)} may be required by law or by a permit."
-    if allowances := [line.id for line, _ in cuts if is_allowance(line)]:
+    if allowances := [line.id for line, cut in cuts if is_allowance(line) and cut > _put_back(proposal, line.id)]:
         yield f"Allowance: {listed(allowances)} is money set aside; cutting it lowers the budget, not the cost."
     borrowed = [baseline.by_id[item.source] for item in proposal.add if item.basis == "line" and item.source]
     if odd := {line.id: None for line in [*(line for line, _ in cuts), *borrowed] if not multiplies(line)}:
@@ -110,6 +115,10 @@ def _line_flags(proposal: Proposal, baseline: Baseline, terms: Terms) -> Iterato
         ]
     ):
         yield f"Major item: cutting more than a quarter of {listed(major)} may reopen its price."
+
+
+def _put_back(proposal: Proposal, line_id: str) -> Decimal:
+    return sum((item.quantity for item in proposal.add if item.basis == "line" and item.source == line_id), Decimal(0))
 
 
 def _saving_flags(proposal: Proposal, pricing: Pricing, baseline: Baseline, terms: Terms) -> Iterator[str]:

@@ -48,6 +48,8 @@ class _Work:
     cost: Decimal
     unmatched: Decimal
     """The part of `size` for which the other side has nothing yet."""
+    least_rate: Decimal = Decimal(0)
+    """Of work that may take its place."""
 
     @staticmethod
     def of(item: PricedItem) -> "_Work":
@@ -83,10 +85,21 @@ def why_it_delivers_less(proposal: Proposal, pricing: Pricing, citations: Sequen
     if sum(each.unmatched_cost for each in missing) <= saved * _NEGLIGIBLE:
         return None
     most = max(missing, key=lambda each: each.unmatched_cost)
-    if most.unmatched == most.size:
-        return f"nothing comparable takes the place of {most.item.line_id}"
-    quantity = show_number(round(most.item.quantity * most.unmatched / most.size, 3))
-    return f"nothing comparable takes the place of {quantity} {one_line(most.item.unit, 20)} of {most.item.line_id}"
+    quantity = (
+        f"{show_number(round(most.item.quantity * most.unmatched / most.size, 3))} {one_line(most.item.unit, 20)}"
+    )
+    part = "" if most.unmatched == most.size else f"{quantity} of "
+    sought = _what_would_replace(most, quantity, new)
+    return f"nothing comparable takes the place of {part}{most.item.line_id}. Code looked for {sought}"
+
+
+def _what_would_replace(missing: _Work, quantity: str, new: list[_Work]) -> str:
+    other = f"added work in another kind of unit, at {_LEAST_UNCHECKED:.0%} or more of the removed cost"
+    if missing.measure == "lump":
+        return other
+    alike = f"{quantity} of added work in such a unit, at {missing.least_rate / missing.rate:.0%} or more of its rate"
+    is_compared = missing.unmatched < missing.size or any(each.measure == missing.measure for each in new)
+    return alike if is_compared else f"{alike}, or {other}"
 
 
 def _corrects_a_quantity(proposal: Proposal, pricing: Pricing, citations: Sequence[Citation]) -> bool:
@@ -165,8 +178,8 @@ def _match(old: list[_Work], new: list[_Work]) -> None:
         rivals = [each for each in new[:_MOST_COMPARED] if each.measure == ours.measure]
         # Cheap extras, such as a sealer or stakes, do not make up the quantity.
         share = _LEAST_UNCHECKED if ours.item.quantity == 1 else _NEGLIGIBLE
-        least = max([ours.rate * share, *(min(each.rate, ours.rate) / 4 for each in rivals)])
-        for theirs in (each for each in rivals if each.rate >= least):
+        ours.least_rate = max([ours.rate * share, *(min(each.rate, ours.rate) / 4 for each in rivals)])
+        for theirs in (each for each in rivals if each.rate >= ours.least_rate):
             ours.match(theirs)
 
 
