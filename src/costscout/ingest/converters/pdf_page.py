@@ -2,7 +2,7 @@
 
 liteparse offers two readings. Its blocks know headings, columns and tables, but can drop words or run a table's figures
 together. Its layout text keeps every line as printed, but knows no structure. So the blocks are used only where they
-are seen to keep the page's characters and its rows of figures.
+are seen to keep the page's characters, its rows of figures, and each clause with its number.
 """
 
 import re
@@ -13,20 +13,21 @@ from dataclasses import replace
 from liteparse import ParsedPage
 from liteparse.types import LayoutBlock
 
-from costscout.ingest.converters.text import cells, laid_out
+from costscout.ingest.converters.text import CLAUSE_MARK, cells, laid_out
 from costscout.ingest.drawings.pages import CAD_TEXT
 from costscout.ingest.passages import Passage, squeezed, table
 
 _MARKUP = re.compile(r"\\([!-/:-@\[-`{-~])|[*`]")
 _FIGURE = re.compile(r"[-+($€£]* ?\d[\d.,' ]*[)%-]?")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_OPENING = 15
 
 
 def page_passages(page: ParsedPage) -> list[Passage]:
     place = f"page {page.page_num}"
     blocks = page.blocks or []
     passages = [passage for block in blocks for passage in _passages(block)]
-    if not (_keeps_rows(page.text, passages) and _keeps_characters(page.text, passages)):
+    if not all(keeps(page.text, passages) for keeps in (_keeps_rows, _keeps_characters, _keeps_numbers)):
         headings = {passage.text: passage.level for passage in passages if passage.level}
         passages = [replace(each, level=headings.get(each.text, each.level)) for each in laid_out(page.text)]
     return [replace(passage, place=place) for passage in (*passages, *map(Passage, remarks(page)))]
@@ -64,6 +65,18 @@ def _keeps_characters(layout: str, passages: Sequence[Passage]) -> bool:
         return Counter(_NOT_ALPHANUMERIC.sub("", text))
 
     return characters(layout) <= characters("".join(passage.text for passage in passages))
+
+
+def _keeps_numbers(layout: str, passages: Sequence[Passage]) -> bool:
+    """Numbers that hang in the margin may be taken for a column, and then all come before their clauses."""
+    text = "".join(passage.text for passage in passages)
+    if "~~" in text:
+        return True  # The layout does not show what is struck out, which matters more.
+    letters = _NOT_ALPHANUMERIC.sub("", re.sub("</?u>", "", text))
+    rows = (row for row in map(cells, layout.splitlines()) if len(row) > 1 and CLAUSE_MARK.fullmatch(row[0]))
+    openings = (_NOT_ALPHANUMERIC.sub("", row[0] + row[1][:_OPENING]) for row in rows)
+    orphans = sum(bool(CLAUSE_MARK.fullmatch(passage.text)) for passage in passages)
+    return not orphans or all(opening in letters for opening in openings)
 
 
 def remarks(page: ParsedPage) -> Iterator[str]:

@@ -8,8 +8,11 @@ from costscout.base.decoding import decode
 from costscout.base.errors import Unreadable
 from costscout.ingest.passages import Extraction, Passage, clause_number, squeezed, table_row
 
+CLAUSE_MARK = re.compile(r"\(?(?:\d{1,2}|[A-Za-z])[.)]|\d{1,3}(?:\.\d{1,3})+\.?")
+
 _COLUMN_GAP = re.compile(r" {2,}|\t")
 _HEADING_LENGTH = 80
+_WORDS_IN_PROSE = 8
 
 
 def extract(path: Path, encoding: str | None) -> Extraction:
@@ -45,12 +48,33 @@ def cells(line: str) -> list[str]:
 
 def as_passage(lines: list[str], place: str) -> Passage:
     """Lines in columns become table rows, and a short numbered line that stands alone becomes a heading."""
-    text = "\n".join(table_row(row) if len(row := cells(line)) > 2 else squeezed(line) for line in lines)
+    text = "\n".join(
+        table_row(row) if len(row := cells(line)) > 2 and not _is_justified(lines, index) else squeezed(line)
+        for index, line in enumerate(lines)
+    )
     if len(lines) == 1 and len(text) <= _HEADING_LENGTH and text[-1] not in ".,:;":
         number = clause_number(Passage(text, level=1))
         if number and text.partition(" ")[2][:1].isupper():
             return Passage(text, place, level=min(number.count(".") + 1, 6))
     return Passage(text, place)
+
+
+def _is_justified(lines: list[str], index: int) -> bool:
+    """Prose with wide spaces: the sentence runs on over them, and the lines around have theirs elsewhere."""
+    line = lines[index]
+    if "\t" in line.strip() or len(line.split()) < _WORDS_IN_PROSE:
+        return False
+    row = cells(line)
+    row = row[1:] if CLAUSE_MARK.fullmatch(row[0]) else row
+    has_figure = any(re.search(r"\d", cell) and len(cell.split()) < 3 for cell in row)
+    if has_figure or 2 * sum(cell[0].islower() for cell in row[1:]) < len(row) - 1:
+        return False
+    around = (*lines[max(index - 1, 0) : index], *lines[index + 1 : index + 2])
+    return all(_columns(other) != _columns(line) for other in around)
+
+
+def _columns(line: str) -> list[int]:
+    return [gap.end() for gap in _COLUMN_GAP.finditer(line.rstrip()) if gap.start()]
 
 
 def laid_out(text: str, place: str = "") -> list[Passage]:
