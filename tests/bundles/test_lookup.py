@@ -132,3 +132,15 @@ def test_a_hit_on_a_drawing_gives_its_place(write, cli):
 def test_on_real_specifications_the_key_word_leads(corpus):
     found = look_up(open_bundle(corpus / "indot-b42780"), "temporary causeway", 8)
     assert "causeways" in found.hits[0].snippet and found.notes == ['Only 1 passage has "causeway".']
+
+
+def test_the_place_is_the_whole_note_or_a_table_s_matching_rows(make):
+    def block(top, *lines):
+        regions = "; ".join(f"0.1 {top + n / 100:.2f} 0.3 {top + (n + 1) / 100:.2f}" for n in range(len(lines)))
+        return "\n".join([f"<!-- lines: {regions} -->", *lines, "\n"])
+
+    rows = [f"| {name} | 1 |" for name in ("ITEM", "OAK", "ASH", "ELM", "YEW", "FIR", "BOX", "BAY")]
+    notes = block(0.1, "SEWER PLAN") + block(0.2, "CONSTRUCT 28 LF", "OF VCP", "CULVERT") + block(0.5, *rows)
+    bundle = make({"a.md": f"---\ntype: Drawing Sheet\n---\n{notes}"})
+    assert look_up(bundle, "sewer vcp culvert", 1).hits[0].region == (0.1, 0.2, 0.3, 0.23)
+    assert look_up(bundle, "elm yew", 1).hits[0].region == (0.1, 0.53, 0.3, 0.55)

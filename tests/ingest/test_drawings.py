@@ -1,5 +1,6 @@
 """Drawing sheets: their lettering, their layout and their title blocks."""
 
+import importlib
 import os
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pytest
 
 from costscout.bundles.bundle import open_bundle
 from costscout.bundles.sheets import list_sheets, place_of_quote
-from costscout.ingest.drawings import networks
+from costscout.ingest.drawings import networks, recognition
 from costscout.ingest.drawings.lettering import Box, Lettering
 from costscout.ingest.drawings.pages import PageJob, look_at
 from costscout.ingest.drawings.printout import lay_out
@@ -165,3 +166,36 @@ def test_text_with_signs_among_its_letters_is_read_from_the_picture_instead(tend
     )
     assert "read by OCR" in sheet.text
     assert sheet.sheet == ("A-1", "PLAN", "1")
+
+
+def test_a_text_that_is_plotted_twice_on_one_spot_is_there_once(tender):
+    twice = [annotation(300, 200, 90, 10, "CONSTRUCTED")] * 2
+    page = [
+        *twice,
+        annotation(300, 400, 90, 10, "CONSTRUCTED"),
+        text(600, 200, "BOLD"),
+        annotation(600, 193, 22, 8, "BOLD"),
+    ]
+    _, [sheet] = read(tender, [*page, title_block("C-1", "PLAN")])
+    assert (sheet.text.count("CONSTRUCTED"), sheet.text.count("BOLD")) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("revision", "rows", "expected"),
+    [
+        ("2", ["2|6/29/22|NEW LEVELS", "1|9/28/21|NEW HATCH", "NO.|DATE|DESCRIPTION"], "6/29/22 NEW LEVELS"),
+        ("B", ["REV|DATE|DESCRIPTION", "A|01.02.2024|FOR TENDER", "B|3 May 2024|RFI-05"], "3 May 2024 RFI-05"),
+        ("2", ["1|9/28/21|NEW HATCH", "NO.|DATE|DESCRIPTION"], ""),
+        ("1", ["BY|DATE|CHECKED", "AB|9/28/21|SMITH"], ""),
+    ],
+)
+def test_the_table_of_revisions_gives_this_revision_s_date_and_note(tender, revision, rows, expected):
+    table = grid(60, 700, (30, 60, 150), [row.split("|") for row in rows])
+    _, [sheet] = read(tender, [NOTES, table, title_block("C-1", "PLAN", revision)])
+    assert sheet.revision_note == expected
+
+
+def test_a_new_release_does_not_read_the_lettering_again(monkeypatch):
+    before = recognition._method()
+    monkeypatch.setattr("costscout.__version__", "99.0")
+    assert importlib.reload(recognition)._method() == before

@@ -4,8 +4,11 @@ import pytest
 
 from costscout.base.errors import UserError
 from costscout.bundles.bundle import open_bundle
+from costscout.ingest.options import IngestOptions
+from costscout.ingest.pipeline import ingest
 from costscout.ingest.revisions import revision_in_name
 from ingest.sheet_specimens import sheets, text, title_block
+from ingest.specimens import pdf
 
 CLAUSES = "Trenches are sawn on both sides. They are filled with sand in layers. The pavement is made good after. "
 
@@ -81,3 +84,18 @@ def test_a_mark_does_not_cost_a_person_s_edit(tender):
 )
 def test_revisions_in_file_names(name, revision):
     assert revision_in_name(name) == revision
+
+
+def test_a_bundle_as_a_source_keeps_its_pictures_its_revisions_and_a_person_s_edits(tender, tmp_path):
+    files = {f"c{n}.pdf": sheets([text(100, 100, CLAUSES), title_block("C-1", "DETAILS", str(n))]) for n in (1, 2)}
+    tender.put(files | {"spec.pdf": pdf(["Kerbs are of granite."]), "notes.txt": "Trees are staked."})
+    tender.ingest(tendered="rev1")
+    spec = tender.out / "spec-pdf.md"
+    spec.write_text(spec.read_text().replace("granite", "basalt"))
+    (tender.out / "bill.csv").write_text("Description,Unit,Quantity,Rate,Amount\nKerb,m,10,5,50\nTree,no,2,30,60\n")
+    ingest([tender.out], tmp_path / "again", IngestOptions(schedule="bill.csv"))
+    bundle = open_bundle(tmp_path / "again")
+    assert bundle.baseline.total == 110 and sorted(bundle.originals) == ["c1.pdf", "c2.pdf"]
+    assert bundle.document("c2-pdf.md").superseded_by == "c1-pdf.md"
+    assert bundle.cite("c1-pdf.md", "sawn on both sides").spots[0].lines
+    assert [len(bundle.search(word)) for word in ("sawn", "basalt", "granite", "staked")] == [2, 1, 0, 1]

@@ -5,17 +5,22 @@ import io
 import json
 import random
 import shutil
+import time
 
 import pytest
 from PIL import Image
 
 from costscout.agents import loop
+from costscout.agents.tools import viewing
 from costscout.bundles.bundle import open_bundle
+from costscout.bundles.pictures import WHOLE_PAGE, View, render
+from costscout.ingest import limits
 from costscout.records.log import create_log, read_records
 from support import api_rules
 from support.drawings import SHEET, SPEC, lettering, pdf_of, share_of, sheet, view, write_pack
-from support.models import by_role
+from support.models import by_role, with_fault
 from support.server import call, error, refuse, reporting, say, use
+from support.tools import caller
 
 RED = (255, 0, 0)
 CORNER = [0.75, 0.125, 0.8333, 0.25]
@@ -58,6 +63,12 @@ def test_a_photograph_without_text_is_shown_by_its_name_and_a_damaged_file_is_re
     (photo,) = server.requests[-1].pictures
     assert (photo.format, photo.size) == ("JPEG", (700, 600))
     assert "damaged" in server.requests[-1].results[1]
+
+
+def test_a_scan_that_ingest_takes_is_not_too_large_to_show(tmp_path, monkeypatch):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1_000)  # Pillow's own limit is far below ours.
+    Image.new("1", (300, 200)).save(scan := tmp_path / "scan.png")
+    assert render(View(scan, 1, WHOLE_PAGE, 3_400)).width == 300
 
 
 def test_a_bundle_without_originals_says_why_and_gains_them_from_an_ingest(cli, server, job):
@@ -141,7 +152,6 @@ def test_turning_pictures_off_on_resuming_takes_them_out_of_the_prompt(cli, serv
 @pytest.mark.parametrize(
     "rejection",
     [
-        error(400, "invalid_request_error", "content: Input should be a valid string"),
         error(404, "not_found_error", "No endpoints found that support image input"),
         error(413, "request_too_large", "Request Entity Too Large"),
         error(500, "server_error", "image input is not supported - hint: you may need to provide the mmproj"),
@@ -157,6 +167,36 @@ def test_a_model_that_takes_no_pictures_is_asked_once_and_goes_on(cli, server, j
     assert [each["ended"] for each in cli.artefact("result")["conversations"]] == ["finished"] * 2
     assert "No pictures" in cli.path("report.html").read_text()
     cli("replay", "r", "--check").ok()
+
+
+def test_a_gateway_that_gives_no_reason_is_asked_twice_in_each_conversation(cli, server, job):
+    lead = call("add_lead", bundle_id="job", focus="Lengths")
+    model = by_role(navigator=[use(view(), lead), use(view(SPEC))], hypothesiser=[use(view())])
+    rejection = error(400, "invalid_request_error", "content: Input should be a valid string")
+    server.model = lambda request: rejection if request.pictures else model(request)
+    assert "did not accept them" in cli("run", "job", "--run-id", "r").ok().stdout
+    assert sum(bool(request.pictures) for request in server.requests) == 4
+    cli("replay", "r", "--check").ok()
+
+
+def test_one_stray_rejection_of_a_first_picture_leaves_pictures_on(cli, server, job):
+    server.model = with_fault(by_role(navigator=[use(view())]), error(400, "invalid_request_error", "No"), at=2)
+    cli("explore", "job", "--run-id", "r").ok()
+    assert [len(request.pictures) for request in server.requests] == [0, 1, 1]
+    assert not cli.records("pictures_dropped")
+
+
+@pytest.mark.parametrize("cause", ["prompt is too long", "max_tokens: 16000 is more than 8192"])
+def test_a_first_picture_is_not_blamed_where_another_cause_is_named(cli, server, job, cause):
+    explore(cli, server, use(view()), error(400, "invalid_request_error", cause))
+    assert len(server.requests) == 2 and not cli.records("pictures_dropped")
+
+
+def test_a_page_that_hangs_is_given_up_long_before_a_converter_would_be(job, tmp_path, monkeypatch):
+    monkeypatch.setattr(viewing, "render", time.sleep)
+    monkeypatch.setattr(viewing, "View", lambda *_: 60)
+    monkeypatch.setattr(limits, "MAX_DRAWING_SECONDS", 0.1)
+    assert "drawing it hung" in caller([job], tmp_path)[1]("view_page", path=SHEET).text
 
 
 def test_another_fault_is_not_blamed_on_pictures_that_were_taken_before(cli, server, job):

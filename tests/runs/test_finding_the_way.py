@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from costscout.agents.brief import write_brief
+from costscout.agents.brief import describe, write_brief
+from costscout.agents.project_view import ProjectView
 from support.models import by_role
 from support.server import call, refuse, use
 from support.tools import caller
@@ -135,3 +136,70 @@ def test_a_declined_clause_is_withheld_and_the_lead_is_still_followed(cli, serve
     assert sum("marmalade" in request.text for request in server.requests) == 2
     assert server.requests[-1].role == "hypothesiser" and "32-16-13" in server.requests[-1].results[0]
     cli("replay", "r", "--check").ok()
+
+
+def test_a_scope_cut_is_told_that_other_words_will_not_help(pack, tmp_path):
+    evidence = [{"path": "specs/general.md", "quote": "All work is measured net."}]
+    cut = {
+        "title": "Fewer",
+        "rationale": "Fewer do.",
+        "remove": [{"line_id": "L2", "quantity": 1}],
+        "evidence": evidence,
+    }
+    tool = caller([pack], tmp_path)[1]
+    assert "other words will not help" in tool("quick_validate", proposal=cut | {"kind": "design_change"}).text
+    assert "will not help" not in tool("quick_validate", proposal=cut | {"kind": "scope_cut"}).text
+
+
+def test_a_line_s_clause_is_shown_as_far_as_how_it_is_paid(pack, tmp_path):
+    weighing = "Furnish a weight sheet for each load. " * 12
+    paying = "Kerbs, as in Section 32 01 16.71, will be paid for by the ton."
+    (pack / "specs/01-20-00-payment.md").write_text(
+        f"2.1 Bid Item No. R-1: GRANITE KERB\n{weighing}\n\n{paying}\n\n2.2 Bid Item No. R-2: OAK BENCH\nTo be paid."
+    )
+    text = caller([pack], tmp_path)[1]("read_costs", line_ids=["L1", "L2"]).text
+    assert f"\n  > … {paying}\n" in text and text.count("> …") == 1
+
+
+def test_words_that_no_hit_has_are_named_once(pack, tmp_path):
+    for number in range(12):
+        (pack / f"base-{number}.md").write_text(
+            f"# Concrete base\nConcrete base {number} is {number * 7} concrete base."
+        )
+    for word in ("tram", "route"):
+        (pack / f"general-conditions/{word}.md").write_text(
+            " ".join(f"Fee {n} is due." for n in range(90)) + f" {word}"
+        )
+    for number in range(200):
+        (pack / f"other-{number}.md").write_text("Trees are staked.")
+    tool = caller([pack], tmp_path)[1]
+    pages = [tool("search", query="concrete base tram route", offset=offset).text for offset in (0, 50)]
+    assert pages[0].startswith('None of these hits has "route" or "tram", though other passages do.')
+    assert "without:" not in pages[0] and pages[1] == "There are no more hits."
+
+
+def _issue(revision, note, *notes, superseded_by=""):
+    keys = f'revision: "{revision}"\nrevision_note: "{note}"\nsuperseded_by: "{superseded_by}"\n'
+    return sheet("C-3", "DETAILS", keys) + "".join(f"\n<!-- lines: 0.1 0.2 0.3 0.22 -->\n{each}\n" for each in notes)
+
+
+@pytest.mark.parametrize("is_tendered", [True, False])
+def test_the_brief_says_when_a_sheet_was_revised_and_which_notes_changed(pack, tmp_path, is_tendered):
+    old, new = ("x-c-3-rev1-pdf.md", "") if is_tendered else ("", "x-c-3-pdf.md")
+    before = "ADJUST WATER VALVE", "REPLACE 341 LF OF SEWER", "RELOCATE THE HYDRANT", "7.35 C"
+    after = "ADJUST WATFR VALVE", "REPLACE 300 LF OF SEWER", "CONSTRUCTED BY OTHERS", "7.53 C"
+    (pack / "sheets/x-c-3-pdf.md").write_text(_issue("0", "", *before, superseded_by=old))
+    (pack / "sheets/x-c-3-rev1-pdf.md").write_text(_issue("1", "4/22/22 REDESIGN", *after, superseded_by=new))
+    result = caller([pack], tmp_path)[1]("read_bundle")
+    assert (
+        f"- C-3 rev 1 (4/22/22 REDESIGN{'' if is_tendered else '; not tendered'}). "
+        'Adds "CONSTRUCTED BY OTHERS"; "REPLACE 300 LF OF SEWER". '
+        'Drops "RELOCATE THE HYDRANT"; "REPLACE 341 LF OF SEWER"\n'
+    ) in result.text
+    assert {"sheets/x-c-3-pdf.md", "sheets/x-c-3-rev1-pdf.md"} <= set(result.documents)
+
+
+def test_a_summary_is_worked_out_once_and_anew_when_a_document_is_withheld(pack, tmp_path):
+    inputs, tool = caller([pack], tmp_path)
+    assert tool("read_bundle") is tool("read_bundle") and "market square" in tool("read_bundle").text
+    assert "market square" not in describe(ProjectView(inputs.projects["square"], ["invitation.md"]), 9_500).text

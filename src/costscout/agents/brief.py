@@ -9,6 +9,7 @@ from costscout.agents.formatting import LINE_HEADER, clipped, line_row, rows_tha
 from costscout.agents.inputs import RunInputs
 from costscout.agents.overview import Overview
 from costscout.agents.project_view import ProjectView
+from costscout.agents.sheet_changes import sheet_changes
 from costscout.base.text import counted, one_line
 from costscout.bundles.clauses import Clause
 from costscout.costing.measures.money import show_money
@@ -30,7 +31,11 @@ def write_brief(inputs: RunInputs) -> str:
 
 def describe(project: ProjectView, room: int) -> ToolResult:
     """One bundle in at most `room` bytes."""
-    facts, survey, overview = project.facts, project.facts.survey, Overview(project)
+    return project.once(("description", room), lambda: _describe(project, room))
+
+
+def _describe(project: ProjectView, room: int) -> ToolResult:
+    facts, survey, overview = project.facts, project.facts.survey, project.once("overview", lambda: Overview(project))
     opening = clipped(f'## bundle_id "{facts.id}": {one_line(facts.title, 120)}\n{headline(facts)}', room)
     lines = project.largest_first if survey else []
     clauses = {
@@ -50,7 +55,7 @@ def describe(project: ProjectView, room: int) -> ToolResult:
     terms = [one_line(each, 300) for each in facts.terms.describe()] if survey else []
     gaps = [*overview.gaps(list(clauses.values())), *(one_line(each, 400) for each in reading_notes(project))]
 
-    job = _Section("The job", _bullets(overview.rows()), 0.08)
+    job = _Section("The job", _bullets(overview.rows), 0.08)
     rules = _Section("Terms", _bullets(terms), 0.06)
     missing = _Section("What is missing or uncertain", _bullets(gaps), 0.07)
     refusals = _Section("Rejected by the owner earlier; do not propose again", _bullets(rejected), 0.13)
@@ -64,14 +69,22 @@ def describe(project: ProjectView, room: int) -> ToolResult:
     )
     costs = _Section("Cost by section", sections if len(sections) > 1 else [], 0.04)
     drawings = _Section(*sheet_index(project.sheets), 0.1, "read_dir")
+    changes = project.once("sheet changes", lambda: sheet_changes(project))
+    revised = _Section(
+        "Revised sheets: notes that differ from the first issue",
+        _bullets(changes.rows),
+        0.07,
+        unlisted=changes.left_out,
+    )
     files = _Section("Other documents", file_list(project), 0.05, "read_dir")
 
-    first_claim = [rules, refusals, job, missing, drawings, hints, screening, costs, files]
+    first_claim = [rules, refusals, job, missing, revised, drawings, hints, screening, costs, files]
     # A bill that can be whole is worth most. Of a long one, further small lines are worth least.
     first_claim.insert(2 if bill.need < 0.5 * room else len(first_claim), bill)
     _share_out(first_claim, room - size_of(opening))
-    shown = [job, rules, missing, refusals, bill, hints, screening, costs, drawings, files]
-    return ToolResult(text=opening + "".join(map(str, shown)), documents=tuple(dict.fromkeys(overview.quoted)))
+    shown = [job, rules, missing, refusals, bill, hints, screening, costs, drawings, revised, files]
+    quoted = dict.fromkeys([*overview.quoted, *(changes.paths if revised.shown else ())])
+    return ToolResult(text=opening + "".join(map(str, shown)), documents=tuple(quoted))
 
 
 def headline(facts: BundleFacts) -> str:

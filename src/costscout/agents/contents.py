@@ -8,7 +8,7 @@ from os.path import commonprefix
 from posixpath import dirname
 
 from costscout.agents.project_view import ProjectView
-from costscout.base.text import counted, listed, one_line
+from costscout.base.text import alphanumeric, counted, listed, one_line
 from costscout.bundles.kinds import DocumentKind, kind_of
 from costscout.bundles.sheets import Sheet
 
@@ -28,7 +28,7 @@ def sheet_index(sheets: Sequence[Sheet]) -> tuple[str, list[str]]:
 
     def name(sheet: Sheet) -> str:
         short = sheet.path.removeprefix(before).removesuffix(after)
-        is_plain = _letters(sheet.number) in _letters(short)
+        is_plain = alphanumeric(sheet.number) in alphanumeric(short)
         about = ["" if is_plain else one_line(sheet.number, 20), "little read" * sheet.little_read]
         return short + (f" ({', '.join(filter(None, about))})" if any(about) else "")
 
@@ -92,7 +92,3 @@ def _is_file_name(text: str) -> bool:
 
 def _shared_start(texts: list[str]) -> str:
     return commonprefix(texts)  # noqa: RUF071 (letter by letter is what is meant)
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.casefold())

@@ -1,11 +1,11 @@
 """How cost lines, passages and long lists are laid out for a model."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from costscout.base.text import listed, one_line
-from costscout.bundles.clauses import Clause
+from costscout.bundles.clauses import Clause, payment_beyond_snippet
 from costscout.bundles.document import Document
 from costscout.bundles.hits import Hit, NearCopy
 from costscout.costing.baseline import CostLine
@@ -21,7 +21,9 @@ def line_row(line: CostLine, longest: int = 120) -> str:
     return f"{line.id} | {one_line(line.code or '-', 40)} | {one_line(line.description, longest)} | {figures}"
 
 
-def hit_text(hit: Hit) -> str:
+def hit_text(hit: Hit, noted: Collection[str] = ()) -> str:
+    """`noted` are words whose absence has been said already."""
+    lacks = [word for word in hit.lacks if word not in noted]
     page = _PAGE.search(hit.place or "")
     about = [
         hit.path,
@@ -30,14 +32,16 @@ def hit_text(hit: Hit) -> str:
         f"region [{', '.join(f'{edge:.3f}' for edge in hit.region)}]" if hit.region else "",
         one_line(hit.heading.rpartition(" > ")[2], 80),
         "SUPERSEDED" if hit.superseded else "",
-        f"without: {listed(hit.lacks, 4)}" if hit.lacks else "",
+        f"without: {listed(lacks, 4)}" if lacks else "",
     ]
     copies = f"\n  Much the same: {listed(map(_copy_text, hit.copies), COPIES_NAMED, '; ')}" if hit.copies else ""
     return f"{' | '.join(filter(None, about))}\n  > {one_line(hit.snippet)}{copies}"
 
 
-def clause_text(clause: Clause) -> str:
-    return f"{'payment clause' if clause.pays else 'clause'}: {hit_text(replace(clause.hit, offset=clause.offset))}"
+def clause_text(clause: Clause, document: Document) -> str:
+    text = f"{'payment clause' if clause.pays else 'clause'}: {hit_text(replace(clause.hit, offset=clause.offset))}"
+    payment = payment_beyond_snippet(clause, document.text)
+    return f"{text}\n  > … {one_line(payment, 600)}" if payment else text
 
 
 def _copy_text(copy: NearCopy) -> str:

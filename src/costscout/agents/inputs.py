@@ -1,8 +1,9 @@
 """The bundles of one run, with what the run recorded of them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from costscout.bundles.bundle import Bundle
 from costscout.costing.baseline import CostLine
@@ -42,6 +43,8 @@ class Sizes:
 class Project:
     bundle: Bundle
     facts: BundleFacts
+    worked_out: dict[Hashable, Any] = field(default_factory=dict, compare=False, repr=False)
+    """For `ProjectView.once`."""
 
     @cached_property
     def similarity(self) -> Similarity:

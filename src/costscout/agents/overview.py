@@ -69,7 +69,11 @@ class Overview:
         self.quoted: list[str] = []
         """The documents whose text the rows show."""
 
-    def rows(self) -> Iterator[str]:
+    @cached_property
+    def rows(self) -> list[str]:
+        return list(self._rows())
+
+    def _rows(self) -> Iterator[str]:
         if self._project.description:
             yield one_line(self._project.description, 300)
         if heading := self._running_head():

@@ -1,7 +1,8 @@
 """A project as the tools and the brief see it. No text of a withheld document gets past it, however a path is spelt."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import cached_property
+from typing import TypeVar
 
 from costscout.agents.inputs import Project
 from costscout.bundles.bundle import Document, Entry, Hit, NoSuchPath
@@ -16,6 +17,8 @@ from costscout.costing.baseline import CostLine
 from costscout.costing.proposal import Evidence
 from costscout.costing.verdict import Citation, Miss
 
+_Result = TypeVar("_Result")
+
 
 def _withheld(path: str) -> NoSuchPath:
     return NoSuchPath(
@@ -29,6 +32,12 @@ class ProjectView:
         self.facts, self.baseline, self.description = project.facts, project.bundle.baseline, project.bundle.description
         self._project, self._bundle = project, project.bundle
         self._withheld = self._bundle.with_copies(withheld)
+
+    def once(self, what: Hashable, work_out: Callable[[], _Result]) -> _Result:
+        """All conversations share the result, for as long as the same documents are withheld."""
+        known, key = self._project.worked_out, (what, self._withheld)
+        result: _Result = known[key] if key in known else known.setdefault(key, work_out())
+        return result
 
     def paths(self) -> Sequence[str]:
         return self._bundle.paths()
@@ -55,12 +64,12 @@ class ProjectView:
     def search(self, query: str, limit: int) -> list[Hit]:
         return self._bundle.search(query, limit, self._withheld)
 
-    def look_up(self, query: str, limit: int) -> SearchResult:
-        return look_up(self._bundle, query, limit, self._withheld)
+    def look_up(self, query: str, limit: int, skip: int) -> SearchResult:
+        return look_up(self._bundle, query, limit, self._withheld, skip)
 
-    @cached_property
+    @property
     def sheets(self) -> list[Sheet]:
-        return list_sheets(self._bundle, self._withheld)
+        return self.once("sheets", lambda: list_sheets(self._bundle, self._withheld))
 
     def cite(self, path: str, quote: str) -> Citation | Miss:
         return self._bundle.cite(path, quote, self.document, self._withheld)
@@ -83,7 +92,7 @@ class ProjectView:
         return line.model_copy(update={"build_up": (), "take_off": ()}) if line.document in self._withheld else line
 
     def clauses_of(self, line: CostLine) -> list[Clause]:
-        return clauses_of(line, self._beyond_the_schedule)
+        return self.once(("clauses", line.id), lambda: clauses_of(line, self._beyond_the_schedule))
 
     @cached_property
     def general_rules(self) -> list[Hit]:

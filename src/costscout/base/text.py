@@ -48,3 +48,8 @@ def aligned(rows: list[list[str]], figures_from: int | None = None) -> Iterator[
     pads = [str.ljust if figures_from is None or at < figures_from else str.rjust for at in range(len(widths))]
     for row in rows:
         yield " | ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)).rstrip()
+
+
+def alphanumeric(text: str) -> str:
+    """Its letters and digits, without case."""
+    return re.sub(r"[\W_]+", "", text.casefold())

@@ -34,6 +34,10 @@ _PAYMENT_PHRASES = (
 _SMALL_WORDS = frozenset({"and", "for", "the", "with", "per", "from", "und", "mit", "aus", "fur", "med", "con", "del"})
 _ASIDE = re.compile(r"\([^()]*\)")
 _STATEMENT = re.compile(r"(?:[^.;]|[.;](?![\s.])){3,400}")
+_SENTENCE = re.compile(r"\S.*?(?:(?<=[\w)>]{2})\.(?=\s)|(?=\n\n|\s*\Z))", re.DOTALL)
+_SAYS_HOW_PAID = re.compile(
+    r"be\s+paid|full\s+compensation|unit\s+price|rates?\s+shall\s+include|abgerechnet|vergutet|avregnes|se\s+abonara"
+)
 _PAY_ITEM_ROW = re.compile(r"(?:^|  )([A-Z_](?:(?!  [A-Z])[^\n]){2,80}?)\.{4}", re.MULTILINE)
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 _FIGURE = re.compile(r"\d+")
@@ -57,6 +61,8 @@ class Clause:
     """It says how the item is measured or paid, and not only what it is."""
     start: int
     end: int
+    is_own: bool
+    """It is about this item alone."""
 
     @property
     def offset(self) -> int:
@@ -71,6 +77,15 @@ def clauses_of(line: CostLine, searcher: Searcher) -> list[Clause]:
         return []
     found = item.headed_by_its_code() or item.paid_in_its_chapter() or item.named_in_full()
     return [each.clause() for each in found]
+
+
+def payment_beyond_snippet(clause: Clause, text: str) -> str:
+    """What the snippet leaves out of the sentence that says how the item is paid, if its own clause has one."""
+    sentences = _SENTENCE.finditer(text, clause.start, clause.end) if clause.is_own else ()
+    paying = next((each for each in sentences if _SAYS_HOW_PAID.search(plain(each[0]))), None)
+    return (
+        text[max(paying.start(), clause.hit.offset + len(clause.hit.snippet)) : paying.end()].strip() if paying else ""
+    )
 
 
 def general_rules(searcher: Searcher) -> list[Hit]:
@@ -247,7 +262,7 @@ class _Candidate:
         is_headed = self.opens_clause and (self.is_titled or names_an_item(self.heading))
         named_at = self.statement.start() if self.statement and not is_headed else 0
         hit = self.item.searcher.hit(self.match, self.passage, {named_at: ("", 1.0)})
-        return Clause(replace(hit, heading=self.heading), self.pays, *self.passage.clause)
+        return Clause(replace(hit, heading=self.heading), self.pays, *self.passage.clause, is_headed)
 
 
 def _with_its_neighbour(found: list[_Candidate]) -> list[_Candidate]:

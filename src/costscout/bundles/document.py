@@ -15,6 +15,7 @@ from costscout.bundles.regions import MARKED_REGIONS, Region, marked_regions
 SHEET_TYPE = "Drawing Sheet"
 
 _MARKER = re.compile(rf"^<!-- (?:at: (.+)|lines: ({MARKED_REGIONS})) -->(?:\n|\Z)", re.MULTILINE)
+_PAGE = re.compile(r"page (\d{1,9})")
 _OPENING_HEADING = re.compile(r"\s*#{1,6}[ \t]+(.+)")
 
 
@@ -55,6 +56,8 @@ class Document:
     """The sheet shows more than its text holds."""
     lines: tuple[PrintedLine, ...] = ()
     """The lines of the text whose position on the page is known."""
+    revision_note: str = ""
+    """When and why a sheet was revised, as its table of revisions says."""
 
     def place_at(self, offset: int) -> str | None:
         """Such as "spec.pdf, page 12"."""
@@ -72,6 +75,11 @@ class Document:
 
     def _markers_up_to(self, offset: int) -> int:
         return bisect_right(self.places, offset, key=lambda place: place[0])
+
+
+def page_number(marker: str) -> int | None:
+    page = _PAGE.fullmatch(marker)
+    return int(page[1]) if page else None
 
 
 def parse_document(path: str, content: bytes) -> Document:
@@ -92,6 +100,7 @@ def parse_document(path: str, content: bytes) -> Document:
         sheet=_title_block(front),
         little_read=front.text("little_read") == "true",
         lines=lines,
+        revision_note=front.text("revision_note"),
     )
 
 

@@ -37,5 +37,5 @@ class Hit:
     """The words of the query that its passage does not have."""
     page: int | None = None
     region: Region | None = None
-    """On a drawing, with `page`: where the line that matches best is printed."""
+    """On a drawing, with `page`: where the note that matches best is printed."""
     copies: tuple[NearCopy, ...] = ()

@@ -12,12 +12,13 @@ from costscout.bundles.hits import Hit, NearCopy
 from costscout.bundles.index import BODY, TITLE, Genre
 from costscout.bundles.query import Phrase, Question, Word, ask, quoted_phrases
 from costscout.bundles.search import Searcher, WordMatches, narrowed
-from costscout.bundles.sheets import place_of_span
+from costscout.bundles.sheets import note_spans, place_of_span
 from costscout.bundles.words import WORD, plain
 
 _NEAR_COPY = 0.75
 """The share of their pairs of neighbouring words that two snippets have in common."""
 _PHRASE_WORTH = 1000.0
+_LINES_IN_A_NOTE = 6
 _RARE, _RARER_BY, _KEY_HITS = 5, 10, 2
 
 
@@ -26,24 +27,35 @@ class SearchResult:
     hits: Sequence[Hit]
     notes: Sequence[str]
     """What the hits would hide: words and phrases that were not found."""
+    has_more: bool
 
 
-def look_up(bundle: Bundle, text: str, limit: int, without: Collection[str] = ()) -> SearchResult:
+def look_up(bundle: Bundle, text: str, limit: int, without: Collection[str] = (), skip: int = 0) -> SearchResult:
+    """At most `limit` hits, after the best `skip`."""
     searcher = bundle.searcher(without)
     question, phrases = ask(searcher.index, text), quoted_phrases(text)
     shown: list[_Shown] = []
-    for found in _passages(searcher, question, phrases, limit) if question.words and limit > 0 else ():
+    has_more = False
+    for found in _passages(searcher, question, phrases, skip + limit) if question.words and limit > 0 else ():
         if original := next((each for each in shown if found.repeats(each)), None):
             original.copies.append(found.as_copy_of(original))
-        elif len(shown) == limit:
+        elif has_more := len(shown) == skip + limit:
             break
         else:
             shown.append(found)
+    shown = shown[skip:]
+    if skip and not shown:
+        return SearchResult([], [], has_more=False)
     notes = list(_word_notes(searcher, question, shown))
     if phrases and not shown:
         wanted = " together with ".join(f'"{one_line(str(phrase), 80)}"' for phrase in phrases)
         notes.append(f"No passage has the exact words {wanted}. Without the quotation marks, they may stand apart.")
-    return SearchResult([each.finished(bundle) for each in shown], notes)
+    return SearchResult([each.finished(bundle) for each in shown], notes, has_more)
+
+
+def lacked_by_all(hits: Sequence[Hit]) -> set[str]:
+    """The notes name these words, so no hit need."""
+    return set(hits[0].lacks).intersection(*(hit.lacks for hit in hits)) if hits else set()
 
 
 class _Shown:
@@ -72,10 +84,13 @@ class _Shown:
         def worth(span: tuple[int, int]) -> float:
             return sum(dict(match for offset, match in self.matches.items() if span[0] <= offset < span[1]).values())
 
-        lines = [
-            line[:2] for line in sheet.lines if line.end > hit.offset and line.start < hit.offset + len(hit.snippet)
-        ]
-        best = max(lines, key=worth, default=(0, 0))
+        end = hit.offset + len(hit.snippet)
+        best = max(
+            (span for span in note_spans(sheet) if span[1] > hit.offset and span[0] < end), key=worth, default=(0, 0)
+        )
+        if sheet.text.count("\n", *best) >= _LINES_IN_A_NOTE:  # Of a table or a long note, only the lines that match.
+            offsets = [offset for offset in self.matches if max(best[0], hit.offset) <= offset < min(best[1], end)]
+            best = (min(offsets), max(offsets) + 1) if offsets else best
         place = place_of_span(sheet, *best) if worth(best) else None
         return replace(hit, page=place.page, region=place.region) if place else hit
 
@@ -145,8 +160,14 @@ def _word_notes(searcher: Searcher, question: Question, shown: list[_Shown]) -> 
             (only_priced if searcher.best(query, 1) else nowhere).append(word.text)
     if nowhere:
         yield f"No document has {_quoted(nowhere)}." + (" These passages match only the other words." if shown else "")
+    said = nowhere + only_priced
+    if elsewhere := sorted(lacked_by_all([each.hit for each in shown]).difference(said)):
+        yield (
+            f"None of these hits has {_quoted(elsewhere)}, though other passages do. "
+            "Put a word in quotation marks to require it."
+        )
     key = _key_word(question)
-    if key and key.text not in nowhere + only_priced and any(key.text in each.hit.lacks for each in shown):
+    if key and key.text not in said + elsewhere and any(key.text in each.hit.lacks for each in shown):
         yield f'Only {counted(key.frequency, "passage has", "passages have")} "{key.text}".'
     if only_priced:
         yield f"Only the price schedule has {_quoted(only_priced)}."

@@ -1,16 +1,13 @@
 """Which page of which original a document stands on, and which documents a page shows."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from costscout.base.errors import Unreadable
 from costscout.bundles.bundle import Bundle, NoSuchPath
-from costscout.bundles.document import Document
+from costscout.bundles.document import Document, page_number
 from costscout.bundles.originals import PICTURED_SUFFIXES, Original
-
-_PAGE = re.compile(r"page (\d{1,9})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +24,8 @@ def pages_of(document: Document) -> Iterator[tuple[int, int, int]]:
     """Each page's number, and where its text starts and ends."""
     ends = [*(offset for offset, _ in document.places[1:]), len(document.text)]
     for (start, marker), end in zip(document.places, ends, strict=False):
-        if page := _PAGE.fullmatch(marker):
-            yield int(page[1]), start, end
+        if page := page_number(marker):
+            yield page, start, end
 
 
 def find_page(bundle: Bundle, path: str, number: int | None, read: Callable[[str], Document]) -> OriginalPage:

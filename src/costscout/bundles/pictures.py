@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 WHOLE_PAGE = (0.0, 0.0, 1.0, 1.0)
 POINTS_PER_INCH = 72
+MAX_PICTURE_PIXELS = 600_000_000
+"""An A0 sheet at 600 dpi."""
 
 _LONGEST_SIDE = 2000  # The provider's limit once a request holds more than 20 pictures, which is not known beforehand.
 _PAGE_DPI, _REGION_DPI = 130, 250
@@ -110,7 +112,6 @@ def encode(image: "Image") -> bytes:
 @contextmanager
 def open_page(path: Path, number: int) -> Iterator[Canvas]:
     import pypdfium2
-    from PIL import Image
 
     try:
         if path.suffix == ".pdf":
@@ -119,14 +120,24 @@ def open_page(path: Path, number: int) -> Iterator[Canvas]:
                 _require_page(number, len(document))
                 yield PdfCanvas(document[number - 1], len(document))
         else:
-            with Image.open(path, formats=("PNG", "JPEG", "TIFF")) as image:
+            with open_picture(path) as image:
                 _require_page(number, count := getattr(image, "n_frames", 1))
                 image.seek(number - 1)
                 yield _PhotoCanvas(image, count)
-    except Image.DecompressionBombError as error:
-        raise Unreadable("it has too many pixels") from error
     except (pypdfium2.PdfiumError, OSError, ValueError) as error:
         raise Unreadable("it is damaged or needs a password") from error
+
+
+def open_picture(path: Path) -> "Image":
+    from PIL import Image, UnidentifiedImageError
+
+    Image.MAX_IMAGE_PIXELS = MAX_PICTURE_PIXELS // 2  # It refuses at twice this.
+    try:
+        return Image.open(path, formats=("PNG", "JPEG", "TIFF"))
+    except UnidentifiedImageError:
+        raise Unreadable("damaged (not a PNG, JPEG or TIFF picture)") from None
+    except Image.DecompressionBombError:
+        raise Unreadable(f"larger than {MAX_PICTURE_PIXELS:,} pixels; save it smaller") from None
 
 
 def _require_page(number: int, count: int) -> None:

@@ -1,14 +1,11 @@
 """Drawing sheets: which ones a bundle holds, and where on a sheet its words stand."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from costscout.bundles.bundle import Bundle
-from costscout.bundles.document import Document
+from costscout.bundles.document import Document, page_number
 from costscout.bundles.regions import Region, enclosing
-
-_PAGE = re.compile(r"page (\d{1,9})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +41,14 @@ def list_sheets(bundle: Bundle, without: Collection[str] = ()) -> list[Sheet]:
     ]
 
 
+def note_spans(document: Document) -> list[tuple[int, int]]:
+    """Where each note, callout and table of a sheet starts and ends in its text."""
+    spans: list[tuple[int, int]] = []
+    for line in document.lines:
+        spans.append((spans.pop()[0] if spans and spans[-1][1] + 1 == line.start else line.start, line.end))
+    return spans
+
+
 def place_of_span(document: Document, start: int, end: int) -> Place | None:
     """Where `document.text[start:end]` is printed, in whole lines. Of a span over two pages, the part on the first."""
     touched = [line for line in document.lines if line.start < max(end, start + 1) and start < line.end]
@@ -65,5 +70,4 @@ def place_of_quote(document: Document, quote: str) -> Place | None:
 
 
 def _page_at(document: Document, offset: int) -> int:
-    page = _PAGE.fullmatch(document.marker_at(offset))
-    return int(page[1]) if page else 1
+    return page_number(document.marker_at(offset)) or 1

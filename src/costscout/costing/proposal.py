@@ -58,7 +58,10 @@ class Addition(_Written):
 
 class Evidence(_Written):
     path: str
-    quote: str = Field(description="Copied exactly from the document, or what you read in `region`.")
+    quote: str = Field(
+        description="Copied exactly from the document. To cite a symbol, hatch or line on a drawing, give its `region` "
+        "and say here what it shows: that is valid, and is flagged as your reading."
+    )
     page: int | None = Field(None, ge=1, description="With `region`: of the original file.")
     region: WrittenRegion | None = None
 

@@ -10,11 +10,11 @@ MAX_UNPACKED_BYTES = 16_384 * MEGABYTE
 MAX_EXPANSION = 200
 EXPANSION_ALLOWANCE = 64 * MEGABYTE
 """An archive may unpack to this much, however well it is compressed."""
-MAX_PICTURE_PIXELS = 600_000_000
-"""An A0 sheet at 600 dpi."""
 MAX_NESTING = 6
 MAX_SILENT_SECONDS = 180
 """How long a converter may work without getting any further."""
+MAX_DRAWING_SECONDS = 15
+"""For one picture of a page, which a whole run waits for."""
 
 
 def show_size(size: int) -> str:

@@ -83,7 +83,12 @@ def sheet_concepts(
             description=one_line(f"{file}, page {job.page}", 220) + "; little read" * reading.little_read,
             sheet=SheetEntry(number=number, revision=revision, by_ocr=reading.by_ocr),
         )
-        keys = {"sheet_number": number, "sheet_title": title, "revision": revision}
+        keys = {
+            "sheet_number": number,
+            "sheet_title": title,
+            "revision": revision,
+            "revision_note": reading.revision_note,
+        }
         header = "".join(f"{key}: {_quoted(value)}\n" for key, value in keys.items() if value)
         header += "little_read: true\n" * reading.little_read
         concepts[card] = concept(SHEET_TYPE, card, file, "\n".join(_sheet_body(job, reading)), header)

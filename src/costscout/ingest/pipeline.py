@@ -14,7 +14,7 @@ from costscout.bundles.folder import Unread
 from costscout.ingest.assistance import with_models_layout
 from costscout.ingest.batch import ProgressListener
 from costscout.ingest.builder import BundleBuilder
-from costscout.ingest.manifest import Manifest, read_manifest
+from costscout.ingest.manifest import read_manifest
 from costscout.ingest.options import IngestOptions
 from costscout.ingest.originals import files_to_keep
 from costscout.ingest.pack import Pack
@@ -23,6 +23,7 @@ from costscout.ingest.price_choice import choose_offer, standing_choices
 from costscout.ingest.revisions import LATEST, check_tendered
 from costscout.ingest.schedules.summary import PriceSetSummary
 from costscout.ingest.sources import find_files, locate, source_name
+from costscout.ingest.unbundling import tendered_in, with_originals
 from costscout.ingest.writer import BundleWriter
 
 _NO_OPTIONS = IngestOptions()
@@ -66,9 +67,11 @@ def ingest(
     with _refusing_disk_faults(out), BundleWriter.claim(bundle, archive) as writer:
         previous = read_manifest(bundle)
         pack = Pack(writer.scratch)
-        pack.add(find_files(sources, {bundle, *skip}), is_whole_pack=len(sources) == 1 and sources[0].is_file())
+        found = find_files(sources, {bundle, *skip})
+        pack.add(with_originals(found), is_whole_pack=len(sources) == 1 and sources[0].is_file())
         choices = standing_choices(options, previous, pack, bundle)
-        choices = choices.model_copy(update={"tendered": _tendered(options, previous, pack)})
+        standing = previous.choices.tendered if previous.documents else tendered_in(found)
+        choices = choices.model_copy(update={"tendered": _tendered(options, standing, pack)})
 
         builder = BundleBuilder(pack, bundle, previous, on_progress)
         builder.convert_changed(choices, options.pick)
@@ -98,9 +101,9 @@ def ingest(
     )
 
 
-def _tendered(options: IngestOptions, previous: Manifest, pack: Pack) -> str | None:
+def _tendered(options: IngestOptions, standing: str | None, pack: Pack) -> str | None:
     """It is checked each time, since a folder that is renamed would silently let later revisions count."""
-    tendered = previous.choices.tendered if options.tendered is None else options.tendered.strip()
+    tendered = standing if options.tendered is None else options.tendered.strip()
     check_tendered(tendered or "", sorted(file.name for file in pack.files))
     return None if tendered in ("", LATEST) else tendered
 

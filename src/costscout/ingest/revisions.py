@@ -92,8 +92,8 @@ def rank_revisions(
             if issue.file == current.file:
                 continue
             is_set_aside = bool(chosen) and issue not in chosen
-            is_later = _precedes(current.revision, issue.revision)
-            is_ranked = is_set_aside or _precedes(issue.revision, current.revision)
+            is_later = precedes(current.revision, issue.revision)
+            is_ranked = is_set_aside or precedes(issue.revision, current.revision)
             is_alike = _are_alike(*((current, issue) if is_later else (issue, current)), text_of)
             if is_ranked and is_alike:
                 result.superseded |= {path: _counterpart(path, current) for path in issue.paths}
@@ -135,7 +135,7 @@ def _names(term: str, file: str) -> bool:
 
 def _is_tendered(issue: _Issue, term: str) -> bool:
     if limit := _UP_TO.fullmatch(term):
-        return _rank(issue.revision) == _rank(limit[1].upper()) or _precedes(issue.revision, limit[1].upper())
+        return _rank(issue.revision) == _rank(limit[1].upper()) or precedes(issue.revision, limit[1].upper())
     return _names(term, issue.file)
 
 
@@ -151,7 +151,7 @@ def _rank(revision: str) -> tuple[str, int]:
     return letters or "numbers", int(digits)
 
 
-def _precedes(one: str, other: str) -> bool:
+def precedes(one: str, other: str) -> bool:
     """Some offices go from A and B to 0, and others from 0 to A, so letters and numbers are not compared."""
     (series, place), (other_series, other_place) = _rank(one), _rank(other)
     return series in ("", other_series) and place < other_place

@@ -50,11 +50,11 @@ class _Worker:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def call(self, function: Callable[[_Job], _Result], job: _Job) -> _Result | Died:
+    def call(self, function: Callable[[_Job], _Result], job: _Job, patience: float) -> _Result | Died:
         assert self._process.stdin
         assert self._process.stdout
         try:
-            pickle.dump((function, job, limits.MAX_SILENT_SECONDS), self._process.stdin)
+            pickle.dump((function, job, patience), self._process.stdin)
             self._process.stdin.flush()
             result: _Result = pickle.load(self._process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
@@ -76,9 +76,16 @@ if hasattr(os, "register_at_fork"):
 
 
 def run_isolated(
-    function: Callable[[_Job], _Result], jobs: Sequence[_Job], *, on_every_core: bool = False
+    function: Callable[[_Job], _Result],
+    jobs: Sequence[_Job],
+    *,
+    on_every_core: bool = False,
+    patience: float | None = None,
 ) -> Generator[tuple[_Job, _Result | Died], None, None]:
-    """Each job with its result, as they finish. Close the iterator to end the jobs that are still running."""
+    """Each job with its result, as they finish. Close the iterator to end the jobs that are still running.
+
+    `patience` is how many seconds a job may get no further, if not as long as a converter may.
+    """
     busy: set[_Worker] = set()
     lock, abandoned = threading.Lock(), threading.Event()
 
@@ -87,7 +94,7 @@ def run_isolated(
             if abandoned.is_set():
                 return job, Died("was stopped")
             busy.add(worker := _hire())
-        result = worker.call(function, job)
+        result = worker.call(function, job, patience or limits.MAX_SILENT_SECONDS)
         with lock:
             busy.remove(worker)
             if worker.is_alive and not abandoned.is_set():

@@ -15,7 +15,7 @@ from costscout.base.hosts import is_this_machine
 from costscout.base.text import one_line
 from costscout.providers.credentials import redact
 from costscout.providers.faults import classify
-from costscout.providers.pictures import NOT_TAKEN, blamed_on_pictures, with_pictures
+from costscout.providers.pictures import NOT_TAKEN, blames_pictures, may_be_about_pictures, with_pictures
 from costscout.providers.protocol import CallFailed, Message, NoPictures, PassingFault, PicturesRefused, Request
 from costscout.providers.stream import ReplyAssembler
 from costscout.records.events import Replied
@@ -46,13 +46,22 @@ class AnthropicProvider:
             return await self._attempt(request)
         if self._takes_pictures.get(request.model) is False:
             raise NoPictures(NOT_TAKEN)
+        return await self._with_pictures(request, is_repeat=False)
+
+    async def _with_pictures(self, request: Request, *, is_repeat: bool) -> Replied:
+        """A rejection that gives no cause must happen twice, and then costs only its own conversation the pictures."""
         try:
             reply = await self._attempt(request)
         except CallFailed as failure:
-            blamed = blamed_on_pictures(failure, model_took_some=self._takes_pictures.get(request.model, False))
-            if isinstance(blamed, PicturesRefused):
+            if blames_pictures(failure):
                 self._takes_pictures.setdefault(request.model, False)
-            raise blamed from None
+            elif self._takes_pictures.get(request.model) or not may_be_about_pictures(failure):
+                raise
+            elif not is_repeat and not failure.usage.tokens:
+                return await self._with_pictures(request, is_repeat=True)
+            raise PicturesRefused(
+                str(failure), status=failure.status, request_id=failure.request_id, usage=failure.usage
+            ) from None
         self._takes_pictures[request.model] = True
         return reply
 

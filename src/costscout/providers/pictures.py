@@ -7,7 +7,7 @@ from costscout.providers.protocol import (
     CallFailed,
     Message,
     PassingFault,
-    PicturesRefused,
+    PromptTooLong,
     Request,
 )
 from costscout.records.events import Block, Picture
@@ -20,6 +20,7 @@ MOST_PICTURE_BYTES = 11_500_000
 NOT_TAKEN = "the model or its gateway did not accept them"
 
 _PICTURE_WORDS = ("image", "vision", "multimodal", "multi-modal", "mmproj")
+_OTHER_CAUSES = ("max_tokens", "thinking", "cache_control", "tool_use_id", "tool_choice", "input_schema")
 _REJECTIONS = (400, 404, 413, 415, 422)
 
 
@@ -49,15 +50,20 @@ def with_pictures(request: Request) -> list[Message]:
     ]
 
 
-def blamed_on_pictures(failure: CallFailed, *, model_took_some: bool) -> CallFailed:
-    """For a request that held pictures. Gateways have no common way of saying that they take none."""
-    said = str(failure).lower()
-    if isinstance(failure, AccountFault) or "content filtering policy" in said:
-        return failure
-    is_named = any(word in said for word in _PICTURE_WORDS)
-    is_rejected = failure.status in _REJECTIONS and not isinstance(failure, PassingFault)
-    if (is_rejected and (is_named or failure.status == 413 or not model_took_some)) or (
-        is_named and failure.status in (500, 501)
-    ):
-        return PicturesRefused(str(failure), status=failure.status, request_id=failure.request_id, usage=failure.usage)
-    return failure
+def blames_pictures(failure: CallFailed) -> bool:
+    """Whether the answer to a request with pictures says that they are the trouble."""
+    is_named = any(word in str(failure).lower() for word in _PICTURE_WORDS)
+    if _is_rejection(failure):
+        return is_named or failure.status == 413
+    return is_named and failure.status in (500, 501) and not isinstance(failure, AccountFault)
+
+
+def may_be_about_pictures(failure: CallFailed) -> bool:
+    """Gateways have no common way of saying that they take none, so this holds unless another cause is named."""
+    has_other_cause = isinstance(failure, PromptTooLong) or any(word in str(failure).lower() for word in _OTHER_CAUSES)
+    return _is_rejection(failure) and not has_other_cause
+
+
+def _is_rejection(failure: CallFailed) -> bool:
+    is_other = isinstance(failure, AccountFault | PassingFault) or "content filtering policy" in str(failure).lower()
+    return failure.status in _REJECTIONS and not is_other

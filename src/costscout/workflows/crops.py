@@ -24,6 +24,7 @@ def draw_crops(files: RunFiles, appraisals: Iterable[Appraisal], bundles: Mappin
     if not wanted:
         return
     from costscout.bundles.crops import Crop, draw_crop
+    from costscout.ingest import limits
     from costscout.ingest.workers import run_isolated
 
     keys: dict[Crop, set[str]] = {}
@@ -32,7 +33,7 @@ def draw_crops(files: RunFiles, appraisals: Iterable[Appraisal], bundles: Mappin
             with suppress(Unreadable):
                 crop = Crop(original.open(), spot.page, spot.region, spot.lines, spot.words, spot.lead)
                 keys.setdefault(crop, set()).add(spot.key)
-    for crop, content in run_isolated(draw_crop, list(keys)):
+    for crop, content in run_isolated(draw_crop, list(keys), patience=limits.MAX_DRAWING_SECONDS):
         if isinstance(content, bytes):
             with suppress(StorageError):  # The reports need the room more.
                 for key in keys[crop]:

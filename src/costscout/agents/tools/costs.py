@@ -44,7 +44,7 @@ def read_costs(context: ToolContext, arguments: ReadCosts) -> ToolResult:
     def in_detail(line: CostLine) -> str:
         clauses = project.clauses_of(line)
         quoted[line.id] = [clause.hit.path for clause in clauses]
-        hints = "\n".join(map(clause_text, clauses)) or _NO_CLAUSE
+        hints = "\n".join(clause_text(each, project.document(each.hit.path)) for each in clauses) or _NO_CLAUSE
         room = sizes.tool_result - size_of(title) - size_of(hints) - 200
         return f"\n{line_in_detail(project, line, room)}\n{hints}"
 

@@ -12,6 +12,7 @@ from costscout.agents.tools.paging import page
 from costscout.agents.tools.tool import Arguments, BundleArguments, Tool
 from costscout.base.text import counted, one_line
 from costscout.bundles.bundle import Document, Entry
+from costscout.bundles.lookup import lacked_by_all
 from costscout.records.events import ToolResult
 
 _HEADER_ROOM = 700
@@ -128,17 +129,16 @@ class Search(BundleArguments):
 
 def search(context: ToolContext, arguments: Search) -> ToolResult:
     project, first = context.project(arguments.bundle_id), arguments.offset
-    found = project.look_up(arguments.query, first + _HITS + 1)
-    hits, notes = found.hits[first:], "\n".join(found.notes)
+    found = project.look_up(arguments.query, _HITS, first)
+    hits, notes = found.hits, "\n".join(found.notes)
     if not hits:
         advice = (
-            "There are no more hits."
-            if found.hits
-            else "No passage matches. Try other words, in the documents' language."
+            "There are no more hits." if first else "No passage matches. Try other words, in the documents' language."
         )
         return ToolResult(text=f"{notes}\n{advice}".strip())
-    rows = rows_that_fit(map(hit_text, hits[:_HITS]), context.inputs.sizes.tool_result - size_of(notes) - 60)
-    more = [f"For more, call again with offset={first + len(rows)}."] if len(hits) > len(rows) else []
+    noted = lacked_by_all(hits)
+    rows = rows_that_fit((hit_text(hit, noted) for hit in hits), context.inputs.sizes.tool_result - size_of(notes) - 60)
+    more = [f"For more, call again with offset={first + len(rows)}."] if found.has_more or len(hits) > len(rows) else []
     # The words in which a copy differs are text of its document.
     shown = (each.path for hit in hits[: len(rows)] for each in hit.copies[:COPIES_NAMED] if each.changes)
     documents = dict.fromkeys([*(hit.path for hit in hits[: len(rows)]), *shown])

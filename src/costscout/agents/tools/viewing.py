@@ -69,13 +69,14 @@ def content_of_picture(inputs: RunInputs, picture: Picture) -> bytes:
 
 
 def _draw(inputs: RunInputs, original: Original, number: int, region: Region) -> Rendering | str:
+    from costscout.ingest import limits
     from costscout.ingest.workers import Died, run_isolated
 
     try:
         view = View(original.open(), number, region, inputs.sizes.picture)
     except Unreadable as error:
         return str(error)
-    ((_, drawn),) = run_isolated(render, [view])
+    ((_, drawn),) = run_isolated(render, [view], patience=limits.MAX_DRAWING_SECONDS)
     return f"it is damaged or too complex (drawing it {drawn.how})" if isinstance(drawn, Died) else drawn
 
 

@@ -48,6 +48,7 @@ class PageReading:
     """Why nothing was read."""
     may_pass: bool = False
     """The problem may not happen again."""
+    revision_note: str = ""
 
 
 def look_at(job: PageJob) -> PageReading:

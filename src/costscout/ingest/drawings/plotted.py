@@ -3,7 +3,8 @@
 import ctypes
 import math
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -50,12 +51,22 @@ def plot(page: pypdfium2.PdfPage, *, trust_text: bool) -> Plot:
     display, rulings = _Display(page, picture), Rulings(picture)
     layer, annotated = page.get_textpage(), list(_cad_texts(page, display))
     stated = [*(_text_runs(layer, display, rulings) if trust_text and _is_mapped(layer) else ()), *annotated]
-    stated = [each for each in stated if Box(0, 0, *picture.shape[::-1]).holds(each.x, each.y)]
+    stated = list(_once(each for each in stated if Box(0, 0, *picture.shape[::-1]).holds(each.x, each.y)))
     rest = _render(page, scale) if _hide_linework(page, _LONGEST_STROKE / scale) else picture.copy()
     for each in stated:
         size = each.length + 4, each.height + (4 if each.wraps else 0.6 * each.height)
         cv2.fillConvexPoly(rest, cv2.boxPoints(((each.x, each.y), size, each.angle)).astype(np.int32), (255,))
     return Plot(picture, rulings, stated, rest, max(width, height) >= SMALLEST_SHEET, bool(annotated))
+
+
+def _once(pieces: Iterable[Lettering]) -> Iterator[Lettering]:
+    """A text may be plotted twice on one spot, by mistake or to look bold, or be both real text and an annotation."""
+    seen: defaultdict[str, list[Lettering]] = defaultdict(list)
+    for piece in pieces:
+        reach = min(piece.length, piece.height) / 2
+        if all(math.dist((piece.x, piece.y), (other.x, other.y)) > reach for other in seen[piece.text]):
+            seen[piece.text].append(piece)
+            yield piece
 
 
 def _render(page: pypdfium2.PdfPage, scale: float) -> Grey:

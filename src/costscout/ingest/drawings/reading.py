@@ -14,8 +14,8 @@ from PIL import Image, ImageOps
 
 from costscout.base.errors import Unreadable
 from costscout.base.text import one_line
+from costscout.bundles.pictures import open_picture
 from costscout.ingest.converters import ocr
-from costscout.ingest.converters.picture import opened
 from costscout.ingest.drawings.blocks import arrange
 from costscout.ingest.drawings.lettering import Box, Grey, Lettering
 from costscout.ingest.drawings.lines import join_pieces
@@ -23,8 +23,10 @@ from costscout.ingest.drawings.pages import SMALLEST_SHEET, PageJob, PageReading
 from costscout.ingest.drawings.plotted import Plot, plot
 from costscout.ingest.drawings.printout import lay_out
 from costscout.ingest.drawings.recognition import recognise
+from costscout.ingest.drawings.revision_table import revision_note
 from costscout.ingest.drawings.rulings import Rulings
 from costscout.ingest.drawings.title_block import read_title_block
+from costscout.ingest.revisions import revision_in_name
 
 _LEGIBLE, _LEGIBLE_IF_SHORT = 0.75, 0.85
 _FEWEST_ON_SHEET, _FEWEST_ON_PAGE = 60, 12  # Characters.
@@ -62,7 +64,7 @@ def _from_pdf(job: PageJob) -> Plot:
 
 
 def _from_picture(job: PageJob) -> Plot:
-    with opened(job.path) as file:
+    with open_picture(job.path) as file:
         file.seek(job.page - 1)
         image = ImageOps.exif_transpose(file)
         dpi = float(file.info.get("dpi", (0,))[0])  # A camera states 72, whatever it saw.
@@ -101,7 +103,9 @@ def _read(job: PageJob, page: Plot) -> PageReading:
         for paragraph in arrange(lines, rulings)
     )
     body = sum(len(line.text) for line in lines if line.y < 0.85 * whole.height and line.x < 0.88 * whole.width)
-    return PageReading(title_block, blocks, by_ocr=bool(read), little_read=body < _FEWEST_ON_SHEET or is_illegible)
+    note = revision_note(lines, title_block.revision or revision_in_name(job.name))
+    is_little = body < _FEWEST_ON_SHEET or is_illegible
+    return PageReading(title_block, blocks, by_ocr=bool(read), little_read=is_little, revision_note=note)
 
 
 def _is_sheet(job: PageJob, page: Plot, number: str, is_drawn: Callable[[], bool]) -> bool:

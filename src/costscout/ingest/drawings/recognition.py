@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import astuple, replace
+from functools import cache
+from importlib.metadata import version
+from importlib.resources import files
 from statistics import median
 
 import cv2
 import numpy as np
 
-from costscout import __version__
 from costscout.base.digests import digest
 from costscout.bundles.cache import cache_folder, recall, store
 from costscout.ingest.drawings import networks
@@ -19,7 +21,7 @@ from costscout.ingest.drawings.lines import join_pieces
 from costscout.ingest.drawings.rulings import Rulings
 from costscout.ingest.watchdog import show_progress
 
-_METHOD = f"{__version__}/1"
+_READER = ("recognition", "networks", "lettering", "lines", "rulings")
 _SHRINK = 2  # Lines are found in a smaller picture than they are read from, as finding costs by the pixel.
 _INCHES = re.compile(r'\d"')
 _SURE = 0.9
@@ -34,7 +36,7 @@ _LONG_LINE = 14  # In its heights.
 def recognise(picture: Grey, rulings: Rulings) -> list[Lettering]:
     """Every line that was found, however poorly it was read. The same picture is never read twice."""
     folder = cache_folder() / "lettering"
-    file = folder / digest(f"{_METHOD} {picture.shape} {digest(picture.tobytes())} {rulings.cells}".encode())
+    file = folder / digest(f"{_method()} {picture.shape} {digest(picture.tobytes())} {rulings.cells}".encode())
     if (known := recall(file)) is not None:
         return [Lettering(*fields) for fields in known]
     lines = list(_find_lines(picture))
@@ -54,6 +56,13 @@ def recognise(picture: Grey, rulings: Rulings) -> list[Lettering]:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # Private, since it holds the tender's text.
     store(file, [astuple(line) for line in read])
     return read
+
+
+@cache
+def _method() -> str:
+    """Changes with the code and the networks that read, and not with a release that leaves them alone."""
+    code = b"".join((files(__package__) / f"{module}.py").read_bytes() for module in _READER)
+    return f"{digest(code)} {version('rapidocr')}"
 
 
 def _find_lines(picture: Grey) -> Iterator[Lettering]:

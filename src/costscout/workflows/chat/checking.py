@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from itertools import chain
+from itertools import chain, tee
 
 from costscout.agents.project_view import ProjectView
 from costscout.bundles.bundle import Document, NoSuchPath
@@ -98,8 +98,8 @@ class AnswerCheck:
 
         if any(map(stands_in, self._own_texts)):
             return True
-        across_pages = (self.project.without_running_heads(each) for each in self._documents_with(wording))
-        documents = chain(self._documents_with(wording), across_pages)
+        as_they_are, again = tee(self._documents_with(wording))
+        documents = chain(as_they_are, map(self.project.without_running_heads, again))
         return any(stands_in(fold_document(each.text), each.text) for each in documents)
 
     @cached_property
