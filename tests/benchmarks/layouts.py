@@ -20,7 +20,7 @@ from schedules.mutants import PROTOTYPE, tally
 
 
 def is_wanted(found, wanted):
-    if found.line_count != wanted["lines"] or (found.total is None) != (wanted["total"] is None):
+    if found.line_count != wanted.get("lines", found.line_count) or (found.total is None) != (wanted["total"] is None):
         return False
     within = Decimal(str(wanted.get("within") or "0.02"))
     return found.total is None or abs(found.total - Decimal(wanted["total"])) <= within

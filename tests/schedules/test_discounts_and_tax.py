@@ -158,3 +158,26 @@ def test_terms_of_payment_are_no_discount(listed, rows):
 def test_tax_within_the_total_is_included(ingest, text, basis):
     baseline = ingest(text)
     assert (amounts(baseline), baseline.origin.tax_basis) == (LISTED, basis)
+
+
+@pytest.mark.parametrize(
+    ("below", "total"),
+    [
+        ("4,CGST @ 9%,,,,18000\n5,SGST @ 9%,,,,18000\n,Grand Total,,,,236000", 200000),
+        (",Subtotal,,,,200000\n,TPS 5%,,,,10000\n,TVQ 9.975%,,,,19950\n,Total,,,,229950", 200000),
+        (",Subtotal,,,,200000\n,Sales tax,,,,16000\n,Shipping,,,,500\n,Total,,,,216500", 200500),
+        (",Subtotal,,,,200000\n,Sales tax,,,,15999.60\n,Rounding,,,,0.40\n,Total,,,,216000", 200000),
+        (",Total,,,,200000\n,Less retention 5%,,,,-10000\n,Net payable,,,,190000", 200000),
+        (",Total,,,,200000\n,Less previous payments,,,,50000\n,Total due,,,,150000", 200000),
+        (",Subtotal,,,,200000\n,Retention bond 1%,,,,2000\n,Total,,,,202000", 202000),
+        (",Subtotal,,,,200000\n,Less discount for advance order,,,,2000\n,Total,,,,198000", 198000),
+    ],
+)
+def test_the_baseline_is_what_the_work_costs_and_not_what_is_due(read_one, below, total):
+    found = read_one(WORK + below)
+    assert (found.total, found.proof) == (total, "total")
+
+
+def test_a_column_of_discounts_may_have_a_short_title(read_one):
+    found = read_one(table("Disc %,Net amount", "10%,90000", "10%,45000", "10%,45000"))
+    assert (found.total, found.doubts) == (180000, [])

@@ -510,3 +510,40 @@ def test_options_below_the_total_stay_out(read_one, heading):
 def test_lump_sums_that_miss_their_total_show_the_difference(read):
     [bill] = read("Description,Amount\nDemolition,12000\nConcrete,30500\nTotal,45000")
     assert "42,500.00, but it states 45,000.00" in bill.discrepancy
+
+
+def test_a_currency_alone_heads_the_amounts(read_one):
+    found = read_one("Ref,Description,Qty,Unit,Rate,£\nA,Site management,,Item,,4000\nB,Scaffolding,,Item,,Included\n")
+    assert (found.total, found.currency) == (4000, "GBP")
+
+
+def test_long_remarks_are_not_the_description(read_one):
+    rows = [
+        f"{n},{work},As the engineer directs on site and on drawing S-{n},m3,{n}0,25"
+        for n, work in enumerate(["Excavation in trenches", "Concrete in footings", "Backfill to trenches"], 2)
+    ]
+    found = read_one("\n".join(["Item,Work,Remarks,Unit,Qty,Rate", *rows]))
+    assert found.baseline().lines[0].description == "Excavation in trenches"
+
+
+def test_the_sums_below_a_measured_estimate_are_no_bidders(read_one):
+    rows = ["No,Description,Quantity,Unit,Rate,Amount"]
+    for number, work, rate in (1, "Excavation", 250), (2, "Concrete", 5200), (3, "Brickwork", 6400):
+        rows += [
+            f"{number},{work} in foundations,,,,",
+            ",Long walls,10,,,",
+            ",Short walls,5,,,",
+            f",,15,cum,{rate},{15 * rate}",
+        ]
+    rows += [",Total,,,,177750", ",Add 2% contingencies,,,,3555", ",Grand Total,,,,181305", ",Say Rs.,,,,181400"]
+    assert read_one("\n".join(rows)).total == 181305
+
+
+def test_a_total_without_a_label_shows_that_a_blank_amount_does_not_count(read_one):
+    rows = [",,,,,10300", "1,Design,m2,4,50,", "2,Fencing,m,60,30,1800", "3,Clearing,m2,1700,5,8500"]
+    found = read_one("\n".join(["Item,Description,Unit,Qty,Rate,Amount", *rows]))
+    assert (found.total, found.proof) == (10300, "total")
+
+
+def test_a_mapping_cannot_name_a_column_that_the_table_lacks(read):
+    assert read("Item,Description,Unit,Qty,Rate,Amount\n1,Fencing,m,60,30,1800\n", columns="amount=Z") == []

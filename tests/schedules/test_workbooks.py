@@ -132,3 +132,13 @@ def test_a_hidden_sheet_that_cannot_be_read_is_named(read_one):
     broken = [*CULVERT, ["1.20", "Headwall", "nr", 2, "#REF!"]]
     [note] = read_one(workbook(["Old"], Bill=CULVERT, Old=broken), "bill.xlsx").baseline().origin.notes
     assert "sheet Old, row 3, column E" in note
+
+
+def test_the_summary_of_some_sheets_is_not_taken_for_the_whole(read):
+    road = [HEADER, ["1.10", "Asphalt", "m2", 100, 20]]
+    group = [["Bill", "Amount"], ["Bridge", 3850], ["Culvert", 1000], ["Total", 4850]]
+    cover = [["Structures", 4850], ["Roads", 2000], ["Total", 6850]]
+    *_, whole = read(workbook(Cover=cover, Structures=group, Bridge=BRIDGE, Culvert=CULVERT, Road=road), "bill.xlsx")
+    assert (whole.total, whole.line_count) == (6850, 3)
+    *_, part = read(workbook(Structures=group, Bridge=BRIDGE, Culvert=CULVERT, Road=road), "bill.xlsx")
+    assert (part.total, part.label) == (4850, "the summary, with the lines of 2 of the 3 priced sheets")

@@ -104,6 +104,8 @@ def role_of(header: str) -> ColumnRole | None:
     for name in _ROLES + _WHOLE_CELL_ROLES:
         if text in phrases(name):
             return ColumnRole(name, exact=True)
+    if text in phrases("discount_title"):
+        return ColumnRole("discount", exact=True)
     if phrases("measure").find(text):
         return ColumnRole("measure", exact=False)
     if phrases("hours").find(text) and not (phrases("rate").find(text) or currency_pattern().search(header)):

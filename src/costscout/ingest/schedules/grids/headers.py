@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import zip_longest
 
+from costscout.costing.measures.currencies import currency_pattern
 from costscout.costing.measures.numbers import is_figure
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Row
@@ -39,6 +40,10 @@ class Header:
         for column in range(next((c for c, role in enumerate(roles) if role and role.name == "description"), 0)):
             if (role := roles[column]) and role.name in ("rate", "amount") and not role.exact:
                 roles[column] = None
+        for column in range(1, len(roles)):  # British bills head their amounts with a pound sign alone
+            follows_rate = (before := roles[column - 1]) and before.name == "rate"
+            if follows_rate and not roles[column] and currency_pattern().fullmatch(titles[column].rstrip(" .p")):
+                roles[column] = ColumnRole("amount", exact=False)
         return cls(span, titles, roles)
 
     def title(self, column: int) -> str:

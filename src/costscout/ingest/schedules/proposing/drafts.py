@@ -93,7 +93,7 @@ def draft(
     if not proven and "unit" in texts and (not pricings or pricings[0].quantity is None):
         pricings = _beside_units(pricings, texts, body, known)
     if mapping:
-        texts, pricings = apply_mapping(texts, pricings, parse_mapping(mapping, header))
+        texts, pricings = apply_mapping(texts, pricings, parse_mapping(mapping, header, max(map(len, body), default=0)))
     if not pricings:
         return None
     taken = {column for pricing in pricings for column in pricing.columns}
@@ -126,7 +126,9 @@ def _complete_texts(found: Draft, taken: set[int], *, is_given: bool) -> bool:
             named, key=lambda column: (not contents.is_thin(column), column == texts["description"])
         )
     if "description" not in texts:
-        description = contents.wordiest()
+        description = Contents(items, taken | others | {texts.get("text")}).wordiest()
+        if description is None or description == texts.get("code") or contents.is_thin(description):
+            description = contents.wordiest()  # remarks may be all that there is
         if description is None or contents.is_thin(description):
             description = Contents(_opening(found.grid, found.rows), taken | others).wordiest()
         if (description := texts.get("code") if description is None else description) is None:

@@ -13,7 +13,7 @@ _MAPPABLE = (*FIGURE_ROLES, *TEXT_ROLES)
 _NO_SUCH_COLUMN = -1
 
 
-def parse_mapping(mapping: str, header: Header) -> dict[str, int]:
+def parse_mapping(mapping: str, header: Header, width: int) -> dict[str, int]:
     titles = {words(title): column for column, title in reversed(list(enumerate(header.titles))) if title}
     columns: dict[str, int] = {}
     for entry in mapping.split(","):
@@ -33,6 +33,7 @@ def parse_mapping(mapping: str, header: Header) -> dict[str, int]:
             column = column_number(name)
         else:
             column = _NO_SUCH_COLUMN  # on this sheet; another may have it
+        column = column if column < max(width, len(header.titles)) else _NO_SUCH_COLUMN
         if column in columns.values() and column != _NO_SUCH_COLUMN:
             raise UserError(
                 f"the column mapping gives column {column_letters(column)} two roles: give each its own column",

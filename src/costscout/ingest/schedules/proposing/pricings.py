@@ -55,7 +55,9 @@ def _holds_amounts(header: Header, column: int) -> bool:
 def _after_discount(pricing: PriceColumns, header: Header, sample: Sequence[Figures]) -> PriceColumns:
     """Quantity × rate gives the list price. What is paid stands further right, where a column takes a discount off."""
     columns = range(len(header.titles))
-    cuts = [column for column in columns if mentions(header.title(column), "discount")]
+    cuts = [
+        column for column in columns if header.role(column) == "discount" or mentions(header.title(column), "discount")
+    ]
     for listed, cut, paid in itertools.product(pricing.amounts, cuts, columns):
         if paid > max(listed, cut) and _holds_amounts(header, paid) and deducts(sample, listed, cut, paid):
             return replace(pricing, amounts=(paid,))

@@ -49,14 +49,16 @@ def whole_workbook(reader: LayoutReader, by_sheet: BySheet) -> list[PriceSet]:
     }
     if len(parts) < 2 or len({part.currency for part in parts.values()} - {None}) > 1:
         return []
+    wholes = []
     for tables in _proposals(reader, parts):
         with suppress(UserError):
             whole, *others = reader.apply(
                 Layout(tables=tuple(tables)), is_vouched=bool(reader.book.source.options.columns)
             )
             if not others and whole.stated_total and not whole.discrepancy:
-                return [whole]
-    return []
+                wholes.append(whole)
+    # A group of sheets may have a summary of its own.
+    return sorted(wholes, key=lambda whole: -round(whole.stated_total or 0))[:1]
 
 
 def _proposals(reader: LayoutReader, parts: dict[int, PriceSet]) -> Iterator[list[Table]]:
@@ -72,9 +74,9 @@ def _proposals(reader: LayoutReader, parts: dict[int, PriceSet]) -> Iterator[lis
                 tables.append(amounts.model_copy(update={"rows": str(entry.row + 1)}))
         used = len(parts) - len(waiting)
         if used > 1 and (waiting or summary.line_count > used) and summary.stated_total:
-            yield from _totalled(
-                book, tables, "the summary, with the lines of its sheets", summary.stated_total, 0, parts
-            )
+            sheets = f"{used} of the {len(parts)} priced sheets" if waiting else "its sheets"
+            name = f"the summary, with the lines of {sheets}"
+            yield from _totalled(book, tables, name, summary.stated_total, 0, parts)
     tables = [table for part in parts.values() for table in _tables(part)]
     total = sum((part.total for part in parts.values() if part.total), Decimal(0))
     leeway = max(_HALF * len(parts), rounding_allowance(sum(part.line_count for part in parts.values())))

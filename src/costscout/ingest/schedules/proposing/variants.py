@@ -49,7 +49,8 @@ def _offers(rows: Sequence[Row], found: Draft, bidder: int) -> set[tuple[object,
         contract, item, name = (
             text_at(row, column) or last for column, last in zip(columns, (contract, item, name), strict=True)
         )
-        if is_figure(price := cell_at(row, pricing.prices[-1])):
+        # Sums and markups have an amount too, and are nobody's offer.
+        if is_figure(price := cell_at(row, (pricing.rates or pricing.prices)[-1])):
             offers.add((contract, item, found.item is None and cell_at(row, pricing.quantity), name, price))
     return offers
 

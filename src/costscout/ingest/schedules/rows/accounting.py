@@ -121,6 +121,8 @@ def _best_totals(
     stated = first.stated_total()
     if is_settled(first):
         return first, usual
+    if stated is None and blanks and _reconciles(without := add_up(_Assumptions(False, usual, True))):
+        return without, usual  # a total without a label is known only by being met
     if stated is None and (not flagged or (not elsewhere and all(row.unit for row in rows if row.amount))):
         return first, usual  # there is no sum to meet
     gap = None if stated is None else stated - first.total

@@ -1,6 +1,7 @@
 """What the words on a row say about it."""
 
 import re
+from decimal import Decimal
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import pairwise
@@ -63,6 +64,12 @@ def is_firm_discount(description: str) -> bool:
     """Not one that depends on early payment, or that the rates already allow for."""
     is_named = label_of(description) is RowLabel.DISCOUNT and mentions_discount(description)
     return is_named and not any(mentions(description, name) for name in ("condition", "contained", "gross"))
+
+
+def is_withheld(description: str, amount: Decimal) -> bool:
+    """`Less retention 5%`, but not a discount for paying in advance, nor the cost of a retention bond."""
+    is_deduction = amount < 0 or mentions(description, "minus")
+    return is_deduction and mentions(description, "withheld") and not mentions_discount(description)
 
 
 def says_only(description: str, name: str) -> bool:

@@ -16,7 +16,14 @@ from costscout.costing.measures.numbers import multiplies_out
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.items import Item
 from costscout.ingest.schedules.reconciling import rounding_allowance
-from costscout.ingest.schedules.rows.labels import RowLabel, is_firm_discount, label_of, says_only, says_sum
+from costscout.ingest.schedules.rows.labels import (
+    RowLabel,
+    is_firm_discount,
+    is_withheld,
+    label_of,
+    says_only,
+    says_sum,
+)
 from costscout.ingest.schedules.vocabulary import Words, words
 
 _NUMBERED = re.compile(r"(.{0,40}?)([0-9]{1,9})\.?")
@@ -98,6 +105,7 @@ class RunningTotals:
         self._summed: set[Decimal] = set()
         self._restated: Sum | None = None  # the sum of all, given again although lines have come between
         self._tax: Decimal | None = None  # since the last line
+        self._is_paying = False  # since the last line, the rows have turned from the price to what is due
         if self.trust_arithmetic:
             self._find_headings_with_totals()
             self._find_opening_summary()
@@ -203,14 +211,21 @@ class RunningTotals:
                     self._summed.add(amount)
                 continue
             bare = self._is_bare(row)
-            self.kinds[row] = kind = self._kind_of_bare(row, amount) if bare else Kind.LINE
+            self._is_paying = bare and (
+                self._is_paying or (self._is_totalled() and is_withheld(row.description, amount))
+            )
+            kind = Kind.AFTERWORD if self._is_paying else self._kind_of_bare(index, amount) if bare else Kind.LINE
+            self.kinds[row] = kind
             if kind is Kind.LINE:
                 if self.trust_arithmetic and self._is_deducted(row, bare):
                     self.amounts[index] = amount = -abs(amount)
                 self._running.append(self.total + amount)
                 self.lines.append(row)
                 self._last_measured = self._last_measured if bare else len(self.lines)
-                self._tax = None
+                self._tax = self._tax if bare and not row.code else None
+
+    def _is_totalled(self) -> bool:
+        return any(last.start == 0 and last.stop == len(self.lines) for last in self.sums[-1:])
 
     def _is_deducted(self, row: Item, bare: bool) -> bool:
         if bare and (self.sums or not row.code):
@@ -219,10 +234,11 @@ class RunningTotals:
         is_named = (bare or unit_kind(row.unit) == "lump") and is_firm_discount(row.description)
         return is_named and ("%" in row.unit + row.description or says_only(row.description, "discount"))
 
-    def _kind_of_bare(self, row: Item, amount: Decimal) -> Kind:
+    def _kind_of_bare(self, index: int, amount: Decimal) -> Kind:
+        row = self.rows[index]
         label, count = label_of(row.description), len(self.lines)
         follows_sum = bool(self.sums) and self.sums[-1].stop == count
-        if label is RowLabel.TAX and (follows_sum or not row.code):
+        if label is RowLabel.TAX and (follows_sum or not row.code or "%" in row.description + row.unit):
             self._tax = amount + (self._tax or 0)
             return Kind.TAX
         is_named_sum = says_sum(row.description) or not (row.description or row.code)
@@ -242,10 +258,21 @@ class RunningTotals:
         if self._tax is not None and not row.code:
             if is_named_sum and not (follows_sum and self.sums[-1].start == 0):
                 return self._kind_of_unproven(replace(row, description="Total before tax"), amount - self._tax)
-            return Kind.SUM if is_named_sum else Kind.AFTERWORD
+            if is_named_sum:
+                return Kind.SUM
+            return Kind.LINE if self._is_added_after_tax(index, self._tax) else Kind.AFTERWORD
         if not is_named_sum or (row.code and label is not RowLabel.FINAL_TOTAL):
             return Kind.LINE
         return Kind.SUM if label is RowLabel.GROSS or not amount else self._kind_of_unproven(row, amount)
+
+    def _is_added_after_tax(self, start: int, tax: Decimal) -> bool:
+        """Shipping, say. It counts if the next total takes it in, and if it is more than a rounding."""
+        expected, row = self.total + tax, self.rows[start]
+        for each, amount in zip(self.rows[start : start + 6], self.amounts[start : start + 6], strict=True):
+            if amount is not None and says_sum(each.description):
+                return abs(amount - expected) <= rounding_allowance(len(self.lines)) and (row.amount or 0) >= 1
+            expected += amount or 0
+        return False
 
     def _may_be_in_summary(self, row: Item) -> bool:
         names_chapter = words(row.description) in self._chapter_starts or row.code in self._chapter_codes
