@@ -95,6 +95,7 @@ def test_a_bundle_as_a_source_keeps_its_pictures_its_revisions_and_a_person_s_ed
     (tender.out / "bill.csv").write_text("Description,Unit,Quantity,Rate,Amount\nKerb,m,10,5,50\nTree,no,2,30,60\n")
     ingest([tender.out], tmp_path / "again", IngestOptions(schedule="bill.csv"))
     bundle = open_bundle(tmp_path / "again")
+    assert (bundle.root / "schedule-layout.json").exists() and not bundle.unread
     assert bundle.baseline.total == 110 and sorted(bundle.originals) == ["c1.pdf", "c2.pdf"]
     assert bundle.document("c2-pdf.md").superseded_by == "c1-pdf.md"
     assert bundle.cite("c1-pdf.md", "sawn on both sides").spots[0].lines

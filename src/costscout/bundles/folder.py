@@ -9,7 +9,7 @@ from pathlib import Path
 
 from costscout.base.decoding import decode
 from costscout.base.errors import Unreadable
-from costscout.base.file_names import DATA_FILES, INDEX, LOG
+from costscout.base.file_names import DATA_FILES, INDEX, LAYOUT, LOG
 from costscout.base.text import one_line, printable
 
 ORIGINALS = ".originals"
@@ -59,6 +59,8 @@ def list_files(root: Path) -> FileListing:
     listing = FileListing()
     now = time.time_ns()
     for path, entry in _walk(root, listing):
+        if path == LAYOUT:
+            continue  # Ingest leaves it for the user.
         try:
             if entry.is_symlink() and _locate(root, path).is_dir():
                 raise Unreadable("a link to a folder of this bundle, which is read under its own name")

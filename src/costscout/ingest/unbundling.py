@@ -4,7 +4,7 @@ would lose their pages, their positions and which of them are superseded."""
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from costscout.base.file_names import INGEST_REPORT
+from costscout.base.file_names import INGEST_REPORT, LAYOUT
 from costscout.bundles.folder import ORIGINALS
 from costscout.bundles.originals import is_intact, read_originals
 from costscout.ingest.manifest import Manifest, read_manifest
@@ -16,6 +16,8 @@ def with_originals(found: Sequence[FoundFile]) -> list[FoundFile]:
     """A file whose text a person has edited or removed stays as that text."""
     files = {file.name: file for file in found}
     for prefix, root, manifest in _bundles(found):
+        for own in (INGEST_REPORT, LAYOUT):
+            files.pop(prefix + own, None)
         originals = read_originals(root)
         for document in manifest.documents:
             original, name = originals.get(document.file), prefix + document.file
