@@ -1,5 +1,6 @@
 """Where the columns of a printed table are: between its rules, and where its rows leave the page white."""
 
+import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.printed.pieces import Piece, TextLine, joined
 
 _SAMPLED_LINES = 100
+_NUMBERED = re.compile(r"(\d+(?:\.\d+)?)( ?)([^\W\d].*)")
 
 
 class Span(NamedTuple):
@@ -35,11 +37,46 @@ def find_columns(lines: Sequence[TextLine], titles: Sequence[Piece]) -> list[Spa
     spans = [part for span in spans for part in _parted(span, items)]
     rest = [piece for line in lines if len(line.pieces) > 1 for piece in line.pieces]
     # A word in the white between two columns belongs to one of them.
-    for piece in [*titles, *(piece for piece in rest if piece.is_figure or unit_kind(piece.text[:12]))]:
+    strays = [piece for piece in rest if piece.is_figure or unit_kind(piece.text[:12])]
+    if len(walls) <= 3:
+        spans = [_with_title(span, [*spans, *strays], titles) for span in spans]
+    for piece in [*titles, *strays]:
         if all(span.overlap(piece) <= 0 for span in spans):
             spans.append(Span(piece.left, piece.right))
     words = [piece for line in lines for piece in line.pieces if all(span.overlap(piece) <= 0 for span in spans)]
-    return sorted(spans + [span for span in _inked(words, len(items) // 5) if len(words) > 2])
+    spans = sorted(spans + [span for span in _inked(words, len(items) // 5) if len(words) > 2])
+    # A sheet sets `a)` at the left of its cell and `2` at the right.
+    second = [(piece, line) for line in lines for piece in line.pieces if spans[2:] and spans[1].overlap(piece) > 0]
+    if second and all(piece.is_figure and piece is line.pieces[0] for piece, line in second):
+        spans[:2] = [Span(spans[0].left, spans[1].right)]
+    return spans
+
+
+def _with_title(span: Span, others: Sequence[Span | Piece], titles: Sequence[Piece]) -> Span:
+    """A title at the left of a wide column may not reach the figures at its right."""
+    white = max((other.right for other in others if other.right < span.left + 1), default=0)
+    start = max((title.left for title in titles if white - 2 < title.left < span.right - 2), default=span.left)
+    return Span(min(span.left, max(white, start)), span.right)
+
+
+def part_numbers(lines: Sequence[TextLine], titles: Sequence[Piece]) -> None:
+    """A number at the right of its cell touches the words in the next, which begin where the lines around them do."""
+    starts = Counter(round(piece.left) for line in sampled(lines) for piece in line.pieces if piece.text[0].isalpha())
+    edges = [*(title.left for title in titles), *(left for left, count in starts.most_common(3) if count > 1)]
+    for line in lines:
+        for index, piece in enumerate(line.pieces[:3]):
+            found = not piece.is_figure and _NUMBERED.match(piece.text)
+            if not found or any(abs(piece.left - edge) < 1 for edge in edges):
+                continue
+            number, space, words = found.groups()
+            # Without a space, the file does not say where the number ends.
+            guess = 0 if space else (piece.right - piece.left) * (len(number) + 0.5) / len(piece.text)
+            end = piece.words()[1].left if space else piece.left + guess
+            edge = min([*line.walls, *edges], key=lambda edge: abs(edge - end), default=0)
+            if abs(edge - end) < 0.3 * (line.height + guess):
+                rest = Piece(edge, piece.right, words, False, piece.boxes[len(space) :])
+                line.pieces[index : index + 1] = [Piece(piece.left, edge - 1.5, number, True), rest]
+                break
 
 
 def sampled(lines: Sequence[TextLine]) -> Sequence[TextLine]:

@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
+from statistics import median
 
 from costscout.costing.measures.currencies import currency_pattern
 from costscout.costing.measures.numbers import has_digit, marks_shown
 from costscout.ingest.schedules.grids.grid import Grid
 from costscout.ingest.schedules.grids.headers import field_in
-from costscout.ingest.schedules.grids.printed.columns import Placer, Span, find_columns, fits
+from costscout.ingest.schedules.grids.printed.columns import Placer, Span, find_columns, fits, part_numbers
 from costscout.ingest.schedules.grids.printed.pieces import Piece, PrintedPage, TextLine, joined
 from costscout.ingest.schedules.grids.printed.rows import PrintedRow, RowMaker, as_cells
 from costscout.ingest.schedules.rows.labels import label_of
@@ -27,12 +28,21 @@ class _Part:
 
     page: PrintedPage
     above: list[TextLine]
-    header: list[TextLine]
+    tiers: list[list[TextLine]]
+    """The rows of its header, such as `Supply` above `Rate` and `Amount`."""
     body: list[TextLine]
+
+    @property
+    def header(self) -> list[TextLine]:
+        return [line for tier in self.tiers for line in tier]
 
     @cached_property
     def titles(self) -> list[Piece]:
-        return [title for line in self.header for piece in line.pieces for title in _titles_in(piece)]
+        """With a row of words below the titles on the right, such as `Material` and `Labour` below `Rate`."""
+        titles = _titles(self.header)
+        middle = median(title.left for title in titles) if titles else 1e9
+        lower = [line for line in self.body[:1] if line.pieces[1:] and line.pieces[0].left > middle]
+        return titles + _titles([line for line in lower if not has_digit(line.text)])
 
     @cached_property
     def heading(self) -> tuple[object, ...]:
@@ -58,6 +68,8 @@ def printed_grids(pages: Iterable[PrintedPage]) -> list[Grid]:
             tables.append([])
             spans = None
         tables[-1].append(part)
+    for parts in tables:
+        part_numbers([line for part in parts for line in part.body], parts[0].titles)
     grids = [_grid(parts, columns) for parts in tables if (columns := _columns(parts))]
     # A figure with one mark may be a clause's number.
     amounts = (
@@ -75,8 +87,18 @@ def _without_margins(pages: list[PrintedPage]) -> list[PrintedPage]:
     """Drops the foot of each page, and the head of pages on which a table goes on without its header."""
 
     def margin(page: PrintedPage) -> dict[int, tuple[str, int]]:
-        ends = {*range(len(page.lines))[:_MARGIN], *range(len(page.lines))[-_MARGIN:]}
-        plain = (n for n in ends if sum(piece.is_figure for piece in page.lines[n].pieces[1:]) < 2)
+        def is_plain(n: int) -> bool:
+            line, *below = page.lines[n : n + 2]
+            wraps = n < _MARGIN and any(
+                piece.text[0].islower() and abs(piece.left - line.pieces[-1].left) < 1 and line.font == each.font
+                for each in below
+                if each.y - line.y < 1.4 * line.height
+                for piece in each.pieces
+            )
+            return not wraps and sum(piece.is_figure for piece in line.pieces[1:]) < 2
+
+        numbers = range(len(page.lines))
+        plain = {*takewhile(is_plain, numbers[:_MARGIN]), *filter(is_plain, numbers[-_MARGIN:])}
         return {n: (_DIGITS.sub("", page.lines[n].text), round(page.lines[n].y / 4)) for n in plain}
 
     margins = [margin(page) for page in pages]
@@ -102,7 +124,10 @@ def _parts(page: PrintedPage) -> list[_Part]:
             between = lines[start:top]
             last = max((n + 1 for n, each in enumerate(between) if _is_priced(each)), default=0)
             parts[-1].body = between[:last]
-            parts.append(_Part(page, between[last:], lines[top:stop], []))
+            if parts[-1].header and not between and line.y - lines[top - 1].y < 4 * line.height:
+                parts[-1].tiers.append(lines[top:stop])
+            else:
+                parts.append(_Part(page, between[last:], [lines[top:stop]], []))
             start = stop
     parts[-1].body = lines[start:]
     return [part for part in parts if part.header or part.body]
@@ -168,11 +193,14 @@ def _grid(parts: Sequence[_Part], spans: list[Span]) -> Grid:
         if line.y - above.y > 1.4 * line.height or ":" in line.text + above.text or line.has_figures:
             head.append(PrintedRow(first.page.number))
         head[-1].cells += [(placer.by_middle(piece), piece) for piece in line.pieces]
-    if first.header:
-        titles = [(placer.by_middle(piece), piece) for piece in first.titles]
-        head.append(PrintedRow(first.page.number, titles))
+    for tier in first.tiers:
+        head.append(PrintedRow(first.page.number, [(placer.by_middle(piece), piece) for piece in _titles(tier)]))
     body = [row for part in parts for row in maker.rows(part.page, part.body)]
     return Grid(as_cells(head, body, len(spans)), pages=[row.page for row in head + body])
+
+
+def _titles(lines: Sequence[TextLine]) -> list[Piece]:
+    return [title for line in lines for piece in line.pieces for title in _titles_in(piece)]
 
 
 def _titles_in(piece: Piece) -> list[Piece]:

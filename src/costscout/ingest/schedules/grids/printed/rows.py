@@ -1,20 +1,27 @@
 """Putting printed lines together into rows, so that a description that wraps stays whole."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
+from typing import Literal
 
 from costscout.costing.measures.numbers import has_digit, is_figure
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.grid import Row
 from costscout.ingest.schedules.grids.printed.columns import Placer, sampled
 from costscout.ingest.schedules.grids.printed.pieces import Piece, PrintedPage, TextLine
-from costscout.ingest.schedules.rows.labels import label_of
+from costscout.ingest.schedules.rows.labels import label_of, says_sum
 
 _NEXT_LINE = 1.75
 """How far below a line the next of the same paragraph may stand, in heights of the line."""
+_VOTING_LINES = 300
+_STATED = re.compile(r"([^:]{3,60}): (.{1,30})")
+
+Alignment = Literal["top", "middle", "bottom"]
+"""Where an item's number and figures stand beside a text that wraps."""
 
 
 @dataclass(slots=True)
@@ -26,6 +33,10 @@ class PlacedLine:
     code: bool = False
     words: str = ""
     """What it says before its figures."""
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.code or self.figures)
 
 
 @dataclass
@@ -49,6 +60,11 @@ class RowMaker:
         self._text = max(letters, key=letters.__getitem__, default=0)
         self._figures = {column for column in filled if column > self._text and figures[column] * 2 > filled[column]}
         self._x = placer.spans[min(self._figures, default=self._text)].right - 3
+        placed = [self._placed(line) for line in lines[:_VOTING_LINES]]
+        limit = min((span.left for span in placer.spans[self._text + 1 :]), default=1e9)
+        ends = (piece.right for line in placed for piece in self._texts(line) if piece.right < limit)
+        self._margin = max(ends, default=limit)
+        self._alignment = self._voted(placed)
 
     def rows(self, page: PrintedPage, lines: Sequence[TextLine]) -> list[PrintedRow]:
         bands: list[list[PlacedLine]] = []
@@ -62,7 +78,7 @@ class RowMaker:
         rows: list[PrintedRow] = []
         for band in bands:
             if not is_ruled or self._count_records(band) > 1 or (band[0].line.text.count(":") > 1 and band[1:]):
-                groups = [each for block in _blocks(band, _NEXT_LINE) for each in _records(block)]
+                groups = [each for block in _blocks(band, _NEXT_LINE) for each in self._records(block)]
             else:
                 groups = [band] if page.is_ruled(band[-1].line.y, 1e9, self._x) else _blocks(band, 1.5 * _NEXT_LINE)
             rows += (PrintedRow(page.number, [cell for line in group for cell in line.cells]) for group in groups)
@@ -70,8 +86,61 @@ class RowMaker:
                 self._give_back(page, rows, band)
         return rows
 
+    def _texts(self, line: PlacedLine) -> list[Piece]:
+        return [piece for column, piece in line.cells if column == self._text]
+
+    def _wraps(self, above: PlacedLine, below: PlacedLine) -> int:
+        """How many signs there are that one cell's text runs on from the upper line to the lower."""
+        gap, upper, lower = (below.line.y - above.line.y) / above.line.height, self._texts(above), self._texts(below)
+        if not (upper and lower):
+            return 2 * (gap < 0.9)  # figures between two lines of their text
+        if gap > _NEXT_LINE or above.line.font != below.line.font:
+            return 0
+        word = lower[0].words()[0]
+        is_full = upper[-1].right + word.right - word.left + above.line.height > self._margin
+        return is_full + word.text[0].islower()
+
+    def _voted(self, lines: Sequence[PlacedLine]) -> Alignment:
+        votes = Counter[Alignment]({"top": 1})
+        for above, line, below in zip(lines, lines[1:], lines[2:], strict=False):
+            if not line.is_plain:
+                up, down = above.is_plain * self._wraps(above, line), below.is_plain * self._wraps(line, below)
+                over, under = line.line.y - above.line.y, below.line.y - line.line.y
+                if above.is_plain and below.is_plain and abs(over - under) > 0.1 * line.line.height:
+                    up, down = (up, 0) if over < under else (0, down)  # rows stand further apart than a cell's lines
+                votes["top"] += down if down > up or not line.figures else 0
+                votes["bottom" if up > down else "middle"] += up if up >= down and line.figures else 0
+        return max(votes, key=votes.__getitem__)
+
+    def _records(self, block: Sequence[PlacedLine]) -> list[list[PlacedLine]]:
+        records: list[list[PlacedLine]] = []
+        reach = 1e9  # how far down the text of the last record goes
+        for position, line in enumerate(block):
+            last, is_centred = records[-1] if records else [], False
+            if self._alignment == "top" or not last:
+                is_centred = bool(last) and _is_centred_on(last, line, block[position + 1 :])
+                goes_on = is_centred or (bool(last) and line.line.y < reach and _continues(last, line))
+            elif all(each.is_plain for each in last):
+                goes_on = self._wraps(last[-1], line) > bool(line.figures and label_of(line.words))
+            else:
+                is_mid_sentence = last[0].words[:1].isupper() and not line.words[:1].isupper()
+                is_within = line.line.y < reach or is_mid_sentence or bool(line.figures) or not line.words
+                goes_on = is_within and _continues(last, line)
+            if not goes_on:
+                records.append([])
+                reach = 1e9
+            records[-1].append(line)
+            if is_centred or (self._alignment != "top" and not line.is_plain):
+                above = 0 if self._alignment == "bottom" else line.line.y - records[-1][0].line.y
+                reach = line.line.y + above + line.line.height / 2
+        return records
+
     def _placed(self, line: TextLine) -> PlacedLine:
         placed = PlacedLine(line, [cell for piece in line.pieces for cell in self._placer.place(piece)])
+        stated = len(line.pieces) == 1 and self._figures and _STATED.fullmatch(line.text)
+        if stated and is_figure(stated[2]) and says_sum(stated[1]):  # a sum that is written as a sentence
+            label = line.pieces[0]._replace(text=stated[1])
+            placed.cells = [(self._text, label), (max(self._figures), label._replace(text=stated[2], is_figure=True))]
         for column, piece in placed.cells:
             if piece.is_figure and column in self._figures:
                 placed.figures.add(column)
@@ -115,21 +184,6 @@ def _blocks(band: Sequence[PlacedLine], gap: float) -> list[list[PlacedLine]]:
             blocks.append([])
         blocks[-1].append(below)
     return blocks
-
-
-def _records(block: Sequence[PlacedLine]) -> list[list[PlacedLine]]:
-    records: list[list[PlacedLine]] = []
-    reach = 1e9  # how far down the text of the last record goes
-    for position, line in enumerate(block):
-        if records and _is_centred_on(records[-1], line, block[position + 1 :]):
-            reach = 2 * line.line.y - records[-1][0].line.y + line.line.height / 2
-            records[-1].append(line)
-        elif records and line.line.y < reach and _continues(records[-1], line):
-            records[-1].append(line)
-        else:
-            records.append([line])
-            reach = 1e9
-    return records
 
 
 def _is_centred_on(text: Sequence[PlacedLine], line: PlacedLine, below: Sequence[PlacedLine]) -> bool:
