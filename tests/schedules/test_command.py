@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 FORMS = Path(__file__).parent / "forms"
 
 
@@ -30,3 +32,16 @@ def test_a_file_without_a_schedule_is_refused(costscout, tmp_path):
     (tmp_path / "letter.txt").write_text("Dear bidder,")
     assert "--columns" in costscout("schedules", "letter.txt").refused
     assert "cannot read missing.csv" in costscout("schedules", "missing.csv").refused
+
+
+@pytest.mark.parametrize(("kerbs", "ramp", "is_picked"), [("No Bid,No Bid", ",", False), (",", "9,90", True)])
+def test_a_bid_that_leaves_out_work_is_not_the_lowest_but_one_for_an_alternative_is(
+    costscout, tmp_path, kerbs, ramp, is_picked
+):
+    rows = [",,,,Acme,,Brown,", "Item,Description,Unit,Quantity,Rate,Amount,Rate,Amount"]
+    rows += [f"{n},Paving of yard {n},m2,10,{n + 20},{n + 20}0,{n + 21},{n + 21}0" for n in (1, 3, 5, 7)]
+    rows += [f"8,Granite kerbs,m,10,{kerbs},12,120", f"9,Concrete kerbs,m,10,{ramp},,"]
+    (tmp_path / "bids.csv").write_text("\n".join(rows))
+    result = costscout("schedules", "bids.csv", "--pick", "lowest")
+    assert ("Acme" in result.stdout) == is_picked
+    assert ("without 1 item that its rivals price" in result.stderr) != is_picked

@@ -114,3 +114,11 @@ def test_a_portfolio_asks_for_each_project_within_its_budget(cli, server):
     portfolio = cli.artefact("portfolio", "p")
     assert portfolio["projects"][0]["totals"]["baseline_total"] == "2000.00"
     assert portfolio["usage"]["output_tokens"] > portfolio["projects"][0]["usage"]["output_tokens"]
+
+
+def test_the_model_is_shown_a_derived_rate_and_an_item_that_has_no_price(cli, server, bill):
+    server.model = reader(TABLE | {"rows": "2-4", "rate": None, "amount": "D"})
+    cli("ingest", bill(BILL + "Kerb,m,30,\n"), "--out", "b", "--assist")
+    shown = server.requests[2].results[0]
+    assert "Screed | m2 | 50 | 0.32 | 16" in shown
+    assert "for lack of a price or a quantity: 1!4" in shown

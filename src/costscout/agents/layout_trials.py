@@ -8,7 +8,7 @@ from costscout.base.errors import UserError
 from costscout.base.text import counted, listed, one_line
 from costscout.costing.baseline import PROOFS
 from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Grid, cell_at, column_letters, text_at
-from costscout.ingest.schedules.items import Item
+from costscout.ingest.schedules.items import Item, cost_line
 from costscout.ingest.schedules.layouts.applying import LayoutReader
 from costscout.ingest.schedules.layouts.book import Book
 from costscout.ingest.schedules.layouts.layout import Layout, positions
@@ -19,6 +19,7 @@ _WIDEST_CELL = 48
 _WIDEST_ROW = 700
 _FEW_ROWS = 8
 _SAMPLED_LINES = 8
+_DETAILED_SETS = 3
 
 
 class LayoutTrials:
@@ -114,7 +115,9 @@ def _verdicts(found: Sequence[PriceSet]) -> Iterator[str]:
         worth = each.why_unpriced or f"total {each.total:f}, stated total {each.stated_total or 'none'}"
         verdict = "IN DOUBT" if each.doubts else f"no doubt: {PROOFS[each.proof]}"
         yield f"Set {number}, {each.label!r}: {counted(each.line_count, 'line')}; {worth}; {verdict}"
-    for number, each in sorted(enumerate(found, 1), key=lambda entry: not entry[1].doubts)[:3]:
+    if len(found) > _DETAILED_SETS:
+        yield f"Details follow for {_DETAILED_SETS} sets only. Try another set's tables alone to see its own."
+    for number, each in sorted(enumerate(found, 1), key=lambda entry: not entry[1].doubts)[:_DETAILED_SETS]:
         lines = each.counted_items
         # A sum that was taken for a line is mostly among the largest lines without a unit.
         bare = sorted(
@@ -122,7 +125,7 @@ def _verdicts(found: Sequence[PriceSet]) -> Iterator[str]:
         )
         yield f"Set {number}:"
         yield from (f"  Doubt: {one_line(doubt, 700)}" for doubt in each.doubts)
-        yield from (f"  {one_line(note, 300)}" for note in (*each.row_notes(), *each.reading.notes))
+        yield from (f"  {one_line(note, 300)}" for note in each.notes())
         yield from map(
             _line, dict.fromkeys([*lines[:2], *lines[:: len(lines) // _SAMPLED_LINES + 1], *bare[:4], *lines[-1:]])
         )
@@ -131,10 +134,11 @@ def _verdicts(found: Sequence[PriceSet]) -> Iterator[str]:
 
 
 def _line(item: Item) -> str:
-    figures = ("" if each is None else f"{each.normalize():f}" for each in (item.quantity, item.rate, item.amount))
+    rate = cost_line(item).rate if item.amount and item.quantity else item.rate
+    figures = ("" if each is None else f"{each.normalize():f}" for each in (item.quantity, rate, item.amount))
     cells = (
         item.code or "",
-        one_line(item.description, 60),
+        one_line(item.description, 120) + f" [text: {one_line(item.text, 40)}]" * bool(item.text),
         item.unit[:20],
         *figures,
         one_line(item.section or "", 30),

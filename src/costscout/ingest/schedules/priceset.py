@@ -61,6 +61,18 @@ class PriceSet:
             return [item for item in self.reading.items if not item.remark]
         return [line.item for line in self._lines]
 
+    @cached_property
+    def _work(self) -> set[tuple[str | None, str]]:
+        return {(line.item.code, line.item.description) for line in self._lines if line.item.unit}
+
+    @property
+    def items_not_bid(self) -> int:
+        """How many items every rival prices and this set does not, unless it prices others in their place."""
+        if self.why_unpriced or not self.rivals:
+            return 0
+        usual = set.intersection(*(rival._work for rival in self.rivals))
+        return len(usual - self._work) if self._work < usual else 0
+
     @property
     def meets_its_total(self) -> bool:
         return self.stated_total is not None and not self.discrepancy
@@ -144,6 +156,7 @@ class PriceSet:
             discrepancy=self.discrepancy,
             role=self.role,
             work=min(each.label for each in (self, *self.rivals)),
+            items_not_bid=self.items_not_bid,
             proof=self.proof,
             doubts=tuple(self.doubts),
             columns=evidence.columns() if evidence else "",
@@ -182,7 +195,7 @@ class PriceSet:
             proof=self.proof,
             columns=self.evidence.columns() if self.evidence else "",
             rows_left_out=self._rows_left_out(),
-            notes=(*self.row_notes(), *self.reading.notes, *self._notes()),
+            notes=self.notes(),
         )
         return Baseline(currency=self.currency, stated_total=self.stated_total, origin=origin, lines=lines)
 
@@ -227,6 +240,9 @@ class PriceSet:
     def _rows_left_out(self) -> dict[str, int]:
         reasons = (item.remark or "no price" for item in self.reading.items if item.amount is None)
         return dict(self.reading.rows_left_out + Counter(reasons))
+
+    def notes(self) -> tuple[str, ...]:
+        return *self.row_notes(), *self.reading.notes, *(() if self.why_unpriced else self._notes())
 
     def row_notes(self) -> list[str]:
         """Names the rows that are struck out, hidden or optional, the largest first, and says whether they count."""

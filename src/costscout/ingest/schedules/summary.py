@@ -21,6 +21,8 @@ class PriceSetSummary(Frozen):
     role: PriceRole = "bid"
     work: str = ""
     """The same for the sets that their file shows to be rival bids."""
+    items_not_bid: int = 0
+    """Those that all its rivals price."""
     proof: Proof | None = None
     doubts: tuple[str, ...] = ()
     columns: str = ""
@@ -31,7 +33,8 @@ class PriceSetSummary(Frozen):
     def summary(self) -> str:
         worth = "unpriced" if self.total is None else show_money(self.total, self.currency)
         name = self.file if self.label in ("", self.file) else f"{self.file}: {self.label}"
-        return f"{one_line(name, 200)} ({counted(self.lines, 'line')}, {worth})"
+        lack = f", without {counted(self.items_not_bid, 'item')} that its rivals price" * bool(self.items_not_bid)
+        return f"{one_line(name, 200)} ({counted(self.lines, 'line')}, {worth}{lack})"
 
     @property
     def question(self) -> str:

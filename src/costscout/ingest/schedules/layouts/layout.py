@@ -19,7 +19,7 @@ FIGURE_ROLES = ("quantity", "rate", "amount")
 
 _MOST_BYTES = 1 << 20
 _COLUMN = re.compile(
-    r"(?P<filled>\^)?(?P<negated>-)?(?P<columns>[A-Z]{1,3}(?:\+[A-Z]{1,3}){0,15})(?:~(?P<pattern>.{1,200}))?"
+    r"(?P<filled>\^)?(?P<negated>-)?(?P<columns>[A-Z]{1,3}(?:\+[A-Z]{1,3}){0,63})(?:~(?P<pattern>.{1,200}))?"
 )
 _RANGE = re.compile(r"([1-9]\d{0,7})(-([1-9]\d{0,7})?)?")
 _CELL = re.compile(r"(?:([1-9]\d{0,4})!)?([A-Z]{1,3})([1-9]\d{0,7})?")
@@ -36,7 +36,7 @@ class Expression(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "Expression":
         if not (found := _COLUMN.fullmatch(text)):
-            raise ValueError("write a column as C, A+B (joined), ^C (filled down), -C (negated) or C~pattern")
+            raise ValueError("write a column as C, A+B (up to 64 joined), ^C (filled down), -C (negated) or C~pattern")
         columns = tuple(map(column_number, found["columns"].split("+")))
         return cls(columns, bool(found["filled"]), bool(found["negated"]), found["pattern"])
 
