@@ -203,3 +203,10 @@ def test_a_summary_is_worked_out_once_and_anew_when_a_document_is_withheld(pack,
     inputs, tool = caller([pack], tmp_path)
     assert tool("read_bundle") is tool("read_bundle") and "market square" in tool("read_bundle").text
     assert "market square" not in describe(ProjectView(inputs.projects["square"], ["invitation.md"]), 9_500).text
+
+
+def test_the_brief_stops_looking_for_clauses_that_the_pack_does_not_have(pack, tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr("costscout.agents.project_view.clauses_of", lambda line, _: asked.append(line.id) or [])
+    write_brief(caller([pack], tmp_path)[0])
+    assert asked == [f"L{number}" for number in range(1, 11)]

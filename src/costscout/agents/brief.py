@@ -12,12 +12,14 @@ from costscout.agents.project_view import ProjectView
 from costscout.agents.sheet_changes import sheet_changes
 from costscout.base.text import counted, one_line
 from costscout.bundles.clauses import Clause
+from costscout.costing.baseline import CostLine
 from costscout.costing.measures.money import show_money
 from costscout.records.events import BundleFacts, ToolResult
 
 _LEAST_ROOM = 700
 _ROOM_FOR_EACH_CLAUSE = 200
 _FOOTER_ROOM = 40
+_MISSES_IN_A_ROW = 10
 
 
 def write_brief(inputs: RunInputs) -> str:
@@ -38,9 +40,7 @@ def _describe(project: ProjectView, room: int) -> ToolResult:
     facts, survey, overview = project.facts, project.facts.survey, project.once("overview", lambda: Overview(project))
     opening = clipped(f'## bundle_id "{facts.id}": {one_line(facts.title, 120)}\n{headline(facts)}', room)
     lines = project.largest_first if survey else []
-    clauses = {
-        line.id: found[0] for line in lines[: room // _ROOM_FOR_EACH_CLAUSE] if (found := project.clauses_of(line))
-    }
+    clauses = _first_clauses(project, lines[: room // _ROOM_FOR_EACH_CLAUSE])
     rejected = [f"{one_line(each.title, 100)}: {one_line(each.reason, 200)}" for each in facts.precedents]
     leads = [
         f"{one_line(lead.title, 120)} ({', '.join(lead.line_ids[:8])}; {lead.at_stake:f} at stake): "
@@ -126,6 +126,17 @@ def _share_out(sections: Sequence[_Section], room: int) -> None:
         section.fill(int(room * section.share))
     for section in sections:
         section.fill(room - sum(size_of(str(other)) for other in sections if other is not section))
+
+
+def _first_clauses(project: ProjectView, lines: Iterable[CostLine]) -> dict[str, Clause]:
+    """Each line costs several searches, so it gives up where one large line after another has no clause."""
+    clauses, misses = {}, 0
+    for line in lines:
+        if found := project.clauses_of(line):
+            clauses[line.id], misses = found[0], 0
+        elif (misses := misses + 1) == _MISSES_IN_A_ROW:
+            break
+    return clauses
 
 
 def _bullets(rows: Iterable[str]) -> list[str]:
