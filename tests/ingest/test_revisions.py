@@ -54,8 +54,9 @@ def test_the_user_says_which_set_was_tendered_and_that_is_remembered(tender):
         {"spec_v1.txt": CLAUSES, "spec_v2.txt": "The second volume is about lighting and signals."},
         {"spec.txt": CLAUSES, "spec_rev1.txt": "Trenches are sawn on both sides."},
         {"spec_revA.txt": CLAUSES, "spec_rev0.txt": CLAUSES + "More."},
+        {"spec.txt": CLAUSES + "More.", "spec_rev0.txt": CLAUSES},
     ],
-    ids=["volumes", "replaced pages", "letter and number"],
+    ids=["volumes", "replaced pages", "letter and number", "unmarked beside the first issue"],
 )
 def test_in_doubt_both_stay_and_the_user_is_told(tender, files):
     assert superseded(tender.put(files)) == {}

@@ -135,7 +135,7 @@ def _names(term: str, file: str) -> bool:
 
 def _is_tendered(issue: _Issue, term: str) -> bool:
     if limit := _UP_TO.fullmatch(term):
-        return _rank(issue.revision) == _rank(limit[1].upper()) or precedes(issue.revision, limit[1].upper())
+        return _rank(issue.revision or "0") == _rank(limit[1].upper()) or precedes(issue.revision, limit[1].upper())
     return _names(term, issue.file)
 
 
@@ -154,7 +154,8 @@ def _rank(revision: str) -> tuple[str, int]:
 def precedes(one: str, other: str) -> bool:
     """Some offices go from A and B to 0, and others from 0 to A, so letters and numbers are not compared."""
     (series, place), (other_series, other_place) = _rank(one), _rank(other)
-    return series in ("", other_series) and place < other_place
+    # Revision 0 is the first issue, so beside it a blank is a mark that was not read.
+    return series in ("", other_series) and place < other_place and (one, other) != ("", "0")
 
 
 def _are_alike(earlier: _Issue, later: _Issue, text_of: Callable[[str], str]) -> bool:
