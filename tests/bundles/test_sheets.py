@@ -3,7 +3,8 @@
 import pytest
 
 from costscout.bundles.bundle import open_bundle
-from costscout.bundles.sheets import Place, Sheet, list_sheets, place_of_quote, place_of_span
+from costscout.bundles.sheets import Place, Sheet, list_sheets, place_of_span
+from ingest.sheet_specimens import place_of_quote
 
 SHEET = """---
 type: Drawing Sheet

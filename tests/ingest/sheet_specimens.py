@@ -6,6 +6,10 @@ import cv2
 import numpy as np
 import pypdfium2
 
+from costscout.bundles.folding import fold_document
+from costscout.bundles.quotes import find_quote, fold_quote
+from costscout.bundles.sheets import place_of_span
+
 WIDTH, HEIGHT = 1224, 792
 
 
@@ -87,3 +91,9 @@ def sheets(*pages, turned=False):
 
 def _rendered(content, scale):
     return np.array(pypdfium2.PdfDocument(sheets(content))[0].render(scale, grayscale=True).to_numpy())
+
+
+def place_of_quote(document, quote):
+    """Where its first occurrence is printed, matched as evidence is."""
+    spans = find_quote(fold_document(document.text), fold_quote(quote))
+    return next(filter(None, (place_of_span(document, *span) for span in spans)), None)

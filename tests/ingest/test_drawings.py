@@ -7,13 +7,25 @@ from pathlib import Path
 import pytest
 
 from costscout.bundles.bundle import open_bundle
-from costscout.bundles.sheets import list_sheets, place_of_quote
+from costscout.bundles.sheets import list_sheets
 from costscout.ingest.drawings import networks, recognition
 from costscout.ingest.drawings.lettering import Box, Lettering
 from costscout.ingest.drawings.pages import PageJob, look_at
 from costscout.ingest.drawings.printout import lay_out
 from costscout.ingest.pipeline import ingest
-from ingest.sheet_specimens import HEIGHT, WIDTH, annotation, frame, grid, outlined, pasted, sheets, text, title_block
+from ingest.sheet_specimens import (
+    HEIGHT,
+    WIDTH,
+    annotation,
+    frame,
+    grid,
+    outlined,
+    pasted,
+    place_of_quote,
+    sheets,
+    text,
+    title_block,
+)
 
 QUANTITIES = [
     ("ITEM", "DESCRIPTION", "QUANTITY"),

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from itertools import islice, tee
 
+from costscout.agents.formatting import rows_that_fit
 from costscout.base.errors import UserError
 from costscout.base.text import counted, listed, one_line
 from costscout.costing.baseline import PROOFS
@@ -100,13 +102,9 @@ def _shown(grid: Grid, indices: Iterable[int], widest: int = _WIDEST_CELL) -> It
 
 
 def _within(lines: Iterable[str], room: int) -> str:
-    kept = []
-    for line in lines:
-        if (room := room - len(line.encode()) - 1) < 0:
-            kept.append("… (more follows)")
-            break
-        kept.append(line)
-    return "\n".join(kept)
+    lines, again = tee(lines)
+    kept = rows_that_fit(lines, room)
+    return "\n".join([*kept, *("… (more follows)" for _ in islice(again, len(kept), len(kept) + 1))])
 
 
 def _verdicts(found: Sequence[PriceSet]) -> Iterator[str]:

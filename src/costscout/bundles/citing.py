@@ -42,10 +42,14 @@ def cite(
     if span := next((span for span in spans if not quotes.is_struck_out(document.text, span)), None):
         return citation_of(document, *span, original)
     if spans:
-        return Miss(reason=f"The quote is struck out in {document.path}. Quote the text that replaces it.")
+        return struck_out_in(document)
     if whole := quotes.complete_quote(page, needle):
         return Miss(reason=f'The quote begins or ends inside a word or number. {document.path} reads: "{whole}"')
     return Miss(reason=f"The quote is not in {document.path}. {_advice(page, needle, likely_homes())}")
+
+
+def struck_out_in(document: Document) -> Miss:
+    return Miss(reason=f"The quote is struck out in {document.path}. Quote the text that replaces it.")
 
 
 def why_superseded(document: Document) -> str | None:

@@ -16,7 +16,7 @@ from costscout.bundles.hits import Hit
 from costscout.bundles.index import BODY, CHAPTER, HEADING, Genre, Match, StoredPassage
 from costscout.bundles.query import ask, rarity
 from costscout.bundles.references import chapter_of
-from costscout.bundles.search import Searcher, narrowed
+from costscout.bundles.search import Searcher, best_first, narrowed
 from costscout.bundles.words import WORD, plain
 from costscout.costing.baseline import CostLine
 
@@ -117,7 +117,7 @@ class _Item:
         words = [word for word in WORD.findall(name) if word.isalpha() and len(word) > 2 and word not in _SMALL_WORDS]
         size = searcher.index.size
         self.weights = {
-            word[:_STEM]: rarity(counts.get(word, searcher.index.frequency(BODY, word)), size + 1)
+            word[:_STEM]: rarity(counts[word] if word in counts else searcher.index.frequency(BODY, word), size + 1)
             for word in words[:_MOST_WORDS]
         }
 
@@ -180,7 +180,7 @@ class _Item:
     def _candidates(self, *conditions: Query) -> Iterator["_Candidate"]:
         searcher = self.searcher
         matches = searcher.best(searcher.of_genre(narrowed(self._question.query, *conditions), Genre.TEXT), _CANDIDATES)
-        for match in sorted(matches, key=lambda match: (-round(match.score, 3), match.order)):
+        for match in best_first(matches):
             row = searcher.catalogue.row(searcher.paths[match.document])
             if not row.superseded and not row.is_sheet:
                 yield _Candidate(self, match, searcher.index.passage(match))

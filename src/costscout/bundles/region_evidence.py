@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from costscout.bundles import quotes
 from costscout.bundles.bundle import Bundle, NoSuchPath
-from costscout.bundles.citing import citation_of, why_superseded
+from costscout.bundles.citing import citation_of, struck_out_in, why_superseded
 from costscout.bundles.document import Document
 from costscout.bundles.folder import is_reserved
 from costscout.bundles.folding import fold_document
@@ -61,7 +61,7 @@ def _matched(
         is_there = _overlap(place.region, evidence.region) if place else quotes.is_substantial(needle)
         if is_there and any(page == wanted and first <= start < last for page, first, last in pages):
             if quotes.is_struck_out(document.text, (start, end)):
-                return Miss(reason=f"The quote is struck out in {document.path}. Quote the text that replaces it.")
+                return struck_out_in(document)
             return citation_of(document, start, end, bundle.original_of(document), evidence.region)
     return None
 

@@ -98,7 +98,7 @@ class Searcher:
 
     def _rank(self, pool: list[Match]) -> list[Match]:
         by_document = defaultdict(list)
-        for match in _best_first([each._replace(score=each.score * _STANDING[each.genre]) for each in pool]):
+        for match in best_first([each._replace(score=each.score * _STANDING[each.genre]) for each in pool]):
             by_document[match.document].append(match)
         rescored = []
         for best, *others in by_document.values():
@@ -107,10 +107,10 @@ class Searcher:
             for rank, match in enumerate((best, *others)):
                 rescored.append(match._replace(score=standing * (match.score + support) * _REPEAT**rank))
         earlier, thinned = Counter[Genre](), []
-        for match in _best_first(rescored):
+        for match in best_first(rescored):
             thinned.append(match._replace(score=match.score * _CROWDING.get(match.genre, 1) ** earlier[match.genre]))
             earlier[match.genre] += 1
-        return _best_first(thinned, keep_ties=True)
+        return best_first(thinned, keep_ties=True)
 
 
 def narrowed(query: Query, *conditions: Query) -> Query:
@@ -119,6 +119,6 @@ def narrowed(query: Query, *conditions: Query) -> Query:
     return Query.boolean_query([(Occur.Must, each) for each in musts])
 
 
-def _best_first(matches: list[Match], *, keep_ties: bool = False) -> list[Match]:
+def best_first(matches: list[Match], *, keep_ties: bool = False) -> list[Match]:
     # Rounded, because the last bits of a sum of floats differ between processors.
     return sorted(matches, key=lambda match: (-round(match.score, 3), 0 if keep_ties else match.order))

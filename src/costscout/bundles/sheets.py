@@ -59,15 +59,5 @@ def place_of_span(document: Document, start: int, end: int) -> Place | None:
     return Place(page, enclosing(lines), lines)
 
 
-def place_of_quote(document: Document, quote: str) -> Place | None:
-    """Of its first occurrence, matched as evidence is."""
-    from costscout.bundles.folding import fold_document
-    from costscout.bundles.quotes import find_quote, fold_quote
-
-    needle = fold_quote(quote)
-    spans = find_quote(fold_document(document.text), needle) if needle and document.lines else []
-    return next(filter(None, (place_of_span(document, *span) for span in spans)), None)
-
-
 def _page_at(document: Document, offset: int) -> int:
     return page_number(document.marker_at(offset)) or 1

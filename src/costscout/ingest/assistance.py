@@ -27,7 +27,7 @@ def with_models_layout(
     }
     if not (document := _in_need(documents, choices, options)) or document.file not in tables:
         return None
-    reading = choices.reading.model_copy(update={"layout": None, "columns": None, "is_assisted": True})
+    reading = choices.reading.left_to_a_model()
     if not (layout := ask.reader(Source(tables[document.file].path, document.file, reading))):
         return None
     return choices.model_copy(

@@ -30,7 +30,7 @@ def _read(file: Path, reading: ReadOptions, ask: WhoToAsk) -> list[PriceSet]:
     except UserError as error:
         problem = error
     if reader and not (sets and {each.proof for each in sets if each.total is not None} == {"total"}):
-        reading = reading.model_copy(update={"layout": None, "columns": None, "is_assisted": True})
+        reading = reading.left_to_a_model()
         if layout := reader(Source(file, file.name, reading)):
             return read_price_sets(file, reading.model_copy(update={"layout": layout}))
     if problem:

@@ -84,6 +84,11 @@ class Manifest(Frozen):
     checksums: dict[str, str]
     """Of each file that ingest wrote. Any other file, or one that differs, is a person's."""
 
+    @property
+    def prices(self) -> PriceSetSummary | None:
+        """The set that is the baseline."""
+        return self.imported.offer if self.imported else None
+
 
 def read_manifest(bundle: Path) -> Manifest:
     """An empty manifest for a folder that is still to be filled. Refuses one that holds something else."""

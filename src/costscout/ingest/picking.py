@@ -70,7 +70,8 @@ def _lowest(offers: Sequence[PriceSetSummary]) -> list[PriceSetSummary]:
         raise UserError(
             f"these are not bids for the same work, so none is the lowest:\n{listing(offers)}", options=["pick"]
         )
-    lowest = [offer for offer in bids if offer.total == min(bid.total or Decimal(0) for bid in bids)]
+    least = min((bid.total or Decimal(0) for bid in bids), default=None)
+    lowest = [offer for offer in bids if offer.total == least]
     if any(offer.items_not_bid for offer in lowest):
         raise UserError(f"the lowest total is not for all of the work:\n{listing(offers)}", options=["pick"])
     return lowest

@@ -93,7 +93,7 @@ def choose_offer(
     offer, deliberate = None, False
     if not choices.no_schedule:
         offers = _candidates(documents, choices, previous)
-        last = previous.imported.offer if previous.imported and options.keep_prices and not choices.picked else None
+        last = previous.prices if options.keep_prices and not choices.picked else None
         remembered = (last.file, last.label) if last else choices.picked
         offer, deliberate = _choose(offers, options, _as_now_called(remembered, offers, previous), ask)
         deliberate = deliberate and not (last and offer and offer.file == last.file)
@@ -102,7 +102,7 @@ def choose_offer(
     if offer and offer.total is not None:
         offer = _trusted(offer, choices, options, previous, ask)
     name = (offer.file, offer.label) if offer and deliberate else None
-    before = previous.imported.offer if previous.imported else None
+    before = previous.prices
     is_chosen_anew = not (offer and before and (offer.file, offer.label) == (before.file, before.label))
     offered = previous.choices.offered or tuple(_priced_sets(previous.documents))
     offered = tuple(_priced_sets(documents)) if is_chosen_anew else offered
@@ -114,7 +114,7 @@ def _as_now_called(
     name: tuple[str, str] | None, offers: Sequence[PriceSetSummary], previous: Manifest
 ) -> tuple[str, str] | None:
     """Another release may have labelled the chosen set otherwise. Its figures still tell it."""
-    before = previous.imported.offer if previous.imported else None
+    before = previous.prices
     if not before or name != (before.file, before.label) or any((each.file, each.label) == name for each in offers):
         return name
     same = [each for each in offers if (each.file, each.lines, each.total) == (before.file, before.lines, before.total)]
@@ -136,7 +136,7 @@ def _trusted(
         with_total([offer], options.expect_total)
     if not offer.doubts or is_settled(offer, choices, options):
         return confirmed(offer)
-    last = previous.imported.offer if previous.imported and options.keep_prices else None
+    last = previous.prices if options.keep_prices else None
     if last and not last.proof and (last.file, last.lines, last.total) == (offer.file, offer.lines, offer.total):
         return offer  # it is the baseline of a run that an earlier release began, and stays so, unproven
     if ask.confirm and ask.confirm(offer):

@@ -97,7 +97,7 @@ def refresh(edition: Path, source: Path, outbox: Path, on_progress: ProgressList
 
 def _choices(bundle: Path) -> object:
     manifest = read_manifest(bundle)
-    prices = manifest.imported.offer if manifest.imported else None
+    prices = manifest.prices
     return prices and (prices.file, prices.label), manifest.choices.reading, manifest.choices.tendered
 
 
@@ -144,7 +144,7 @@ def differ_only_by_release(bundle: Path, other: Path) -> bool:
     """Whether two releases made them from the same files with the same choices."""
 
     def ingredients(manifest: Manifest) -> object:
-        prices = manifest.imported.offer if manifest.imported else None
+        prices = manifest.prices
         return (
             {document.file: document.recipe for document in manifest.documents},
             manifest.checksums.get(TERMS),

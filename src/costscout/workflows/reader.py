@@ -45,7 +45,7 @@ class Reader:
     def __call__(self, source: Source) -> Layout | None:
         settings = self.settings
         asked = (__version__, source.sha256, source.options, settings.model, settings.script, settings.context_window)
-        files = RunFiles(self.outbox / "readers", digest(repr(asked).encode())[:16])
+        files = RunFiles(self.outbox / "readers", digest(repr(asked).encode()))
         history = History(read_records(files.records)) if files.records.exists() else None
         if history is None or not history.completed:
             check_access(settings)

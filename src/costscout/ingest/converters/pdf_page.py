@@ -13,6 +13,7 @@ from dataclasses import replace
 from liteparse import ParsedPage
 from liteparse.types import LayoutBlock
 
+from costscout.bundles.headings import UNDERLINING
 from costscout.ingest.converters.text import CLAUSE_MARK, cells, laid_out
 from costscout.ingest.drawings.pages import CAD_TEXT
 from costscout.ingest.passages import Passage, squeezed, table
@@ -72,7 +73,7 @@ def _keeps_numbers(layout: str, passages: Sequence[Passage]) -> bool:
     text = "".join(passage.text for passage in passages)
     if "~~" in text:
         return True  # The layout does not show what is struck out, which matters more.
-    letters = _NOT_ALPHANUMERIC.sub("", re.sub("</?u>", "", text))
+    letters = _NOT_ALPHANUMERIC.sub("", UNDERLINING.sub("", text))
     rows = (row for row in map(cells, layout.splitlines()) if len(row) > 1 and CLAUSE_MARK.fullmatch(row[0]))
     openings = (_NOT_ALPHANUMERIC.sub("", row[0] + row[1][:_OPENING]) for row in rows)
     orphans = sum(bool(CLAUSE_MARK.fullmatch(passage.text)) for passage in passages)

@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from costscout.bundles.regions import enclosing
+
 Grey = NDArray[np.uint8]
 """A picture, row by row, with 255 for white."""
 
@@ -21,8 +23,7 @@ class Box(NamedTuple):
 
     @classmethod
     def around(cls, boxes: Iterable["Box"]) -> "Box":
-        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-        return cls(min(lefts), min(tops), max(rights), max(bottoms))
+        return cls(*enclosing(boxes))
 
     @property
     def width(self) -> float:

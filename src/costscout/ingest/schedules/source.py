@@ -24,6 +24,9 @@ class ReadOptions(Frozen):
     is_assisted: bool = False
     """The layout is a model's, so no person vouches for it."""
 
+    def left_to_a_model(self) -> "ReadOptions":
+        return self.model_copy(update={"layout": None, "columns": None, "is_assisted": True})
+
     def said(self) -> dict[str, object]:
         """For a file's recipe, which earlier releases made without the fields of a layout."""
         return self.model_dump(exclude=None if self.layout else {"layout", "is_assisted"})

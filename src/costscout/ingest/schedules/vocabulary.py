@@ -12,6 +12,7 @@ from costscout.costing.measures.currencies import currency_pattern
 
 Words = tuple[str, ...]
 
+FIGURE_ROLES = ("quantity", "rate", "amount")
 # Where a header names two roles with equally long phrases, the earlier wins: "Total quantity", "Item description".
 _ROLES = ("measure", "quantity", "amount", "rate", "text", "description", "unit", "code")
 # These describe the table only when they are the whole header: "Contract" does, "Contract time" does not.

@@ -10,13 +10,12 @@ from costscout.costing.measures.currencies import currency_pattern
 from costscout.costing.measures.numbers import is_figure
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Row
-from costscout.ingest.schedules.vocabulary import ColumnRole, is_taxed, mentions, role_of
+from costscout.ingest.schedules.vocabulary import FIGURE_ROLES, ColumnRole, is_taxed, mentions, role_of
 
 SEARCHED_ROWS = 500
 
 _MOST_ROWS = 4
-_FIGURE_ROLES = {"quantity", "rate", "amount"}
-_CORE_ROLES = _FIGURE_ROLES | {"code", "description", "unit"}
+_CORE_ROLES = {*FIGURE_ROLES, "code", "description", "unit"}
 _FIELD = re.compile(r"([^\W\d][\w .]{2,24}):\s+(\S+(?: \S+)*)")
 _COLUMN_NUMBER = re.compile(r"\(?(\d\d?)\b[\d\s()=*x×+./-]*")
 
@@ -68,7 +67,7 @@ class Header:
         roles = [role for role in self.roles if role and role.name in _CORE_ROLES]
         names = {role.name for role in roles}
         convincing = len(roles) >= 3 or any(role.exact for role in roles)
-        return len(names) if len(names) >= 2 and names & _FIGURE_ROLES and convincing else 0
+        return len(names) if len(names) >= 2 and names.intersection(FIGURE_ROLES) and convincing else 0
 
 
 def find_headers(rows: Sequence[Row]) -> list[Header]:

@@ -10,9 +10,8 @@ from costscout.ingest.schedules.grids.grid import Row, cell_at, column_letters
 from costscout.ingest.schedules.grids.products import adds_up, find_products, sample_figures
 from costscout.ingest.schedules.items import Item
 from costscout.ingest.schedules.layouts.evidence import Stretch
-from costscout.ingest.schedules.layouts.layout import FIGURE_ROLES
 from costscout.ingest.schedules.layouts.line_checks import Products
-from costscout.ingest.schedules.vocabulary import is_taxed, mentions
+from costscout.ingest.schedules.vocabulary import FIGURE_ROLES, is_taxed, mentions
 
 
 def has_plain_headers(part: Stretch) -> bool:

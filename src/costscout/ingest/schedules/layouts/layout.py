@@ -15,7 +15,6 @@ from costscout.base.text import listed, one_line
 from costscout.ingest.schedules.grids.grid import column_letters, column_number
 
 TEXT_ROLES = ("code", "description", "unit", "text", "section", "contract", "bidder", "currency")
-FIGURE_ROLES = ("quantity", "rate", "amount")
 
 _MOST_BYTES = 1 << 20
 _COLUMN = re.compile(

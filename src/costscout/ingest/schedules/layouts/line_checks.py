@@ -11,8 +11,8 @@ from costscout.costing.measures.numbers import CENT, is_figure, multiplies_out
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.contents import letters_in
 from costscout.ingest.schedules.items import Item
-from costscout.ingest.schedules.layouts.layout import FIGURE_ROLES
 from costscout.ingest.schedules.reconciling import some_of
+from costscout.ingest.schedules.vocabulary import FIGURE_ROLES
 
 _MAY_FAIL = 0.05
 """Of the rows, or of the money. Bidders make slips, and the file's own amount then stands, with a note."""

@@ -8,6 +8,7 @@ from costscout.ingest.schedules.grids.formatting.sheets import StruckFigure, Str
 from costscout.ingest.schedules.grids.grid import Row, cell_at
 from costscout.ingest.schedules.items import Flag
 from costscout.ingest.schedules.layouts.columns import Columns, PriceColumns
+from costscout.ingest.schedules.vocabulary import FIGURE_ROLES
 
 
 class Strikes:
@@ -46,7 +47,7 @@ class Strikes:
             column
             for column in range(min(self._pricing.columns), max(len(rows[index]) for index in struck))
             if column not in taken
-            and (header.role(column) in ("quantity", "rate", "amount") or not header.title(column))
+            and (header.role(column) in FIGURE_ROLES or not header.title(column))
             and not any(is_figure(cell_at(rows[index], column)) for index in self._found.rows if index not in struck)
         ]
 

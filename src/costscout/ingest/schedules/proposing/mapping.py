@@ -6,8 +6,8 @@ from costscout.base.errors import UserError
 from costscout.ingest.schedules.grids.grid import column_letters, column_number
 from costscout.ingest.schedules.grids.headers import Header
 from costscout.ingest.schedules.layouts.columns import PriceColumns
-from costscout.ingest.schedules.layouts.layout import FIGURE_ROLES, TEXT_ROLES
-from costscout.ingest.schedules.vocabulary import words
+from costscout.ingest.schedules.layouts.layout import TEXT_ROLES
+from costscout.ingest.schedules.vocabulary import FIGURE_ROLES, words
 
 _MAPPABLE = (*FIGURE_ROLES, *TEXT_ROLES)
 _NO_SUCH_COLUMN = -1

@@ -188,15 +188,11 @@ def _blocks(band: Sequence[PlacedLine], gap: float) -> list[list[PlacedLine]]:
 
 def _is_centred_on(text: Sequence[PlacedLine], line: PlacedLine, below: Sequence[PlacedLine]) -> bool:
     """Whether the figures stand beside the middle of a text that began above them, and not under a heading."""
-    if (
-        not line.figures
-        or any(each.figures or each.code or len(each.cells) > 2 for each in text)
-        or label_of(line.words)
-    ):
+    if not line.figures or any(not each.is_plain or len(each.cells) > 2 for each in text) or label_of(line.words):
         return False
     if not line.words[:1].isupper():
         return True
-    is_mirrored = len(below) == len(text) and not any(each.figures or each.code for each in below)
+    is_mirrored = len(below) == len(text) and all(each.is_plain for each in below)
     return is_mirrored and text[-1].line.font == line.line.font
 
 
