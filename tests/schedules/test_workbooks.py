@@ -142,3 +142,13 @@ def test_the_summary_of_some_sheets_is_not_taken_for_the_whole(read):
     assert (whole.total, whole.line_count) == (6850, 3)
     *_, part = read(workbook(Structures=group, Bridge=BRIDGE, Culvert=CULVERT, Road=road), "bill.xlsx")
     assert (part.total, part.label) == (4850, "the summary, with the lines of 2 of the 3 priced sheets")
+
+
+def test_a_summary_is_not_offered_beside_the_whole_that_it_gives(read):
+    summary = [["Description", "Amount"], ["Bridge", 3850], ["Culvert", 1000], ["Contingency", 150], ["Total", 5000]]
+    found = read(workbook(Summary=summary, Bridge=BRIDGE, Culvert=CULVERT), "bill.xlsx")
+    assert [(each.label, each.total) for each in found] == [
+        ("Bridge", 3850),
+        ("Culvert", 1000),
+        ("the summary, with the lines of its sheets", 5000),
+    ]

@@ -13,7 +13,7 @@ from costscout.ingest.schedules.layouts.book import Book
 from costscout.ingest.schedules.layouts.layout import Layout
 from costscout.ingest.schedules.priceset import PriceSet
 from costscout.ingest.schedules.proposing.drafts import Draft, draft, if_a_schedule
-from costscout.ingest.schedules.proposing.summaries import is_summary, whole_workbook
+from costscout.ingest.schedules.proposing.summaries import is_summary, is_summary_of, whole_workbook
 from costscout.ingest.schedules.proposing.variants import variants, with_items, with_its_parties
 
 _Proposal = list[tuple[int, Draft]]
@@ -35,7 +35,8 @@ def find_price_sets(book: Book) -> list[PriceSet]:
     price_sets = [each for sets in by_sheet.values() for each in sets]
     if errors and not price_sets:
         raise errors[0]
-    price_sets += whole_workbook(reader, by_sheet)
+    for whole in whole_workbook(reader, by_sheet):
+        price_sets = [*(each for each in price_sets if not is_summary_of(whole, each)), whole]
     for price_set in price_sets:
         price_set.reading.closing_notes = [
             *price_set.reading.closing_notes,

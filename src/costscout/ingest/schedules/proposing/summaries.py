@@ -35,6 +35,11 @@ def is_summary(sheet: int, by_sheet: BySheet, book: Book) -> bool:
     return sum(item.amount or 0 for item in entries) * 2 > (own.total or 0) and len(entries) > 1
 
 
+def is_summary_of(whole: PriceSet, prices: PriceSet) -> bool:
+    """Beside bills of a single line, only the whole shows which sheet merely lists them."""
+    return prices.total == whole.stated_total and not _is_measured(prices)
+
+
 def _is_measured(prices: PriceSet) -> bool:
     is_proven = prices.evidence and prices.evidence.multiplies
     return bool(is_proven) or any(unit_kind(item.unit) in ("measured", "counted") for item in prices.reading.items)
