@@ -22,7 +22,9 @@ def line_in_detail(project: ProjectView, line: CostLine, room: int) -> str:
     rows = [line_row(line, 400), *(f"{name}: {value}" for name, value in facts.items() if value)]
     alike = [f"like it: {line_row(other, 80)}" for other in project.lines_like(line)]
     tables = {
-        f"build-up, per {one_line(line.unit, 20) or 'unit'}": [_component(part) for part in line.build_up],
+        f"build-up, per {one_line(line.unit, 20) or 'unit'}": [
+            _component(row, part) for row, part in enumerate(line.build_up, 1)
+        ],
         "take-off": [f"  {one_line(row.description, 1000)}: {show_number(row.quantity)}" for row in line.take_off],
     }
     for title, table in tables.items():
@@ -34,8 +36,9 @@ def line_in_detail(project: ProjectView, line: CostLine, room: int) -> str:
     return "\n".join(rows + alike)
 
 
-def _component(part: Component) -> str:
+def _component(row: int, part: Component) -> str:
     quantity = "" if part.quantity is None else f"{show_number(part.quantity)} "
     rate = "" if part.rate is None else f" × {show_number(part.rate)}"
     figures = f"{quantity}{one_line(part.unit, 20)}{rate}".strip()
-    return f"  {one_line(part.description, 1000)}" + (f": {figures}" if figures else "")
+    code = f"{one_line(part.code, 40)} " if part.code and part.code != part.description else ""
+    return f"  #{row} {code}{one_line(part.description, 1000)}" + (f": {figures}" if figures else "")

@@ -42,7 +42,7 @@ def _under_debate(appraisal: Appraisal) -> list[tuple[str, Sequence[str] | None]
     figures = []
     if pricing := appraisal.pricing:
         figures += [f"removes {_item(item)} (line {item.line_id}, of {item.line_quantity})" for item in pricing.removed]
-        figures += [f"adds {_item(item)} (basis: {item.basis})" for item in pricing.added]
+        figures += [f"adds {_item(item)} (basis: {item.derivation or item.basis})" for item in pricing.added]
         figures += [
             f"line {each.line_id} follows at {each.percent:f}%: {each.amount:f}" for each in pricing.percentages
         ]

@@ -88,7 +88,8 @@ def _changed(standing: Standing) -> str | Proposal:
         )
         for item in proposal.remove
     ]
-    add = [_edited(item) for item in proposal.add]
+    rates = [item.rate or Decimal(0) for item in (pricing.added if pricing else proposal.add)]
+    add = [_edited(item, rate) for item, rate in zip(proposal.add, rates, strict=True)]
     changes = {
         "remove": tuple(item for item in remove if item.quantity),
         "add": tuple(item for item in add if item.quantity),
@@ -97,10 +98,10 @@ def _changed(standing: Standing) -> str | Proposal:
     return proposal.model_copy(update=changes)
 
 
-def _edited(item: Addition) -> Addition:
+def _edited(item: Addition, current: Decimal) -> Addition:
     quantity = _figure(f"Add {one_line(item.description, 50)}, {item.unit}", item.quantity)
-    rate = _figure(f"Its rate per {item.unit}", item.rate) if quantity else item.rate
-    if rate == item.rate:
+    rate = _figure(f"Its rate per {item.unit}", current) if quantity else current
+    if rate == current:
         return item.model_copy(update={"quantity": quantity})
     tell("A rate of your own is shown as assumed, and has no range.")
     return Addition(description=item.description, unit=item.unit, quantity=quantity, rate=rate, basis="assumption")

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from costscout.base.frozen import Frozen
+from costscout.costing.build_ups import indirect_factor
 from costscout.costing.deductions import Deductions
 from costscout.costing.measures.money import Currency, Figure
 from costscout.costing.percentage_lines import PercentageLines
@@ -110,6 +111,10 @@ class Baseline(Frozen):
     @cached_property
     def deductions(self) -> Deductions:
         return Deductions(self.lines, {each.position for each in self.percentage_lines.found})
+
+    @cached_property
+    def indirect_factor(self) -> Decimal:
+        return indirect_factor(self.lines)
 
     def with_lines(self, lines: Iterable[CostLine]) -> "Baseline":
         """`model_copy` would carry over what was computed from the old lines."""

@@ -56,6 +56,11 @@ def has_wrong_extension(line: CostLine) -> bool:
     return not multiplies(line) and abs(line.quantity * line.rate - line.amount) > abs(line.quantity) * Decimal("0.005")
 
 
+def paid_rate(line: CostLine) -> Decimal:
+    """The stated rate may be per hundred, before a discount, or wrong. The amount is what the total holds."""
+    return Decimal(f"{line.amount / line.quantity:.6g}") if line.quantity and has_wrong_extension(line) else line.rate
+
+
 def show_line(line: CostLine) -> str:
     measure = f"{show_number(line.quantity)} {line.unit}".rstrip()
     return f"{line.id} ({one_line(line.description, 40)}, {measure} at {show_number(line.rate)})"

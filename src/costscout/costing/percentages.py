@@ -64,7 +64,7 @@ def apply_percentages(
 
 def _covers(percentage: PercentageLine, item: PricedItem, old_work: list[int], positions: Mapping[str, int]) -> bool:
     """New work stands where its rate's line does, or else where the removed work stood."""
-    if item.basis == "line":
+    if item.basis in ("line", "buildup"):
         return positions[item.source or ""] in percentage.base
     if percentage.percent > 0:
         return any(position in percentage.base for position in old_work)

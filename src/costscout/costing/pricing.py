@@ -7,12 +7,13 @@ from costscout.costing.baseline import Baseline, CostLine
 from costscout.costing.lines import multiplies
 from costscout.costing.measures.money import round_money, show_money
 from costscout.costing.percentages import apply_percentages
-from costscout.costing.proposal import Addition, Proposal
+from costscout.costing.proposal import Proposal
+from costscout.costing.rated import RatedAddition, RatedProposal
 from costscout.costing.terms import DIRECT, Terms
 from costscout.costing.verdict import AppliedMarkup, PricedItem, Pricing
 
 
-def price(proposal: Proposal, baseline: Baseline, terms: Terms) -> Pricing:
+def price(proposal: RatedProposal, baseline: Baseline, terms: Terms) -> Pricing:
     """Prices a proposal whose lines and rates have been checked."""
     currency = baseline.currency
     removed = tuple(_removed(baseline.by_id[item.line_id], item.quantity, currency) for item in proposal.remove)
@@ -96,8 +97,9 @@ def _removed(line: CostLine, quantity: Decimal, currency: str | None) -> PricedI
     )
 
 
-def _added(item: Addition, currency: str | None) -> PricedItem:
-    return PricedItem(**dict(item), amount=round_money(item.quantity * item.rate, currency))
+def _added(item: RatedAddition, currency: str | None) -> PricedItem:
+    fields = {name: value for name, value in item if name != "changes"}
+    return PricedItem(**fields, amount=round_money(item.quantity * item.rate, currency))
 
 
 def _life_cycle_value(proposal: Proposal, terms: Terms, currency: str | None) -> Decimal | None:

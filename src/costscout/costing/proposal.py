@@ -8,7 +8,8 @@ from costscout.base.frozen import Frozen
 from costscout.costing.measures.money import Figure
 
 Kind = Literal["design_change", "specification", "scope_cut", "estimate_correction", "procurement", "life_cycle"]
-Basis = Literal["line", "quote", "assumption"]
+Basis = Literal["line", "buildup", "quote", "assumption"]
+ResourceBasis = Literal["buildup", "line", "quote", "assumption"]
 
 _REGION = "[left, top, right, bottom] as fractions of the whole page, from its top left"
 
@@ -45,15 +46,33 @@ class Removal(_Written):
     quantity: Figure = Field(description="In the line's own unit; may be part of the line.")
 
 
+class NewResource(_Written):
+    basis: ResourceBasis
+    source: str | None = Field(None, description="A line id; for `quote`, a path.")
+    resource: str | None = Field(None, description="For `buildup`: the row of that line's build-up.")
+    description: str | None = Field(None, description="With unit and rate, only for `quote` and `assumption`.")
+    unit: str | None = None
+    rate: Figure | None = None
+    rate_low: Figure | None = None
+    rate_high: Figure | None = None
+
+
+class ResourceChange(_Written):
+    resource: str | None = Field(None, description="Its code, or its row as #3. Leave out to add a resource.")
+    quantity: Figure | None = Field(None, description="The new quantity per unit of the line; 0 drops it.")
+    new: NewResource | None = Field(None, description="What takes its place.")
+
+
 class Addition(_Written):
     description: str
     unit: str
     quantity: Figure
-    rate: Figure
+    rate: Figure | None = Field(None, description="Required, except for `buildup`, where code computes it.")
     basis: Basis = Field(description="Where the rate comes from.")
-    source: str | None = Field(None, description="For `line`, a line id with this rate and unit; for `quote`, a path.")
+    source: str | None = Field(None, description="For `line` and `buildup`, a line id; for `quote`, a path.")
     rate_low: Figure | None = None
     rate_high: Figure | None = None
+    changes: tuple[ResourceChange, ...] = Field((), description="For `buildup`: to the build-up of `source`.")
 
 
 class Evidence(_Written):

@@ -5,8 +5,9 @@ from typing import Literal, Protocol
 
 from costscout.base.digests import digest
 from costscout.base.frozen import Frozen
-from costscout.costing.measures.money import Figure
+from costscout.costing.measures.money import Figure, show_number
 from costscout.costing.proposal import Basis, Evidence, Kind, Proposal
+from costscout.costing.rated import ChangedResource, ReworkedRate
 
 _SENTENCE_END = re.compile(r"[.!?]\s|\n\s*\n|\n(?=\s*[|#*-])")
 
@@ -98,6 +99,24 @@ class PricedItem(Frozen):
     source: str | None = None
     rate_low: Figure | None = None
     rate_high: Figure | None = None
+    build_up: ReworkedRate | None = None
+
+    @property
+    def is_assumed(self) -> bool:
+        """Its rate rests on an assumption, wholly or in one resource."""
+        return self.basis == "assumption" or any(each.is_assumed for each in self.changed_resources)
+
+    @property
+    def derivation(self) -> str | None:
+        """How code arrived at the rate, for one that the proposal does not state."""
+        if self.build_up is None:
+            return None
+        changes = "; ".join(map(str, self.build_up.changes))
+        return f"Build-up of line {self.source}, from {show_number(self.build_up.line_rate)}: {changes}"
+
+    @property
+    def changed_resources(self) -> tuple[ChangedResource, ...]:
+        return self.build_up.changes if self.build_up else ()
 
 
 class AppliedMarkup(Frozen):

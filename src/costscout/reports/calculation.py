@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from costscout.costing.rated import ReworkedRate
 from costscout.costing.terms import DIRECT
 from costscout.costing.verdict import Appraisal, PricedItem, Pricing
 from costscout.records.events import BundleFacts
@@ -27,8 +28,9 @@ def write_calculation(sheet: Worksheet, appraisal: Appraisal, pricing: Pricing, 
     """Returns a reference to the saving, for use on other sheets."""
     block = _Block(sheet, appraisal.id, facts.currency)
     sheet.add(appraisal.id, None, appraisal.proposal.title, bold=True)
-    removed = [block.item("Removed", item) for item in pricing.removed]
-    added = [block.item("Added", item) for item in pricing.added]
+    removed = [block.item("Removed", item, item.rate) for item in pricing.removed]
+    rates = [block.reworked(item, item.build_up) if item.build_up else item.rate for item in pricing.added]
+    added = [block.item("Added", item, rate) for item, rate in zip(pricing.added, rates, strict=True)]
     terms = [*(f"+{cell}" for cell in removed), *(f"-{cell}" for cell in added)]
     for each in pricing.percentages:
         base = Formula("=" + "".join(terms[position] for position in each.on), each.base)
@@ -75,12 +77,27 @@ class _Block:
     def step(self, name: str, amount: Cell, bold: bool = False) -> str:
         return self.row(name, None, None, None, None, amount, bold=bold)
 
-    def item(self, step: str, item: PricedItem) -> str:
+    def reworked(self, item: PricedItem, rate: ReworkedRate) -> Formula:
+        """The rows that lead from a line's rate to the new one. They are per unit, so they have no amount."""
+        first = self.sheet.next_row
+        self.row("Build-up", f"Rate of line {item.source}", item.unit, Decimal(1), rate.line_rate, None)
+        terms = f"F{first}"
+        for change in rate.changes:
+            for sign, step, use in (("-", "Resource out", change.old), ("+", "Resource in", change.new)):
+                if use:
+                    terms += f"{sign}{self.product}*{use.uplift:f}"
+                    source = f"Per {item.unit}; {use.origin}; × {use.uplift:f} with percentages and indirect cost"
+                    source += "; the gain is assumed" * change.is_unsupported
+                    self.row(step, use.description, use.unit, use.quantity, use.rate, None, source=source)
+        # The inner ROUND keeps a float's last digit from lifting the rate by a cent.
+        return Formula(f"=ROUNDUP(ROUND({terms},10),{-int(item.rate.as_tuple().exponent)})", item.rate)
+
+    def item(self, step: str, item: PricedItem, rate: Cell) -> str:
         source, amount = origin_of(item), self.rounded(self.product, item.amount)
         if has_own_amount(item, self.currency):
             source += ". The schedule's own amount, which is not quantity × rate, is taken in proportion"
             amount = Formula(f"=E{self.sheet.next_row}/{item.quantity:f}*{item.amount:f}", item.amount)
-        return self.row(step, item.description, item.unit, item.quantity, item.rate, amount, source=source)
+        return self.row(step, item.description, item.unit, item.quantity, rate, amount, source=source)
 
 
 def _sum(adjacent_cells: list[str]) -> str:

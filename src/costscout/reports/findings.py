@@ -193,6 +193,8 @@ def origin_of(item: PricedItem) -> str:
     """Which line an item removes, or where an added item's rate comes from."""
     if item.line_id:
         return f"Line {item.line_id}" + (f", item {item.code}" if item.code and item.code != item.line_id else "")
+    if item.derivation:
+        return item.derivation
     if item.basis == "assumption":
         return "Assumed rate"
     return f"Rate of line {item.source}" if item.basis == "line" else f"Rate quoted in {item.source}"

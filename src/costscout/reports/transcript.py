@@ -161,7 +161,9 @@ def _proposal(
         return
     if pricing := appraisal.pricing:
         yield from (f"  - {item.line_id} {_item(item, currency)}" for item in pricing.removed)
-        yield from (f"  + {_item(item, currency)}" for item in pricing.added)
+        for item in pricing.added:
+            yield f"  + {_item(item, currency)}"
+            yield from ([f"    {item.derivation}"] if item.derivation else [])
         yield from (
             f"  % {about_percentage(each)}: {show_money(each.amount, currency)}" for each in pricing.percentages
         )

@@ -72,6 +72,7 @@ def quick_validate(context: ToolContext, arguments: QuickValidate) -> ToolResult
         documents=_SeenDocuments(project, context),
         known={key: each for key, each in context.proposals.items() if each.bundle_id == arguments.bundle_id},
         precedents=project.facts.precedents,
+        details_of=project.details_of,
     )
     appraisal = validation.appraisal
     touched = (

@@ -140,7 +140,7 @@ def _rate_identity(item: PricedItem) -> object:
 
 def _assumed_share(pricings: Sequence[Pricing]) -> Decimal:
     savers = [pricing for pricing in pricings if pricing.saving > 0]
-    assumed = [pricing for pricing in savers if any(item.basis == "assumption" for item in pricing.added)]
+    assumed = [pricing for pricing in savers if any(item.is_assumed for item in pricing.added)]
     if not assumed:
         return Decimal(0)
     return round(sum(each.saving for each in assumed) / sum((each.saving for each in savers), Decimal(0)), 4)

@@ -9,11 +9,12 @@ from statistics import median
 from costscout.base.text import listed, one_line
 from costscout.costing.baseline import Baseline, CostLine
 from costscout.costing.double_counts import double_count_faults
-from costscout.costing.lines import has_wrong_extension, is_lump_sum, is_placeholder, is_token_rate, show_line
+from costscout.costing.lines import is_lump_sum, is_placeholder, is_token_rate, paid_rate, show_line
 from costscout.costing.measures.money import show_number
 from costscout.costing.measures.prices import EXTRA_OVER
 from costscout.costing.measures.units import LUMP_SUM, dimension, mentions_unit, unit_key
-from costscout.costing.proposal import Addition, Proposal, Removal
+from costscout.costing.proposal import Removal
+from costscout.costing.rated import RatedAddition, RatedProposal
 from costscout.costing.terms import Terms
 
 SUBSTITUTION = re.compile(
@@ -21,11 +22,11 @@ SUBSTITUTION = re.compile(
     r"|erstatte? .+ med|i stedet for|(an)?statt|anstelle|en (lugar|vez) de)\b",
     re.IGNORECASE,
 )
-_TOKEN_RATIO = 10
+TOKEN_RATIO = 10
 _MAX_SUGGESTIONS = 10  # each one searches the whole baseline
 
 
-def figure_faults(proposal: Proposal, terms: Terms) -> Iterator[str]:
+def figure_faults(proposal: RatedProposal, terms: Terms) -> Iterator[str]:
     """What can be told from the proposal's own numbers."""
     for index, item in enumerate(proposal.add):
         if item.quantity <= 0:
@@ -45,7 +46,7 @@ def figure_faults(proposal: Proposal, terms: Terms) -> Iterator[str]:
             yield f"later_costs[{index}].year must be from 1 to {last_year}, the end of the period."
 
 
-def line_faults(proposal: Proposal, baseline: Baseline, terms: Terms) -> Iterator[str]:
+def line_faults(proposal: RatedProposal, baseline: Baseline, terms: Terms) -> Iterator[str]:
     """Where the proposal does not fit the baseline."""
     unknown = [
         (f"remove[{index}]", item.line_id)
@@ -62,14 +63,14 @@ def line_faults(proposal: Proposal, baseline: Baseline, terms: Terms) -> Iterato
     for index, item in enumerate(proposal.add):
         if item.basis == "line" and not item.source:
             yield f"add[{index}].source is missing: give the id of the line that has this rate."
-        elif item.basis == "line" and item.source:
+        elif item.basis in ("line", "buildup") and item.source:
             if item.source not in baseline.by_id:
                 unknown.append((f"add[{index}].source", item.source))
             elif fault := _borrowed_rate_fault(item, baseline.by_id[item.source], proposal, baseline):
                 yield f"add[{index}]: {fault}"
 
     for position, (field, line_id) in enumerate(unknown):
-        hint = f" {_suggest_lines(line_id, baseline)}" if position < _MAX_SUGGESTIONS else ""
+        hint = f" {suggest_lines(line_id, baseline)}" if position < _MAX_SUGGESTIONS else ""
         yield f'{field}: no line has the id "{one_line(line_id, 60)}".{hint}'
     yield from _substitution_faults(proposal, baseline)
     yield from _token_rate_faults(proposal, baseline)
@@ -77,7 +78,7 @@ def line_faults(proposal: Proposal, baseline: Baseline, terms: Terms) -> Iterato
     yield from double_count_faults(proposal, baseline)
 
 
-def stands_alone(item: Addition, proposal: Proposal, baseline: Baseline | None) -> bool:
+def stands_alone(item: RatedAddition, proposal: RatedProposal, baseline: Baseline | None) -> bool:
     """Whether it is all that takes the place of removed work in its unit, which an extra-over price cannot do."""
     lines = baseline.by_id if baseline else {}
     removed = (lines[each.line_id] for each in proposal.remove if each.line_id in lines)
@@ -106,18 +107,32 @@ def _removal_fault(removal: Removal, line: CostLine, terms: Terms) -> str | None
     return None
 
 
-def _borrowed_rate_fault(item: Addition, line: CostLine, proposal: Proposal, baseline: Baseline) -> str | None:
+def lending_fault(line: CostLine) -> str | None:
+    """Why no other work can be priced from this line."""
     if line.rate <= 0 or not line.amount or is_placeholder(line):
         return f"{show_line(line)} has no real rate; take one from a priced line, a quote or an assumption."
+    others = [each.rate for each in line.reference_rates if each.rate > 0]
+    if others and line.rate * TOKEN_RATIO < median(others):
+        return (
+            f"{show_line(line)} is a token rate, as other bidders ask {show_number(median(others))}. "
+            "Nobody would do more of the work for it; give a real rate."
+        )
+    return None
+
+
+def _borrowed_rate_fault(
+    item: RatedAddition, line: CostLine, proposal: RatedProposal, baseline: Baseline
+) -> str | None:
+    if fault := lending_fault(line):
+        return fault
     if EXTRA_OVER.match(line.description) and stands_alone(item, proposal, baseline):
         return f"{show_line(line)} comes on top of the price of other work; add that work too."
-    rate, why = line.rate, ""
     corrects_it = proposal.kind == "estimate_correction" and any(cut.line_id == line.id for cut in proposal.remove)
-    if line.quantity and has_wrong_extension(line) and not corrects_it:
-        # The rate is per hundred, before a discount, or wrong.
-        rate, why = Decimal(f"{line.amount / line.quantity:.6g}"), " (its amount over its quantity)"
+    rate = line.rate if corrects_it else paid_rate(line)
+    why = "" if rate == line.rate else " (its amount over its quantity)"
     # A rate with many decimals loses its last ones on the way through a JSON float.
-    if abs(item.rate - rate) > rate * Decimal("1e-12") or unit_key(item.unit) != unit_key(line.unit):
+    is_other = abs(item.rate - rate) > rate * Decimal("1e-12") or unit_key(item.unit) != unit_key(line.unit)
+    if is_other and not item.build_up:
         return (
             f"{line.id} is priced at {show_number(rate)} per {line.unit}{why}, not {show_number(item.rate)} per "
             f"{one_line(item.unit, 60)}. Use its rate and unit and convert the quantity, or give another basis."
@@ -127,25 +142,21 @@ def _borrowed_rate_fault(item: Addition, line: CostLine, proposal: Proposal, bas
     return None
 
 
-def _token_rate_faults(proposal: Proposal, baseline: Baseline) -> Iterator[str]:
+def _token_rate_faults(proposal: RatedProposal, baseline: Baseline) -> Iterator[str]:
     """A cent is a real price for a screw, but not for what takes the place of work at ten times that or more."""
     dearest = max(
         (baseline.by_id[each.line_id].rate for each in proposal.remove if each.line_id in baseline.by_id), default=0
     )
     for index, item in enumerate(proposal.add):
         line = baseline.by_id.get(item.source or "") if item.basis == "line" else None
-        others = [each.rate for each in line.reference_rates if each.rate > 0] if line else []
-        is_vouched_for, is_refused = item.rate == 1 and (others or item.basis == "quote"), line and is_placeholder(line)
-        if line and others and 0 < item.rate * _TOKEN_RATIO < median(others):
-            yield (
-                f"add[{index}]: {show_line(line)} is a token rate, as other bidders ask {show_number(median(others))}. "
-                "Nobody would do more of the work for it; give a real rate."
-            )
-        elif is_token_rate(item.rate) and 0 < item.rate * _TOKEN_RATIO < dearest and not (is_vouched_for or is_refused):
+        has_rivals = line and any(each.rate > 0 for each in line.reference_rates)
+        is_vouched_for = item.rate == 1 and (has_rivals or item.basis not in ("line", "assumption"))
+        is_refused = line and lending_fault(line)
+        if is_token_rate(item.rate) and 0 < item.rate * TOKEN_RATIO < dearest and not (is_vouched_for or is_refused):
             yield f"add[{index}]: {show_number(item.rate)} is a token rate, for which nobody would do the work."
 
 
-def _deduction_faults(proposal: Proposal, baseline: Baseline) -> Iterator[str]:
+def _deduction_faults(proposal: RatedProposal, baseline: Baseline) -> Iterator[str]:
     """What the schedule deducts from a line was never going to be paid for."""
     gone = {each.line_id: each.quantity for each in proposal.remove}
 
@@ -170,7 +181,7 @@ def _deduction_faults(proposal: Proposal, baseline: Baseline) -> Iterator[str]:
             )
 
 
-def _suggest_lines(wanted: str, baseline: Baseline) -> str:
+def suggest_lines(wanted: str, baseline: Baseline) -> str:
     from rapidfuzz import fuzz, process, utils
 
     wanted = wanted.strip()[:200]
@@ -182,7 +193,7 @@ def _suggest_lines(wanted: str, baseline: Baseline) -> str:
     return f"Nearest: {listed(show_line(lines[index]) for _, _, index in nearest) or 'none'}."
 
 
-def _substitution_faults(proposal: Proposal, baseline: Baseline) -> Iterator[str]:
+def _substitution_faults(proposal: RatedProposal, baseline: Baseline) -> Iterator[str]:
     only_takes_away = proposal.kind in ("scope_cut", "estimate_correction")
     if proposal.remove and not proposal.add and not only_takes_away and SUBSTITUTION.search(proposal.title):
         yield (
@@ -210,7 +221,7 @@ def _substitution_faults(proposal: Proposal, baseline: Baseline) -> Iterator[str
                 break
 
 
-def _needs_converting(line: CostLine, item: Addition, rationale: str) -> bool:
+def _needs_converting(line: CostLine, item: RatedAddition, rationale: str) -> bool:
     """500 t is never 500 kg. 500 m may well become 500 m2, but then the proposal has to speak of both units."""
     old, new = dimension(line.unit), dimension(item.unit)
     if old is None or new is None:

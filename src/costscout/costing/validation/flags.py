@@ -11,7 +11,7 @@ from costscout.costing.measures.money import show_money, show_number
 from costscout.costing.measures.units import dimension, unit_key
 from costscout.costing.percentages import with_percentages
 from costscout.costing.pricing import markup_factor
-from costscout.costing.proposal import Proposal
+from costscout.costing.rated import RatedAddition, RatedProposal, ResourceUse
 from costscout.costing.terms import Terms
 from costscout.costing.validation.quoted_rates import TAX_INCLUDED, quoted_rates
 from costscout.costing.verdict import Citation, Pricing
@@ -20,6 +20,7 @@ IMPLAUSIBLE_SHARE = Decimal("0.1")
 """Twice what a whole value-engineering study typically saves."""
 _MAJOR_ITEM_SHARE = Decimal("0.05")
 _MAJOR_ITEM_CUT = Decimal("0.25")
+_FROM_A_LINE = ("line", "buildup")
 
 _PROTECTIVE = re.compile(
     r"\b(safety|fire|sprinkler|smoke|emergency|guard ?rail|railing|barrier|barricade|shoring|traffic control"
@@ -32,7 +33,11 @@ _PERMISSION = re.compile(r"\b(may|either|option\w*|alternat\w+|or|kan|eller|darf
 
 
 def raise_flags(
-    proposal: Proposal, citations: Sequence[Citation], pricing: Pricing | None, baseline: Baseline | None, terms: Terms
+    proposal: RatedProposal,
+    citations: Sequence[Citation],
+    pricing: Pricing | None,
+    baseline: Baseline | None,
+    terms: Terms,
 ) -> tuple[str, ...]:
     if baseline is None:
         flags = ["Unpriced: the bundle has no cost baseline, so no line was checked and the idea is never totalled."]
@@ -41,6 +46,7 @@ def raise_flags(
     else:
         flags = [
             *_rate_flags(proposal, baseline),
+            *_build_up_flags(proposal),
             *_quote_flags(proposal, citations, baseline.currency),
             *_quantity_flags(pricing),
             *_line_flags(proposal, baseline, terms),
@@ -60,27 +66,50 @@ def _reading_flags(citations: Sequence[Citation]) -> Iterator[str]:
         yield f"Read by the model: code could not match {listed(read, 3, '; ')}."
 
 
-def _rate_flags(proposal: Proposal, baseline: Baseline) -> Iterator[str]:
-    assumed = [item for item in proposal.add if item.basis == "assumption"]
-    if assumed:
+def _rate_flags(proposal: RatedProposal, baseline: Baseline) -> Iterator[str]:
+    if assumed := _bought(proposal, "assumption"):
         rates = (f"{one_line(i.description, 40)} at {show_number(i.rate)} per {one_line(i.unit, 20)}" for i in assumed)
         yield f"Assumed rate: no document supports {listed(rates, 3).removesuffix('.')}."
     if certain := [
         one_line(item.description, 40)
         for item in proposal.add
         if {item.rate_low, item.rate_high} <= {None, item.rate}
-        and (item.basis == "assumption" or item.rate in (item.rate_low, item.rate_high))
+        and (_has_assumed_price(item) or item.rate in (item.rate_low, item.rate_high))
     ]:
         yield f"No range: the rate for {listed(certain, 3)} is taken as certain, which makes the range too narrow."
 
-    new_rates = {item.rate for item in proposal.add if item.basis != "line"}
+    new_rates = {item.rate for item in proposal.add if item.basis in ("quote", "assumption")}
     lines = (baseline.by_id[item.line_id] for item in proposal.remove)
     if shopped := [line.id for line in lines if any(line.rate > r.rate in new_rates for r in line.reference_rates)]:
         yield f"Another bidder's rate: the new rate for {listed(shopped)} is from a bid with other prices elsewhere."
 
 
-def _quote_flags(proposal: Proposal, citations: Sequence[Citation], currency: str | None) -> Iterator[str]:
-    quoted = {item.rate for item in proposal.add if item.basis == "quote"}
+def _has_assumed_price(item: RatedAddition) -> bool:
+    return item.basis == "assumption" or bool(item.build_up and any(each.is_assumed for each in item.build_up.changes))
+
+
+def _build_up_flags(proposal: RatedProposal) -> Iterator[str]:
+    reworked = [(item.source, item.build_up) for item in proposal.add if item.build_up]
+    if hopes := [each.new or each.old for _, rate in reworked for each in rate.changes if each.is_unsupported]:
+        names = listed((one_line(each.description, 40) for each in hopes if each), 3).removesuffix(".")
+        yield f"Assumed output: nothing in the bill shows that the work can be done with so little of {names}."
+    for line_id, rate in dict(reworked).items():
+        if rate.adds_up_to is not None:
+            yield (
+                f"Odd build-up: that of {line_id} gives {show_number(round(rate.adds_up_to, 2))}, not its rate of "
+                f"{show_number(rate.line_rate)}; code took the reading that saves least."
+            )
+
+
+def _bought(proposal: RatedProposal, basis: str) -> list[RatedAddition | ResourceUse]:
+    """The items, and the resources brought into build-ups, whose price has this basis."""
+    resources = (each.new for item in proposal.add if item.build_up for each in item.build_up.changes if each.new)
+    bought: list[RatedAddition | ResourceUse] = [*proposal.add, *resources]
+    return [each for each in bought if each.basis == basis]
+
+
+def _quote_flags(proposal: RatedProposal, citations: Sequence[Citation], currency: str | None) -> Iterator[str]:
+    quoted = {item.rate for item in _bought(proposal, "quote")}
     if not quoted:
         return
     prices = [(rate, c) for c in citations for rate in quoted_rates(c, currency) if rate.value in quoted]
@@ -98,13 +127,13 @@ def _quantity_flags(pricing: Pricing) -> Iterator[str]:
         yield f"Other units: work in {old} is replaced by work in {new}; code cannot check the conversion."
 
 
-def _line_flags(proposal: Proposal, baseline: Baseline, terms: Terms) -> Iterator[str]:
+def _line_flags(proposal: RatedProposal, baseline: Baseline, terms: Terms) -> Iterator[str]:
     cuts = [(baseline.by_id[item.line_id], item.quantity) for item in proposal.remove]
     if protective := [line.id for line, _ in cuts if _PROTECTIVE.search(line.description)]:
         yield f"Safety or environment: {listed(protective)} may be required by law or by a permit."
     if allowances := [line.id for line, cut in cuts if is_allowance(line) and cut > _put_back(proposal, line.id)]:
         yield f"Allowance: {listed(allowances)} is money set aside; cutting it lowers the budget, not the cost."
-    borrowed = [baseline.by_id[item.source] for item in proposal.add if item.basis == "line" and item.source]
+    borrowed = [baseline.by_id[item.source] for item in proposal.add if item.basis in _FROM_A_LINE and item.source]
     if odd := {line.id: None for line in [*(line for line, _ in cuts), *borrowed] if not multiplies(line)}:
         yield f"Odd extension: quantity × rate does not give the amount of {listed(odd)}."
     if terms.stage == "after_award" and (
@@ -117,11 +146,12 @@ def _line_flags(proposal: Proposal, baseline: Baseline, terms: Terms) -> Iterato
         yield f"Major item: cutting more than a quarter of {listed(major)} may reopen its price."
 
 
-def _put_back(proposal: Proposal, line_id: str) -> Decimal:
-    return sum((item.quantity for item in proposal.add if item.basis == "line" and item.source == line_id), Decimal(0))
+def _put_back(proposal: RatedProposal, line_id: str) -> Decimal:
+    put_back = (item for item in proposal.add if item.basis in _FROM_A_LINE and item.source == line_id)
+    return sum((item.quantity for item in put_back), Decimal(0))
 
 
-def _saving_flags(proposal: Proposal, pricing: Pricing, baseline: Baseline, terms: Terms) -> Iterator[str]:
+def _saving_flags(proposal: RatedProposal, pricing: Pricing, baseline: Baseline, terms: Terms) -> Iterator[str]:
     if proposal.implementation_cost is None and proposal.kind in ("design_change", "specification", "life_cycle"):
         yield "No implementation cost: redesign and approval are taken as free."
     if terms.minimum_saving and 0 < pricing.owner_saving < terms.minimum_saving:
@@ -138,7 +168,7 @@ def _saving_flags(proposal: Proposal, pricing: Pricing, baseline: Baseline, term
         yield "Possible loss: at the high end of its rates it costs more than it saves."
 
 
-def _running_cost_flags(proposal: Proposal, pricing: Pricing, currency: str | None) -> Iterator[str]:
+def _running_cost_flags(proposal: RatedProposal, pricing: Pricing, currency: str | None) -> Iterator[str]:
     if pricing.life_cycle_value is None:
         if proposal.yearly_cost_change or proposal.later_costs:
             yield "Running costs not valued: the owner's terms give no discount rate and period."
@@ -149,7 +179,7 @@ def _running_cost_flags(proposal: Proposal, pricing: Pricing, currency: str | No
         yield "Assumed running costs: the life-cycle value rests on amounts that code cannot check."
 
 
-def _clause_flags(proposal: Proposal, citations: Sequence[Citation]) -> Iterator[str]:
+def _clause_flags(proposal: RatedProposal, citations: Sequence[Citation]) -> Iterator[str]:
     if proposal.kind in ("specification", "estimate_correction"):
         return
     binding = [c.path for c in citations if _OBLIGATION.search(c.quote) and not _PERMISSION.search(c.quote)]

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from costscout.base.text import one_line
-from costscout.costing.proposal import Addition, Evidence, LaterCost, Proposal, Removal
+from costscout.costing.proposal import Addition, Evidence, LaterCost, NewResource, Proposal, Removal, ResourceChange
 
 _MAX_ITEMS = 200
 _MAX_CHARACTERS = 10_000
@@ -20,6 +20,8 @@ _ITEM_TYPES: dict[object, type[BaseModel]] = {
     "add": Addition,
     "evidence": Evidence,
     "later_costs": LaterCost,
+    "changes": ResourceChange,
+    "new": NewResource,
 }
 _PLAIN_NUMBER = "must be a finite number such as 1250.5, without a unit or thousands separators"
 
@@ -39,7 +41,15 @@ def read_proposal(raw: object) -> Proposal | list[str]:
         proposal = Proposal.model_validate({key: value for key, value in raw.items() if value is not None})
     except ValidationError as error:
         return [_explain(details) for details in error.errors(include_url=False)]
-    return list(_out_of_bounds(proposal, "")) or proposal
+    return [*_out_of_bounds(proposal, ""), *_not_for_its_basis(proposal)] or proposal
+
+
+def _not_for_its_basis(proposal: Proposal) -> Iterator[str]:
+    for index, item in enumerate(proposal.add):
+        if item.changes and item.basis != "buildup":
+            yield f'add[{index}].changes needs the basis "buildup", with the line to change as `source`.'
+        elif item.rate is None and item.basis != "buildup":
+            yield f"add[{index}].rate is missing."
 
 
 def _fields(model: type[BaseModel]) -> str:
@@ -49,7 +59,9 @@ def _fields(model: type[BaseModel]) -> str:
 def _explain(error: ErrorDetails) -> str:
     location = error["loc"]
     field = one_line("".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip("."))
-    item_type = _ITEM_TYPES.get(location[0]) if location else None
+    item_type = next((_ITEM_TYPES[part] for part in reversed(location) if part in _ITEM_TYPES), None)
+    if error["type"] == "extra_forbidden" and location[-1] in _ITEM_TYPES:  # A known name, in the wrong place.
+        item_type = next((_ITEM_TYPES[part] for part in reversed(location[:-1]) if part in _ITEM_TYPES), None)
     match error["type"]:
         case "missing":
             problem = f"is missing: give a list of {{{_fields(item_type)}}}" if item_type else "is missing"

@@ -15,6 +15,7 @@ from costscout.costing.measures.price_units import units_named, units_of
 from costscout.costing.measures.prices import EXTRA_OVER, WrittenPrice, column_of_prices, figures_in, prices_in
 from costscout.costing.measures.units import LUMP_SUM, dimension, unit_kind
 from costscout.costing.proposal import Addition, Proposal
+from costscout.costing.rated import RatedAddition, RatedProposal
 from costscout.costing.terms import Terms
 from costscout.costing.validation.faults import stands_alone
 from costscout.costing.verdict import Citation, Miss
@@ -46,32 +47,50 @@ def quoted_rates(citation: Citation, currency: str | None) -> list[WrittenPrice]
     return [price for price in prices if start <= price.start and price.end <= start + len(citation.quote)]
 
 
-def with_quoted_ranges(proposal: Proposal, found: Sequence[Citation | Miss], currency: str | None) -> Proposal:
+def with_quoted_ranges(
+    proposal: RatedProposal, found: Sequence[Citation | Miss], currency: str | None
+) -> RatedProposal:
+    items = (with_quoted_range(i, proposal, found, currency) if i.basis == "quote" else i for i in proposal.add)
+    return proposal.model_copy(update={"add": tuple(items)})
+
+
+def with_quoted_range(
+    item: RatedAddition, proposal: Proposal, found: Sequence[Citation | Miss], currency: str | None
+) -> RatedAddition:
     """A rate from the low end of a quoted range may turn out to be as much as its high end."""
-
-    def widened(item: Addition) -> Addition:
-        citations = (each for each in _from_source(item, proposal, found) if isinstance(each, Citation))
-        prices = (price for citation in citations for price in quoted_rates(citation, currency))
-        ends = [price.upper_end for price in prices if price.value == item.rate and price.upper_end]
-        return item.model_copy(update={"rate_high": max(item.rate_high or 0, *ends)}) if ends else item
-
-    return proposal.model_copy(update={"add": tuple(widened(i) if i.basis == "quote" else i for i in proposal.add)})
+    citations = (each for each in _from_source(item, proposal, found) if isinstance(each, Citation))
+    prices = (price for citation in citations for price in quoted_rates(citation, currency))
+    ends = [price.upper_end for price in prices if price.value == item.rate and price.upper_end]
+    return item.model_copy(update={"rate_high": max(item.rate_high or 0, *ends)}) if ends else item
 
 
 def quoted_rate_faults(
-    proposal: Proposal, found: Sequence[Citation | Miss], baseline: Baseline | None, terms: Terms
+    proposal: RatedProposal, found: Sequence[Citation | Miss], baseline: Baseline | None, terms: Terms
 ) -> Iterator[str]:
     """`found` is in evidence order."""
     for index, item in enumerate(proposal.add):
-        if item.basis != "quote":
-            continue
-        from_source = _from_source(item, proposal, found)
-        citations = [result for result in from_source if isinstance(result, Citation)]
-        if not from_source:
-            paths = listed(dict.fromkeys(one_line(evidence.path, 120) for evidence in proposal.evidence)) or "none"
-            yield f"add[{index}].source must be the path of the evidence that quotes the rate (given: {paths})."
-        elif len(citations) == len(from_source) and (fault := _fault(item, proposal, citations, baseline, terms)):
-            yield f'add[{index}]: {fault} Quote the price as it stands, or use the basis "assumption".'
+        if item.basis == "quote" and (
+            fault := quote_fault(item, proposal, found, baseline, terms, stands_alone(item, proposal, baseline))
+        ):
+            yield f"add[{index}]{'.' if fault.startswith('source') else ': '}{fault}"
+
+
+def quote_fault(
+    item: RatedAddition,
+    proposal: Proposal,
+    found: Sequence[Citation | Miss],
+    baseline: Baseline | None,
+    terms: Terms,
+    is_alone: bool,
+) -> str | None:
+    from_source = _from_source(item, proposal, found)
+    citations = [result for result in from_source if isinstance(result, Citation)]
+    if not from_source:
+        paths = listed(dict.fromkeys(one_line(evidence.path, 120) for evidence in proposal.evidence)) or "none"
+        return f"source must be the path of the evidence that quotes the rate (given: {paths})."
+    if len(citations) == len(from_source) and (fault := _fault(item, is_alone, citations, baseline, terms)):
+        return f'{fault} Quote the price as it stands, or use the basis "assumption".'
+    return None
 
 
 def _from_source(item: Addition, proposal: Proposal, found: Sequence[Citation | Miss]) -> list[Citation | Miss]:
@@ -83,7 +102,7 @@ def _from_source(item: Addition, proposal: Proposal, found: Sequence[Citation | 
 
 
 def _fault(
-    item: Addition, proposal: Proposal, citations: list[Citation], baseline: Baseline | None, terms: Terms
+    item: RatedAddition, is_alone: bool, citations: list[Citation], baseline: Baseline | None, terms: Terms
 ) -> str | None:
     currency = baseline.currency if baseline else None
     prices = [(price, citation) for citation in citations for price in quoted_rates(citation, currency)]
@@ -102,7 +121,7 @@ def _fault(
         stated = " per ".join(price.per) or " or ".join(sorted(units_named(_context(citation))))
         per = one_line(f"per {stated}, not per {item.unit}", 160)
         return f"the quote gives {wanted} {per}. It holds {read}."
-    if all(price.is_extra for price, _ in same_money) and stands_alone(item, proposal, baseline):
+    if all(price.is_extra for price, _ in same_money) and is_alone:
         return f"{wanted} comes on top of the price of other work, and that work is not added. It holds {read}."
     if item.quantity % 1 and not any(dimension(unit.split()[-1]) for unit in units_of(item.unit) if unit):
         return f"{wanted} is the price of a whole one, so {show_number(item.quantity)} of it has no price."

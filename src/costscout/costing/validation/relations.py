@@ -1,7 +1,7 @@
 """How a proposal stands to others: the same change again, and what it excludes, requires or replaces."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 
 from costscout.base.digests import digest
@@ -9,11 +9,11 @@ from costscout.base.text import listed, one_line
 from costscout.costing.items import Work, words
 from costscout.costing.measures.money import show_number
 from costscout.costing.measures.units import unit_key
-from costscout.costing.proposal import Proposal
-from costscout.costing.verdict import Appraisal
+from costscout.costing.proposal import Addition, Proposal
+from costscout.costing.verdict import Appraisal, PricedItem
 
 
-def fingerprint(proposal: Proposal, lines: Mapping[str, Work]) -> str:
+def fingerprint(proposal: Proposal, lines: Mapping[str, Work], added: Iterable[Addition | PricedItem]) -> str:
     """Equal for the same quantities of the same work at the same rates. An idea without any has only its title."""
     # A new import may give an old id to other work, so the description is part of a line's identity.
     removed = sorted(
@@ -21,10 +21,10 @@ def fingerprint(proposal: Proposal, lines: Mapping[str, Work]) -> str:
         for item in proposal.remove
     )
     quantities: defaultdict[tuple[str, str], Decimal] = defaultdict(Decimal)
-    for item in proposal.add:
-        quantities[unit_key(item.unit), show_number(item.rate)] += item.quantity
-    added = sorted((*rate, show_number(quantity)) for rate, quantity in quantities.items())
-    change = (removed, added) if removed or added else words(proposal.title)
+    for item in added:
+        quantities[unit_key(item.unit), show_number(item.rate or Decimal(0))] += item.quantity
+    bought = sorted((*rate, show_number(quantity)) for rate, quantity in quantities.items())
+    change = (removed, bought) if removed or bought else words(proposal.title)
     return digest(ascii(change).encode())
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from costscout.base.text import one_line
+from costscout.costing.build_ups import MOST_WASTE
 from costscout.costing.items import are_alike, item_key
 from costscout.costing.measures.money import show_number
 from costscout.costing.measures.price_units import units_of
@@ -16,6 +17,7 @@ from costscout.costing.measures.prices import figures_in
 from costscout.costing.measures.units import LUMP_SUM, dimension, in_metric, leading_unit, unit_key
 from costscout.costing.pricing import cost_of
 from costscout.costing.proposal import Proposal
+from costscout.costing.rated import ResourceUse
 from costscout.costing.validation.faults import SUBSTITUTION
 from costscout.costing.verdict import Citation, PricedItem, Pricing
 
@@ -74,14 +76,56 @@ class _Work:
 def why_it_delivers_less(proposal: Proposal, pricing: Pricing, citations: Sequence[Citation]) -> str | None:
     if proposal.kind == "scope_cut" or cost_of(pricing.removed) <= 0:
         return None
+    saved = max(cost_of(pricing.removed) - cost_of(pricing.added), Decimal(0))
+    for item in pricing.added:
+        if why := _what_is_missing(*_materials(item, proposal, citations), saved):
+            return why
     if proposal.kind == "estimate_correction" and _corrects_a_quantity(proposal, pricing, citations):
         return None
     if not pricing.added:
         return "nothing takes the place of what is removed"
-    old, new = _removed_work(pricing.removed), _merged(pricing.added, are_new=True)
+    return _what_is_missing(pricing.removed, pricing.added, saved)
+
+
+def _materials(
+    item: PricedItem, proposal: Proposal, citations: Sequence[Citation]
+) -> tuple[list[PricedItem], list[PricedItem]]:
+    """What a changed build-up takes from the work itself and what it brings, as if they were lines of their own."""
+
+    def as_item(use: ResourceUse, **origin: str) -> PricedItem:
+        quantity = use.quantity * item.quantity
+        figures = {"quantity": quantity, "rate": use.rate, "amount": quantity * use.rate}
+        return PricedItem.model_validate({"description": use.description, "unit": use.unit} | figures | origin)
+
+    removed, added = [], []
+    for change in item.changed_resources:
+        old, new = change.old, change.new
+        if old and new and unit_key(old.unit) == unit_key(new.unit) == unit_key(item.unit) and new.quantity >= 1:
+            # Waste is not delivered.
+            old = old.model_copy(update={"quantity": new.quantity}) if old.quantity <= MOST_WASTE else old
+        if old and change.is_the_work:
+            if proposal.kind == "estimate_correction" and _corrects_a_resource(old, new, citations):
+                continue
+            removed.append(as_item(old, line_id=f'"{one_line(old.description, 40)}" in {item.source}'))
+        elif old and not (new and new.basis):
+            continue
+        if new and dimension(new.unit) != "time":
+            added.append(as_item(new))
+    return removed, added
+
+
+def _corrects_a_resource(old: ResourceUse, new: ResourceUse | None, citations: Sequence[Citation]) -> bool:
+    """It is struck, or set to a figure in the evidence. That may be a thickness in cm or mm, for m3 in one m2."""
+    if new is None or new.basis:
+        return new is None
+    given = {figure.value for each in citations for figure in figures_in(each.quote, None) if not figure.sign}
+    return any(new.quantity * scale in given for scale in ((1, 100, 1000) if unit_key(old.unit) == "m3" else (1,)))
+
+
+def _what_is_missing(removed: Sequence[PricedItem], added: Sequence[PricedItem], saved: Decimal) -> str | None:
+    old, new = _removed_work(removed), _merged(added, are_new=True)
     _match(old, new)
     missing = _not_replaced(old, new)
-    saved = max(cost_of(pricing.removed) - cost_of(pricing.added), Decimal(0))
     if sum(each.unmatched_cost for each in missing) <= saved * _NEGLIGIBLE:
         return None
     most = max(missing, key=lambda each: each.unmatched_cost)

@@ -3,13 +3,13 @@
 It cannot tell whether a quote supports the claim, whether the change is safe, or whether an added item is missing.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import localcontext
 from typing import Literal
 
-from costscout.base.text import one_line
-from costscout.costing.baseline import Baseline
-from costscout.costing.measures.money import WIDE
+from costscout.base.text import listed, one_line
+from costscout.costing.baseline import Baseline, CostLine
+from costscout.costing.measures.money import WIDE, show_number
 from costscout.costing.pricing import price, show_arithmetic
 from costscout.costing.proposal import Proposal
 from costscout.costing.terms import Terms
@@ -17,6 +17,7 @@ from costscout.costing.validation.faults import figure_faults, line_faults
 from costscout.costing.validation.flags import raise_flags
 from costscout.costing.validation.parsing import read_proposal
 from costscout.costing.validation.quoted_rates import quoted_rate_faults, with_quoted_ranges
+from costscout.costing.validation.rating import with_rates
 from costscout.costing.validation.relations import earlier_ids, fingerprint, relation_faults
 from costscout.costing.validation.scope import why_it_delivers_less
 from costscout.costing.verdict import (
@@ -44,11 +45,12 @@ def validate(
     documents: Quotable,
     known: Mapping[str, Appraisal] = {},
     precedents: Sequence[Precedent] = (),
+    details_of: Callable[[CostLine], CostLine] = lambda line: line,
 ) -> Validation:
     """Judges `raw`, which may be any JSON value, and reports all its faults at once.
 
     `known` holds the live validated proposals that the sender can see. Sending one of them again, unchanged, gives
-    its earlier validation and id.
+    its earlier validation and id. `details_of` takes from a line what the sender may not see.
     """
     proposal = read_proposal(raw)
     if not isinstance(proposal, Proposal):
@@ -59,20 +61,23 @@ def validate(
 
     found = [look_up(evidence, documents) for evidence in proposal.evidence]
     with localcontext(WIDE):
-        change = fingerprint(proposal, baseline.by_id if baseline else {})
+        rated = with_rates(proposal, found, baseline, terms, details_of)
+        if isinstance(rated, list):
+            return _failed("rejected", [*rated, *_evidence_faults(found)], baseline)
+        change = fingerprint(proposal, baseline.by_id if baseline else {}, rated.add)
         pricing_faults = [
-            *(line_faults(proposal, baseline, terms) if baseline else ()),
-            *figure_faults(proposal, terms),
+            *(line_faults(rated, baseline, terms) if baseline else ()),
+            *figure_faults(rated, terms),
         ]
         can_be_priced = not pricing_faults and _changes_costs(proposal, terms)
         pricing = None
         if baseline and can_be_priced:
-            pricing = price(with_quoted_ranges(proposal, found, baseline.currency), baseline, terms)
+            pricing = price(with_quoted_ranges(rated, found, baseline.currency), baseline, terms)
         faults = [
             *_precedent_faults(change, precedents),
             *pricing_faults,
             *_evidence_faults(found),
-            *quoted_rate_faults(proposal, found, baseline, terms),
+            *quoted_rate_faults(rated, found, baseline, terms),
             *relation_faults(proposal, change, known),
             *(_saving_faults(proposal, pricing, baseline.currency) if baseline and pricing else ()),
         ]
@@ -90,7 +95,7 @@ def validate(
             citations=citations,
             pricing=pricing,
             delivers_less=bool(why_less),
-            flags=(*scope_flags, *raise_flags(proposal, citations, pricing, baseline, terms)),
+            flags=(*scope_flags, *raise_flags(rated, citations, pricing, baseline, terms)),
             earlier_ids=earlier_ids(proposal, known),
         )
         return _passed(appraisal, baseline)
@@ -129,7 +134,16 @@ def _saving_faults(proposal: Proposal, pricing: Pricing, currency: str | None) -
         advice = "The owner has set no discount rate to value running costs; without remove and add it is a suggestion."
     else:
         advice = "What is removed must cost more than what is added and the implementation together."
-    yield f"No net saving: {show_arithmetic(pricing, currency)}. {advice}"
+    yield f"No net saving: {show_arithmetic(pricing, currency)}.{_computed_rates(pricing)} {advice}"
+
+
+def _computed_rates(pricing: Pricing) -> str:
+    computed = [
+        f"add[{index}] at {show_number(item.rate)} per {one_line(item.unit, 20)}"
+        for index, item in enumerate(pricing.added)
+        if item.build_up
+    ]
+    return f" Code priced {listed(computed)}." if computed else ""
 
 
 def _failed(decision: Literal["rejected", "unparseable"], faults: list[str], baseline: Baseline | None) -> Validation:
@@ -142,6 +156,7 @@ def _passed(appraisal: Appraisal, baseline: Baseline | None) -> Validation:
     pricing, save = appraisal.pricing, ", except what the model read from a picture" * appraisal.read_by_model
     if baseline and pricing:
         reason = f"Arithmetic and quotes checked{save}: {show_arithmetic(pricing, baseline.currency)}."
+        reason += _computed_rates(pricing)
     else:
         reason = f"Quotes checked{save}; no saving was computed."
     verdict = Verdict(

@@ -72,5 +72,6 @@ def _todays_fingerprint(decision: Decision, files: RunFiles, project: Project) -
             for item in appraisal.pricing.removed if appraisal.pricing else ():
                 line = baseline.by_id.get(item.line_id or "") if baseline else None
                 lines[item.line_id or ""] = line if line and item_key(line) == item_key(item) else item
-            return fingerprint(appraisal.proposal, lines)
+            added = appraisal.pricing.added if appraisal.pricing else appraisal.proposal.add
+            return fingerprint(appraisal.proposal, lines, added)
     return decision.fingerprint

@@ -1,0 +1,91 @@
+"""What a line's build-up says: what each resource costs, what follows it, and whether it all gives the line's rate."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from statistics import median_low
+from typing import TYPE_CHECKING
+
+from costscout.costing.measures.units import dimension
+
+if TYPE_CHECKING:
+    from costscout.costing.baseline import Component, CostLine
+
+MOST_WASTE = Decimal("1.25")
+"""Up to this much material for each unit of the work, the excess is taken for waste and laps."""
+_HALF_CENT = Decimal("0.005")
+_MATERIAL = re.compile(r"mat[eé]ri|stoff|supply|dodávk|fourniture", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Resource:
+    """A row that is no percentage. A bare share of the rate, such as "Labour", is one unit of the line."""
+
+    row: int
+    code: str | None
+    description: str
+    unit: str
+    quantity: Decimal
+    rate: Decimal
+    weight: Decimal
+    """What one unit of its cost becomes with the build-up's percentage rows."""
+    is_material: bool
+    """Not labour or plant."""
+
+    @property
+    def cost(self) -> Decimal:
+        return self.quantity * self.rate
+
+
+@dataclass(frozen=True)
+class BuildUp:
+    line: "CostLine"
+
+    @cached_property
+    def resources(self) -> list[Resource]:
+        found: list[Resource] = []
+        later: dict[str, Decimal] = {}
+        for row, part in reversed(list(enumerate(self.line.build_up, 1))):
+            weight = 1 + sum((share for mask, share in later.items() if (part.code or "").startswith(mask)), Decimal(0))
+            if is_percentage(part):
+                # As in BC3, it is taken of the earlier rows whose codes begin with what stands before its own % or &.
+                mask, *rest = re.split("[%&]", part.code or "", maxsplit=1)
+                mask = mask if rest else ""
+                later[mask] = later.get(mask, Decimal(0)) + weight * (part.quantity or 0) / 100
+            else:
+                found.append(self._resource(row, part, weight))
+        return found[::-1]
+
+    def _resource(self, row: int, part: "Component", weight: Decimal) -> Resource:
+        rate = part.rate or Decimal(0)
+        if part.quantity is None:
+            is_material = bool(_MATERIAL.search(part.description))
+            return Resource(row, part.code, part.description, self.line.unit, Decimal(1), rate, weight, is_material)
+        is_material = dimension(part.unit) != "time"
+        return Resource(row, part.code, part.description, part.unit, part.quantity, rate, weight, is_material)
+
+    @cached_property
+    def total(self) -> Decimal:
+        return sum((each.cost * each.weight for each in self.resources), Decimal(0))
+
+    def gives(self, rate: Decimal, indirect: Decimal) -> bool:
+        """Estimating programs round each row, then the sum, then the rate."""
+        return abs(self.total * indirect - rate) <= _HALF_CENT * (len(self.line.build_up) + 1) * indirect
+
+
+def is_percentage(part: "Component") -> bool:
+    return part.unit == "%" and part.rate is None
+
+
+def indirect_factor(lines: Iterable["CostLine"]) -> Decimal:
+    """What the bill puts on top of all its build-ups, such as 1.02. One line alone cannot show that it is a share."""
+    build_ups = [each for line in lines if line.build_up and line.rate > 0 and (each := BuildUp(line)).total > 0]
+    if len(build_ups) < 2:
+        return Decimal(1)
+    # The dearer half, where rounding counts for least.
+    dearer = sorted(build_ups, key=lambda each: each.line.rate)[len(build_ups) // 2 :]
+    factor = round(median_low(each.line.rate / each.total for each in dearer), 3)
+    agreeing = sum(each.gives(each.line.rate, factor) for each in build_ups)
+    return factor if factor > 1 and agreeing * 2 > len(build_ups) else Decimal(1)

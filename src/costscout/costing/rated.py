@@ -1,0 +1,84 @@
+"""A proposal in which every added item has its rate, with how code arrived at those that it computed."""
+
+from decimal import Decimal
+
+from costscout.base.frozen import Frozen
+from costscout.base.text import one_line
+from costscout.costing.measures.money import Figure, show_number
+from costscout.costing.proposal import Addition, Proposal, ResourceBasis
+
+
+class ResourceUse(Frozen):
+    """A resource in one unit of the work. Only one that is brought in has a `basis`."""
+
+    description: str
+    unit: str
+    quantity: Figure
+    rate: Figure
+    uplift: Figure = Decimal(1)
+    """What one unit of its cost becomes in the line's rate, with percentage rows and indirect cost."""
+    basis: ResourceBasis | None = None
+    source: str | None = None
+
+    @property
+    def cost(self) -> Decimal:
+        return self.quantity * self.rate * self.uplift
+
+    @property
+    def origin(self) -> str:
+        return {
+            None: "the line's own price",
+            "buildup": f"price from the build-up of {self.source}",
+            "line": f"rate of line {self.source}",
+            "quote": f"price quoted in {self.source}",
+            "assumption": "assumed price",
+        }[self.basis]
+
+    def __str__(self) -> str:
+        measure = f"{show_number(self.quantity)} {one_line(self.unit, 20)}".rstrip()
+        return f"{one_line(self.description, 60).removesuffix('.')}, {measure} at {show_number(self.rate)}"
+
+
+class ChangedResource(Frozen):
+    old: ResourceUse | None = None
+    new: ResourceUse | None = None
+    is_the_work: bool = False
+    """The old one is a material that the line is there to deliver."""
+    is_unsupported: bool = False
+    """It counts on less labour, plant or waste, and nothing in the bill shows that this can be done."""
+
+    @property
+    def difference(self) -> Decimal:
+        return (self.new.cost if self.new else Decimal(0)) - (self.old.cost if self.old else 0)
+
+    @property
+    def is_assumed(self) -> bool:
+        return self.is_unsupported or bool(self.new and self.new.basis == "assumption")
+
+    def __str__(self) -> str:
+        old, new, hope = self.old, self.new, " (assumed)" * self.is_unsupported
+        if new is None:
+            return f"drops {old}{hope}"
+        if old is None:
+            return f"adds {new} ({new.origin})"
+        if new.basis is None:
+            return f"takes {old}, to {show_number(new.quantity)} {one_line(new.unit, 20)}".rstrip() + hope
+        return f"swaps {old}, for {new} ({new.origin}{', assumed quantity' * self.is_unsupported})"
+
+
+class ReworkedRate(Frozen):
+    """The new rate is `line_rate` plus the changes' differences, rounded up."""
+
+    line_rate: Figure
+    changes: tuple[ChangedResource, ...]
+    adds_up_to: Figure | None = None
+    """What the build-up gave before, where that was not `line_rate`."""
+
+
+class RatedAddition(Addition):
+    rate: Figure
+    build_up: ReworkedRate | None = None
+
+
+class RatedProposal(Proposal):
+    add: tuple[RatedAddition, ...] = ()

@@ -1,0 +1,43 @@
+"""Gives every added item its rate: the one that was written, or the one that code computes."""
+
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+
+from costscout.costing.baseline import Baseline, CostLine
+from costscout.costing.proposal import Addition, NewResource, Proposal
+from costscout.costing.rated import RatedAddition, RatedProposal
+from costscout.costing.terms import Terms
+from costscout.costing.validation.build_up_rates import BuildUpRates, CannotRate
+from costscout.costing.validation.quoted_rates import quote_fault, with_quoted_range
+from costscout.costing.verdict import Citation, Miss
+
+
+def with_rates(
+    proposal: Proposal,
+    found: Sequence[Citation | Miss],
+    baseline: Baseline | None,
+    terms: Terms,
+    details_of: Callable[[CostLine], CostLine],
+) -> RatedProposal | list[str]:
+    """The proposal, or why some of its items have no rate. `found` is in evidence order."""
+
+    def highest_quoted(new: NewResource) -> Decimal | None:
+        item = RatedAddition.model_validate(new.model_dump(exclude={"resource"}) | {"quantity": 1})
+        if fault := quote_fault(item, proposal, found, baseline, terms, is_alone=True):
+            raise CannotRate(fault)
+        return with_quoted_range(item, proposal, found, baseline.currency if baseline else None).rate_high
+
+    def rated(item: Addition) -> RatedAddition:
+        if item.basis != "buildup":
+            return RatedAddition(**dict(item))
+        if baseline is None:
+            raise CannotRate('the bundle has no cost baseline, and so no build-ups; use "quote" or "assumption".')
+        return BuildUpRates(baseline, details_of, highest_quoted).rated(item)
+
+    items, faults = [], []
+    for index, item in enumerate(proposal.add):
+        try:
+            items.append(rated(item))
+        except CannotRate as fault:
+            faults.append(f"add[{index}]: {fault}")
+    return faults or RatedProposal(**dict(proposal) | {"add": tuple(items)})
