@@ -44,6 +44,18 @@ def pictures_from(given: bool | None) -> bool:
         raise UserError(f"the setting pictures is {str(value)[:60]!r}; it takes true or false") from error
 
 
+def rates_from(given: Path | None) -> Path | None:
+    """For a command that takes none of the other settings."""
+    rates = given or _surroundings().get("rates")
+    if not isinstance(rates, str | Path | None):
+        raise UserError(f"rates in {_FILE} must be a path in quotes")
+    return _history_file(rates) if rates else None
+
+
+def _history_file(named: str | Path) -> Path:
+    return Path(os.path.expanduser(named))  # noqa: PTH111 (`Path.expanduser` raises for an unknown user)
+
+
 class Configuration:
     """The settings of one command. For a resumed run, `recorded` lies under all else, but its flags still hold."""
 
@@ -66,6 +78,8 @@ class Configuration:
         values = recorded | _surroundings() | kept | self._flags | {"flags": sorted({*flagged, *self._flags})}
         if (script := values.get("script")) and isinstance(script, str | Path):
             values["script"] = str(Path(script).absolute())
+        if (rates := values.get("rates")) and isinstance(rates, str | Path):
+            values["rates"] = str(_history_file(rates).absolute())
         try:
             return Settings.model_validate({k: encodable(v) if isinstance(v, str) else v for k, v in values.items()})
         except ValidationError as error:

@@ -18,6 +18,7 @@ RunArgument = Annotated[str, Argument(metavar="RUN", help="A run id in the outbo
 Outbox = Annotated[Path | None, Option(metavar="DIR", help="Where runs and chats are kept.  [default: outbox]")]
 RunId = Annotated[str | None, Option(metavar="ID", help="An existing run is never overwritten.  [default: a new id]")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Rates = Annotated[Path | None, Option(metavar="DB", help="Your price history: the file that `rates add` fills.")]
 MovedBundles = Annotated[
     list[Path] | None, Option("--bundle", metavar="DIR", help="Where one of the run's bundles is now, if it has moved.")
 ]
@@ -34,6 +35,7 @@ PICTURE_OPTIONS: dict[str, Any] = {
         bool | None, Option("--pictures/--no-pictures", help="Let the model look at pages and drawings.  [default: on]")
     ],
 }
+RATES_OPTIONS: dict[str, Any] = {"rates": Rates}
 MODEL_OPTIONS: dict[str, Any] = {
     "model": _option(str, "MODEL", "The model to call.", "claude-opus-5-5"),
     "fallback_model": _option(str, "MODEL", "Asked once when a turn is declined, or `none`.", "claude-opus-4-8"),

@@ -36,9 +36,14 @@ def is_lump_sum(line: CostLine) -> bool:
 
 def is_allowance(line: CostLine) -> bool:
     """Money set aside, which is only paid if it is needed."""
-    is_measured = unit_kind(line.unit) in ("counted", "measured") and line.quantity != 1 and line.rate != 1
+    return is_set_aside(line.description, line.unit, line.quantity, line.rate)
+
+
+def is_set_aside(description: str, unit: str, quantity: Decimal | None, rate: Decimal | None = None) -> bool:
+    """As `is_allowance`, for work that may have no price yet."""
+    is_measured = unit_kind(unit) in ("counted", "measured") and quantity != 1 and rate != 1
     wording = _MEASURED_ALLOWANCE if is_measured else _ALLOWANCE
-    return unit_key(line.unit) == MONEY or bool(wording.search(line.description))
+    return unit_key(unit) == MONEY or bool(wording.search(description))
 
 
 def is_distinctive(quantity: Decimal) -> bool:

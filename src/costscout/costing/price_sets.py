@@ -9,7 +9,7 @@ from costscout.costing.baseline import Baseline, CostLine, PriceRole, ReferenceR
 from costscout.costing.items import ListedWork, align
 from costscout.costing.measures.money import Figure
 
-_SAME_JOB = 0.7
+SAME_JOB = 0.7
 """The share of each list's lines that the other must have too, in the same quantity. Bidders skip and add some."""
 
 
@@ -59,7 +59,7 @@ class OtherPriceSets(Frozen):
 
 
 def price_the_same_job(lines: Sequence[ListedWork], others: Sequence[ListedWork]) -> bool:
-    least = _SAME_JOB * max(len(lines), len(others))
+    least = SAME_JOB * max(len(lines), len(others))
     if min(len(lines), len(others)) < least:
         return False
     return (

@@ -45,6 +45,8 @@ class Settings(Frozen):
     prices: dict[str, Price] = {}
     offline: bool = False
     script: str | None = None
+    rates: str | None = None
+    """The price history's file."""
     review: bool = False
     flags: tuple[str, ...] = ()
     """The settings that came from the command line: on resume, only another flag changes them."""

@@ -1,0 +1,146 @@
+"""A fair rate for a line of one job, with its interval and the past bids nearest to it."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from costscout.costing.estimates.intervals import Fit, Rates
+from costscout.costing.estimates.matching import ItemFinder
+from costscout.costing.estimates.model import YEAR, JobLines, JobTraits, lines_and_traits
+from costscout.costing.estimates.observations import Floats, Observations, place_key, sums
+from costscout.costing.estimates.results import HistoryUsed, MeasuredWork, NoRate, PastBid, RateEstimate
+from costscout.costing.lines import is_set_aside
+from costscout.costing.measures.money import round_money
+from costscout.costing.measures.units import LUMP_SUM, unit_key, unit_kind
+
+_DIGITS = 4
+_OTHER_PLACE, _PER_YEAR = 0.3, 0.4
+"""How far a past bid is from a line, beside the logarithm of the ratio of their quantities."""
+
+
+class EstimatedTotal(NamedTuple):
+    total: Decimal
+    p10: Decimal
+    p90: Decimal
+
+
+class RateEstimator:
+    def __init__(
+        self, finder: ItemFinder, fit: Fit | None, used: HistoryUsed, job: Sequence[MeasuredWork], place: str | None
+    ) -> None:
+        self.used = used
+        self._finder, self._fit = finder, fit
+        self._history: Observations = finder.history
+        self._place = self._history.places.get(place_key(place or ""), -1)
+        self._years = max((used.priced_at - used.last).days / YEAR, 0.0) if used.priced_at and used.last else 0.0
+        self._traits = self._traits_of(job)
+
+    def estimate(self, work: MeasuredWork, nearest: int = 5) -> RateEstimate:
+        return self.estimate_all([work], nearest)[0]
+
+    def estimate_all(self, lines: Sequence[MeasuredWork], nearest: int = 3) -> list[RateEstimate]:
+        items = [self._finder.find(line) for line in lines]
+        reasons = [self._why_no_rate(line, item) for line, item in zip(lines, items, strict=True)]
+        priced = [(line, item) for line, item, why in zip(lines, items, reasons, strict=True) if not why]
+        figures = iter(np.column_stack(self._rates(priced)[1]).tolist() if priced else ())
+        estimates = []
+        for line, item, why in zip(lines, items, reasons, strict=True):
+            rate, p10, p90 = (None, None, None) if why else map(self._rounded, next(figures))
+            estimates.append(
+                RateEstimate(
+                    rate=rate,
+                    p10=p10,
+                    p90=p90,
+                    observations=0 if item is None else self._finder.contracts(item),
+                    no_rate=why,
+                    nearest=self._nearest(line, item, nearest) if nearest and why != "allowance" else (),
+                )
+            )
+        return estimates
+
+    def total(self, lines: Sequence[MeasuredWork]) -> EstimatedTotal | None:
+        """Of those lines that have a rate and a quantity above zero; None if there are none."""
+        found = ((line, self._finder.find(line)) for line in lines if line.quantity and line.quantity > 0)
+        priced = [(line, item) for line, item in found if not self._why_no_rate(line, item)]
+        if not (priced and self._fit):
+            return None
+        measured, rates = self._rates(priced)
+        # Lines of one item miss together, so they count as one.
+        _, firsts, item = np.unique(measured.item, return_index=True, return_inverse=True)
+        quantity = sums(item, measured.quantity, len(firsts))
+        merged = Rates(*(sums(item, column * measured.quantity, len(firsts)) / quantity for column in rates))
+        totals = self._fit.totals(
+            JobLines(measured.item[firsts], quantity, measured.job[firsts]), merged, 1, self._years
+        )
+        return EstimatedTotal(*(round_money(Decimal(f"{each[0]:.6g}"), self.used.currency) for each in totals))
+
+    def _why_no_rate(self, line: MeasuredWork, item: int | None) -> NoRate | None:
+        if is_set_aside(line.description, line.unit, line.quantity):
+            return "allowance"
+        if unit_key(line.unit) == LUMP_SUM:
+            return "lump_sum"
+        if item is None:
+            return "unseen"
+        if self._history.is_lump[item] or not self._fit:
+            return "lump_sum"
+        is_one = line.quantity in (None, 1) and unit_kind(line.unit) != "measured"
+        return "lump_sum" if is_one and self._fit.model.typical.is_whole[item] else None
+
+    def _rates(self, priced: Sequence[tuple[MeasuredWork, int | None]]) -> tuple[JobLines, Rates]:
+        assert self._fit
+        lines = self._as_lines(priced)
+        return lines, self._fit.rates(lines, self._traits, self._years)
+
+    def _as_lines(self, found: Sequence[tuple[MeasuredWork, int | None]]) -> JobLines:
+        assert self._fit
+        item = np.array([item for _, item in found], np.intp)
+        quantity = np.array([abs(float(line.quantity or 0)) for line, _ in found])
+        usual = np.exp(self._fit.model.typical.quantity[item])
+        return JobLines(item, np.where(quantity > 0, quantity, usual), np.zeros(len(item), np.intp))
+
+    def _traits_of(self, job: Sequence[MeasuredWork]) -> JobTraits:
+        place = np.array([self._place])
+        if not self._fit:
+            return JobTraits(np.zeros(1), np.array([-1]), place)
+        found = [(line, self._finder.find(line)) for line in job if line.quantity and line.quantity > 0]
+        judged = [(line, item, self._why_no_rate(line, item)) for line, item in found]
+        known = [(line, item) for line, item, why in judged if not why]
+        count = len(known) + sum(why == "unseen" and line.quantity != 1 for line, _, why in judged)
+        return self._fit.model.typical.traits(self._as_lines(known), np.array([count]), place)
+
+    def _nearest(self, line: MeasuredWork, item: int | None, limit: int) -> tuple[PastBid, ...]:
+        if item is not None:
+            rows = self._nearest_rows(line, item, limit)
+        else:
+            rows = [row for each in self._finder.like(line, limit) for row in self._nearest_rows(line, each, 1)]
+        return tuple(map(self._history.past_bid, rows))
+
+    def _nearest_rows(self, line: MeasuredWork, item: int, limit: int) -> list[int]:
+        history, rows = self._history, self._history.rows_of(item)
+        contract = history.contract[rows]
+        distance = (history.days[-1] - history.days[contract]) * (_PER_YEAR / YEAR)
+        distance += _OTHER_PLACE * (self._place >= 0) * (history.place[contract] != self._place)
+        if history.is_lump[item]:
+            distance += self._size_gaps[contract]
+        elif quantity := abs(float(line.quantity or 0)):
+            distance += np.abs(np.log(history.quantity[rows] / quantity))
+        return [int(rows.start + row) for row in np.argsort(distance, kind="stable")[:limit]]
+
+    @cached_property
+    def _size_gaps(self) -> Floats:
+        """How far each contract's size is from the job's: a lump sum is compared with those of jobs as large."""
+        history = self._history
+        if not self._fit or self._traits.main_work[0] < 0:
+            return np.zeros(len(history.lettings))
+        sizes = lines_and_traits(history.only(~history.is_lump[history.item]), self._fit.model.typical)[1].size
+        gaps: Floats = np.abs(sizes - self._traits.size[0])
+        return gaps
+
+    def _rounded(self, rate: float) -> Decimal:
+        """To the currency's minor unit, but with no fewer than two significant digits and no more than four."""
+        short = Decimal(f"{rate:.{_DIGITS}g}")
+        rounded = round_money(short, self.used.currency)
+        return rounded if len(rounded.as_tuple().digits) > 1 else Decimal(f"{rate:.2g}")

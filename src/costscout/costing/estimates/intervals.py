@@ -1,0 +1,167 @@
+"""The 80% interval of a rate and of a total, from how far the model missed on contracts that it had not seen."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from costscout.costing.estimates.model import YEAR, JobLines, JobTraits, PriceModel, fit_model, lines_and_traits
+from costscout.costing.estimates.observations import Floats, Indexes, Observations, sums
+
+_NORMAL_P90 = 1.2816
+_TRIALS = 3
+_MOST_TRIED = 400
+"""Contracts: the latest are held back in turn, and predicted from those before them."""
+
+_USUAL_BOUNDS = np.array([-1.7, 1.7])
+"""P10 and P90 in units of a line's scale, until a history shows its own."""
+_USUAL_JOB = 0.2
+"""The standard deviation of what all lines of a job miss by together, in logarithms."""
+_TRUSTED_FROM_LINES, _TRUSTED_FROM_CONTRACTS = 60, 10
+_DEPTHS = (2, 4, 16)
+_FEW_BIDS, _PER_EXTRAPOLATION, _PER_YEAR = 0.8, 0.12, 0.04
+_LONGEST_TREND = 5
+
+
+class Rates(NamedTuple):
+    rate: Floats
+    p10: Floats
+    p90: Floats
+
+
+class JobTotals(NamedTuple):
+    total: Floats
+    p10: Floats
+    p90: Floats
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: PriceModel
+    amounts: Floats
+    """The limits between small, middling and large lines, which miss differently."""
+    bounds: Floats
+    """P10 and P90 for each class of line."""
+    job: float
+
+    def rates(self, lines: JobLines, jobs: JobTraits, years: Floats | float = 0.0) -> Rates:
+        """`years` from the last letting."""
+        model = self.model
+        rate = np.exp(model.predict(lines, jobs) + model.trend * np.minimum(years, _LONGEST_TREND))
+        scale = np.hypot(_scale(model, lines), _PER_YEAR * np.asarray(years))
+        low, high = self.bounds[_classes(model, lines, rate, self.amounts)].T
+        return Rates(rate, rate * np.exp(low * scale), rate * np.exp(high * scale))
+
+    def totals(self, lines: JobLines, rates: Rates, jobs: int, years: Floats | float = 0.0) -> JobTotals:
+        """Of each job's lines."""
+        total, variance = _added(lines, rates, jobs)
+        drift = _PER_YEAR / _NORMAL_P90 * np.asarray(years)
+        reach = np.exp(_NORMAL_P90 * np.sqrt(variance + self.job**2 + drift**2))
+        return JobTotals(total, total / reach, total * reach)
+
+
+def fit(history: Observations) -> Fit | None:
+    """None if the history has nothing but lump sums."""
+    seen = history.only(~history.is_lump[history.item])
+    if not len(seen.item):
+        return None
+    model = fit_model(seen)
+    amounts = np.quantile(seen.quantity * seen.price, (0.45, 0.85))
+    trials = [held_back(seen, start, end) for start, end in pairwise(_trial_edges(seen))]
+    bounds = _bounds(trials, amounts)
+    return Fit(model, amounts, bounds, _job_effect(trials, amounts, bounds))
+
+
+class Trial(NamedTuple):
+    """A model of earlier contracts, and the later lines that it can price."""
+
+    model: PriceModel
+    lines: JobLines
+    jobs: JobTraits
+    years: Floats
+    price: Floats
+
+
+def held_back(seen: Observations, start: int, end: int) -> Trial:
+    model = fit_model(seen.only(seen.contract < start))
+    return trial_of(model, seen.only((seen.contract >= start) & (seen.contract < end)))
+
+
+def trial_of(model: PriceModel, later: Observations) -> Trial:
+    lines, jobs = lines_and_traits(later, model.typical)
+    is_seen = model.typical.contracts[later.item] > 0
+    years = np.maximum(later.days[later.contract[is_seen]] - model.last_day, 0) / YEAR
+    return Trial(model, JobLines._make(column[is_seen] for column in lines), jobs, years, later.price[is_seen])
+
+
+def _trial_edges(seen: Observations) -> list[int]:
+    contracts = np.append(np.unique(seen.contract), len(seen.lettings))
+    count = len(contracts) - 1
+    tried = min(count - 1, max(min(-(-count // 2), 100), count // 4), _MOST_TRIED)
+    return sorted(set(contracts[np.linspace(count - tried, count, _TRIALS + 1).round().astype(int)].tolist()))
+
+
+def _scale(model: PriceModel, lines: JobLines) -> Floats:
+    """How far a line may be expected to miss: more for an item with few bids, or at a quantity never seen."""
+    few_bids = np.sqrt(1 + _FEW_BIDS / model.typical.contracts[lines.item])
+    return np.hypot(model.spread[lines.item] * few_bids, _PER_EXTRAPOLATION * model.beyond(lines))
+
+
+def _classes(model: PriceModel, lines: JobLines, rate: Floats, amounts: Floats) -> Indexes:
+    depth = np.digitize(model.typical.contracts[lines.item], _DEPTHS)
+    return depth * (len(amounts) + 1) + np.digitize(rate * lines.quantity, amounts)
+
+
+def _bounds(trials: list[Trial], amounts: Floats) -> Floats:
+    """Each class's own quantiles, drawn towards those of all lines, and those towards the usual ones."""
+    count = (len(_DEPTHS) + 1) * (len(amounts) + 1)
+    if not trials:
+        return np.tile(_USUAL_BOUNDS, (count, 1))
+    unit_bounds = np.tile([0.0, 1.0], (count, 1))
+    columns = []
+    for model, lines, jobs, years, price in trials:
+        rate, _, one_up = Fit(model, amounts, unit_bounds, 0).rates(lines, jobs, years)
+        columns.append((np.log(price / rate) / np.log(one_up / rate), _classes(model, lines, rate, amounts), lines.job))
+    misses, classes, contracts = map(np.concatenate, zip(*columns, strict=True))
+
+    def drawn(among: np.ndarray, towards: Floats) -> Floats:
+        # The lines of one contract miss together, so many lines of few contracts prove little.
+        evidence = min(among.sum() / _TRUSTED_FROM_LINES, len(np.unique(contracts[among])) / _TRUSTED_FROM_CONTRACTS)
+        own = np.quantile(misses[among], (0.1, 0.9)) if evidence else towards
+        drawn: Floats = (evidence * own + towards) / (evidence + 1)
+        return drawn
+
+    overall = drawn(classes >= 0, _USUAL_BOUNDS)
+    bounds = np.array([drawn(classes == each, overall) for each in range(count)])
+    np.clip(bounds, (-np.inf, 0.3), (-0.3, np.inf), out=bounds)  # the rate lies within its interval
+    return bounds
+
+
+def _added(lines: JobLines, rates: Rates, jobs: int) -> tuple[Floats, Floats]:
+    """The median of each job's total, and the variance of its logarithm, were the lines to miss independently.
+
+    A rate can be far above its median but not as far below, so the median of a sum exceeds the sum of the medians. A
+    sum of lognormal amounts is taken as lognormal, with the same mean and variance (Fenton and Wilkinson).
+    """
+    amount = rates.rate * lines.quantity
+    variance = np.minimum(np.log(rates.p90 / rates.rate) / _NORMAL_P90, 1) ** 2
+    means = amount * np.exp(variance / 2)
+    mean = sums(lines.job, means, jobs)
+    spread = np.log1p(sums(lines.job, (means / mean[lines.job]) ** 2 * np.expm1(variance), jobs))
+    return np.maximum(mean * np.exp(-spread / 2), sums(lines.job, amount, jobs)), spread
+
+
+def _job_effect(trials: list[Trial], amounts: Floats, bounds: Floats) -> float:
+    """What must be added to independent misses for four in five of the totals to lie within their interval."""
+    needed = [np.zeros(0)]
+    for model, lines, jobs, years, price in trials:
+        rates = Fit(model, amounts, bounds, 0).rates(lines, jobs, years)
+        total, variance = _added(lines, rates, len(jobs.size))
+        paid = sums(lines.job, price * lines.quantity, len(jobs.size))
+        priced = paid > 0
+        needed.append((np.log(paid[priced] / total[priced]) / _NORMAL_P90) ** 2 - variance[priced])
+    found = np.concatenate(needed)
+    evidence = len(found) / _TRUSTED_FROM_CONTRACTS
+    own = max(float(np.quantile(found, 0.8)), 0.0) if evidence else 0.0
+    return float(np.sqrt((evidence * own + _USUAL_JOB**2) / (evidence + 1)))

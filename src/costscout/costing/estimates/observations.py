@@ -1,0 +1,191 @@
+"""Past prices as columns: one row for each item of each contract."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, NamedTuple, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from costscout.costing.estimates.results import PastBid, WantedWork
+from costscout.costing.items import ItemKey, item_key, words
+from costscout.costing.measures.units import LUMP_SUM, MONEY
+
+Floats = NDArray[np.float64]
+Indexes = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+_Entry = TypeVar("_Entry")
+
+_LOWEST_BIDS = 3
+
+
+class Letting(NamedTuple):
+    contract: str
+    day: int
+    """The date's ordinal."""
+    place: str
+
+
+class Offer(NamedTuple):
+    contract: int
+    bidder: str
+    rank: int
+    source: str
+
+
+class Spelling(NamedTuple):
+    """An item as one file writes it."""
+
+    code: str
+    description: str
+    unit: str
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Contracts are in order of date, and rows in order of item, then contract."""
+
+    lettings: list[Letting]
+    offers: list[Offer]
+    spellings: list[Spelling]
+    items: list[ItemKey]
+    contract: Indexes
+    offer: Indexes
+    """The lowest bid that prices the item."""
+    spelling: Indexes
+    item: Indexes
+    quantity: Floats
+    price: Floats
+    level: Floats
+    """The logarithm of the median price of the three lowest bids, which is steadier than the lowest's alone."""
+
+    @cached_property
+    def days(self) -> Indexes:
+        return np.array([each.day for each in self.lettings], np.intp)
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        names = sorted({place_key(each.place) for each in self.lettings} - {""})
+        return {name: number for number, name in enumerate(names)}
+
+    @cached_property
+    def place(self) -> Indexes:
+        """Of each contract; -1 where it has none."""
+        return np.array([self.places.get(place_key(each.place), -1) for each in self.lettings], np.intp)
+
+    @cached_property
+    def is_lump(self) -> Mask:
+        """Of each item, going by its unit."""
+        return np.array([each.unit == LUMP_SUM for each in self.items], bool)
+
+    @cached_property
+    def starts(self) -> Indexes:
+        """Where each item's rows begin, and where the last ends."""
+        return np.searchsorted(self.item, np.arange(len(self.items) + 1))
+
+    def rows_of(self, item: int) -> slice:
+        return slice(*self.starts[item : item + 2])
+
+    def past_bid(self, row: int) -> PastBid:
+        letting, offer = self.lettings[self.contract[row]], self.offers[self.offer[row]]
+        code, description, unit = self.spellings[self.spelling[row]]
+        return PastBid(
+            contract=letting.contract,
+            date=date.fromordinal(letting.day),
+            place=letting.place or None,
+            bidder=offer.bidder,
+            rank=offer.rank,
+            source=offer.source,
+            code=code or None,
+            description=description,
+            unit=unit,
+            quantity=Decimal(f"{self.quantity[row]:.12g}"),
+            rate=Decimal(f"{self.price[row]:.12g}"),
+        )
+
+    def only(self, rows: Mask) -> Self:
+        """Items and contracts keep their numbers."""
+        return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
+
+    def of_contracts(self, contracts: Mask) -> "Observations":
+        """The same as if the others had never been added."""
+        kept = self.only(contracts[self.contract])
+        lettings, contract = _in_use(self.lettings, kept.contract)
+        offers, offer = _in_use(self.offers, kept.offer)
+        spellings, spelling = _in_use(self.spellings, kept.spelling)
+        items, item = _in_use(self.items, kept.item)
+        renumbered = dict(zip(offer.tolist(), contract.tolist(), strict=True))
+        offers = [each._replace(contract=renumbered[number]) for number, each in enumerate(offers)]
+        return Observations(
+            lettings, offers, spellings, items, contract, offer, spelling, item, kept.quantity, kept.price, kept.level
+        )
+
+
+_COLUMNS = ("contract", "offer", "spelling", "item", "quantity", "price", "level")
+
+
+def place_key(place: str) -> str:
+    return " ".join(words(place))
+
+
+def observe(
+    lettings: list[Letting], offers: list[Offer], spellings: list[Spelling], prices: NDArray[Any]
+) -> Observations:
+    """`prices` has the fields offer, spelling, quantity and price, with figures above zero. `lettings` go by date."""
+    items, item_of = numbered_keys(item_key(WantedWork(each.description, each.unit)) for each in spellings)
+    is_work = np.array([bool(each.wording) and each.unit != MONEY for each in items], bool)
+    is_placeholder = (prices["quantity"] == 1) & (prices["price"] <= 1)
+    prices = prices[is_work[item_of[prices["spelling"]]] & ~is_placeholder]
+    contract_of, rank_of = (
+        np.array([getattr(each, name) for each in offers], np.intp) for name in ("contract", "rank")
+    )
+    offer = prices["offer"]
+    prices = prices[
+        np.lexsort((prices["spelling"], offer, rank_of[offer], contract_of[offer], item_of[prices["spelling"]]))
+    ]
+
+    # An item that stands on several lines of a bid is one purchase.
+    firsts = _firsts(item_of[prices["spelling"]], prices["offer"])
+    offer, spelling = (prices[name][firsts].astype(np.intp) for name in ("offer", "spelling"))
+    quantity = np.add.reduceat(prices["quantity"], firsts)
+    price = np.add.reduceat(prices["quantity"] * prices["price"], firsts) / quantity
+
+    lowest = _firsts(item_of[spelling], contract_of[offer])
+    bids = np.diff(lowest, append=len(offer))
+    row = np.repeat(np.arange(len(lowest)), bids)
+    is_low = np.arange(len(offer)) - lowest[row] < _LOWEST_BIDS
+    level = np.log(medians(row[is_low], price[is_low], len(lowest)))
+    offer, spelling = offer[lowest], spelling[lowest]
+    columns = (contract_of[offer], offer, spelling, item_of[spelling], quantity[lowest], price[lowest], level)
+    return Observations(lettings, offers, spellings, items, *columns).of_contracts(np.ones(len(lettings), bool))
+
+
+def numbered_keys(keys: Iterable[Any]) -> tuple[list[Any], Indexes]:
+    """The different keys in order, and the number of each given one among them."""
+    given = list(keys)
+    numbers = {key: number for number, key in enumerate(sorted(set(given)))}
+    return list(numbers), np.array([numbers[key] for key in given], np.intp)
+
+
+def medians(group: Indexes, values: Floats, groups: int) -> Floats:
+    """Of each group; zero for an empty one."""
+    counts = np.bincount(group, minlength=groups)
+    ordered, starts = np.append(values[np.lexsort((values, group))], 0), np.cumsum(counts) - counts
+    return np.where(counts > 0, (ordered[starts + (counts - 1) // 2] + ordered[starts + counts // 2]) / 2, 0)
+
+
+def sums(group: Indexes, values: NDArray[Any], groups: int) -> Floats:
+    return np.bincount(group, values, groups).astype(np.float64, copy=False)
+
+
+def _firsts(*keys: NDArray[Any]) -> Indexes:
+    """Where a run of equal keys begins."""
+    return np.flatnonzero(np.any([np.diff(key, prepend=-1) for key in keys], axis=0))
+
+
+def _in_use(entries: Sequence[_Entry], numbers: Indexes) -> tuple[list[_Entry], Indexes]:
+    is_used = np.bincount(numbers, minlength=len(entries)) > 0
+    return [entries[number] for number in np.flatnonzero(is_used).tolist()], (np.cumsum(is_used) - 1)[numbers]

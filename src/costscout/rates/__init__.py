@@ -1,0 +1,1 @@
+"""The store of past bids, in one SQLite file."""
