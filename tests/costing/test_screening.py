@@ -121,11 +121,13 @@ def test_a_rate_far_above_every_other_bid(quantity, others, at_stake):
     assert found == ([(("A",), at_stake)] if at_stake else [])
 
 
-def test_the_two_double_counts_in_a_real_estimate_and_no_false_alarm(corpus):
+def test_the_faults_of_a_real_estimate_and_no_false_alarm(corpus):
     (prices,) = read_price_sets(corpus / "schedules" / "es-plaza.bc3", ReadOptions())
     assert [(lead.rule, str(lead.at_stake)) for lead in survey(prices.baseline()).leads] == [
         ("measured_twice", "1705.58"),
+        ("already_included", "2593.35"),
         ("already_included", "1691.42"),
+        ("wrong_dimensions", "12430.23"),
         ("concentration", "558983.84"),
     ]
 
@@ -167,3 +169,54 @@ def test_a_line_does_not_include_itself():
     assert not leads(
         "already_included", line("A", "Compacted granular sub-base", "m3", "737", "9", build_up=[SUB_BASE])
     )
+
+
+def in_sections(*sections, items=("Roofing", "Gutters", "Screed")):
+    return [
+        line(f"{n}{item[0]}", item, "m2", 672 + len(item) * 10 + i, "70", section=f"{section} > Roof")
+        for n, section in enumerate(sections)
+        for i, item in enumerate(items)
+    ]
+
+
+def test_parts_that_repeat_each_other_are_one_lead_unless_they_are_meant_to():
+    assert leads("measured_twice", *in_sections("House", "Garage")) == [
+        (("0G", "1G", "0R", "1R", "0S", "1S"), "155330.00")
+    ]
+    assert not leads("measured_twice", *in_sections("Store 1", "Store 2"))
+    assert not leads("measured_twice", *in_sections("North", "South", "West"))
+
+
+def test_a_count_without_a_name_and_a_lump_sum_are_not_measured_twice():
+    assert not leads("measured_twice", *(measured(id, {"(2)": "2"}, "Gauge", "ud") for id in "AB"))
+    assert not leads("measured_twice", *(measured(id, {"All (1)": "1"}, "Sundries", "PA") for id in "AB"))
+
+
+def kerb(id, rate, quantity="20", description="Kerb of concrete", **more):
+    return line(id, description, "m", quantity, rate, **more)
+
+
+@pytest.mark.parametrize(
+    ("lines", "count"),
+    [
+        ([kerb("A", "10", section="Road"), kerb("B", "15", section="Yard")], 1),
+        ([kerb("A", "10", section="Road"), kerb("B", "15", section="Road")], 0),
+        ([kerb("A", "10"), kerb("B", "65")], 0),
+        ([kerb("A", "6.50"), kerb("B", "65")], 1),
+        ([kerb("A", "10", "900"), kerb("B", "15")], 0),
+        ([kerb(id, rate, description="Concrete", section=id) for id, rate in zip("ABC", (10, 15, 20), strict=True)], 0),
+    ],
+)
+def test_two_rates_are_no_lead_where_the_work_may_well_differ(lines, count):
+    assert len(leads("two_rates", *lines)) == count
+
+
+def test_where_codes_name_items_two_codes_are_two_items():
+    usual = [kerb(f"{id}{n}", "9", description=f"Item {n}", code=f"C{n}") for n in range(3) for id in "XY"]
+    pumps = [kerb("A", "10", code="P1"), kerb("B", "15", code="P2")]
+    assert [len(leads("two_rates", *lines)) for lines in (pumps, pumps + usual)] == [1, 0]
+
+
+def test_a_lead_too_small_to_matter_is_dropped():
+    kerbs = kerb("A", "10"), kerb("B", "15")
+    assert [len(leads("two_rates", *kerbs, line("R", "Road", "m2", area, "100"))) for area in (1900, 2100)] == [1, 0]

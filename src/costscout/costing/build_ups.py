@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 MOST_WASTE = Decimal("1.25")
 """Up to this much material for each unit of the work, the excess is taken for waste and laps."""
 _HALF_CENT = Decimal("0.005")
+_WHOLE_UNITS = Decimal("0.0005")
+"""Of the rate, for currencies in which the rows are rounded to whole units."""
 _MATERIAL = re.compile(r"mat[eé]ri|stoff|supply|dodávk|fourniture", re.IGNORECASE)
 
 
@@ -72,7 +74,8 @@ class BuildUp:
 
     def gives(self, rate: Decimal, indirect: Decimal) -> bool:
         """Estimating programs round each row, then the sum, then the rate."""
-        return abs(self.total * indirect - rate) <= _HALF_CENT * (len(self.line.build_up) + 1) * indirect
+        rounding = _HALF_CENT * (len(self.line.build_up) + 1) * indirect
+        return abs(self.total * indirect - rate) <= max(rounding, rate * _WHOLE_UNITS)
 
 
 def is_percentage(part: "Component") -> bool:
@@ -86,6 +89,8 @@ def indirect_factor(lines: Iterable["CostLine"]) -> Decimal:
         return Decimal(1)
     # The dearer half, where rounding counts for least.
     dearer = sorted(build_ups, key=lambda each: each.line.rate)[len(build_ups) // 2 :]
-    factor = round(median_low(each.line.rate / each.total for each in dearer), 3)
-    agreeing = sum(each.gives(each.line.rate, factor) for each in build_ups)
-    return factor if factor > 1 and agreeing * 2 > len(build_ups) else Decimal(1)
+    share = median_low(each.line.rate / each.total for each in dearer)
+    factors = (Decimal(1), round(share, 3), round(share, 4))
+    agreeing = {factor: sum(each.gives(each.line.rate, factor) for each in build_ups) for factor in factors}
+    factor = max(factors, key=agreeing.__getitem__)
+    return factor if factor > 1 and agreeing[factor] * 2 > len(build_ups) else Decimal(1)

@@ -12,10 +12,14 @@ from costscout.costing.screening.survey import LineSummary, ScreeningLead, Secti
 _MAX_LINES = 40
 _MAX_SECTIONS = 25
 _MAX_LEADS = 30
+_LEAST_SHARE = Decimal("0.0005")
+"""Of the total. Less than this is not worth a designer's time."""
 
 
 def survey(baseline: Baseline) -> Survey:
-    found = [sorted(leads, key=lambda lead: lead.at_stake, reverse=True) for leads in find_leads(baseline)]
+    least = baseline.total * _LEAST_SHARE
+    kept = ((lead for lead in leads if lead.at_stake >= least or lead.is_background) for leads in find_leads(baseline))
+    found = [sorted(leads, key=lambda lead: lead.at_stake, reverse=True) for leads in kept]
     leads = _fair_share(found)
     return Survey(
         currency=baseline.currency,

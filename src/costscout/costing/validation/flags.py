@@ -13,6 +13,7 @@ from costscout.costing.percentages import with_percentages
 from costscout.costing.pricing import markup_factor
 from costscout.costing.rated import RatedAddition, RatedProposal, ResourceUse
 from costscout.costing.terms import Terms
+from costscout.costing.validation.clauses import goes_against
 from costscout.costing.validation.quoted_rates import TAX_INCLUDED, quoted_rates
 from costscout.costing.verdict import Citation, Pricing
 
@@ -28,8 +29,6 @@ _PROTECTIVE = re.compile(
     r"|sikkerhet|brann|rekkverk|miljø|sicherheit|brandschutz|umwelt|seguridad|incendio|barandilla|ambiental)",
     re.IGNORECASE,
 )
-_OBLIGATION = re.compile(r"\b(shall|must|skal|muss|müssen|deberán?)\b", re.IGNORECASE)
-_PERMISSION = re.compile(r"\b(may|either|option\w*|alternat\w+|or|kan|eller|darf|kann|oder|podrán?)\b", re.IGNORECASE)
 
 
 def raise_flags(
@@ -53,7 +52,7 @@ def raise_flags(
             *_saving_flags(proposal, pricing, baseline, terms),
             *_running_cost_flags(proposal, pricing, baseline.currency),
         ]
-    return (*_reading_flags(citations), *flags, *_clause_flags(proposal, citations))
+    return (*_reading_flags(citations), *flags, *_clause_flags(proposal, citations, pricing))
 
 
 def _reading_flags(citations: Sequence[Citation]) -> Iterator[str]:
@@ -179,9 +178,9 @@ def _running_cost_flags(proposal: RatedProposal, pricing: Pricing, currency: str
         yield "Assumed running costs: the life-cycle value rests on amounts that code cannot check."
 
 
-def _clause_flags(proposal: RatedProposal, citations: Sequence[Citation]) -> Iterator[str]:
+def _clause_flags(proposal: RatedProposal, citations: Sequence[Citation], pricing: Pricing | None) -> Iterator[str]:
     if proposal.kind in ("specification", "estimate_correction"):
         return
-    binding = [c.path for c in citations if _OBLIGATION.search(c.quote) and not _PERMISSION.search(c.quote)]
+    binding = [c.path for c in citations if goes_against(c.quote, proposal, pricing)]
     if binding:
-        yield f"Binding clause: the quote from {listed(dict.fromkeys(binding), 2)} is a requirement; must it change?"
+        yield f"Binding clause: the quote from {listed(dict.fromkeys(binding), 2)} requires what this changes."
