@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from costing.plaza import appraise, omit, paths
 from costscout.costing.proposal import Removal
-from costscout.costing.selection.best_set import conflicts, select
+from costscout.costing.selection.best_set import select
+from costscout.costing.selection.compatibility import conflicts
 
 TEMPLATE = appraise(paths())
 

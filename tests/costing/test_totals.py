@@ -1,15 +1,18 @@
 from decimal import Decimal
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from costing.plaza import PLAZA, appraise, assumed, baseline_of, concrete, line, omit, paths
+from costscout.costing.measures.money import rough
 from costscout.costing.selection.totals import total
 from costscout.costing.terms import Terms
 
 
-def totals(*proposals, baseline=PLAZA, **terms):
+def totals(*proposals, baseline=PLAZA, odds=None, **terms):
     chosen = [appraise(each, id=f"P{n}", baseline=baseline, terms=terms) for n, each in enumerate(proposals)]
-    return total("plaza", baseline.currency, baseline.total, chosen, Terms(**terms))
+    return total("plaza", baseline.currency, baseline.total, chosen, Terms(**terms), odds)
 
 
 def ten_savings(description="Item {}", **terms):
@@ -44,8 +47,10 @@ def test_corrections_and_cuts_stand_apart_from_real_savings():
         **dict.fromkeys(["baseline_with_markups", "unvalued_later_costs", "unvalued_yearly_costs"]),
         "correlation": "0.3",
         "flags": [],
+        "evidenced_saving": "3397.00",
+        **dict.fromkeys(["expected_saving", "expected_real_saving", "expected_estimate_corrections"]),
+        **{"expected_scope_cuts": None, "without_odds": "0", "budget": None},
     }
-    assert "does not make the saving certain" in result.range_in_words()
 
 
 def test_an_empty_set_saves_nothing():
@@ -66,10 +71,38 @@ def test_correlation_widens_the_range(correlation, p10):
 
 
 def test_the_same_figures_on_every_machine():
-    assert ten_savings().range_in_words() == (
-        "90% chance of saving at least EUR 780.46, 50% of at least EUR 904.94 and 10% of more than EUR 1,013.09, "
-        "if every proposal is adopted and its rates stay in their ranges (correlation 0.3)."
-    )
+    result = ten_savings()
+    assert tuple(map(str, (result.p10, result.p50, result.p90))) == ("780.46", "904.94", "1013.09")
+
+
+def sure_savings(count, odds, **terms):
+    baseline = baseline_of(*(line(f"L{n}", f"Work {n}", "ud", "1", "100") for n in range(count)))
+    return totals(*(omit(f"L{n}", 1) for n in range(count)), baseline=baseline, odds=odds, **terms)
+
+
+@pytest.mark.parametrize(("correlation", "ends"), [("0", (300, 700)), ("1", (0, 1000))])
+def test_the_range_draws_whether_each_proposal_is_adopted(correlation, ends):
+    """Independent, these are ten tosses of a coin."""
+    result = sure_savings(10, {f"P{n}": 0.5 for n in range(10)}, correlation=correlation)
+    assert (result.saving, result.expected_saving, (result.p10, result.p90)) == (1000, 500, ends)
+
+
+def test_a_saving_without_odds_is_named_and_left_out_of_the_forecast():
+    result = sure_savings(2, {"P0": 0.8})
+    assert (result.saving, result.expected_saving, result.without_odds, result.p90) == (200, 80, 100, 100)
+
+
+@given(st.lists(st.integers(0, 100), min_size=1, max_size=6))
+def test_the_range_holds_the_expected_saving(percents):
+    result = sure_savings(len(percents), {f"P{n}": each / 100 for n, each in enumerate(percents)})
+    assert 0 <= result.p10 <= result.expected_saving == sum(percents) <= result.p90 <= result.saving
+
+
+@given(st.decimals(-(10**12), 10**12, places=2))
+def test_a_forecast_is_rounded_to_three_digits_and_its_range_outwards(amount):
+    low, near, high = (rough(amount, way) for way in ("down", "nearest", "up"))
+    assert low <= amount <= high and near in (low, high) and high - low <= max(abs(amount) / 100, 1)
+    assert all(len(each.normalize().as_tuple().digits) <= 3 and "." not in f"{each:f}" for each in (low, high))
 
 
 def test_one_rate_gets_one_draw():
@@ -121,4 +154,3 @@ def test_totals_are_in_the_currencys_own_unit():
     yen = PLAZA.model_copy(update={"currency": "JPY"})
     result = totals(paths(add=[assumed(rate_high=30)]), baseline=yen)
     assert (str(result.saving), result.p10 % 1) == ("23915", 0)
-    assert "at least JPY" in result.range_in_words()

@@ -13,6 +13,7 @@ from bs4 import BeautifulSoup
 from costscout.reports.rendering import share
 from support.cli import Cli
 from support.models import BUNDLE, ID, SOIL, by_role, judge, lead, read, submit
+from support.pages import page, words
 from support.server import Server, call, error, refuse, use
 
 MARKUP = '<script>document.title="ran"</script><img src=x onerror=alert(1)> [/bold] {{ 7 * 7 }}'
@@ -20,21 +21,15 @@ FORMULA = '=HYPERLINK("http://example.invalid","x")'
 RICH_TEXT = "<r><t>not & closed</r>"
 
 
-def page(cli, run_id="r"):
-    return BeautifulSoup(cli.path("report.html", run_id).read_bytes(), "lxml")
-
-
-def words(element):
-    return " ".join(element.get_text(" ").split())
-
-
 def test_the_page_traces_the_headline_to_lines_and_quotes(finished):
     soup = page(finished)
     headline, sheet = words(soup.select_one(".headline")), soup.find(id="P1.1r1")
     totals = finished.artefact("result")["totals"][0]
-    for name in ("saving", "p10", "p50", "p90", "real_saving", "estimate_corrections"):
+    for name in ("saving", "evidenced_saving", "real_saving", "estimate_corrections"):
         assert f"{float(totals[name]):,.2f}" in headline
-    assert "Accepted in review 3 proposals await a decision EUR 0.00" in headline
+    assert headline.startswith("Expected saving about EUR 22,600 ") and "have not been measured" in headline
+    assert "Cautious, P10 4,110 Expected 22,600 Hopeful, P90 31,100" in headline
+    assert "3 proposals await a decision" in words(soup)
     assert [row.td.text for row in soup.select(".ranking tr:has(a)")] == ["P1.1r1", "P2.1", "P1.2"]
 
     for part in ("500 m2 112.00 56,000.00", "Assumed rate", "Objected to P1.1", "Cannot be taken with P1.2"):
@@ -78,7 +73,7 @@ def test_a_stopped_run_says_all_that_it_did_not_do(cli, server):
         "Withheld specs/lighting.md",
         "Unread drawing.dwg",
         "P0.1 was not debated",
-        "Proposed saving EUR 0.00",
+        "No saving counted The run did not finish. No proposal counts: 1 not debated.",
         f"USD {float(cli.artefact('result')['usage']['cost_usd']):.2f}",
     ):
         assert part in text
@@ -104,16 +99,16 @@ def test_each_project_keeps_its_own_currency(cli, server):
     cli("run", BUNDLE, yen, bare, "--run-id", "r").ok()
 
     euros, yens, unpriced = map(words, page(cli).select(".project"))
-    assert "Proposed saving EUR 4,112.64" in euros and "JPY" not in euros
-    assert "Proposed saving JPY 4,113 " in yens and "EUR" not in yens
+    assert "Identified saving EUR 4,112.64" in euros and "JPY" not in euros
+    assert "Identified saving JPY 4,113 " in yens and "EUR" not in yens
     assert "Difference accepted. The cost lines add up to JPY 9,324 more" in yens
-    assert "No cost baseline." in unpriced and SOIL["title"] in unpriced and "Proposed saving" not in unpriced
+    assert "No cost baseline." in unpriced and SOIL["title"] in unpriced and "Identified saving" not in unpriced
 
 
 def test_screening_alone_shows_leads_and_claims_no_saving(cli, corpus):
     cli("run", corpus / "schedules" / "es-plaza.bc3", "--offline", "--run-id", "r").ok()
     soup = page(cli)
-    assert "1,705.58" in words(soup.select_one(".leads")) and "Proposed saving" not in words(soup)
+    assert "1,705.58" in words(soup.select_one(".leads")) and "Identified saving" not in words(soup)
     assert "Source es-plaza.bc3" in words(soup) and "Price date 2002-06-01" in words(soup)
 
 

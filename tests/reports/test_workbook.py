@@ -31,7 +31,7 @@ def test_formulas_carry_our_figures(finished):
     assert [cell.value for cell in live["Calculation"][3][4:7]] == [500, 112, "=ROUND(E3*F3,2)"]
     assert cached["Calculation"]["G3"].value == 56000
     assert (summary(cached)["Proposed saving"], summary(cached)["Accepted saving"]) == (30819.84, 4112.64)
-    assert any(row[0] == "Assumed rates" and row[3].startswith("87% ") for row in cached["Summary"].values)
+    assert (summary(cached)["Priced from evidence"], summary(cached)["Expected saving"]) == (4112.64, 22800)
 
 
 def awkward_project(folder, count):

@@ -68,7 +68,7 @@ def test_check_names_the_call_and_the_document_and_shows_a_diff(cli, recorded):
     [
         (roles, "prompt", lambda name, old=roles.prompt, **more: old(name, **more) + "!", "navigator's instructions"),
         (Agent, "converse", AsyncMock(return_value="stuck"), "navigator"),
-        (outcome, "select", lambda candidates, pinned, old=outcome.select: old(candidates[:1]), "selection"),
+        (outcome, "choose", lambda facts, standings, _, old=outcome.choose: old(facts, standings[:1], ()), "selection"),
     ],
     ids=["prompt", "loop", "selection"],
 )
@@ -84,7 +84,7 @@ def test_a_golden_file_is_written_and_compared(cli, recorded):
     assert (cli.folder / "g/run.stdout").read_text("utf-8") == recorded[1]
     edit(cli.folder / "g/run.stdout", "30,819.84", "30,819.85")
     ended = cli("replay", "r", "--golden", "g/run.stdout")
-    assert ended.code == 1 and "30,819.85" in ended.line("-== Saving")
+    assert ended.code == 1 and "30,819.85" in ended.line("-Identified")
 
 
 def test_an_unknown_run_is_refused_with_those_that_exist(cli):
@@ -116,6 +116,6 @@ def test_explain_counts_retries_and_cost_by_role(cli, server):
     cli("run", BUNDLE, "--run-id", "r").ok()
     explanation = json.loads(cli("explain", "r", "--json").ok().stdout)
     roles = explanation["usage_by_role"]
-    assert explanation["retries"] == 1 and list(roles) == ["navigator", "hypothesiser", "checker", "maker"]
+    assert explanation["retries"] == 1 and list(roles) == ["navigator", "hypothesiser", "checker", "maker", "editor"]
     assert sum(float(role["cost_usd"]) for role in roles.values()) == pytest.approx(float(server.dollars))
     assert roles["hypothesiser"]["cache_share"] > 0.8

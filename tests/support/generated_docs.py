@@ -10,7 +10,7 @@ from costscout.cli.app import app
 from costscout.costing.baseline import Baseline
 from costscout.costing.price_sets import OtherPriceSets
 from costscout.costing.proposal import Proposal
-from costscout.records.decisions import Decision
+from costscout.records.decisions import ReviewEntry
 from costscout.records.events import Event
 from costscout.results.artefacts import Exploration, Result
 from costscout.results.portfolio import PortfolioResult
@@ -19,7 +19,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 WRITTEN = {
     "exploration": Exploration,
     "result": Result,
-    "decision": Decision,
+    "decision": ReviewEntry,
     "portfolio": PortfolioResult,
     "price-sets": OtherPriceSets,
 }

@@ -10,7 +10,7 @@ DEMO = Path(costscout.__file__).parent / "demo"
 BUNDLE = DEMO / "millbrook-square"
 ID = BUNDLE.name
 SCRIPT = json.loads((DEMO / "script.json").read_text("utf-8"))["conversations"]
-CONCRETE, BLOCKS = (each["arguments"]["proposal"] for each in SCRIPT["hypothesiser-1"][1]["calls"])
+CONCRETE, BLOCKS = (each["arguments"]["proposal"] for each in SCRIPT["hypothesiser-1"][1]["calls"][:2])
 SOIL = SCRIPT["hypothesiser-2"][2]["calls"][0]["arguments"]["proposal"]
 
 
@@ -54,7 +54,7 @@ def conversation_of(request):
         return next(
             f"hypothesiser-{n}" for n, each in enumerate(leads, 1) if each["arguments"]["focus"] in request.task
         )
-    return "navigator" if request.role == "navigator" else f"{request.role}-{request.task.split()[2].rstrip(',')}"
+    return request.role if request.role in SCRIPT else f"{request.role}-{request.task.split()[2].rstrip(',')}"
 
 
 def demo_model(request):

@@ -7,7 +7,7 @@ import orjson
 from costscout.agents.prompt import Prompt, text_block
 from costscout.agents.roles import Role, has_pictures
 from costscout.agents.tools.context import ToolContext
-from costscout.agents.tools.proposing import JUDGE
+from costscout.agents.tools.judging import JUDGE
 from costscout.agents.tools.tool import refused, serve
 from costscout.agents.tools.viewing import TURNED_OFF, content_of_picture
 from costscout.providers.pictures import MOST_PICTURE_BYTES, MOST_PICTURES, NOT_TAKEN, picture_block

@@ -6,9 +6,12 @@ from importlib.resources import files
 from string import Template
 
 from costscout.agents.tools.costs import READ_COSTS
+from costscout.agents.tools.judging import JUDGE
 from costscout.agents.tools.layouts import READ_ROWS, TRY_LAYOUT
-from costscout.agents.tools.proposing import ADD_LEAD, JUDGE, QUICK_VALIDATE
+from costscout.agents.tools.proposing import ADD_LEAD, QUICK_VALIDATE
+from costscout.agents.tools.questions import RAISE_QUESTION
 from costscout.agents.tools.reading import LIST_BUNDLES, READ_BUNDLE, READ_DIR, READ_FILE, SEARCH
+from costscout.agents.tools.relating import RELATE
 from costscout.agents.tools.tool import Tool
 from costscout.agents.tools.viewing import VIEW_PAGE
 from costscout.records.events import RoleDefined
@@ -34,7 +37,7 @@ class Role:
 
     def define(self, *, pictures: bool) -> RoleDefined:
         craft = prompt("craft", drawings=prompt("drawings" if pictures else "no_drawings"))
-        system = prompt(self.name, craft=craft, proposals=prompt("proposals"))
+        system = prompt(self.name, craft=craft, proposals=prompt("proposals"), questions=prompt("questions"))
         tools = [tool.definition for tool in self.tools if pictures or tool is not VIEW_PAGE]
         return RoleDefined(role=self.name, system=system, tools=tools)
 
@@ -49,10 +52,11 @@ def has_pictures(role: RoleDefined) -> bool:
     return any(tool["name"] == VIEW_PAGE.name for tool in role.tools)
 
 
-NAVIGATOR = Role("navigator", (*READING_TOOLS, ADD_LEAD, QUICK_VALIDATE))
-HYPOTHESISER = Role("hypothesiser", (*READING_TOOLS, QUICK_VALIDATE))
+NAVIGATOR = Role("navigator", (*READING_TOOLS, ADD_LEAD, QUICK_VALIDATE, RAISE_QUESTION))
+HYPOTHESISER = Role("hypothesiser", (*READING_TOOLS, QUICK_VALIDATE, RAISE_QUESTION))
 CHECKER = Role("checker", (*READING_TOOLS, JUDGE))
 MAKER = Role("maker", (*READING_TOOLS, QUICK_VALIDATE))
+EDITOR = Role("editor", (*READING_TOOLS, RELATE))
 CHAT = Role("chat", (*READING_TOOLS, QUICK_VALIDATE))
 READER = Role("reader", (READ_ROWS, TRY_LAYOUT))
 DISTILLER = Role("distiller", ())

@@ -26,6 +26,8 @@ class AgentRunner:
     journal: Journal
     provider: Safeguard
     halt: Halt
+    has_part: Callable[[str, str], bool] = lambda conversation, role: True
+    """A script may leave a conversation out."""
     _roles: dict[str, RoleDefined] = field(default_factory=dict)
 
     @cached_property

@@ -10,7 +10,7 @@ from costscout.base.text import counted, listed, one_line
 from costscout.bundles.bundle import Bundle
 from costscout.bundles.hits import Hit, NearCopy
 from costscout.bundles.index import BODY, TITLE, Genre
-from costscout.bundles.query import Phrase, Question, Word, ask, quoted_phrases
+from costscout.bundles.query import Phrase, SearchQuery, Word, ask, quoted_phrases
 from costscout.bundles.search import Searcher, WordMatches, narrowed
 from costscout.bundles.sheets import note_spans, place_of_span
 from costscout.bundles.words import WORD, plain
@@ -109,7 +109,7 @@ def _changes(words: list[str], original: list[str]) -> Iterator[str]:
             yield f'with "{new}"' if new else f'without "{old}"'
 
 
-def _passages(searcher: Searcher, question: Question, phrases: list[Phrase], limit: int) -> Iterator[_Shown]:
+def _passages(searcher: Searcher, question: SearchQuery, phrases: list[Phrase], limit: int) -> Iterator[_Shown]:
     query = narrowed(question.query, *(each.query(searcher.index) for each in phrases)) if phrases else question.query
     matches = searcher.ranked(query, limit)
     if key := _key_word(question):
@@ -130,7 +130,7 @@ def _passages(searcher: Searcher, question: Question, phrases: list[Phrase], lim
         yield _Shown(replace(hit, lacks=lacks), match.genre, offsets)
 
 
-def _key_word(question: Question) -> Word | None:
+def _key_word(question: SearchQuery) -> Word | None:
     """A word so much rarer than the others that it is what the query is about, whatever they add up to."""
     if len(question.words) < 2:
         return None
@@ -148,7 +148,7 @@ def _is_telling(word: Word) -> bool:
     return len(word.text) > 3 or word.text.isdigit() or word.frequency < 20
 
 
-def _word_notes(searcher: Searcher, question: Question, shown: list[_Shown]) -> Iterator[str]:
+def _word_notes(searcher: Searcher, question: SearchQuery, shown: list[_Shown]) -> Iterator[str]:
     for whole, (first, second) in question.taken_apart.items():
         yield f'No document has "{whole}", so it was looked for as "{first}" and "{second}".'
     nowhere, only_priced = [word for word in question.unknown if word not in question.taken_apart], list[str]()

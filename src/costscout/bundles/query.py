@@ -40,7 +40,7 @@ class Word:
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class SearchQuery:
     words: Sequence[Word]
     query: Query
     unknown: Sequence[str]
@@ -94,7 +94,7 @@ def quoted_phrases(text: str) -> list[Phrase]:
     return [Phrase(tuple(words)) for words in quoted if words][:_MAX_PHRASES]
 
 
-def ask(index: PassageIndex, text: str) -> Question:
+def ask(index: PassageIndex, text: str) -> SearchQuery:
     text = plain(text[:_MAX_CHARACTERS])
     written = WORD.findall(text)[:_MAX_READ_WORDS]
     readings = [_decompound(index, word) for word in written]
@@ -108,7 +108,7 @@ def ask(index: PassageIndex, text: str) -> Question:
         *(clause for code in list(codes)[:_MAX_WORDS] for clause in _code_clauses(index, code)),
     ]
     query = Query.boolean_query([(Occur.Should, clause) for clause in clauses])
-    return Question(list(words.values()), query, unknown, taken_apart)
+    return SearchQuery(list(words.values()), query, unknown, taken_apart)
 
 
 def rarity(frequency: int, total: int) -> float:

@@ -11,7 +11,7 @@ from costscout.bundles.catalogue import Catalogue
 from costscout.bundles.hits import Hit
 from costscout.bundles.index import DOCUMENT, GENRE, Genre, Match, PassageIndex, StoredPassage
 from costscout.bundles.passages import snippet_span
-from costscout.bundles.query import Question, ask, rarity
+from costscout.bundles.query import SearchQuery, ask, rarity
 from costscout.bundles.words import WORD, plain
 
 _POOL = 100
@@ -75,7 +75,7 @@ class Searcher:
     def is_superseded(self, match: Match) -> bool:
         return self.catalogue.row(self.paths[match.document]).superseded
 
-    def word_matches(self, question: Question, text: str) -> WordMatches:
+    def word_matches(self, question: SearchQuery, text: str) -> WordMatches:
         worth = {
             variant: (word.text, share * word.weight * rarity(word.frequency, self.index.size))
             for word in question.words

@@ -20,7 +20,7 @@ from costscout.cli.run import read_run
 if TYPE_CHECKING:
     from costscout.records.decisions import Disposition
     from costscout.records.outbox import RunFiles
-    from costscout.workflows.review.decisions import DecisionRequest, Review
+    from costscout.workflows.review.decisions import DecisionRequest, Review, ReviewRequest
     from costscout.workflows.run.lifecycle import Run
 
 
@@ -35,6 +35,13 @@ def review(
     conditional: Annotated[list[str] | None, _repeatable("Accept it on the condition in --reason.")] = None,
     defer: Annotated[list[str] | None, _repeatable("Leave it out for now.")] = None,
     reject: Annotated[list[str] | None, _repeatable("Reject it. Later runs are told the --reason.")] = None,
+    answer: Annotated[list[str] | None, _repeatable("Answer a question.", "ID=TEXT")] = None,
+    close: Annotated[list[str] | None, _repeatable("Close a question without an answer.")] = None,
+    reopen: Annotated[list[str] | None, _repeatable("Open a question again.")] = None,
+    same_work: Annotated[list[str] | None, _repeatable("Count only one of these proposals.", "ID,ID")] = None,
+    independent: Annotated[
+        list[str] | None, _repeatable("Let these add up, as they take different parts of a line.", "ID,ID")
+    ] = None,
     reason: Annotated[
         list[str] | None, Option("--reason", "--why", metavar="TEXT", help="Recorded with each decision given here.")
     ] = None,
@@ -44,19 +51,25 @@ def review(
     outbox: Outbox = None,
     bundle: MovedBundles = None,
 ) -> None:
-    """Decide on a run's proposals, then total them again and rewrite the reports.
+    """Decide on a run's proposals and questions, then total them again and rewrite the reports.
 
-    Without a decision among the options, it asks about each undecided proposal. The options can be repeated, and
-    nothing is recorded unless all of them hold.
+    Without a decision among the options, it asks about each undecided proposal and open question. The options can be
+    repeated, and nothing is recorded unless all of them hold.
 
     Example: costscout review 20270102-093000-4f2a --reject P2.1 --reason "Both layers are wanted"
     """
     from costscout.cli.review_prompt import ask_about_each
+    from costscout.workflows.review.decisions import AnswerRequest, RulingRequest
 
     given: dict[Disposition, list[str] | None] = {
         "accept": accept, "modify": modify, "conditional": conditional, "defer": defer, "reject": reject
     }  # fmt: skip
-    requests = [_request(disposition, value) for disposition, values in given.items() for value in values or ()]
+    requests: list[ReviewRequest] = [_request(how, value) for how, values in given.items() for value in values or ()]
+    requests += (AnswerRequest("answered", *map(one_line, value.split("=", 1))) for value in answer or ())
+    requests += (AnswerRequest("closed", value) for value in close or ())
+    requests += (AnswerRequest("open", value) for value in reopen or ())
+    requests += (RulingRequest("same_work", value.replace(",", " ").split()) for value in same_work or ())
+    requests += (RulingRequest("independent", value.replace(",", " ").split()) for value in independent or ())
     if reason and len(reason) > 1:
         raise UserError("one --reason goes with all the decisions of a command; give another command for another")
     if reason and not requests:

@@ -1,9 +1,12 @@
-"""Asking a person about one proposal after another. Questions go to stderr; answers come from stdin, piped or typed."""
+"""Asking a person about each proposal and question. Prompts go to stderr; answers come from stdin, piped or typed."""
 
 import sys
+from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from re import fullmatch
+from typing import TypeVar
 
 from costscout.base.decoding import decode
 from costscout.base.errors import InputEnded, UserError
@@ -12,13 +15,15 @@ from costscout.cli.bundle import read_proposal
 from costscout.cli.console import tell, with_options
 from costscout.costing.measures.money import show_money, show_number
 from costscout.costing.proposal import Addition, Proposal
+from costscout.costing.verdict import Appraisal
 from costscout.records.decisions import NEEDS_REASON, Decision, Disposition
 from costscout.reports.findings import findings_of, label_of
-from costscout.reports.review_text import proposal_text
-from costscout.results.outcome import Standing
-from costscout.workflows.review.decisions import Review
+from costscout.reports.review_text import proposal_text, question_text
+from costscout.results.standings import Standing
+from costscout.workflows.review.decisions import AnswerRequest, Review
 
-_MENU = "[a]ccept, [m]odify, [c]onditional, [d]efer, [r]eject, [s]kip, [q]uit"
+Word = TypeVar("Word", bound=str)
+
 _DISPOSITIONS: tuple[Disposition, ...] = ("accept", "modify", "conditional", "defer", "reject")
 _LONGEST_ANSWER = 10_000
 
@@ -32,6 +37,39 @@ def ask_about_each(review: Review, who: str) -> None:
     waiting = [each.appraisal for found in findings_of(review.history, review.outcome) for each in found.awaiting]
     if review.outcome.standings and not waiting:
         tell("No proposal awaits a decision. To decide again, use an option of `costscout review`, such as --defer ID.")
+    with suppress(_Quit):
+        _ask_about_proposals(review, waiting, who)
+        with suppress(EOFError):  # Questions may stay open, so input that ends among them is not cut short.
+            _ask_about_questions(review, who)
+
+
+def _ask_about_questions(review: Review, who: str) -> None:
+    waiting = [each for each in review.outcome.questions if each.status == "open"]
+    for number, raised in enumerate(waiting, 1):
+        currency = review.outcome.bundles[raised.question.bundle_id].currency
+        tell(f"\n[{number}/{len(waiting)}] {question_text(raised, currency)}")
+        word, text = _choose(("answer", "close"))
+        while word == "answer" and not text:
+            text = _ask("The answer:")
+        if word:
+            request = AnswerRequest("answered" if word == "answer" else "closed", raised.question.id, text)
+            review.record([review.answer(request, who)])
+            tell(f"{request.question_id}: {request.status}.")
+
+
+def _choose(words: Sequence[Word]) -> tuple[Word | None, str]:
+    """An answer is a word of the menu or its first letter, and may go on with the reason. None is a skip."""
+    menu = ", ".join(f"[{each[0]}]{each[1:]}" for each in [*map(str, words), "skip", "quit"])
+    while True:
+        word, _, why = _ask(f"{menu}:").partition(" ")
+        if (word := word.lower()) in ("q", "quit"):
+            raise _Quit
+        if (chosen := next((each for each in words if word in (each, each[0])), None)) or word in ("s", "skip"):
+            return chosen, why
+        tell("Answer with one of these words, or its first letter. A reason may follow on the same line.")
+
+
+def _ask_about_proposals(review: Review, waiting: Sequence[Appraisal], who: str) -> None:
     for number, appraisal in enumerate(waiting, 1):
         found = next(
             each for each in findings_of(review.history, review.outcome) if each.facts.id == appraisal.bundle_id
@@ -40,8 +78,6 @@ def ask_about_each(review: Review, who: str) -> None:
         tell(f"\n[{number}/{len(waiting)}] {proposal_text(standing, found)}")
         try:
             decision = _decide(review, standing, who)
-        except _Quit:
-            return
         except EOFError:
             raise InputEnded(f"the review's input ended at {appraisal.id}; the decisions so far are kept") from None
         if decision:
@@ -50,18 +86,10 @@ def ask_about_each(review: Review, who: str) -> None:
 
 
 def _decide(review: Review, standing: Standing, who: str) -> Decision | None:
-    """An answer is a word of the menu or its first letter, and may go on with the reason."""
     while True:
-        word, _, why = _ask(f"{_MENU}:").partition(" ")
-        word = word.lower()
-        if word in ("s", "skip"):
-            return None
-        if word in ("q", "quit"):
-            raise _Quit
-        disposition = next((each for each in _DISPOSITIONS if word in (each, each[0])), None)
+        disposition, why = _choose(_DISPOSITIONS)
         if disposition is None:
-            tell("Answer with one of these words, or its first letter. A reason may follow on the same line.")
-            continue
+            return None
         try:
             modified = review.modification(standing, _changed(standing)) if disposition == "modify" else None
             while disposition in NEEDS_REASON and not why:

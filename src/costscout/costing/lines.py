@@ -1,10 +1,11 @@
 """What kind of cost line this is, judged from the line alone."""
 
 import re
+from collections.abc import Mapping
 from decimal import Decimal
 
 from costscout.base.text import one_line
-from costscout.costing.baseline import CostLine
+from costscout.costing.baseline import Baseline, CostLine
 from costscout.costing.measures.money import show_number
 from costscout.costing.measures.units import MONEY, unit_key, unit_kind
 
@@ -44,6 +45,20 @@ def is_set_aside(description: str, unit: str, quantity: Decimal | None, rate: De
     is_measured = unit_kind(unit) in ("counted", "measured") and quantity != 1 and rate != 1
     wording = _MEASURED_ALLOWANCE if is_measured else _ALLOWANCE
     return unit_key(unit) == MONEY or bool(wording.search(description))
+
+
+def net_quantity(line: CostLine, baseline: Baseline, gone: Mapping[str, Decimal]) -> Decimal:
+    """What the schedule deducts from a line was never going to be paid for, unless the deduction goes too."""
+
+    def left(deduction: CostLine) -> Decimal:
+        whole = deduction.quantity
+        return 1 - gone.get(deduction.id, 0) / whole if whole else Decimal(deduction.id not in gone)
+
+    if line.amount <= 0 or not (deductions := baseline.deductions.of(line)):
+        return line.quantity
+    by_value = sum(-each.amount * left(each) for each in deductions) / line.amount * line.quantity
+    measured = sum(abs(each.quantity) * left(each) for each in deductions if unit_key(each.unit) == unit_key(line.unit))
+    return line.quantity - round(max(by_value, Decimal(0 if is_lump_sum(line) else measured)), 6)
 
 
 def is_distinctive(quantity: Decimal) -> bool:

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from costscout.base.text import one_line
 from costscout.costing.baseline import Baseline, CostLine
-from costscout.costing.lines import multiplies
+from costscout.costing.lines import multiplies, net_quantity
 from costscout.costing.measures.money import round_money, show_money
 from costscout.costing.percentages import apply_percentages
 from costscout.costing.proposal import Proposal
@@ -16,7 +16,7 @@ from costscout.costing.verdict import AppliedMarkup, PricedItem, Pricing
 def price(proposal: RatedProposal, baseline: Baseline, terms: Terms) -> Pricing:
     """Prices a proposal whose lines and rates have been checked."""
     currency = baseline.currency
-    removed = tuple(_removed(baseline.by_id[item.line_id], item.quantity, currency) for item in proposal.remove)
+    removed = tuple(_removed(baseline.by_id[item.line_id], item.quantity, baseline) for item in proposal.remove)
     added = tuple(_added(item, currency) for item in proposal.add)
     percentages = apply_percentages(removed, added, baseline, terms)
     direct_saving = round_money(cost_of(removed) - cost_of(added) + sum(each.amount for each in percentages), currency)
@@ -77,7 +77,8 @@ def show_arithmetic(pricing: Pricing, currency: str | None) -> str:
     return text
 
 
-def _removed(line: CostLine, quantity: Decimal, currency: str | None) -> PricedItem:
+def _removed(line: CostLine, quantity: Decimal, baseline: Baseline) -> PricedItem:
+    currency, net = baseline.currency, net_quantity(line, baseline, {})
     if quantity == line.quantity:
         amount = line.amount
     elif multiplies(line):
@@ -94,6 +95,7 @@ def _removed(line: CostLine, quantity: Decimal, currency: str | None) -> PricedI
         line_id=line.id,
         code=line.code,
         line_quantity=line.quantity,
+        net_quantity=None if net == line.quantity else net,
     )
 
 

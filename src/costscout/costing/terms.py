@@ -11,6 +11,7 @@ from costscout.costing.measures.money import Figure, show_number
 
 DIRECT = "direct"
 """The name by which a markup's base refers to the cost lines themselves."""
+_LEAST_BUDGET = 50
 
 
 def _read_percent(value: object) -> object:
@@ -57,8 +58,10 @@ class Terms(Frozen):
     locked_lines: tuple[str, ...] = ()
     minimum_saving: Figure | None = Field(None, ge=0, lt=10**15)
     """A proposal that leaves the owner less than this is flagged."""
+    budget: Figure | None = Field(None, gt=0, lt=10**15)
+    """What the owner can spend on the work in the baseline, with the same markups."""
     correlation: Figure = Field(Decimal("0.3"), ge=0, le=1)
-    """Between any two uncertain rates. Zero would let their errors cancel, which is optimistic."""
+    """Between any two uncertain rates or proposals. Zero would let their errors cancel, which is optimistic."""
 
     @model_validator(mode="after")
     def _markups_build_on_earlier_ones(self) -> Self:
@@ -97,6 +100,8 @@ class Terms(Frozen):
             sentences.append(f"Locked lines, which no proposal may change: {', '.join(self.locked_lines[:30])}{more}.")
         if self.minimum_saving:
             sentences.append(f"A saving to the owner of less than {self.minimum_saving:,f} is flagged.")
+        if self.budget:
+            sentences.append(f"The owner's budget, with the same markups, is {self.budget:,f}.")
         return sentences
 
     def problems(self, baseline: Baseline | None) -> list[str]:
@@ -108,4 +113,10 @@ class Terms(Frozen):
                 coded = ", ".join([line.id for line in lines if line.code == locked][:10])
                 hint = f" It is the code of {coded}: lock lines by id." if coded else ""
                 problems.append(f'The locked line "{locked}" is not in the cost baseline.{hint}')
+        # TOML reads 600.000 as 600, and a budget may have been given in thousands.
+        if self.budget and baseline and self.budget * _LEAST_BUDGET < baseline.total:
+            problems.append(
+                f"The budget of {show_number(self.budget)} is a small fraction of the cost lines' {baseline.total:,f}: "
+                "write it in full and without separators, such as 600000."
+            )
         return problems

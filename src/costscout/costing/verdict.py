@@ -95,6 +95,8 @@ class PricedItem(Frozen):
     code: str | None = None
     line_quantity: Figure | None = None
     """All that the baseline line holds."""
+    net_quantity: Figure | None = None
+    """What the schedule's deductions leave of that, where it has any."""
     basis: Basis | None = None
     source: str | None = None
     rate_low: Figure | None = None

@@ -14,6 +14,7 @@ from costscout.providers.protocol import Provider
 from costscout.providers.recorded import Recorded
 from costscout.providers.retry import Retrying
 from costscout.providers.safeguard import Safeguard
+from costscout.providers.scripted import ScriptedProvider
 from costscout.records.journal import Journal
 from costscout.records.settings import Settings
 
@@ -36,6 +37,9 @@ class Connection:
     slots: CallSlots
     fallback_model: Callable[[], str | None]
 
+    def has_part(self, conversation: str, role: str) -> bool:
+        return not isinstance(self.source, ScriptedProvider) or bool(self.source.part(conversation, role))
+
     def provider_for(self, journal: Journal, halt: Halt) -> Safeguard:
         live, overbilling = self.source, Overbilling()
         if live and self.settings.is_live:
@@ -57,8 +61,6 @@ async def connect(
         source = adapter = AnthropicProvider(settings, credential())
         close = adapter.close
     elif settings.script and not settings.offline:
-        from costscout.providers.scripted import ScriptedProvider
-
         source = ScriptedProvider(Path(settings.script))
     try:
         yield Connection(settings, source, ledger, CallSlots(settings.concurrency), fallback_model)

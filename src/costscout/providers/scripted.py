@@ -45,9 +45,11 @@ class ScriptedProvider:
         except ValueError as error:
             raise UserError(f"cannot read the script {path}: {error}") from error
 
+    def part(self, conversation: str, role: str) -> list[ScriptedTurn]:
+        return self._script.conversations.get(conversation) or self._script.conversations.get(role, [])
+
     async def complete(self, request: Request) -> Replied:
-        conversations = self._script.conversations
-        turns = conversations.get(request.conversation) or conversations.get(request.role, [])
+        turns = self.part(request.conversation, request.role)
         if request.turn > len(turns):
             raise CallFailed(f"the script has no turn {request.turn} for {request.conversation}")
         turn = turns[request.turn - 1]

@@ -1,18 +1,21 @@
-"""What people decided about a run's proposals: `ID-decisions.jsonl`, append-only. The latest line holds."""
+"""What people decided in a run's review: `ID-decisions.jsonl`, append-only. The latest line holds."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from costscout.base.errors import UserError
 from costscout.base.files import replace_atomically, writing_to
 from costscout.base.frozen import Frozen
 from costscout.base.json_lines import read_lines
+from costscout.costing.selection.compatibility import Relation
 from costscout.costing.verdict import Appraisal
 
 Disposition = Literal["accept", "modify", "conditional", "defer", "reject"]
+AnswerStatus = Literal["answered", "closed", "open"]
 
 NEEDS_REASON: tuple[Disposition, ...] = ("conditional", "reject")
 
@@ -39,18 +42,45 @@ class Decision(Frozen):
     """The proposal as a person has changed it, by this decision or an earlier one."""
 
 
-def read_decisions(path: Path) -> list[Decision]:
-    decisions = []
+class Answer(Frozen):
+    format: Literal[1] = 1
+    question_id: str
+    status: AnswerStatus
+    who: str
+    when: str
+    why: str
+    """The answer, or the reason for closing or opening it."""
+
+
+class Ruling(Frozen):
+    """A person's word on how proposals stand to each other. It outranks the editor's."""
+
+    format: Literal[1] = 1
+    relation: Relation
+    who: str
+    when: str
+
+
+ReviewEntry = Decision | Answer | Ruling
+
+
+@cache
+def _entries() -> TypeAdapter[ReviewEntry]:
+    return TypeAdapter(ReviewEntry)
+
+
+def read_decisions(path: Path) -> list[ReviewEntry]:
+    entries = []
     for number, line in enumerate(read_lines(path).whole, 1):
         try:
-            decisions.append(Decision.model_validate_json(line))
+            entries.append(_entries().validate_json(line))
         except ValidationError as error:
             raise UserError(f"{path} is damaged at line {number}; mend or remove that line") from error
-    return decisions
+    return entries
 
 
-def append_decisions(path: Path, decisions: Sequence[Decision]) -> None:
+def append_decisions(path: Path, entries: Sequence[ReviewEntry]) -> None:
     """All of them are on the disk when this returns, and none if it fails. The caller is the file's `sole_writer`."""
-    lines = [*read_lines(path).whole, *(each.model_dump_json().encode() for each in decisions)]
+    lines = [*read_lines(path).whole, *(each.model_dump_json().encode() for each in entries)]
     with writing_to(path):
         replace_atomically(path, b"".join(line + b"\n" for line in lines))

@@ -12,7 +12,9 @@ from pydantic import Field
 from costscout.base.frozen import Frozen
 from costscout.base.picture_tokens import picture_tokens
 from costscout.costing.measures.money import Figure
+from costscout.costing.questions import Question
 from costscout.costing.screening.survey import Survey
+from costscout.costing.selection.compatibility import Relation
 from costscout.costing.selection.totals import Totals
 from costscout.costing.terms import Terms
 from costscout.costing.verdict import Appraisal, Precedent
@@ -80,6 +82,7 @@ class BundleFacts(Frozen):
     unread: tuple[UnreadFile, ...] = ()
     notices: tuple[str, ...] = ()
     precedents: tuple[Precedent, ...] = ()
+    lacks_drawings: bool = False
 
     @property
     def currency(self) -> str | None:
@@ -96,6 +99,9 @@ class Lead(Frozen):
 class Judgement(Frozen):
     decision: Literal["accept", "revise", "reject"]
     reason: str
+    likelihood: float | None = None
+    """The checker's chance, from 0 to 1, that the owner banks about the saving."""
+    conditions: tuple[str, ...] = ()
 
 
 class ExaminedLine(Frozen):
@@ -146,6 +152,8 @@ class ToolResult(Frozen):
     lead: Lead | None = None
     judgement: Judgement | None = None
     picture: Picture | None = None
+    question: Question | None = None
+    relation: Relation | None = None
 
 
 class DocumentName(Frozen):
@@ -170,6 +178,16 @@ class Placing(Frozen):
     status: Status
     reason: str = ""
     saving: Figure | None = None
+    likelihood: float | None = None
+
+
+class Summary(Frozen):
+    """The editor's account of a study, as far as code found its figures true."""
+
+    bundle_id: str
+    text: str
+    unverified: tuple[str, ...] = ()
+    """The figures whose sentences were left out."""
 
 
 class RunStarted(Frozen):
@@ -217,6 +235,9 @@ class Concluded(Frozen):
     """A person's decisions had a part in it."""
     modified: tuple[Appraisal, ...] = ()
     """The proposals that a person changed, as they now stand."""
+    summaries: tuple[Summary, ...] = ()
+    wording: Literal[1, 2] = 1
+    """A replay prints what its run printed, and runs before version 0.4 worded their result in another way."""
 
 
 class Repriced(Frozen):
@@ -228,6 +249,7 @@ class Repriced(Frozen):
     appraisals: dict[str, Appraisal] = {}
     faults: dict[str, str] = {}
     """Why a proposal no longer validates. Its appraisal then has no pricing."""
+    questions: dict[str, Question] = {}
 
 
 class RunEnded(Frozen):

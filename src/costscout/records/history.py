@@ -87,6 +87,12 @@ class Conversation:
         return [step for step in self.steps if isinstance(step, Call)]
 
     @property
+    def answer(self) -> str:
+        """The words with which it finished."""
+        last = self.steps[-1] if self.ended == "finished" and self.steps else None
+        return last.text if isinstance(last, Replied) else ""
+
+    @property
     def cut_short(self) -> str | None:
         return CUT_SHORT.get(self.ended) if self.ended else None
 

@@ -1,5 +1,6 @@
 """What a run found in each bundle, arranged and worded once for the page, the workbook and the terminal."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -9,16 +10,19 @@ from costscout.base.file_names import BASELINE
 from costscout.base.text import counted, listed
 from costscout.costing.measures.money import round_money, show_money
 from costscout.costing.screening.survey import ScreeningLead, Survey
-from costscout.costing.selection.best_set import conflicts
+from costscout.costing.selection.compatibility import RelationKind, conflicts
 from costscout.costing.selection.totals import Totals
 from costscout.costing.verdict import PricedItem
 from costscout.records.decisions import Decision, Disposition
-from costscout.records.events import BundleFacts, PicturesDropped, Replied, Status
+from costscout.records.events import BundleFacts, PicturesDropped, Replied, Status, Summary
 from costscout.records.history import History
 from costscout.reports.coverage import Coverage, coverage_of
+from costscout.reports.no_saving import NoSaving, why_no_saving
 from costscout.reports.rendering import moment
 from costscout.reports.wording import about_cost, about_proof, about_stop
-from costscout.results.outcome import Outcome, Standing, with_current_relations
+from costscout.results.outcome import Outcome
+from costscout.results.questions import QuestionStatus, RaisedQuestion
+from costscout.results.standings import Standing, with_current_relations
 
 Tone = Literal["", "good", "warn", "bad"]
 
@@ -43,6 +47,17 @@ DISPOSITIONS: dict[Disposition, Label] = {
     "defer": Label("Deferred"),
     "reject": Label("Rejected", "bad"),
 }
+QUESTION_STATUSES: dict[QuestionStatus, Label] = {
+    "open": Label("Open", "warn"),
+    "answered": Label("Answered", "good"),
+    "closed": Label("Closed"),
+    "confirmed": Label("Confirmed", "good"),
+}
+_RELATIONS: dict[RelationKind, str] = {
+    "same_work": "the same work as",
+    "independent": "independent of",
+    "rates_disagree": "its rates disagree with",
+}
 
 
 @dataclass(frozen=True)
@@ -65,6 +80,34 @@ class Findings:
     coverage: Coverage
     withheld: list[str]
     cautions: list[Caution]
+    questions: list[RaisedQuestion]
+    """Ranked."""
+    relations: dict[str, list[str]]
+    """For each proposal, what the editor and reviewers said of it and others."""
+    summary: Summary | None
+    no_saving: NoSaving | None
+
+    @property
+    def is_reviewed(self) -> bool:
+        return any(each.decision for each in self.standings)
+
+    @property
+    def asked(self) -> list[RaisedQuestion]:
+        return [each for each in self.questions if each.status != "confirmed"]
+
+    @property
+    def open_questions(self) -> list[RaisedQuestion]:
+        return [each for each in self.questions if each.status == "open"]
+
+    @property
+    def confirmed(self) -> list[RaisedQuestion]:
+        return [each for each in self.questions if each.status == "confirmed"]
+
+    @property
+    def about_summary(self) -> str:
+        left_out = self.summary and self.summary.unverified
+        origin = "Written by a model" + " before the review" * self.is_reviewed + "; code checked its figures."
+        return origin + " It left out each sentence whose figure is unverified or out of date." * bool(left_out)
 
     @property
     def live(self) -> list[Standing]:
@@ -100,7 +143,7 @@ class Findings:
 def findings_of(history: History, outcome: Outcome) -> list[Findings]:
     proposed = {each.bundle_id: each for each in outcome.totals}
     accepted = {each.bundle_id: each for each in outcome.accepted_totals}
-    found = []
+    found, relations = [], _relations(outcome)
     for name, facts in outcome.bundles.items():
         standings = outcome.ranked(name)
         live = [each for each in standings if each.status != "rejected"]
@@ -110,13 +153,27 @@ def findings_of(history: History, outcome: Outcome) -> list[Findings]:
                 proposed=proposed.get(name),
                 accepted=accepted.get(name),
                 standings=standings,
-                conflicts=conflicts(with_current_relations(standings, live)),
+                conflicts=conflicts(with_current_relations(standings, live), outcome.relations),
                 coverage=coverage_of(history, name),
                 withheld=[each.path for each in history.withheld if each.bundle_id == name],
                 cautions=list(bundle_cautions(outcome, facts, standings)),
+                questions=(questions := outcome.questions_of(name)),
+                relations=relations,
+                summary=next((each for each in outcome.summaries if each.bundle_id == name), None),
+                no_saving=why_no_saving(history, facts, (each.status for each in standings), questions),
             )
         )
     return found
+
+
+def _relations(outcome: Outcome) -> dict[str, list[str]]:
+    said = defaultdict(list)
+    speakers = [*("The editor" for _ in outcome.edits), *(each.who for each in outcome.rulings)]
+    for who, relation in zip(speakers, outcome.relations, strict=True):
+        for name in relation.ids:
+            others = listed(each for each in relation.ids if each != name)
+            said[name].append(f"{who}: {_RELATIONS[relation.kind]} {others}. {relation.reason}".rstrip())
+    return said
 
 
 def run_cautions(history: History) -> Iterator[Caution]:

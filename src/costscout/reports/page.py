@@ -5,10 +5,11 @@ import re
 from collections.abc import Sequence
 
 from costscout.base.text import one_line
+from costscout.costing.questions import about_stake
 from costscout.costing.verdict import Citation, Spot
 from costscout.records.history import History
 from costscout.records.pictures import PictureStore, media_type
-from costscout.reports import findings, wording
+from costscout.reports import findings, headline, questions, wording
 from costscout.reports.rendering import render
 
 _HEADING = re.compile(r"\n#{1,6} .*")
@@ -28,6 +29,9 @@ def page(history: History, found: Sequence[findings.Findings], pictures: Picture
         cautions=list(findings.run_cautions(history)),
         words=findings,
         wording=wording,
+        totals_in=headline,
+        asking=questions,
+        about_stake=about_stake,
         one_line=one_line,
         surroundings=_surroundings,
         crops=crops,

@@ -2,10 +2,10 @@
 
 from decimal import Decimal
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from costscout.base.text import counted, printable
-from costscout.costing.measures.money import WIDE, round_money
+from costscout.costing.measures.money import WIDE, rough, round_money
 from costscout.reports.wording import share
 
 if TYPE_CHECKING:
@@ -24,6 +24,11 @@ def amount(value: Decimal, currency: str | None = None) -> str:
 
 def money(value: Decimal, currency: str | None = None) -> str:
     return f"{currency}\u00a0{amount(value, currency)}" if currency else amount(value)
+
+
+def roughly(value: Decimal, way: Literal["nearest", "down", "up"] = "nearest") -> str:
+    """A forecast, without its currency."""
+    return f"{rough(value, way):,f}".replace("-", "−")
 
 
 def number(value: Decimal, least_decimals: int = 0) -> str:
@@ -56,7 +61,9 @@ def _environment() -> "Environment":
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    environment.filters |= {each.__name__: each for each in (amount, money, number, share, width, moment, counted)}
+    environment.filters |= {
+        each.__name__: each for each in (amount, money, roughly, number, share, width, moment, counted)
+    }
     return environment
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from costscout.base.text import counted, one_line
 from costscout.costing.measures.money import show_money, show_number
 from costscout.costing.pricing import show_arithmetic
+from costscout.costing.selection.totals import Totals
 from costscout.records.history import History
 from costscout.reports.findings import (
     Caution,
@@ -17,13 +18,22 @@ from costscout.reports.findings import (
     run_cautions,
     sentence,
 )
-from costscout.results.outcome import Outcome, Standing
+from costscout.reports.headline import about_budget, about_evidence, about_forecast, about_parts
+from costscout.reports.questions import about_answer, particulars, question_row
+from costscout.reports.wording import about_odds
+from costscout.results.outcome import Outcome
+from costscout.results.questions import RaisedQuestion
+from costscout.results.standings import Standing
 
 
 def proposal_text(standing: Standing, found: Findings) -> str:
     appraisal = standing.appraisal
     title = f"{appraisal.id}, {_saving(standing, found)}: {appraisal.proposal.title}"
     return _block(title, _particulars(standing, found))
+
+
+def question_text(raised: RaisedQuestion, currency: str | None) -> str:
+    return _block(question_row(raised, currency), particulars(raised, currency))
 
 
 def standings_text(history: History, outcome: Outcome) -> str:
@@ -58,7 +68,10 @@ def _particulars(standing: Standing, found: Findings) -> Iterator[str]:
                 yield f"{sign} {one_line(item.description, 80)}: {measure} ({origin_of(item)})"
         yield show_arithmetic(pricing, currency)
     yield from (f'"{one_line(each.quote, 400)}" ({each.origin})' for each in appraisal.citations)
-    yield from (f"Checker: {each.judgement.decision}. {each.judgement.reason}" for each in standing.candidate.rounds)
+    for judgement in (each.judgement for each in standing.candidate.rounds):
+        yield f"Checker: {judgement.decision}{about_odds(judgement.likelihood)}. {judgement.reason}"
+    yield from (f"Condition: {each}" for each in standing.conditions)
+    yield from found.relations.get(appraisal.id, ())
     yield from (f"Risk: {risk}" for risk in appraisal.proposal.risks)
     yield from (f"! {flag}" for flag in appraisal.flags)
     if rivals := found.conflicts.get(appraisal.id):
@@ -83,9 +96,24 @@ def _standings(found: Findings) -> Iterator[str]:
     if not found.standings:
         yield "No proposals."
     elif found.proposed and found.accepted:
-        yield f"Proposed saving: {show_money(found.proposed.saving, found.facts.currency)}"
-        yield f"Accepted saving: {show_money(found.accepted.saving, found.facts.currency)}"
-        yield from filter(None, [found.proposed.unvalued_in_words()])
+        yield from _totals(found, found.proposed, found.accepted)
+    if found.proposed and found.proposed.budget:
+        yield from about_budget(found.proposed.budget, found.facts.currency)
+    if found.no_saving and not found.standings:
+        yield from (*found.no_saving.why, *(f"Would help: {each}" for each in found.no_saving.would_help))
+    for raised in found.questions:
+        yield question_row(raised, found.facts.currency) + (f" {about_answer(raised.answer)}" if raised.answer else "")
     if found.awaiting:
         yield f"{counted(len(found.awaiting), 'proposal awaits', 'proposals await')} a decision."
     yield from map(_caution, found.cautions)
+
+
+def _totals(found: Findings, proposed: Totals, accepted: Totals) -> Iterator[str]:
+    """After a review, the accepted figure leads."""
+    firm = f"Accepted saving: {show_money(accepted.saving, accepted.currency)}"
+    if found.is_reviewed:
+        yield from [firm, about_parts(accepted)] if accepted.saving else [firm]
+    yield f"Proposed saving: {show_money(proposed.saving, proposed.currency)}"
+    if not found.no_saving:
+        yield from (about_evidence(proposed), about_parts(proposed), about_forecast(proposed))
+    yield from filter(None, [proposed.unvalued_in_words(), firm * (not found.is_reviewed)])

@@ -6,19 +6,24 @@ Retries and model cost depend on timing, so they are left to `explain` and the a
 import math
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import chain
 
 import orjson
 
 from costscout.base.text import counted, one_line
 from costscout.costing.baseline import PROOFS
-from costscout.costing.measures.money import show_money, show_number
+from costscout.costing.measures.money import show_money, show_number, show_rough
 from costscout.costing.selection.totals import Totals
 from costscout.costing.verdict import Appraisal, PricedItem
 from costscout.records.events import BundleFacts, FellBack, PicturesDropped, Placing, Quarantined, Replied
 from costscout.records.history import Call, Conversation, History
-from costscout.reports.wording import about_block, about_checks, about_percentage, about_stop, share
-from costscout.results.candidates import DEBATERS, explored_proposals, validated_in
+from costscout.reports import headline as words
+from costscout.reports.no_saving import why_no_saving
+from costscout.reports.questions import questions_text
+from costscout.reports.wording import about_block, about_checks, about_odds, about_percentage, about_stop, share
+from costscout.results.candidates import DEBATERS, EDITOR, explored_proposals, validated_in
 from costscout.results.outcome import conclude
+from costscout.results.questions import ranked_questions
 
 _MOST_LISTED = 30
 
@@ -27,7 +32,9 @@ def transcript(history: History) -> str:
     sections = [_opening(history), *map(_bundle, history.started.bundles)]
     sections += [_conversation(each, history) for each in history.conversations]
     if history.started.mode not in ("chat", "read"):
-        sections += [_explored(history)] if history.started.mode == "explore" else _result(history)
+        sections += (
+            [_explored(history), *_questions(history)] if history.started.mode == "explore" else _result(history)
+        )
     sections.append(_closing(history))
     # Every line is flattened, so no text from a document or a model can pose as a line of ours.
     texts = ("\n".join(_flat(line) for line in section) for section in sections)
@@ -75,10 +82,12 @@ def _bundle(facts: BundleFacts) -> Iterator[str]:
 
 
 def _conversation(conversation: Conversation, history: History) -> Iterator[str]:
-    subject = "" if conversation.role in DEBATERS else one_line(conversation.opened.subject, 300)
+    subject = "" if conversation.role in (*DEBATERS, EDITOR) else one_line(conversation.opened.subject, 300)
     yield f"== {conversation.id}" + (f": {subject}" if subject else "")
     for step in conversation.steps:
         match step:
+            case Replied() if step.text and conversation.role == EDITOR:
+                yield from ["  Its summary follows the totals, as code has checked it."] * (not step.tool_calls)
             case Replied() if step.text:
                 yield from (
                     f"  | {one_line(line, 1000)}" for line in step.text.splitlines()[:_MOST_LISTED] if line.strip()
@@ -98,8 +107,17 @@ def _conversation(conversation: Conversation, history: History) -> Iterator[str]
 
 def _call(call: Call, history: History) -> Iterator[str]:
     result, verdict = call.result, call.verdict
-    if result.judgement:
-        yield f"  judge: {result.judgement.decision}. {result.judgement.reason}"
+    if judgement := result.judgement:
+        yield f"  judge: {judgement.decision}{about_odds(judgement.likelihood)}. {judgement.reason}"
+        yield from (f"    condition: {each}" for each in judgement.conditions)
+        if result.appraisal:
+            yield f"    corrected as {result.appraisal.id}"
+        return
+    if result.question:
+        yield f"  raise_question: {result.question.id}"
+        return
+    if relation := result.relation:
+        yield f"  relate: {', '.join(relation.ids)} {relation.kind}. {one_line(relation.reason, 600)}"
         return
     yield f"  {call.name} {_arguments(call, history)}"
     if verdict:
@@ -124,7 +142,7 @@ def _explored(history: History) -> Iterator[str]:
     for appraisal in standing:
         if appraisal.id not in duplicates:
             saving = appraisal.pricing.saving if appraisal.pricing else None
-            yield from _proposal(appraisal, "validated", saving, "", history)
+            yield from _proposal(appraisal, Placing(id=appraisal.id, status="undebated", saving=saving), history)
     if not standing:
         yield "None."
 
@@ -137,24 +155,52 @@ def _result(history: History) -> list[Iterator[str]]:
     def proposals() -> Iterator[str]:
         yield "== Proposals"
         for placing in sorted(concluded.placings, key=_rank):
-            yield from _proposal(appraisals[placing.id], placing.status, placing.saving, placing.reason, history)
+            yield from _proposal(appraisals[placing.id], placing, history)
         if not concluded.placings:
             yield "None."
 
-    return [] if history.settings.offline else [proposals(), *map(_totals, concluded.totals)]
+    def headline(facts: BundleFacts) -> Iterator[str]:
+        statuses = (each.status for each in concluded.placings if appraisals[each.id].bundle_id == facts.id)
+        questions = (each for each in ranked_questions(history) if each.question.bundle_id == facts.id)
+        totals = next((each for each in concluded.totals if each.bundle_id == facts.id), None)
+        if nothing := why_no_saving(history, facts, statuses, questions):
+            yield f"== No saving for {facts.id}"
+            yield " ".join(nothing.why)
+            yield from (f"Would help: {each}" for each in nothing.would_help)
+        elif totals and not history.settings.offline:
+            yield from _totals(totals)
+        if totals and totals.budget:
+            yield from words.about_budget(totals.budget, facts.currency)
+        for summary in (each for each in concluded.summaries if each.bundle_id == facts.id):
+            yield from (f"Editor: {each}" for each in summary.text.splitlines())
+            yield from (f"! Unverified, so its sentence is left out: {each}" for each in summary.unverified)
+
+    if concluded.wording == 1:
+        return [] if history.settings.offline else [proposals(), *map(_totals_in_first_wording, concluded.totals)]
+    found = [] if history.settings.offline else [proposals(), *_questions(history)]
+    return [*found, *map(headline, history.started.bundles)]
+
+
+def _questions(history: History) -> Iterator[Iterator[str]]:
+    questions = ranked_questions(history)
+    for name, facts in history.bundles.items():
+        if own := [each for each in questions if each.question.bundle_id == name]:
+            title = f"== Questions{f' for {name}' * (len(history.bundles) > 1)}, not counted as savings"
+            yield chain([title], questions_text(own, facts.currency))
 
 
 def _rank(placing: Placing) -> tuple[bool, Decimal | float]:
     return placing.status != "selected", math.inf if placing.saving is None else -placing.saving
 
 
-def _proposal(
-    appraisal: Appraisal, status: str, saving: Decimal | None, reason: str, history: History
-) -> Iterator[str]:
+def _proposal(appraisal: Appraisal, placing: Placing, history: History) -> Iterator[str]:
+    status, saving, reason = placing.status, placing.saving, placing.reason
     currency, proposal = history.bundles[appraisal.bundle_id].currency, appraisal.proposal
     where = f"{appraisal.bundle_id}, " if len(history.bundles) > 1 else ""
     figure = "no price" if saving is None else show_money(saving, currency)
-    yield f"{appraisal.id} {status}, {figure}: {proposal.title} ({where}{appraisal.kind.replace('_', ' ')})"
+    state = "validated" if history.started.mode == "explore" else status
+    about = f"{where}{appraisal.kind.replace('_', ' ')}{about_odds(placing.likelihood)}"
+    yield f"{appraisal.id} {state}, {figure}: {proposal.title} ({about})"
     if reason:
         yield f"  {one_line(reason, 600)}"
     if status in ("excluded", "rejected"):
@@ -179,26 +225,33 @@ def _item(item: PricedItem, currency: str | None) -> str:
 
 
 def _totals(totals: Totals) -> Iterator[str]:
-    def money(amount: Decimal) -> str:
-        return show_money(amount, totals.currency)
+    figure = f"{show_money(totals.saving, totals.currency)} identified"
+    if totals.expected_saving is not None:
+        figure = f"about {show_rough(totals.expected_saving, totals.currency)} expected"
+    yield f"== Saving for {totals.bundle_id}: {figure}"
+    yield from (words.about_identified(totals), words.about_forecast(totals), words.about_parts(totals))
+    yield from filter(None, [totals.unvalued_in_words(), *words.about_the_rest(totals)])
 
-    whole = "the baseline" if totals.baseline_with_markups is None else "the baseline with markups"
-    part = f", {share(totals.saving, totals.comparable_baseline)} of {whole}" if totals.baseline_total > 0 else ""
-    yield f"== Saving for {totals.bundle_id}: {money(totals.saving)}{part}"
+
+def _totals_in_first_wording(totals: Totals) -> Iterator[str]:
+    """See `Concluded.wording`."""
+    saving, p10, p50, p90 = (
+        show_money(each, totals.currency) for each in (totals.saving, totals.p10, totals.p50, totals.p90)
+    )
+    yield f"== Saving for {totals.bundle_id}: {saving}{words.of_the_baseline(totals)}"
     if not totals.saving and not totals.life_cycle_value:
         return
-    yield (
-        f"Real savings {money(totals.real_saving)}; corrections of the estimate {money(totals.estimate_corrections)}; "
-        f"scope cuts {money(totals.scope_cuts)}."
-    )
-    yield from filter(None, [totals.unvalued_in_words(), totals.range_in_words()])
+    yield from filter(None, [words.about_parts(totals), totals.unvalued_in_words()])
+    if totals.p10 == totals.p90:
+        yield "No rate was given a range, so none was simulated; that does not make the saving certain."
+    else:
+        yield (
+            f"90% chance of saving at least {p10}, 50% of at least {p50} and 10% of more than {p90}, if every "
+            f"proposal is adopted and its rates stay in their ranges (correlation {show_number(totals.correlation)})."
+        )
     if totals.assumed_share:
         yield f"{share(totals.assumed_share, Decimal(1), 0)} of it comes from proposals with an assumed rate."
-    if totals.owner_saving != totals.saving:
-        yield f"The owner keeps {money(totals.owner_saving)}."
-    if totals.life_cycle_value:
-        way = "fall" if totals.life_cycle_value > 0 else "rise"
-        yield f"Apart from it, running costs {way} by a present value of {money(abs(totals.life_cycle_value))}."
+    yield from words.about_the_rest(totals)
 
 
 def _closing(history: History) -> Iterator[str]:

@@ -41,6 +41,15 @@ def about_checks(read_by_model: bool) -> str:
     return f"{checked} The engineering was not: a designer must confirm each proposal."
 
 
+def chance(likelihood: float) -> str:
+    return share(Decimal(str(likelihood)), Decimal(1), 0)
+
+
+def about_odds(likelihood: float | None) -> str:
+    """To follow a decision or a status."""
+    return "" if likelihood is None else f", likelihood {chance(likelihood)}"
+
+
 def about_percentage(applied: AppliedPercentage) -> str:
     return f"{applied.line_id} {one_line(applied.description, 60)}, {show_number(applied.percent)}%"
 

@@ -4,10 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
 from costscout.base.text import one_line
+from costscout.costing.measures.money import rough
+from costscout.costing.selection.budget import BudgetPosition
+from costscout.costing.selection.forecast import expected_of
 from costscout.costing.selection.totals import Totals
 from costscout.records.history import History
 from costscout.reports import calculation
 from costscout.reports.findings import (
+    QUESTION_STATUSES,
     STATUSES,
     Findings,
     baseline_facts,
@@ -18,9 +22,11 @@ from costscout.reports.findings import (
     run_facts,
     sentence,
 )
+from costscout.reports.headline import about_closing_set, about_forecast, budget_rows
+from costscout.reports.question_sheets import write_questions
 from costscout.reports.rendering import moment
 from costscout.reports.spreadsheet import Cell, Column, Formula, Spreadsheet, Worksheet
-from costscout.reports.wording import about_checks, share
+from costscout.reports.wording import about_checks
 
 _SUMMARY = (Column("Item", 34), Column("Amount", 18, "money"), Column("Currency", 10), Column("Note", 100))
 _PROPOSALS = (
@@ -36,6 +42,9 @@ _PROPOSALS = (
     Column("Decision", 20),
     Column("Life-cycle value", 16, "money"),
     Column("Notes and flags", 70),
+    Column("Likelihood", 12, "percent"),
+    Column("Expected", 16, "count"),
+    Column("Conditions", 60),
 )
 _EVIDENCE = (Column("Proposal", 10), Column("Quote", 90), Column("Source", 50))
 _LEADS = (
@@ -71,6 +80,7 @@ def workbook(history: History, found: Sequence[Findings]) -> bytes:
     checks = about_checks(any(each.read_by_model for each in found))
     _notes(summary, [*run_facts(history).items(), *([("Checks", checks)] if rows else [])])
 
+    write_questions(book, found)
     for name, columns, rows_of in (
         ("Evidence", _EVIDENCE, _evidence),
         ("Leads", _LEADS, _leads),
@@ -87,6 +97,7 @@ def _list_proposals(sheet: Worksheet, arithmetic: Worksheet, found: Findings) ->
     first, facts = sheet.next_row, found.facts
     for standing in found.standings:
         appraisal, pricing = standing.appraisal, standing.appraisal.pricing
+        odds, row = standing.likelihood, sheet.next_row
         sheet.add(
             appraisal.id,
             facts.id,
@@ -99,7 +110,12 @@ def _list_proposals(sheet: Worksheet, arithmetic: Worksheet, found: Findings) ->
             STATUSES[standing.status].text,
             decision_label(standing).text,
             pricing.life_cycle_value if pricing else None,
-            " ".join([sentence(standing.reason), *appraisal.flags]).strip(),
+            " ".join([sentence(standing.reason), *appraisal.flags, *found.relations.get(appraisal.id, ())]).strip(),
+            None if odds is None else Decimal(str(odds)),
+            Formula(f"=E{row}*M{row}", expected_of(pricing.saving, odds, facts.currency))
+            if pricing and odds is not None
+            else None,
+            " ".join(map(sentence, standing.conditions)),
             currency=facts.currency,
         )
     return range(first, sheet.next_row)
@@ -109,15 +125,23 @@ def _summarise(sheet: Worksheet, found: Findings, proposals: range | None) -> No
     facts = found.facts
     sheet.add(facts.title, bold=True)
     _notes(sheet, ((caution.title, caution.text) for caution in found.cautions))
+    if nothing := found.no_saving:
+        _notes(sheet, [("No saving counted", " ".join(nothing.why)), *(("Would help", e) for e in nothing.would_help)])
+    if found.summary and found.summary.text:
+        _notes(sheet, [("Summary", one_line(f"{found.summary.text} ({found.about_summary})"))])
     if found.proposed and found.accepted:
         marked_up = found.proposed.baseline_with_markups
         figures = [
             ("Baseline", found.proposed.baseline_total, "The sum of the cost lines."),
             *([("Baseline with markups", marked_up, "Savings include them too.")] if marked_up is not None else []),
-            *_savings(found.proposed, found.accepted, proposals),
+            *_savings(found.proposed, found.accepted, proposals, found.is_reviewed),
         ]
-        for name, amount, note in figures:
-            sheet.add(name, amount, facts.currency, note, currency=facts.currency, bold=name.endswith(" saving"))
+        rows = {
+            name: sheet.add(name, amount, facts.currency, note, currency=facts.currency, bold=name.endswith(" saving"))
+            for name, amount, note in figures
+        }
+        if found.proposed.budget:
+            _budget(sheet, found.proposed.budget, found.accepted, rows.get("Accepted saving"), facts.currency)
         _notes(sheet, (("Flag", flag) for flag in found.proposed.flags))
         _notes(sheet, [*baseline_facts(facts).items(), ("Terms", " ".join(facts.terms.describe()))])
     _notes(sheet, (("Unread", f"{each.file}: {each.reason}") for each in facts.unread))
@@ -125,38 +149,60 @@ def _summarise(sheet: Worksheet, found: Findings, proposals: range | None) -> No
     sheet.add()
 
 
-def _savings(proposed: Totals, accepted: Totals, proposals: range | None) -> Iterator[tuple[str, Cell, str]]:
+def _savings(
+    proposed: Totals, accepted: Totals, proposals: range | None, is_reviewed: bool
+) -> Iterator[tuple[str, Cell, str]]:
     if not proposals:
         return
-    kinds, savings, in_proposed, in_accepted = (f"Proposals!{c}{proposals[0]}:{c}{proposals[-1]}" for c in "DEGH")
+    kinds, savings, in_proposed, in_accepted, weighed = (
+        f"Proposals!{c}{proposals[0]}:{c}{proposals[-1]}" for c in "DEGHN"
+    )
 
     def counted(value: Decimal, *of_kinds: str, flags: str = in_proposed) -> Formula:
         conditions = "".join(f',{kinds},"{kind}"' for kind in of_kinds)
         return Formula(f'=SUMIFS({savings},{flags},"yes"{conditions})', value)
 
     correction, cut = "Estimate correction", "Scope cut"
-    yield "Proposed saving", counted(proposed.saving), "The best set of proposals that can be taken together."
+    firm = "Accepted saving", counted(accepted.saving, flags=in_accepted), "Accepted by a person, with no condition."
+    yield from [firm] * is_reviewed
+    yield "Proposed saving", counted(proposed.saving), "Identified: the best set that can be taken together."
     yield "  Real savings", counted(proposed.real_saving, f"<>{correction}", f"<>{cut}"), "The same function for less."
     yield "  Corrections of the estimate", counted(proposed.estimate_corrections, correction), "A lower budget."
     yield "  Scope cuts", counted(proposed.scope_cuts, cut), "Less is built."
-    yield "Accepted saving", counted(accepted.saving, flags=in_accepted), "Accepted by a person, with no condition."
+    yield from [firm] * (not is_reviewed)
     fixed = "Does not follow changes in this workbook."
     if unvalued := proposed.unvalued_in_words():
         yield "Later costs, not valued", proposed.unvalued_later_costs, unvalued
-    if proposed.assumed_share:
-        assumed = share(proposed.assumed_share, Decimal(1), 0)
-        yield "Assumed rates", None, f"{assumed} of the saving comes from proposals with an assumed rate. {fixed}"
+    yield "Priced from evidence", proposed.evidenced_saving, f"The rest has an assumed rate. {fixed}"
     if proposed.owner_saving != proposed.saving:
         yield "The owner keeps", proposed.owner_saving, f"Of the proposed saving. {fixed}"
-    yield "P10", proposed.p10, proposed.range_in_words()
-    yield "P50", proposed.p50, fixed
-    yield "P90", proposed.p90, fixed
+    if (expected := proposed.expected_saving) is not None:
+        # As `rough`: to three significant digits.
+        exact = f'SUMIFS({weighed},{in_proposed},"yes")'
+        rounded = f"=ROUND({exact},MIN(0,2-INT(LOG10(MAX(ABS({exact}),1)))))"
+        yield "Expected saving", Formula(rounded, rough(expected)), "Each saving times its likelihood, rounded."
+    yield "P10", rough(proposed.p10, "down"), about_forecast(proposed)
+    yield "P50", rough(proposed.p50), fixed
+    yield "P90", rough(proposed.p90, "up"), fixed
     if proposed.life_cycle_value is not None:
         yield (
             "Life-cycle value",
             proposed.life_cycle_value,
             "Positive when running costs fall. Never added to a saving.",
         )
+
+
+def _budget(
+    sheet: Worksheet, position: BudgetPosition, accepted: Totals, row: int | None, currency: str | None
+) -> None:
+    """`row` has the accepted saving, which these follow unless a contractor shares it."""
+    first, follows = sheet.next_row, row and accepted.owner_saving == accepted.saving
+    formulas = {1: f"=B{row}" if follows else None, 2: f"=B{first}-B{first + 1}", 4: f"=B{first + 2}-B{first + 3}"}
+    rows = [*list(budget_rows(position).items())[:-1], ("Remaining gap", position.gap)]
+    for number, (name, amount) in enumerate(rows):
+        cell = Formula(formula, amount) if (formula := formulas.get(number)) else amount
+        note = about_closing_set(position, currency) or "Negative when under the budget." if number == 4 else None
+        sheet.add(name, cell, currency, note, currency=currency)
 
 
 def _notes(sheet: Worksheet, notes: Iterable[tuple[str, str]]) -> None:
@@ -168,6 +214,8 @@ def _evidence(found: Findings) -> Iterator[tuple[Cell, ...]]:
     for standing in found.standings:
         for citation in standing.appraisal.citations:
             yield standing.appraisal.id, one_line(citation.quote), citation.origin
+    for question in (each.question for each in found.questions):
+        yield from ((question.id, one_line(each.quote), each.origin) for each in question.citations)
 
 
 def _leads(found: Findings) -> Iterator[tuple[Cell, ...]]:
@@ -180,6 +228,10 @@ def _decisions(found: Findings) -> Iterator[tuple[Cell, ...]]:
         for each in standing.trail:
             in_force = _yes_or_no(each is standing.decision)
             yield each.proposal_id, label_of(each).text, each.who, moment(each.when), each.why, in_force
+    for raised in found.questions:
+        for answer in raised.trail:
+            what, in_force = QUESTION_STATUSES[answer.status].text, _yes_or_no(answer is raised.answer)
+            yield answer.question_id, what, answer.who, moment(answer.when), answer.why, in_force
 
 
 def _yes_or_no(holds: bool) -> str:

@@ -9,13 +9,17 @@ from costscout.base.files import replace_atomically, writing_to
 from costscout.base.frozen import Frozen
 from costscout.costing.measures.money import Figure
 from costscout.costing.proposal import Kind, Proposal
+from costscout.costing.questions import QuantityCheck, QuestionKind, TakeoffRow
 from costscout.costing.screening.survey import ScreeningLead
+from costscout.costing.selection.compatibility import Relation
 from costscout.costing.selection.totals import Totals
 from costscout.costing.verdict import Citation, Pricing, Verdict
 from costscout.records.decisions import Disposition
-from costscout.records.events import Ending, FellBack, Judgement, Quarantined, Status, Stop, UnreadFile, Usage
+from costscout.records.events import Ending, FellBack, Judgement, Quarantined, Status, Stop, Summary, UnreadFile, Usage
 from costscout.records.history import History
-from costscout.results.outcome import Outcome, Standing
+from costscout.results.outcome import Outcome
+from costscout.results.questions import QuestionStatus, RaisedQuestion, ranked_questions
+from costscout.results.standings import Standing
 
 
 class ToolCallEntry(Frozen):
@@ -57,6 +61,22 @@ class BundleEntry(Frozen):
     leads: tuple[ScreeningLead, ...]
 
 
+class QuestionEntry(Frozen):
+    id: str
+    bundle_id: str
+    kind: QuestionKind
+    text: str
+    status: QuestionStatus
+    answer: str | None
+    at_stake: Figure | None
+    """What its take-off differs from the bill by, either way; without one, the amount of its lines. Never a saving."""
+    line_ids: tuple[str, ...]
+    takeoff: tuple[TakeoffRow, ...]
+    check: QuantityCheck | None
+    citations: tuple[Citation, ...]
+    fault: str | None
+
+
 class RunArtefact(Frozen):
     format: Literal[1] = 1
     run_id: str
@@ -73,6 +93,7 @@ class Exploration(RunArtefact):
 
     tool_calls: list[ToolCallEntry]
     quick_validations: list[ValidationEntry]
+    questions: list[QuestionEntry] = []
 
 
 class ProposalEntry(Frozen):
@@ -91,6 +112,9 @@ class ProposalEntry(Frozen):
     pricing: Pricing | None
     citations: tuple[Citation, ...]
     judgements: list[Judgement]
+    likelihood: float | None = None
+    """The checker's, or 1 once a person accepts it."""
+    conditions: tuple[str, ...] = ()
 
 
 class Result(RunArtefact):
@@ -99,6 +123,9 @@ class Result(RunArtefact):
     accepted_totals: list[Totals]
     repriced: list[str]
     """The bundles whose baseline or terms have changed since the run."""
+    questions: list[QuestionEntry] = []
+    relations: list[Relation] = []
+    summaries: list[Summary] = []
 
 
 def exploration_of(history: History) -> Exploration:
@@ -116,6 +143,7 @@ def exploration_of(history: History) -> Exploration:
             for call in calls
             if call.name == "quick_validate" and (verdict := call.verdict)
         ],
+        questions=[_question_entry(each) for each in ranked_questions(history)],
     )
 
 
@@ -128,6 +156,9 @@ def result_of(history: History, outcome: Outcome) -> Result:
         totals=outcome.totals,
         accepted_totals=outcome.accepted_totals,
         repriced=outcome.repriced,
+        questions=[_question_entry(each) for each in outcome.questions],
+        relations=outcome.relations,
+        summaries=outcome.summaries,
     )
 
 
@@ -185,4 +216,14 @@ def _proposal_entry(standing: Standing) -> ProposalEntry:
         pricing=appraisal.pricing,
         citations=appraisal.citations,
         judgements=[each.judgement for each in standing.candidate.rounds],
+        conditions=standing.conditions,
+    )
+
+
+def _question_entry(raised: RaisedQuestion) -> QuestionEntry:
+    question = raised.question
+    return QuestionEntry(
+        **(dict(question.enquiry) | dict(question)),
+        status=raised.status,
+        answer=raised.answer.why if raised.answer else None,
     )

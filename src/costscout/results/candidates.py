@@ -11,6 +11,8 @@ from costscout.records.history import Conversation, History
 class Round:
     proposal_id: str
     judgement: Judgement
+    corrects: Appraisal | None = None
+    """What the checker was given, if it made a small correction and accepted that."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,9 @@ class Candidate:
 
 
 MAKER_ROUNDS = 2
+EXPLORERS = ("navigator", "hypothesiser")
 DEBATERS = ("checker", "maker")
+EDITOR = "editor"
 
 
 def validated_in(conversations: list[Conversation]) -> dict[str, Appraisal]:
@@ -70,8 +74,12 @@ def _follow_debate(
     rounds: list[Round] = []
     over = False
     while checker := debates.get(("checker", appraisal.id)):
-        judgement = next((call.result.judgement for call in checker.calls if call.result.judgement), None)
-        if judgement is None:
+        result = next((call.result for call in checker.calls if call.result.judgement), None)
+        if result is None or (judgement := result.judgement) is None:
+            break
+        if result.appraisal:
+            rounds.append(Round(result.appraisal.id, judgement, appraisal))
+            appraisal, over = result.appraisal, True
             break
         rounds.append(Round(appraisal.id, judgement))
         maker = debates.get(("maker", appraisal.id))

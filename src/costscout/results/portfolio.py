@@ -14,6 +14,7 @@ from costscout.base.errors import UserError
 from costscout.base.frozen import Frozen
 from costscout.base.text import listed
 from costscout.costing.measures.money import Figure
+from costscout.costing.questions import QuestionKind
 from costscout.costing.screening.price_gaps import PriceGap
 from costscout.costing.screening.survey import ScreeningLead
 from costscout.costing.selection.totals import Totals
@@ -62,6 +63,16 @@ class SelectedProposal(Frozen):
     decision: Disposition | None
     read_by_model: bool = False
     """Some of its evidence is a model's reading of a picture, which code could not match."""
+    likelihood: float | None = None
+
+
+class OpenQuestion(Frozen):
+    project: str
+    id: str
+    kind: QuestionKind
+    text: str
+    currency: str | None
+    at_stake: Figure | None
 
 
 class ProjectEntry(Frozen):
@@ -83,6 +94,7 @@ class ProjectEntry(Frozen):
     largest_lead: ScreeningLead | None = None
     cautions: tuple[str, ...] = ()
     usage: Usage = Field(default_factory=Usage)
+    questions: tuple[OpenQuestion, ...] = ()
     proposals: tuple[SelectedProposal, ...] = Field((), exclude=True)
     """In the file they stand once, ranked across all projects."""
 
@@ -109,6 +121,11 @@ class CurrencyTotal(Frozen):
     """What the saving is a share of."""
     owner_saving: Figure = Decimal(0)
     accepted_saving: Figure = Decimal(0)
+    evidenced_saving: Figure | None = None
+    expected_saving: Figure | None = None
+    """None where no project has odds."""
+    without_odds: Figure = Decimal(0)
+    """The savings that `expected_saving` leaves out."""
     cautions: tuple[str, ...]
 
 
@@ -180,6 +197,11 @@ def entry_of(
         bill=survey and digest(survey.model_dump_json(include={"total", "largest_lines"}).encode()),
         cautions=tuple(cautions),
         usage=history.usage,
+        questions=tuple(
+            OpenQuestion(project=name, currency=currency, **dict(each.question.enquiry) | dict(each.question))
+            for each in outcome.questions
+            if each.status == "open"
+        ),
         proposals=tuple(
             SelectedProposal(
                 project=name,
@@ -190,6 +212,7 @@ def entry_of(
                 saving=each.appraisal.pricing.saving,
                 decision=each.decision.decision if each.decision else None,
                 read_by_model=each.appraisal.read_by_model,
+                likelihood=each.likelihood,
             )
             for each in outcome.standings
             if each.status == "selected" and each.appraisal.pricing
@@ -210,6 +233,13 @@ def ranked_projects(projects: Iterable[ProjectEntry]) -> list[ProjectEntry]:
 def ranked_proposals(finished: Iterable[ProjectEntry]) -> list[SelectedProposal]:
     proposals = (proposal for project in finished for proposal in project.proposals)
     return sorted(proposals, key=lambda each: (_purse(each.currency, each.project), -each.saving, each.project))
+
+
+def open_questions(portfolio: PortfolioResult) -> list[OpenQuestion]:
+    questions = (each for project in portfolio.projects if project.status == "finished" for each in project.questions)
+    return sorted(
+        questions, key=lambda each: (_purse(each.currency, each.project), -(each.at_stake or 0), each.project)
+    )
 
 
 def totals_by_currency(finished: Iterable[ProjectEntry]) -> list[CurrencyTotal]:
@@ -244,7 +274,13 @@ def _add_up(projects: Sequence[ProjectEntry]) -> CurrencyTotal:
         cautions.append(f"These have the same cost lines, and each is counted: {listed(twins, 3, '; ')}.")
     if unvalued := [project.name for project in projects if project.totals and project.totals.unvalued_in_words()]:
         cautions.append(f"Later costs of {listed(unvalued, 4)} were not valued, and are not taken off.")
+    forecasts = [each.expected_saving for each in totals if each.expected_saving is not None and each.saving]
+    evidenced = [each.evidenced_saving for each in totals if each.evidenced_saving is not None]
+    no_odds = (each.saving if each.expected_saving is None else each.without_odds for each in totals)
     return CurrencyTotal(
+        evidenced_saving=sum(evidenced, Decimal(0)) if len(evidenced) == len(totals) else None,
+        expected_saving=sum(forecasts, Decimal(0)) if forecasts else None,
+        without_odds=sum(no_odds, Decimal(0)) if forecasts else Decimal(0),
         currency=projects[0].currency,
         projects=tuple(project.name for project in projects),
         cautions=tuple(cautions),

@@ -5,19 +5,20 @@ from contextlib import suppress
 
 from costscout.base.errors import StorageError, Unreadable
 from costscout.bundles.bundle import Bundle
+from costscout.costing.questions import Question
 from costscout.costing.verdict import Appraisal
 from costscout.records.outbox import RunFiles
 from costscout.records.pictures import PictureStore
 
 
-def draw_crops(files: RunFiles, appraisals: Iterable[Appraisal], bundles: Mapping[str, Bundle]) -> None:
+def draw_crops(files: RunFiles, findings: Iterable[Appraisal | Question], bundles: Mapping[str, Bundle]) -> None:
     """Those that are missing and whose original is at hand. For any other, the report shows the text."""
     store = PictureStore(files.outbox)
     wanted = [
-        (bundles[appraisal.bundle_id], spot)
-        for appraisal in appraisals
-        if appraisal.bundle_id in bundles
-        for citation in appraisal.citations
+        (bundles[finding.bundle_id], spot)
+        for finding in findings
+        if finding.bundle_id in bundles
+        for citation in finding.citations
         for spot in citation.spots
         if store.get(spot.key) is None
     ]

@@ -17,6 +17,7 @@ from costscout.base.text import encodable
 from costscout.bundles.bundle import Bundle, open_bundle
 from costscout.bundles.folder import is_original
 from costscout.bundles.identity import Content, Identity
+from costscout.bundles.kinds import DocumentKind, kinds_missing
 from costscout.costing.screening.summary import largest_lines, survey
 from costscout.costing.verdict import Precedent
 from costscout.ingest.shelf import path_hash, source_of
@@ -55,6 +56,7 @@ def facts_of(bundle: Bundle, outbox: Path, precedents: Sequence[Precedent] = ())
         unread=tuple(UnreadFile(file=each.file, reason=each.reason) for each in bundle.unread),
         notices=bundle.notices,
         precedents=tuple(precedents),
+        lacks_drawings=DocumentKind.DRAWINGS in kinds_missing(bundle.paths()) and not bundle.sheet_paths(),
     )
 
 

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING
 from costscout.agents.inputs import RunInputs
 from costscout.agents.project_view import ProjectView
 from costscout.base.text import one_line
+from costscout.costing.questions import Question
+from costscout.costing.selection.compatibility import Relation
 from costscout.costing.verdict import Appraisal
 from costscout.records.events import DocumentName, Judgement, Lead, Picture, ToolResult
 
 if TYPE_CHECKING:
     from costscout.agents.layout_trials import LayoutTrials
+    from costscout.agents.study import Study
 
 
 class Refusal(Exception):
@@ -25,10 +28,14 @@ class ToolContext:
     proposals: dict[str, Appraisal] = field(default_factory=dict)
     """The standing proposals of earlier phases and of this conversation; a sibling's would depend on timing."""
     revising: Appraisal | None = None
-    """For a maker: the version that its next validated proposal replaces."""
+    """For a maker or a checker: the version that its next validated proposal replaces."""
     ids_used: int = 0
     leads: list[Lead] = field(default_factory=list)
     judgement: Judgement | None = None
+    questions: list[Question] = field(default_factory=list)
+    study: "Study | None" = None
+    """For an editor: the proposals that stand."""
+    relations: list[Relation] = field(default_factory=list)
     trials: "LayoutTrials | None" = None
     """For a reader: the file whose layout it proposes."""
     withheld: tuple[DocumentName, ...] = ()
@@ -55,6 +62,10 @@ class ToolContext:
         """Tools change nothing themselves, so a recorded result restores the context as well as a fresh one."""
         if result.lead:
             self.leads.append(result.lead)
+        if result.question:
+            self.questions.append(result.question)
+        if result.relation:
+            self.relations.append(result.relation)
         self.judgement = self.judgement or result.judgement
         if (appraisal := result.appraisal) and appraisal.id not in self.proposals:
             self.ids_used += 1

@@ -1,20 +1,20 @@
-"""The tools by which a conversation hands something on: a lead, a proposal or a judgement."""
+"""The tools by which a conversation hands something on: a lead or a proposal."""
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Any
 
 from pydantic import Field, SkipValidation
 
 from costscout.agents.project_view import ProjectView
 from costscout.agents.tools.context import Refusal, ToolContext
 from costscout.agents.tools.costs import examined, lines_named
-from costscout.agents.tools.tool import Arguments, BundleArguments, Tool
-from costscout.costing.proposal import Evidence, Proposal
+from costscout.agents.tools.evidence import SeenDocuments
+from costscout.agents.tools.tool import BundleArguments, Sentence, Tool
+from costscout.costing.proposal import Proposal
 from costscout.costing.validation.validator import validate
-from costscout.costing.verdict import Citation, Miss, Spot
-from costscout.records.events import Judgement, Lead, Picture, ToolResult
+from costscout.costing.verdict import Validation
+from costscout.records.events import Lead, ToolResult
 
 MOST_LEADS = 24
 
@@ -22,8 +22,6 @@ _SCOPE_CUT_STANDS = (
     "It stands, and is reported as a scope cut. Code compares quantities and rates, so sending it again in other words "
     "will not help. Do so only if you left out work that really replaces what goes; otherwise move on."
 )
-
-Sentence = Annotated[str, Field(min_length=1, max_length=4000)]
 
 
 class AddLead(BundleArguments):
@@ -63,17 +61,8 @@ class QuickValidate(BundleArguments):
 
 def quick_validate(context: ToolContext, arguments: QuickValidate) -> ToolResult:
     project = context.project(arguments.bundle_id)
-    validation = validate(
-        _as_revision(context, arguments) if context.revising else arguments.proposal,
-        proposal_id=f"{context.id_prefix}{context.ids_used + 1}",
-        bundle_id=arguments.bundle_id,
-        baseline=project.baseline,
-        terms=project.facts.terms,
-        documents=_SeenDocuments(project, context),
-        known={key: each for key, each in context.proposals.items() if each.bundle_id == arguments.bundle_id},
-        precedents=project.facts.precedents,
-        details_of=project.details_of,
-    )
+    raw = _as_revision(context, arguments) if context.revising else arguments.proposal
+    validation = validate_in(context, project, raw)
     appraisal = validation.appraisal
     touched = (
         [item.line_id for item in appraisal.pricing.removed if item.line_id] if appraisal and appraisal.pricing else []
@@ -86,36 +75,17 @@ def quick_validate(context: ToolContext, arguments: QuickValidate) -> ToolResult
     )
 
 
-@dataclass(frozen=True)
-class _SeenDocuments:
-    """Words that code cannot match must at least be from a picture that was shown, or any invention would pass."""
-
-    project: ProjectView
-    context: ToolContext
-
-    def cite(self, path: str, quote: str) -> Citation | Miss:
-        return self.project.cite(path, quote)
-
-    def cite_region(self, evidence: Evidence) -> Citation | Miss:
-        found = self.project.cite_region(evidence)
-        if isinstance(found, Miss) or not found.by_model:
-            return found
-        is_standing = any(found in each.citations for each in self.context.proposals.values())
-        if is_standing or any(_shows(picture, found.spots[0]) for picture in self.context.seen):
-            return found
-        advice = (
-            "Quote the text." if self.context.no_pictures else "Look at it with view_page first, or quote the text."
-        )
-        return Miss(reason=f"The words are not in the text of {found.place}, and you have not seen it. {advice}")
-
-
-def _shows(picture: Picture, spot: Spot) -> bool:
-    """Whether it holds at least half of the region."""
-    assert spot.region
-    (left, top, right, bottom), seen = spot.region, picture.region
-    shared = max(min(right, seen[2]) - max(left, seen[0]), 0) * max(min(bottom, seen[3]) - max(top, seen[1]), 0)
-    return (picture.original, picture.page) == (spot.original, spot.page) and 2 * shared >= (right - left) * (
-        bottom - top
+def validate_in(context: ToolContext, project: ProjectView, raw: object) -> Validation:
+    return validate(
+        raw,
+        proposal_id=f"{context.id_prefix}{context.ids_used + 1}",
+        bundle_id=project.facts.id,
+        baseline=project.baseline,
+        terms=project.facts.terms,
+        documents=SeenDocuments(project, context),
+        known={key: each for key, each in context.proposals.items() if each.bundle_id == project.facts.id},
+        precedents=project.facts.precedents,
+        details_of=project.details_of,
     )
 
 
@@ -131,21 +101,5 @@ def _as_revision(context: ToolContext, arguments: QuickValidate) -> Any:
     return proposal | {"replaces": [context.revising.id]} if isinstance(proposal, dict) else proposal
 
 
-class Judge(Arguments):
-    """Give your decision on the proposal. This ends the conversation."""
-
-    decision: Literal["accept", "revise", "reject"]
-    reason: Sentence = Field(
-        description="Two to four sentences, citing the clause or line. For `revise`, what to change."
-    )
-
-
-def judge(context: ToolContext, arguments: Judge) -> ToolResult:
-    if context.judgement:
-        raise Refusal("You have already judged this proposal.")
-    return ToolResult(text="Recorded.", judgement=Judgement(decision=arguments.decision, reason=arguments.reason))
-
-
 ADD_LEAD = Tool("add_lead", AddLead, add_lead)
 QUICK_VALIDATE = Tool("quick_validate", QuickValidate, quick_validate, refusal_fields=(("anchored", False),))
-JUDGE = Tool("judge", Judge, judge)

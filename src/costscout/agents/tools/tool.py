@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import orjson
-from pydantic import ConfigDict, ValidationError
+from pydantic import ConfigDict, Field, ValidationError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from costscout.agents.tools.context import Refusal, ToolContext
@@ -15,6 +15,8 @@ from costscout.base.text import one_line
 from costscout.bundles.bundle import NoSuchPath
 from costscout.providers.stream import BROKEN_ARGUMENTS
 from costscout.records.events import ToolResult
+
+Sentence = Annotated[str, Field(min_length=1, max_length=4000)]
 
 
 class Arguments(Frozen):

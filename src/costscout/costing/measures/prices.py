@@ -50,7 +50,7 @@ _NAMED_AS_PRICE = re.compile(
     re.IGNORECASE,
 )
 _ENDS_A_PHRASE = re.compile(r"\s*($|[.,;)|\n]|(?i:[ei][xnk]+s?[ck]l|net|plus|and|or|for)\b)|\s*(?i:excl|incl)")
-_PERCENT = re.compile(r"\s*(%|per ?cent|prosent|prozent)", re.IGNORECASE)
+PERCENT = re.compile(r"\s*(%|per ?cent|prosent|prozent)", re.IGNORECASE)
 _RANGE = re.compile(r"\s*(?:[-–—]|to|bis|til|à|a)\s*", re.IGNORECASE)
 _BETWEEN = re.compile(r"\b(between|zwischen|mellom|mellan|tussen|entre|tra|między)( de)?\s*$", re.IGNORECASE)
 _NOT_A_PRICE_AFTER = re.compile(
@@ -218,7 +218,7 @@ def _decimal_mark(figures: list[re.Match[str]], currency: str | None) -> str | N
 
 def _is_a_measure(rest: str) -> bool:
     """150 mm and 20% are not prices."""
-    return bool(_PERCENT.match(rest) or dimension(leading_unit(rest) or ""))
+    return bool(PERCENT.match(rest) or dimension(leading_unit(rest) or ""))
 
 
 def _is_called_a_price(figure: WrittenPrice, match: re.Match[str], lead: str, rest: str) -> bool:

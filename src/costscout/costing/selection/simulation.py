@@ -1,4 +1,4 @@
-"""How far the cost of a set of uncertain rates may stray from its likely value.
+"""How far a set of savings may stray from its likely value, as rates vary and proposals fail.
 
 The result is the same on every machine: it uses only the raw output of PCG64, integer sums, sorting, and the five
 operations that IEEE 754 rounds exactly (+, -, *, / and the square root).
@@ -7,7 +7,7 @@ operations that IEEE 754 rounds exactly (+, -, *, / and the square root).
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -32,22 +32,43 @@ class Exposure:
     high: float
 
 
-def saving_deviations(exposures: Sequence[Exposure], correlation: float) -> tuple[float, float, float]:
-    """P10, P50 and P90 of the saving, less the saving at likely rates. Percentiles do not add, so draws are summed."""
+@dataclass(frozen=True)
+class Prospect:
+    """A saving at its likely rates, which is banked with some chance."""
+
+    saving: float
+    exposures: Sequence[Exposure]
+    likelihood: float = 1
+    driver: int = 0
+    """Prospects with the same number are adopted on the same draw, the likelier one first."""
+
+
+def percentiles(prospects: Iterable[Prospect], correlation: float) -> tuple[float, float, float]:
+    """P10, P50 and P90 of the saving, less all savings at likely rates. Percentiles do not add, so draws are summed."""
     import numpy as np
 
     deviations = np.zeros(DRAWS)
-    for each in exposures:
-        chance = _chances(each.driver, correlation)
-        below, above, width = each.likely - each.low, each.high - each.likely, each.high - each.low
-        rise = np.where(
-            chance * width < below,
-            np.sqrt(chance * (width * below)) - below,
-            above - np.sqrt((1 - chance) * (width * above)),
-        )
-        deviations -= rise * each.quantity
+    for prospect in prospects:
+        own = np.zeros(DRAWS)
+        for each in prospect.exposures:
+            own -= _rise(each, correlation) * each.quantity
+        if prospect.likelihood < 1:
+            own = np.where(_chances(prospect.driver, correlation) < prospect.likelihood, own, -prospect.saving)
+        deviations += own
     deviations.sort()
     return float(deviations[DRAWS // 10]), float(deviations[DRAWS // 2]), float(deviations[DRAWS * 9 // 10])
+
+
+def _rise(exposure: Exposure, correlation: float) -> NDArray[np.float64]:
+    import numpy as np
+
+    chance = _chances(exposure.driver, correlation)
+    below, above, width = exposure.likely - exposure.low, exposure.high - exposure.likely, exposure.high - exposure.low
+    return np.where(
+        chance * width < below,
+        np.sqrt(chance * (width * below)) - below,
+        above - np.sqrt((1 - chance) * (width * above)),
+    )
 
 
 @lru_cache(maxsize=128)

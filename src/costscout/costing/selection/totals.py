@@ -1,19 +1,20 @@
 """The headline for one bundle: what a set of compatible proposals saves, and how sure that is."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from typing import Any
 
 from costscout.base.frozen import Frozen
-from costscout.costing.items import item_key
-from costscout.costing.measures.money import Figure, round_money, show_money, show_number
-from costscout.costing.measures.units import unit_key
-from costscout.costing.percentages import with_percentages
-from costscout.costing.pricing import apply_markups, markup_factor
-from costscout.costing.selection.best_set import natural_order
-from costscout.costing.selection.simulation import Exposure, saving_deviations
+from costscout.costing.measures.money import Figure, round_money, show_money
+from costscout.costing.pricing import apply_markups
+from costscout.costing.selection.budget import BudgetPosition
+from costscout.costing.selection.compatibility import natural_order
+from costscout.costing.selection.forecast import deviations, expected_of
 from costscout.costing.terms import Terms
 from costscout.costing.validation.flags import IMPLAUSIBLE_SHARE
-from costscout.costing.verdict import Appraisal, PricedItem, Pricing
+from costscout.costing.verdict import Appraisal
+
+_NO_CASH = ("estimate_correction", "scope_cut")
 
 
 class Totals(Frozen):
@@ -23,7 +24,7 @@ class Totals(Frozen):
     currency: str | None
     saving: Figure
     p10: Figure
-    """The cautious figure: nine draws in ten saved at least this."""
+    """The cautious figure: nine draws in ten saved at least this. Without `expected_saving`, only the rates vary."""
     p50: Figure
     p90: Figure
     baseline_total: Figure
@@ -44,6 +45,16 @@ class Totals(Frozen):
     """From 0 to 1: the part of the savings that comes from proposals with an assumed rate."""
     correlation: Figure
     flags: tuple[str, ...] = ()
+    evidenced_saving: Figure | None = None
+    """The part of `saving` from proposals without an assumed rate. None in what earlier releases recorded."""
+    expected_saving: Figure | None = None
+    """Each saving times its likelihood, which is 1 once a person accepts it. None where no checker gave odds."""
+    expected_real_saving: Figure | None = None
+    expected_estimate_corrections: Figure | None = None
+    expected_scope_cuts: Figure | None = None
+    without_odds: Figure = Decimal(0)
+    """The savings that `expected_saving` and its range leave out, as they have no likelihood."""
+    budget: BudgetPosition | None = None
 
     @property
     def comparable_baseline(self) -> Decimal:
@@ -59,18 +70,14 @@ class Totals(Frozen):
             f"Not taken off this saving: costs rise by {' and '.join(parts)}, as no discount rate is set to value that."
         )
 
-    def range_in_words(self) -> str:
-        if self.p10 == self.p90:
-            return "No rate was given a range, so none was simulated; that does not make the saving certain."
-        p10, p50, p90 = (show_money(value, self.currency) for value in (self.p10, self.p50, self.p90))
-        return (
-            f"90% chance of saving at least {p10}, 50% of at least {p50} and 10% of more than {p90}, if every "
-            f"proposal is adopted and its rates stay in their ranges (correlation {show_number(self.correlation)})."
-        )
-
 
 def total(
-    bundle_id: str, currency: str | None, baseline_total: Decimal, chosen: Sequence[Appraisal], terms: Terms
+    bundle_id: str,
+    currency: str | None,
+    baseline_total: Decimal,
+    chosen: Sequence[Appraisal],
+    terms: Terms,
+    likelihoods: Mapping[str, float] | None = None,
 ) -> Totals:
     """Adds up proposals that `select` chose. They must come from one bundle, as only then is the currency one."""
     if strangers := [each.id for each in chosen if each.bundle_id != bundle_id]:
@@ -79,71 +86,51 @@ def total(
     def add_up(amounts: Iterable[Decimal]) -> Decimal:
         return round_money(sum(amounts, Decimal(0)), currency)
 
+    def by_kind(amounts: Mapping[str, Decimal], prefix: str = "") -> dict[str, Any]:
+        whole = add_up(amounts.values())
+        corrections, cuts = (add_up(amounts[n] for n in amounts if kinds[n] == kind) for kind in _NO_CASH)
+        figures = {"real_saving": whole - corrections - cuts, "estimate_corrections": corrections, "scope_cuts": cuts}
+        return {prefix + name: figure for name, figure in (figures | {"saving": whole}).items()}
+
     in_order = sorted(chosen, key=lambda each: natural_order(each.id))
-    priced = [(each.kind, each.pricing) for each in in_order if each.pricing]
-    pricings = [pricing for _, pricing in priced]
-    saving = add_up(pricing.saving for pricing in pricings)
-    corrections = add_up(pricing.saving for kind, pricing in priced if kind == "estimate_correction")
-    scope_cuts = add_up(pricing.saving for kind, pricing in priced if kind == "scope_cut")
-    later = [pricing.life_cycle_value for pricing in pricings if pricing.life_cycle_value is not None]
+    kinds, pricings = {each.id: each.kind for each in in_order}, {e.id: e.pricing for e in in_order if e.pricing}
+    savings = {name: pricing.saving for name, pricing in pricings.items()}
+    later = [each.life_cycle_value for each in pricings.values() if each.life_cycle_value is not None]
     unvalued = [each.proposal for each in in_order if each.pricing and each.pricing.life_cycle_value is None]
     markups = [markup.amount for markup in apply_markups(baseline_total, terms, currency)]
+    assumed = [each for each in pricings.values() if each.saving > 0 and any(i.is_assumed for i in each.added)]
+    assumed_saving, gains = (
+        add_up(each.saving for each in assumed),
+        add_up(max(s, Decimal(0)) for s in savings.values()),
+    )
 
-    exposures = _exposures(pricings)
-    deviations = saving_deviations(exposures, float(terms.correlation)) if exposures else (0, 0, 0)
-    p10, p50, p90 = (add_up([saving, Decimal(deviation) * markup_factor(terms)]) for deviation in deviations)
+    figures, odds = by_kind(savings), {} if likelihoods is None else dict.fromkeys(savings, 0.0) | dict(likelihoods)
+    p10, p50, p90 = (add_up([figures["saving"], each]) for each in deviations(in_order, odds, terms))
+    if likelihoods is not None:
+        figures |= by_kind({name: expected_of(savings[name], odds[name], currency) for name in savings}, "expected_")
+        figures["without_odds"] = add_up(savings[name] for name in savings if name not in likelihoods)
+        # With odds above nine in ten or below one, the expected saving can lie outside the percentiles.
+        p10, p90 = min(p10, figures["expected_saving"]), max(p90, figures["expected_saving"])
     return Totals(
         bundle_id=bundle_id,
         currency=currency,
-        saving=saving,
+        **figures,
         p10=p10,
         p50=p50,
         p90=p90,
+        evidenced_saving=figures["saving"] - assumed_saving,
         baseline_total=baseline_total,
         baseline_with_markups=add_up([baseline_total, *markups]) if markups else None,
-        real_saving=saving - corrections - scope_cuts,
-        estimate_corrections=corrections,
-        scope_cuts=scope_cuts,
-        owner_saving=add_up(pricing.owner_saving for pricing in pricings),
+        owner_saving=add_up(each.owner_saving for each in pricings.values()),
         life_cycle_value=add_up(later) if later else None,
         # A hoped-for fall in one cost does not cancel a rise in another.
         unvalued_later_costs=add_up(c.amount for each in unvalued for c in each.later_costs if c.amount > 0) or None,
         unvalued_yearly_costs=add_up(max(each.yearly_cost_change or Decimal(0), Decimal(0)) for each in unvalued)
         or None,
-        assumed_share=_assumed_share(pricings),
+        assumed_share=round(assumed_saving / gains, 4) if assumed else Decimal(0),
         correlation=terms.correlation,
-        flags=_flags(add_up(pricing.direct_saving for pricing in pricings), baseline_total),
+        flags=_flags(add_up(each.direct_saving for each in pricings.values()), baseline_total),
     )
-
-
-def _exposures(pricings: Sequence[Pricing]) -> list[Exposure]:
-    """A rate gets one draw, however many proposals use it, and also where it prices work that is removed."""
-    removed = {item.line_id: item.quantity for pricing in pricings for item in pricing.removed}
-    drivers: dict[object, int] = {}
-    exposures = []
-    added = ((each, n, item) for each in pricings for n, item in enumerate(each.added, len(each.removed)))
-    for pricing, position, item in added:
-        low = item.rate if item.rate_low is None else item.rate_low
-        high = item.rate if item.rate_high is None else item.rate_high
-        if low < high:
-            driver = drivers.setdefault(_rate_identity(item), len(drivers))
-            quantity = item.quantity - (removed.pop(item.source, 0) if item.basis == "line" else 0)
-            quantity *= with_percentages(pricing, position)
-            exposures.append(Exposure(driver, float(quantity), float(low), float(item.rate), float(high)))
-    return exposures
-
-
-def _rate_identity(item: PricedItem) -> object:
-    origin = item_key(item) if item.basis == "assumption" else item.source
-    return origin, unit_key(item.unit), item.rate
-
-
-def _assumed_share(pricings: Sequence[Pricing]) -> Decimal:
-    savers = [pricing for pricing in pricings if pricing.saving > 0]
-    assumed = [pricing for pricing in savers if any(item.is_assumed for item in pricing.added)]
-    if not assumed:
-        return Decimal(0)
-    return round(sum(each.saving for each in assumed) / sum((each.saving for each in savers), Decimal(0)), 4)
 
 
 def _flags(direct_saving: Decimal, baseline_total: Decimal) -> tuple[str, ...]:

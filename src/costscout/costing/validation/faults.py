@@ -9,7 +9,7 @@ from statistics import median
 from costscout.base.text import listed, one_line
 from costscout.costing.baseline import Baseline, CostLine
 from costscout.costing.double_counts import double_count_faults
-from costscout.costing.lines import is_lump_sum, is_placeholder, is_token_rate, paid_rate, show_line
+from costscout.costing.lines import is_lump_sum, is_placeholder, is_token_rate, net_quantity, paid_rate, show_line
 from costscout.costing.measures.money import show_number
 from costscout.costing.measures.prices import EXTRA_OVER
 from costscout.costing.measures.units import LUMP_SUM, dimension, mentions_unit, unit_key
@@ -157,26 +157,15 @@ def _token_rate_faults(proposal: RatedProposal, baseline: Baseline) -> Iterator[
 
 
 def _deduction_faults(proposal: RatedProposal, baseline: Baseline) -> Iterator[str]:
-    """What the schedule deducts from a line was never going to be paid for."""
     gone = {each.line_id: each.quantity for each in proposal.remove}
-
-    def left(line: CostLine) -> Decimal:
-        return 1 - gone.get(line.id, 0) / line.quantity if line.quantity else Decimal(line.id not in gone)
-
     for line in (baseline.by_id[name] for name in gone if name in baseline.by_id):
-        if line.amount <= 0 or not (deductions := baseline.deductions.of(line)):
-            continue
-        by_value = sum(-each.amount * left(each) for each in deductions) / line.amount * line.quantity
-        measured = sum(
-            abs(each.quantity) * left(each) for each in deductions if unit_key(each.unit) == unit_key(line.unit)
-        )
-        net = line.quantity - round(max(by_value, Decimal(0 if is_lump_sum(line) else measured)), 6)
+        net = net_quantity(line, baseline, gone)
         if gone[line.id] > net < line.quantity:
             part = (
                 "" if is_lump_sum(line) or net <= 0 else f"Remove at most the net {show_number(net)} {line.unit}, or "
             )
             yield (
-                f"{listed(map(show_line, deductions), 3)} is deducted from {show_line(line)}. "
+                f"{listed(map(show_line, baseline.deductions.of(line)), 3)} is deducted from {show_line(line)}. "
                 f"{part or 'To remove it, '}remove the deduction with it, by its own quantity."
             )
 

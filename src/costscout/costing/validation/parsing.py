@@ -41,7 +41,7 @@ def read_proposal(raw: object) -> Proposal | list[str]:
         proposal = Proposal.model_validate({key: value for key, value in raw.items() if value is not None})
     except ValidationError as error:
         return [_explain(details) for details in error.errors(include_url=False)]
-    return [*_out_of_bounds(proposal, ""), *_not_for_its_basis(proposal)] or proposal
+    return [*out_of_bounds(proposal), *_not_for_its_basis(proposal)] or proposal
 
 
 def _not_for_its_basis(proposal: Proposal) -> Iterator[str]:
@@ -81,20 +81,20 @@ def _explain(error: ErrorDetails) -> str:
     return f"{field or 'The proposal'} {problem}."
 
 
-def _out_of_bounds(value: object, field: str) -> Iterator[str]:
+def out_of_bounds(value: object, field: str = "") -> Iterator[str]:
     """Bounds that no real proposal comes near. Within them, arithmetic is exact and records stay small."""
     match value:
         case BaseModel():
             for name, member in value:
-                yield from _out_of_bounds(member, f"{field}.{name}".lstrip("."))
+                yield from out_of_bounds(member, f"{field}.{name}".lstrip("."))
         case tuple() if len(value) > _MAX_ITEMS:
             yield f"{field} has {len(value):,} items: give at most {_MAX_ITEMS}."
         case tuple():
             for index, item in enumerate(value):
-                yield from _out_of_bounds(item, f"{field}[{index}]")
+                yield from out_of_bounds(item, f"{field}[{index}]")
         case str() if len(value) > _MAX_CHARACTERS:
             yield f"{field} is too long: give at most {_MAX_CHARACTERS:,} characters."
-        case str() if not value.strip() and field.endswith(("title", "rationale", "description")):
+        case str() if not value.strip() and field.endswith(("title", "rationale", "description", "text")):
             yield f"{field} is empty: say it in a few words."
         case Decimal() | int() if not _is_modest(Decimal(value)):
             yield f"{field} must have at most {_MAX_WHOLE_DIGITS} digits before the point and {_MAX_DECIMALS} after."

@@ -63,7 +63,7 @@ def validate(
     with localcontext(WIDE):
         rated = with_rates(proposal, found, baseline, terms, details_of)
         if isinstance(rated, list):
-            return _failed("rejected", [*rated, *_evidence_faults(found)], baseline)
+            return _failed("rejected", [*rated, *quote_faults(found)], baseline)
         change = fingerprint(proposal, baseline.by_id if baseline else {}, rated.add)
         pricing_faults = [
             *(line_faults(rated, baseline, terms) if baseline else ()),
@@ -76,7 +76,8 @@ def validate(
         faults = [
             *_precedent_faults(change, precedents),
             *pricing_faults,
-            *_evidence_faults(found),
+            *([] if found else ["evidence is empty: give at least one path with an exact quote from it."]),
+            *quote_faults(found),
             *quoted_rate_faults(rated, found, baseline, terms),
             *relation_faults(proposal, change, known),
             *(_saving_faults(proposal, pricing, baseline.currency) if baseline and pricing else ()),
@@ -112,9 +113,7 @@ def _precedent_faults(change: str, precedents: Sequence[Precedent]) -> Iterator[
         yield f'A person rejected this change before, as "{title}": "{reason}". Look for another.'
 
 
-def _evidence_faults(found: Sequence[Citation | Miss]) -> Iterator[str]:
-    if not found:
-        yield "evidence is empty: give at least one path with an exact quote from it."
+def quote_faults(found: Sequence[Citation | Miss]) -> Iterator[str]:
     for index, result in enumerate(found):
         if isinstance(result, Miss):
             yield f"evidence[{index}]: {result.reason}"

@@ -7,8 +7,9 @@ from costscout.reports.portfolio import summary
 from costscout.reports.portfolio.workbook import workbook
 from costscout.reports.publish import write_report
 from costscout.reports.rendering import render
+from costscout.reports.wording import about_odds
 from costscout.results.artefacts import write_artefact
-from costscout.results.portfolio import PortfolioFiles, PortfolioResult
+from costscout.results.portfolio import PortfolioFiles, PortfolioResult, open_questions
 
 
 def publish_portfolio(files: PortfolioFiles, portfolio: PortfolioResult) -> None:
@@ -21,6 +22,8 @@ def _page(portfolio: PortfolioResult) -> bytes:
     return render(
         "portfolio.html",
         portfolio=portfolio,
+        questions=open_questions(portfolio),
+        about_odds=about_odds,
         reports={each.name: each.report for each in portfolio.projects},
         words=summary,
         findings=findings,

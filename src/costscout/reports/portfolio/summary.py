@@ -5,11 +5,19 @@ from decimal import Decimal
 from typing import TypeVar
 
 from costscout.base.text import counted, listed, one_line
-from costscout.costing.measures.money import show_money, show_number
+from costscout.costing.measures.money import show_money, show_number, show_rough
 from costscout.costing.screening.price_gaps import PriceGap
 from costscout.costing.selection.totals import Totals
+from costscout.reports.headline import ABOUT_ODDS, about_budget
 from costscout.reports.wording import STOPS, about_checks, share
-from costscout.results.portfolio import CurrencyTotal, PortfolioResult, ProjectEntry, SelectedProposal
+from costscout.results.portfolio import (
+    CurrencyTotal,
+    OpenQuestion,
+    PortfolioResult,
+    ProjectEntry,
+    SelectedProposal,
+    open_questions,
+)
 
 _MOST_ROWS = 10
 _STATUSES = {
@@ -19,7 +27,7 @@ _STATUSES = {
     "removed": "it is no longer a project in the folder, so only what it spent is counted",
 }
 
-_Row = TypeVar("_Row", SelectedProposal, PriceGap)
+_Row = TypeVar("_Row", SelectedProposal, OpenQuestion, PriceGap)
 
 
 def summary(portfolio: PortfolioResult) -> str:
@@ -29,6 +37,9 @@ def summary(portfolio: PortfolioResult) -> str:
         f"Portfolio: {about_progress(portfolio)}": [about_model(portfolio)],
         "Projects": [line for each in finished for line in _project(each)],
         "Largest savings": [_proposal(each) for each in first_of_each_currency(portfolio.proposals, _MOST_ROWS)],
+        "Open questions, not counted as savings": [
+            _question(each) for each in first_of_each_currency(open_questions(portfolio), _MOST_ROWS)
+        ],
         "Priced differently across projects": [
             _gap(each) for each in first_of_each_currency(portfolio.price_gaps, _MOST_ROWS)
         ],
@@ -81,12 +92,20 @@ def about_comparison(portfolio: PortfolioResult) -> list[str]:
 
 
 def about_parts(totals: Totals | CurrencyTotal, accepted: Decimal) -> Iterator[str]:
+    if accepted:
+        yield f"Accepted in review: {show_money(accepted, totals.currency)}."
     if totals.baseline_with_markups not in (None, totals.baseline_total):
         yield f"With markups, as savings are. The cost lines are {show_money(totals.baseline_total, totals.currency)}."
     if totals.owner_saving != totals.saving:
         yield f"The owner keeps {show_money(totals.owner_saving, totals.currency)}."
-    if accepted:
-        yield f"Accepted in review: {show_money(accepted, totals.currency)}."
+    if totals.saving and totals.evidenced_saving not in (None, totals.saving):
+        yield f"Priced from evidence: {show_money(totals.evidenced_saving or Decimal(0), totals.currency)}."
+    if totals.saving and totals.expected_saving is not None:
+        missing = f", leaving out {show_money(totals.without_odds, totals.currency)} that has no odds"
+        expected = show_rough(totals.expected_saving, totals.currency)
+        yield f"Expected: about {expected}{missing * bool(totals.without_odds)}."
+    if isinstance(totals, Totals) and totals.budget:
+        yield from about_budget(totals.budget, totals.currency)
 
 
 def name_of(total: CurrencyTotal) -> str:
@@ -116,7 +135,8 @@ def _project(project: ProjectEntry) -> Iterator[str]:
 
 
 def checks_of(portfolio: PortfolioResult) -> str:
-    return about_checks(any(each.read_by_model for each in portfolio.proposals))
+    odds = f" {ABOUT_ODDS}" * any(each.expected_saving is not None for each in portfolio.totals)
+    return about_checks(any(each.read_by_model for each in portfolio.proposals)) + odds
 
 
 def about_evidence(proposal: SelectedProposal) -> str:
@@ -129,6 +149,11 @@ def _proposal(proposal: SelectedProposal) -> str:
     return one_line(
         f"{saving}: {one_line(proposal.title, 120)}{about_evidence(proposal)} ({proposal.project} {proposal.id})"
     )
+
+
+def _question(question: OpenQuestion) -> str:
+    stake = f"{show_money(question.at_stake, question.currency)} at stake: " if question.at_stake else ""
+    return one_line(f"{stake}{one_line(question.text, 200)} ({question.project} {question.id})")
 
 
 def _gap(gap: PriceGap) -> str:

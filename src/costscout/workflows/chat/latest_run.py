@@ -11,7 +11,11 @@ from costscout.records.decisions import read_decisions
 from costscout.records.history import History
 from costscout.records.log import read_records, read_start
 from costscout.records.outbox import latest_runs
-from costscout.results.outcome import Standing, conclude
+from costscout.reports.headline import about_budget, about_forecast
+from costscout.reports.questions import questions_text
+from costscout.reports.wording import about_odds
+from costscout.results.outcome import conclude
+from costscout.results.standings import Standing
 from costscout.workflows.projects import changed_files, identity_of, seen_today
 from costscout.workflows.review.revalidation import Revalidation
 from costscout.workflows.run_bundles import as_the_run_read_it
@@ -37,13 +41,27 @@ def describe_latest_run(outbox: Path, project: Project, room: int) -> str:
         own = [each for each in outcome.standings if each.appraisal.bundle_id == bundle_id]
         rows = rows_that_fit((_row(each, currency) for each in sorted(own, key=lambda s: s.status != "selected")), room)
         totals = [
-            f"Selected saving: {show_money(each.saving, currency)}"
+            line
             for each in outcome.totals
             if each.bundle_id == bundle_id
+            for line in (
+                f"Selected saving: {show_money(each.saving, currency)}",
+                *([about_forecast(each)] if each.saving else ()),
+                *(about_budget(each.budget, currency) if each.budget else ()),
+            )
         ]
+        questions = rows_that_fit(questions_text(outcome.questions_of(bundle_id), currency), room // 3)
         more = [f"… and {len(own) - len(rows)} more."] if len(own) > len(rows) else []
         title = f"# The latest run on this project: {files.run_id}" + ("" if history.completed else " (unfinished)")
-        return "\n".join([title, *totals, *(rows or ["It has no proposals."]), *more])
+        return "\n".join(
+            [
+                title,
+                *totals,
+                *(rows or ["It has no proposals."]),
+                *more,
+                *(["Questions:", *questions] if questions else ()),
+            ]
+        )
     return ""
 
 
@@ -51,7 +69,7 @@ def _row(standing: Standing, currency: str | None) -> str:
     proposal, saving, decision = standing.appraisal.proposal, standing.placing.saving, standing.decision
     figure = "no price" if saving is None else show_money(saving, currency)
     parts = [
-        f"- {standing.appraisal.id}, {standing.status}, {figure}:",
+        f"- {standing.appraisal.id}, {standing.status}, {figure}{about_odds(standing.likelihood)}:",
         proposal.model_dump_json(
             exclude_defaults=True, include={"title", "kind", "remove", "add", "implementation_cost"}
         ),

@@ -8,13 +8,14 @@ from costscout.agents.inputs import RunInputs
 from costscout.agents.roles import READING_TOOLS, Role, has_pictures
 from costscout.agents.tools.context import ToolContext
 from costscout.agents.tools.proposing import QUICK_VALIDATE
+from costscout.agents.tools.questions import RAISE_QUESTION
 from costscout.agents.tools.tool import serve
 from costscout.agents.tools.viewing import TURNED_OFF, content_of_picture
 from costscout.providers.stream import read_arguments
 from costscout.records.events import Briefed, Ended, Explored, Opened, Picture, ToolAnswered, ToolResult
 from costscout.records.journal import BRIEF_TAPE, Journal
 
-ASSISTANT = Role("assistant", (*READING_TOOLS, QUICK_VALIDATE))
+ASSISTANT = Role("assistant", (*READING_TOOLS, QUICK_VALIDATE, RAISE_QUESTION))
 
 _CONVERSATION = ASSISTANT.name
 

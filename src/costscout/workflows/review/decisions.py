@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,15 +12,27 @@ from costscout.base.files import sole_writer
 from costscout.base.text import listed, one_line
 from costscout.bundles.bundle import Bundle
 from costscout.costing.proposal import Proposal
+from costscout.costing.selection.compatibility import MOST_RELATED, RelationKind, relation_between
 from costscout.costing.validation.parsing import read_proposal
 from costscout.costing.verdict import Appraisal
-from costscout.records.decisions import NEEDS_REASON, Decision, Disposition, append_decisions, read_decisions
+from costscout.records.decisions import (
+    NEEDS_REASON,
+    Answer,
+    AnswerStatus,
+    Decision,
+    Disposition,
+    ReviewEntry,
+    Ruling,
+    append_decisions,
+    read_decisions,
+)
 from costscout.records.events import Event, RunEnded, now
 from costscout.records.history import History
 from costscout.records.log import reopen_log
 from costscout.records.outbox import RunFiles
 from costscout.reports.publish import publish
-from costscout.results.outcome import Outcome, Standing, conclude, price_basis, substance_of, version_of
+from costscout.results.outcome import Outcome, conclude
+from costscout.results.standings import Standing, price_basis, substance_of, version_of
 from costscout.workflows.crops import draw_crops
 from costscout.workflows.portfolio.entries import refresh_portfolios
 from costscout.workflows.projects import changed_files
@@ -35,6 +47,22 @@ class DecisionRequest:
     proposal_id: str
     changed: str | Proposal | None = None
     """For a modification: the whole proposal, or its JSON."""
+
+
+@dataclass(frozen=True)
+class AnswerRequest:
+    status: AnswerStatus
+    question_id: str
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class RulingRequest:
+    kind: RelationKind
+    proposal_ids: Sequence[str]
+
+
+ReviewRequest = DecisionRequest | AnswerRequest | RulingRequest
 
 
 @contextmanager
@@ -135,33 +163,56 @@ class Review:
             modified=modified,
         )
 
-    def decide(self, requests: Sequence[DecisionRequest], who: str, why: str) -> None:
+    def answer(self, request: AnswerRequest, who: str) -> Answer:
+        """Checks it without recording it."""
+        known = [each.question.id for each in self.outcome.questions]
+        if request.question_id not in known:
+            name = one_line(request.question_id, 60)
+            raise UserError(f'run {self.files.run_id} has no question "{name}". It has: {listed(known, 20) or "none"}')
+        if request.status == "answered" and not request.text:
+            raise UserError(f"an answer needs its text: give one for {request.question_id}", options=["reason"])
+        return Answer(question_id=request.question_id, status=request.status, who=who, when=now(), why=request.text)
+
+    def ruling(self, request: RulingRequest, who: str, why: str) -> Ruling:
+        proposals = [self.standing(name).appraisal for name in dict.fromkeys(request.proposal_ids)]
+        if not 2 <= len(proposals) <= MOST_RELATED or len({each.bundle_id for each in proposals}) > 1:
+            raise UserError(f"name from 2 to {MOST_RELATED} proposals for one project, such as P1.1,P2.1")
+        return Ruling(relation=relation_between(proposals, request.kind, why), who=who, when=now())
+
+    def decide(self, requests: Sequence[ReviewRequest], who: str, why: str) -> None:
         """Records all of them, or none."""
-        for proposal_id, count in Counter(request.proposal_id for request in requests).items():
+        names = [each.proposal_id for each in requests if isinstance(each, DecisionRequest)]
+        names += (each.question_id for each in requests if isinstance(each, AnswerRequest))
+        for name, count in Counter(names).items():
             if count > 1:
-                raise UserError(f"{one_line(proposal_id, 60)} is given {count} decisions; give it one")
-        decisions = []
-        for request in requests:
-            standing = self.standing(request.proposal_id)
-            modified = None if request.changed is None else self.modification(standing, request.changed)
-            decisions.append(self.decision(standing, request.disposition, who, why, modified))
-        self.record(decisions)
+                raise UserError(f"{one_line(name, 60)} is given {count} decisions; give it one")
+        self.record([self._entry(request, who, why) for request in requests])
         if not any(each.awaits_decision for each in self.outcome.standings):
             self.finish_waiting_run()
 
+    def _entry(self, request: ReviewRequest, who: str, why: str) -> ReviewEntry:
+        match request:
+            case AnswerRequest():
+                return self.answer(replace(request, text=request.text or why), who)
+            case RulingRequest():
+                return self.ruling(request, who, why)
+        standing = self.standing(request.proposal_id)
+        modified = None if request.changed is None else self.modification(standing, request.changed)
+        return self.decision(standing, request.disposition, who, why, modified)
+
     def publish(self) -> list[Path]:
         """Returns the files that it wrote."""
-        draw_crops(self.files, (each.appraisal for each in self.outcome.standings), self.bundles)
+        draw_crops(self.files, self.outcome.findings, self.bundles)
         publish(self.files, self.history, self.outcome)
         written = [self.files.result, self.files.page, self.files.workbook]
         for portfolio in refresh_portfolios(self.files, self.history):
             written += (portfolio.result, portfolio.page, portfolio.workbook)
         return written
 
-    def record(self, decisions: Sequence[Decision]) -> None:
+    def record(self, entries: Sequence[ReviewEntry]) -> None:
         """The caller is the `sole_writer` of the decisions file."""
         try:
-            append_decisions(self.files.decisions, decisions)
+            append_decisions(self.files.decisions, entries)
         finally:
             self._forget_outcome()
 

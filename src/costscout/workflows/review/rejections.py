@@ -31,7 +31,8 @@ class Rejections:
     def read(outbox: Path) -> "Rejections":
         paths = sorted(outbox.absolute().glob("*-decisions.jsonl"))
         runs = (RunFiles(path.parent, path.name.removesuffix("-decisions.jsonl")) for path in paths)
-        decisions = [(files, each) for files in runs for each in read_decisions(files.decisions)]
+        entries = ((files, each) for files in runs for each in read_decisions(files.decisions))
+        decisions = [(files, each) for files, each in entries if isinstance(each, Decision)]
         rejected = {each.fingerprint for _, each in decisions if each.decision == "reject"}
         decisions.sort(key=lambda pair: pair[1].when)
         return Rejections([pair for pair in reversed(decisions) if pair[1].fingerprint in rejected])

@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from costscout.base.text import one_line
+from costscout.base.text import listed, one_line
 from costscout.bundles.bundle import Bundle
 from costscout.costing.items import item_key, words
 from costscout.costing.proposal import Evidence, Proposal
+from costscout.costing.questions import Question, work_out
 from costscout.costing.validation.validator import validate
 from costscout.costing.verdict import Appraisal, Citation, Miss, look_up
 from costscout.records.events import Repriced, now
 from costscout.records.history import History
 from costscout.results.candidates import validated_in
-from costscout.results.outcome import Standing
+from costscout.results.questions import questions_in
+from costscout.results.standings import Standing
 from costscout.workflows.projects import facts_of
 
 _ARCHIVE = re.compile(r"\b(superseded|archived?|old|obsolete|void|withdrawn|previous)\b", re.IGNORECASE)
@@ -38,7 +40,25 @@ class Revalidation:
                 faults[old.id] = result
                 result = old.model_copy(update={"pricing": None, "flags": (), "citations": standing_quotes})
             appraisals[old.id] = result
-        return Repriced(at=now(), facts=facts, appraisals=appraisals, faults=faults)
+        asked = {e.id: self._question(e) for e in questions_in(self.history) if e.bundle_id == self.bundle.id}
+        return Repriced(at=now(), facts=facts, appraisals=appraisals, faults=faults, questions=asked)
+
+    def _question(self, old: Question) -> Question:
+        """One whose lines have changed beyond recognition stays on the list, without a figure."""
+        documents = _RevisedDocuments(self.bundle, dict(zip(old.enquiry.evidence, old.citations, strict=True)))
+        found = [look_up(each, documents) for each in old.enquiry.evidence]
+        citations = tuple(each for each in found if isinstance(each, Citation))
+        baseline, fault = self.bundle.baseline, next((each.reason for each in found if isinstance(each, Miss)), None)
+        today = [baseline.by_id.get(line.id) if baseline else None for line in old.lines]
+        if gone := [
+            then.id for then, line in zip(old.lines, today, strict=True) if not line or item_key(line) != item_key(then)
+        ]:
+            fault = f"Since the run, the bill has lost the work of {listed(gone)}."
+        lines, currency = [line for line in today if line], baseline.currency if baseline else None
+        new = fault or work_out(old.id, old.bundle_id, old.enquiry, lines, citations, currency)
+        if isinstance(new, str):
+            return old.model_copy(update={"check": None, "at_stake": None, "citations": citations, "fault": new})
+        return new
 
     def of(self, standing: Standing, proposal: Proposal) -> Appraisal | str:
         """The proposal in the standing's place, with its id and its lineage; or what is wrong with it."""

@@ -11,6 +11,7 @@ from costscout.base.errors import Blocked, NothingExplored
 from costscout.records.events import DocumentName, Explored, GivenText, Lead, Quarantined
 from costscout.records.history import History
 from costscout.results.candidates import validated_in
+from costscout.results.questions import questions_in
 
 
 async def explore(runner: AgentRunner) -> None:
@@ -57,7 +58,7 @@ def _withheld_at_opening(history: History, conversation: str) -> tuple[DocumentN
 
 def _require_something_explored(history: History) -> None:
     conversations = history.conversations
-    if validated_in(conversations) or any(each.ended == "finished" for each in conversations):
+    if validated_in(conversations) or questions_in(history) or any(each.ended == "finished" for each in conversations):
         return
     navigator = conversations[0]
     stop = Blocked if navigator.ended == "blocked" else NothingExplored

@@ -10,6 +10,7 @@ from costscout.agents.inputs import Project, RunInputs
 from costscout.agents.runner import AgentRunner
 from costscout.base.errors import RunStopped, StorageError
 from costscout.base.text import encodable
+from costscout.costing.questions import Question
 from costscout.costing.verdict import Appraisal
 from costscout.providers.connection import Connection
 from costscout.providers.credentials import redact
@@ -26,6 +27,7 @@ from costscout.reports.publish import publish
 from costscout.results.artefacts import exploration_of, result_of, write_artefact
 from costscout.results.candidates import validated_in
 from costscout.results.outcome import conclude
+from costscout.results.questions import questions_in
 from costscout.workflows.crops import draw_crops
 
 
@@ -41,11 +43,13 @@ class Run:
 
     def runner(self, connection: Connection) -> AgentRunner:
         halt = Halt()
-        return AgentRunner(self.inputs, self.journal, connection.provider_for(self.journal, halt), halt)
+        return AgentRunner(
+            self.inputs, self.journal, connection.provider_for(self.journal, halt), halt, connection.has_part
+        )
 
     def end(self) -> None:
         if self.history.started.mode == "run":  # A finished run's reports are written again without its bundles.
-            self._draw_crops(validated_in(self.history.conversations).values())
+            self._draw_crops([*validated_in(self.history.conversations).values(), *questions_in(self.history)])
         self.journal.append(RunEnded(at=now()))
 
     def end_early(self, cause: BaseException) -> None:
@@ -70,11 +74,11 @@ class Run:
         self.write_exploration()
         outcome = conclude(self.history, read_decisions(self.files.decisions))
         self.record_if_there_is_room(outcome.as_event())
-        self._draw_crops(each.appraisal for each in outcome.standings)
+        self._draw_crops(outcome.findings)
         publish(self.files, self.history, outcome)
 
-    def _draw_crops(self, appraisals: Iterable[Appraisal]) -> None:
-        draw_crops(self.files, appraisals, {name: each.bundle for name, each in self.inputs.projects.items()})
+    def _draw_crops(self, findings: Iterable[Appraisal | Question]) -> None:
+        draw_crops(self.files, findings, {name: each.bundle for name, each in self.inputs.projects.items()})
 
 
 def stop_of(cause: BaseException) -> Stop:

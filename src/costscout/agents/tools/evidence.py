@@ -1,0 +1,42 @@
+"""The documents that a conversation may cite."""
+
+from dataclasses import dataclass
+
+from costscout.agents.project_view import ProjectView
+from costscout.agents.tools.context import ToolContext
+from costscout.costing.proposal import Evidence
+from costscout.costing.verdict import Citation, Miss, Spot
+from costscout.records.events import Picture
+
+
+@dataclass(frozen=True)
+class SeenDocuments:
+    """Words that code cannot match must at least be from a picture that was shown, or any invention would pass."""
+
+    project: ProjectView
+    context: ToolContext
+
+    def cite(self, path: str, quote: str) -> Citation | Miss:
+        return self.project.cite(path, quote)
+
+    def cite_region(self, evidence: Evidence) -> Citation | Miss:
+        found = self.project.cite_region(evidence)
+        if isinstance(found, Miss) or not found.by_model:
+            return found
+        is_standing = any(found in each.citations for each in self.context.proposals.values())
+        if is_standing or any(_shows(picture, found.spots[0]) for picture in self.context.seen):
+            return found
+        advice = (
+            "Quote the text." if self.context.no_pictures else "Look at it with view_page first, or quote the text."
+        )
+        return Miss(reason=f"The words are not in the text of {found.place}, and you have not seen it. {advice}")
+
+
+def _shows(picture: Picture, spot: Spot) -> bool:
+    """Whether it holds at least half of the region."""
+    assert spot.region
+    (left, top, right, bottom), seen = spot.region, picture.region
+    shared = max(min(right, seen[2]) - max(left, seen[0]), 0) * max(min(bottom, seen[3]) - max(top, seen[1]), 0)
+    return (picture.original, picture.page) == (spot.original, spot.page) and 2 * shared >= (right - left) * (
+        bottom - top
+    )

@@ -1,0 +1,77 @@
+"""The checker's tool."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from costscout.agents.tools.context import Refusal, ToolContext
+from costscout.agents.tools.proposing import validate_in
+from costscout.agents.tools.tool import Arguments, Sentence, Tool
+from costscout.base.text import listed
+from costscout.costing.measures.money import show_money
+from costscout.costing.verdict import Appraisal
+from costscout.records.events import Judgement, ToolResult
+
+_CORRECTABLE = ("remove", "add", "implementation_cost", "yearly_cost_change", "later_costs", "kind", "title", "risks")
+
+
+def _as_list(conditions: object) -> object:
+    return [conditions] * bool(conditions.strip()) if isinstance(conditions, str) else conditions
+
+
+class Judge(Arguments):
+    """Give your decision on the proposal. This ends the conversation."""
+
+    decision: Literal["accept", "revise", "reject"]
+    reason: Sentence = Field(
+        description="Two to four sentences, citing the clause or line. For `revise`, what to change."
+    )
+    likelihood: float | None = Field(
+        None, ge=0, le=1, description="The chance, from 0 to 1, that the owner banks about this figure."
+    )
+    conditions: Annotated[list[Sentence], BeforeValidator(_as_list)] = Field(
+        [], max_length=10, description="What must still be confirmed, and by whom: a short sentence each."
+    )
+    correction: dict[str, Any] = Field(
+        {},
+        description="With `accept`: whole fields of the proposal to replace, in its own shape, such as "
+        '{"remove": [{"line_id": "L7", "quantity": 480}], "implementation_cost": 900}. It may not raise the saving.',
+    )
+
+
+def judge(context: ToolContext, arguments: Judge) -> ToolResult:
+    if context.judgement:
+        raise Refusal("You have already judged this proposal.")
+    judgement = Judgement.model_validate(arguments.model_dump(exclude={"correction"}))
+    if not arguments.correction:
+        return ToolResult(text="Recorded.", judgement=judgement)
+    if arguments.decision != "accept":
+        raise Refusal("A correction goes with `accept`. For `revise`, say in the reason what to change.")
+    return ToolResult(text="Recorded.", judgement=judgement, appraisal=corrected(context, arguments.correction))
+
+
+def corrected(context: ToolContext, correction: dict[str, Any]) -> Appraisal | None:
+    """None if it changes nothing. Nobody checks a correction's engineering, so it can only lower what is claimed."""
+    original = context.revising
+    assert original
+    if strangers := [name for name in correction if name not in _CORRECTABLE]:
+        raise Refusal(f"A correction cannot change {listed(strangers)}. It takes: {', '.join(_CORRECTABLE)}.")
+    project = context.project(original.bundle_id)
+    fields = original.proposal.model_dump(mode="json", exclude_defaults=True) | {"replaces": [original.id]}
+    validation = validate_in(context, project, fields | correction)
+    if (appraisal := validation.appraisal) is None:
+        raise Refusal(f"The corrected proposal does not validate, so nothing is recorded. {validation.verdict.reason}")
+    if appraisal.proposal.model_copy(update={"replaces": original.proposal.replaces}) == original.proposal:
+        return None
+    before, after = original.pricing, appraisal.pricing
+    if after and (
+        not before or after.saving > before.saving or (after.life_cycle_value or 0) > (before.life_cycle_value or 0)
+    ):
+        saving = show_money(after.saving, project.facts.currency)
+        raise Refusal(
+            f"The correction raises what is claimed (it saves {saving}). Accept it as it is, or use `revise`."
+        )
+    return appraisal
+
+
+JUDGE = Tool("judge", Judge, judge)

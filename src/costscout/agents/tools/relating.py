@@ -1,0 +1,38 @@
+"""The editor's tool."""
+
+from pydantic import Field
+
+from costscout.agents.tools.context import Refusal, ToolContext
+from costscout.agents.tools.tool import Arguments, Sentence, Tool
+from costscout.base.text import listed, one_line
+from costscout.costing.selection.compatibility import MOST_RELATED, RelationKind, relation_between
+from costscout.records.events import ToolResult
+
+
+class Relate(Arguments):
+    """Say how some proposals stand to each other. `same_work`: they save the same money, so only one counts.
+    `independent`: they take different parts of a line, so they may add up, within its quantity. `rates_disagree`: they
+    price the same thing differently. The result gives the new totals."""
+
+    ids: list[str] = Field(min_length=2, max_length=MOST_RELATED)
+    relation: RelationKind
+    reason: Sentence = Field(description="A sentence or two, citing the clause or take-off. State no sum of money.")
+
+
+def relate(context: ToolContext, arguments: Relate) -> ToolResult:
+    study = context.study
+    assert study
+    known = {old.id: each.appraisal for each in study.upheld for old in (*each.candidate.earlier, each.appraisal)}
+    if strangers := [f'"{one_line(name, 60)}"' for name in arguments.ids if name not in known]:
+        standing = listed((each.appraisal.id for each in study.upheld), 60)
+        raise Refusal(f"{listed(strangers)} is not among the proposals that stand: {standing}.")
+    named = {known[name].id: known[name] for name in arguments.ids}
+    if len(named) < 2:
+        raise Refusal("Give the ids of two or more different proposals.")
+    relation = relation_between(list(named.values()), arguments.relation, arguments.reason)
+    if relation.kind == "rates_disagree":
+        return ToolResult(text="Recorded. It changes no figure.", relation=relation)
+    return ToolResult(text="\n".join(["Recorded.", *study.position([*context.relations, relation])]), relation=relation)
+
+
+RELATE = Tool("relate", Relate, relate)

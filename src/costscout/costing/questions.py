@@ -1,0 +1,173 @@
+"""Findings that are not savings: questions, risks, missing documents and checks of quantities. Never totalled."""
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal, localcontext
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field
+
+from costscout.base.frozen import Frozen
+from costscout.base.text import listed, one_line
+from costscout.costing.baseline import CostLine
+from costscout.costing.items import words
+from costscout.costing.lines import is_lump_sum, is_placeholder, is_token_rate, show_line
+from costscout.costing.measures.money import WIDE, Figure, round_money, show_money
+from costscout.costing.measures.units import dimension, in_metric, unit_key, unit_kind
+from costscout.costing.proposal import Evidence
+from costscout.costing.screening.summary import summarise
+from costscout.costing.screening.survey import LineSummary
+from costscout.costing.verdict import Citation
+
+QuestionKind = Literal["quantity", "design", "risk", "missing_document"]
+
+_AGREES_WITHIN = Decimal("0.005")
+_ROUNDED_WITHIN = Decimal("0.02")
+_LARGEST = 10**12
+
+
+class TakeoffRow(Frozen):
+    model_config = ConfigDict(extra="forbid")
+
+    description: str = Field(max_length=500)
+    count: Figure = Field(Decimal(1), gt=-_LARGEST, lt=_LARGEST, description="How many. Negative for a deduction.")
+    dimensions: tuple[Annotated[Figure, Field(gt=0, lt=_LARGEST)], ...] = Field((), max_length=6)
+
+    @property
+    def quantity(self) -> Decimal:
+        with localcontext(WIDE):
+            return round(math.prod(self.dimensions, start=self.count), 6)
+
+
+class Enquiry(Frozen):
+    """A question as it was raised."""
+
+    kind: QuestionKind
+    text: str
+    line_ids: tuple[str, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    takeoff: tuple[TakeoffRow, ...] = ()
+    takeoff_unit: str | None = None
+    """What the rows multiply out to, where that is not the lines' unit."""
+    replaces: str | None = None
+
+
+class QuantityCheck(Frozen):
+    """A take-off's sum, held against the bill where its lines are measured work."""
+
+    unit: str
+    measured: Figure
+    billed: Figure | None = None
+    cost_change: Figure | None = None
+    """At the bill's rates, before markups. Positive when the bill is short, and so the cost would rise."""
+    agrees: bool = False
+
+
+class Question(Frozen):
+    id: str
+    bundle_id: str
+    enquiry: Enquiry
+    lines: tuple[LineSummary, ...] = ()
+    citations: tuple[Citation, ...] = ()
+    check: QuantityCheck | None = None
+    at_stake: Figure | None = None
+    """What a take-off differs by, either way; without one, the amount of its lines."""
+    fault: str | None = None
+    """Why it no longer fits a changed bundle."""
+
+    @property
+    def is_confirmation(self) -> bool:
+        return self.enquiry.kind == "quantity" and self.check is not None and self.check.agrees
+
+    @property
+    def substance(self) -> tuple[object, ...]:
+        """Equal for two that ask the same."""
+        compared = self.check and self.check.billed is not None
+        gist = self.check.measured if self.check and compared else tuple(words(self.enquiry.text))
+        return self.bundle_id, self.enquiry.kind, frozenset(self.enquiry.line_ids), gist
+
+
+def work_out(
+    name: str,
+    bundle_id: str,
+    enquiry: Enquiry,
+    lines: Sequence[CostLine],
+    citations: Sequence[Citation],
+    currency: str | None,
+) -> Question | str:
+    """The question with its figures, or what is wrong with its take-off."""
+    with localcontext(WIDE):
+        check = _check(enquiry, lines, currency) if enquiry.takeoff else None
+    if isinstance(check, str):
+        return check
+    priced = [line.amount for line in lines if line.amount and not is_placeholder(line)]
+    whole = sum(priced, Decimal(0)) if priced and not (check and check.billed is not None) else None
+    at_stake = check.cost_change if check and check.cost_change is not None else whole
+    return Question(
+        id=name,
+        bundle_id=bundle_id,
+        enquiry=enquiry,
+        lines=tuple(map(summarise, lines)),
+        citations=tuple(citations),
+        check=check,
+        at_stake=None if at_stake is None else abs(at_stake),
+    )
+
+
+def _check(enquiry: Enquiry, lines: Sequence[CostLine], currency: str | None) -> QuantityCheck | str:
+    measured = sum((row.quantity for row in enquiry.takeoff), Decimal(0))
+    if not 0 <= measured < _LARGEST:
+        return "The take-off adds up to less than nothing, or to more than any job holds: check its rows."
+    # One of something that is counted may well turn out to be three; a sum for the whole has no quantity.
+    if not lines or any(is_lump_sum(line) and unit_kind(line.unit) != "counted" for line in lines):
+        return QuantityCheck(unit=enquiry.takeoff_unit or "", measured=measured)
+    unit = lines[0].unit
+    if len({unit_key(line.unit) for line in lines}) > 1:
+        return f"A take-off is compared with lines of one unit, but these differ: {listed(map(show_line, lines), 4)}."
+    if (given := enquiry.takeoff_unit) and unit_key(given) != unit_key(unit):
+        # A ton is short or metric, by the project.
+        if (
+            not dimension(unit)
+            or dimension(given) != dimension(unit)
+            or {unit_key(given), unit_key(unit)} == {"t", "lb"}
+        ):
+            return (
+                f"Code cannot turn {one_line(given, 20)} into the bill's {unit}. "
+                "Put the factor among each row's dimensions, and leave takeoff_unit out."
+            )
+        measured = round(in_metric(measured, given) / in_metric(Decimal(1), unit), 3)
+
+    billed, amount = sum((e.quantity for e in lines), Decimal(0)), sum((e.amount for e in lines), Decimal(0))
+    rate = amount / billed if billed else lines[0].rate
+    # Bills round lengths, areas and volumes to whole numbers, but a count is exact.
+    rounding = min(Decimal("0.999"), billed * _ROUNDED_WITHIN) if billed % 1 == 0 else 0
+    return QuantityCheck(
+        unit=unit,
+        measured=measured,
+        billed=billed,
+        cost_change=None if is_token_rate(rate) else round_money((measured - billed) * rate, currency),
+        agrees=abs(measured - billed) <= (max(rounding, abs(billed) * _AGREES_WITHIN) if dimension(unit) else 0),
+    )
+
+
+def about_stake(question: Question, currency: str | None) -> str:
+    """What code made of it."""
+    check, lines = question.check, listed(question.enquiry.line_ids)
+    stake = None if question.at_stake is None else show_money(question.at_stake, currency)
+    worth = f"The bill has {stake} in {lines}." if stake else ""
+    if question.fault or check is None:
+        return question.fault or worth
+    gives = f"The take-off gives {_quantity(check.measured, check.unit)}"
+    if check.billed is None:
+        return f"{gives}, and no measured line to compare it with is named. {worth}".rstrip()
+    billed = f"the {_quantity(check.billed, check.unit)} of {lines}"
+    if check.agrees:
+        return f"{gives}, which agrees with {billed}."
+    difference = _quantity(abs(check.measured - check.billed), check.unit)
+    way, effect = ("more", "rise") if check.measured > check.billed else ("less", "fall")
+    money = f"At the bill's rate, the cost would {effect} by {stake}." if stake else "The bill has no real rate for it."
+    return f"{gives}, {difference} {way} than {billed}. {money}"
+
+
+def _quantity(value: Decimal, unit: str) -> str:
+    return f"{round(value, 3).normalize(WIDE):,f} {one_line(unit, 20)}".rstrip()

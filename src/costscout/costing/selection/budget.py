@@ -1,0 +1,84 @@
+"""Where the estimate stands against the owner's budget, and which proposals would close the gap."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from decimal import Decimal
+
+from costscout.base.frozen import Frozen
+from costscout.costing.measures.money import Figure
+from costscout.costing.selection.best_set import thousandths
+from costscout.costing.selection.compatibility import Compatibility, Relation
+from costscout.costing.verdict import Appraisal
+
+_WITHOUT_ODDS = 0.5
+_LEAST_ODDS = 0.001
+
+
+class BudgetPosition(Frozen):
+    """Savings are the owner's part, with markups."""
+
+    budget: Figure
+    estimate: Figure
+    accepted: Figure
+    revised_estimate: Figure
+    gap: Figure
+    """What the revised estimate is still over the budget by. Negative when it is under."""
+    closing_set: tuple[str, ...] = ()
+    """Beyond the accepted proposals. If no set closes the gap, this is the one that comes nearest."""
+    closing_saving: Figure = Decimal(0)
+    closing_scope_cuts: Figure = Decimal(0)
+    closing_expected: Figure | None = None
+    """Each saving of the set times its likelihood. None unless all have one."""
+
+    @property
+    def shortfall(self) -> Decimal:
+        return max(self.gap - self.closing_saving, Decimal(0))
+
+
+def budget_position(
+    budget: Decimal,
+    estimate: Decimal,
+    candidates: Sequence[Appraisal],
+    accepted: Collection[str],
+    likelihoods: Mapping[str, float],
+    relations: Iterable[Relation] = (),
+) -> BudgetPosition:
+    """The closing set cuts the least scope. Among those, it has the best chance that all of it holds."""
+    saved = sum((_owner_saving(each) for each in candidates if each.id in accepted), Decimal(0))
+    gap = estimate - saved - budget
+    closing = _closing_set(gap, Compatibility(candidates, relations), accepted, likelihoods) if gap > 0 else []
+    has_odds = bool(closing) and all(each.id in likelihoods for each in closing)
+    expected = (_owner_saving(each) * Decimal(str(likelihoods[each.id])) for each in closing)
+    return BudgetPosition(
+        budget=budget,
+        estimate=estimate,
+        accepted=saved,
+        revised_estimate=estimate - saved,
+        gap=gap,
+        closing_set=tuple(each.id for each in closing),
+        closing_saving=sum(map(_owner_saving, closing), Decimal(0)),
+        closing_scope_cuts=sum(map(_scope_cut, closing), Decimal(0)),
+        closing_expected=sum(expected, Decimal(0)).quantize(estimate) if has_odds else None,
+    )
+
+
+def _closing_set(
+    gap: Decimal, bound: Compatibility, accepted: Collection[str], likelihoods: Mapping[str, float]
+) -> list[Appraisal]:
+    possible = bound.possible
+    taken = {number for number, each in possible.items() if each.id in accepted}
+    savings = {number: thousandths(_owner_saving(each)) for number, each in possible.items()}
+    cuts = {number: thousandths(_scope_cut(each)) for number, each in possible.items()}
+    odds = {number: max(likelihoods.get(each.id, _WITHOUT_ODDS), _LEAST_ODDS) for number, each in possible.items()}
+    # Chances multiply, so their logarithms add. The 1 keeps a sure proposal out when it is not needed.
+    doubts = {number: 1 + round(-math.log(chance) * 10_000) for number, chance in odds.items()}
+    chosen = bound.packing.reach(taken, savings, math.ceil(gap * 1000), [cuts, doubts])
+    return [possible[number] for number in sorted(chosen - taken, key=lambda number: (-savings[number], number))]
+
+
+def _owner_saving(candidate: Appraisal) -> Decimal:
+    return candidate.pricing.owner_saving if candidate.pricing else Decimal(0)
+
+
+def _scope_cut(candidate: Appraisal) -> Decimal:
+    return _owner_saving(candidate) if candidate.kind == "scope_cut" else Decimal(0)

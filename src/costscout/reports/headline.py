@@ -1,0 +1,117 @@
+"""The headline in words: what was identified, what can be expected, and where that leaves the budget."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+from costscout.base.text import listed
+from costscout.costing.measures.money import show_money, show_rough
+from costscout.costing.selection.budget import BudgetPosition
+from costscout.costing.selection.totals import Totals
+from costscout.reports.wording import share
+
+ABOUT_ODDS = "The odds are a model's judgement, and have not been measured against outcomes."
+
+
+@dataclass(frozen=True)
+class SavingKind:
+    """A kind of saving. The three are never shown as one without these beside it."""
+
+    field: str
+    name: str
+    note: str
+
+
+PARTS = (
+    SavingKind("real_saving", "Real savings", "Cash: the same function for less"),
+    SavingKind(
+        "estimate_corrections", "Corrections of the estimate", "A lower budget; no cash on a remeasured contract"
+    ),
+    SavingKind("scope_cuts", "Scope cuts", "Less is built"),
+)
+
+
+def about_identified(totals: Totals) -> str:
+    return (
+        f"Identified: {show_money(totals.saving, totals.currency)}{of_the_baseline(totals)}. {about_evidence(totals)}"
+    )
+
+
+def of_the_baseline(totals: Totals) -> str:
+    whole = "the baseline" if totals.baseline_with_markups is None else "the baseline with markups"
+    return f", {share(totals.saving, totals.comparable_baseline)} of {whole}" if totals.baseline_total > 0 else ""
+
+
+def about_evidence(totals: Totals) -> str:
+    if totals.evidenced_saving == totals.saving:
+        return "All of it is priced from evidence."
+    if not totals.evidenced_saving:
+        return "All of it comes from proposals with an assumed rate."
+    evidenced = show_money(totals.evidenced_saving, totals.currency)
+    return f"Of that, {evidenced} is priced from evidence; the rest comes from proposals with an assumed rate."
+
+
+def about_forecast(totals: Totals) -> str:
+    """Without odds it claims no chance of anything."""
+    low, high = show_rough(totals.p10, totals.currency, "down"), show_rough(totals.p90, totals.currency, "up")
+    if totals.expected_saving is None:
+        rates = f" With every proposal adopted, the ranges of its rates give {low} to {high}." * (
+            totals.p10 != totals.p90
+        )
+        return f"No odds were given, so this is what could be saved and not what to expect.{rates}"
+    spread = f", from {low} (P10) to {high} (P90) as proposals fail and rates vary" * (totals.p10 != totals.p90)
+    missing = f" It leaves out {show_money(totals.without_odds, totals.currency)} that has no odds."
+    expected = f"Expected: about {show_rough(totals.expected_saving, totals.currency)}{spread}."
+    return f"{expected}{missing * bool(totals.without_odds)} {ABOUT_ODDS}"
+
+
+def about_parts(totals: Totals) -> str:
+    def part(each: SavingKind) -> str:
+        identified, expected = getattr(totals, each.field), getattr(totals, f"expected_{each.field}")
+        odds = (
+            f" (about {show_rough(expected, totals.currency)} expected)" if expected not in (None, identified) else ""
+        )
+        return f"{each.name.lower()} {show_money(identified, totals.currency)}{odds}"
+
+    text = "; ".join(map(part, PARTS))
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def about_the_rest(totals: Totals) -> Iterator[str]:
+    if totals.owner_saving != totals.saving:
+        yield f"The owner keeps {show_money(totals.owner_saving, totals.currency)}."
+    if value := totals.life_cycle_value:
+        way = "fall" if value > 0 else "rise"
+        yield f"Apart from it, running costs {way} by a present value of {show_money(abs(value), totals.currency)}."
+
+
+def budget_rows(position: BudgetPosition) -> dict[str, Decimal]:
+    return {
+        "Estimate": position.estimate,
+        "Accepted savings": position.accepted,
+        "Revised estimate": position.revised_estimate,
+        "Budget": position.budget,
+        "Remaining gap" if position.gap > 0 else "Under the budget by": abs(position.gap),
+    }
+
+
+def about_budget(position: BudgetPosition, currency: str | None) -> Iterator[str]:
+    rows = "; ".join(f"{name.lower()} {show_money(each, currency)}" for name, each in budget_rows(position).items())
+    yield f"Against the budget: {rows}."
+    yield from filter(None, [about_closing_set(position, currency)])
+
+
+def about_closing_set(position: BudgetPosition, currency: str | None) -> str:
+    if position.gap <= 0:
+        return ""
+    if not position.closing_set:
+        return "No proposal is left to close the gap."
+    names, saving = listed(position.closing_set, 30), show_money(position.closing_saving, currency)
+    cuts = show_money(position.closing_scope_cuts, currency)
+    scope = f"of which {cuts} cuts scope" if position.closing_scope_cuts else "with no scope cut"
+    expected = position.closing_expected
+    odds = "" if expected is None else f" By the checker's odds, expect about {show_rough(expected, currency)} of it."
+    if position.shortfall:
+        short = show_money(position.shortfall, currency)
+        return f"No set closes the gap. The nearest is {names}: {saving}, {scope}, which leaves {short}.{odds}"
+    return f"To close it with the least scope cut and the best odds, accept {names}: {saving}, {scope}.{odds}"

@@ -1,0 +1,201 @@
+"""Where each proposal stands after the debate and any review, before the best set is chosen."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from costscout.base.digests import digest
+from costscout.base.file_names import BASELINE, TERMS
+from costscout.costing.items import words
+from costscout.costing.measures.money import show_number
+from costscout.costing.verdict import Appraisal
+from costscout.records.decisions import Decision
+from costscout.records.events import Placing, Repriced, Status
+from costscout.records.history import History
+from costscout.results.candidates import Candidate, candidates
+
+
+@dataclass(frozen=True)
+class Standing:
+    candidate: Candidate
+    appraisal: Appraisal
+    """The candidate's own, or what a person or a changed baseline has made of it."""
+    trail: tuple[Decision, ...]
+    """Every decision on it and on its earlier versions, oldest first."""
+    decision: Decision | None
+    """The last of the trail, unless that has been reopened."""
+    fault: str | None
+    """Why it does not validate against a changed bundle."""
+    status: Status = "selected"
+    reason: str = ""
+    in_accepted_total: bool = False
+
+    @property
+    def accepted(self) -> bool:
+        return self.decision is not None and self.decision.decision in ("accept", "modify")
+
+    @property
+    def reopened(self) -> bool:
+        return bool(self.trail) and self.decision is None
+
+    @property
+    def modified(self) -> bool:
+        return self.appraisal.proposal != self.candidate.appraisal.proposal
+
+    @property
+    def was_revised(self) -> bool:
+        """By a person, or by a change to its bundle."""
+        return self.appraisal != self.candidate.appraisal
+
+    @property
+    def awaits_decision(self) -> bool:
+        """Nobody is asked about a repeat, or about what the checker dropped, unless they have decided on it before."""
+        is_dropped = self.status == "rejected" or self.candidate.duplicate_of is not None
+        return self.reopened or (self.decision is None and not is_dropped)
+
+    @property
+    def saving(self) -> Decimal | None:
+        return self.appraisal.pricing.saving if self.appraisal.pricing else None
+
+    @property
+    def likelihood(self) -> float | None:
+        """A person's acceptance counts as certain. Otherwise it is the checker's judgement, if it gave one."""
+        judgement = self.candidate.judgement
+        return 1.0 if self.accepted else judgement.likelihood if judgement else None
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        return self.candidate.judgement.conditions if self.candidate.judgement else ()
+
+    @property
+    def placing(self) -> Placing:
+        return Placing(
+            id=self.appraisal.id, status=self.status, reason=self.reason, saving=self.saving, likelihood=self.likelihood
+        )
+
+
+def version_of(appraisal: Appraisal) -> str:
+    return digest(appraisal.proposal.model_dump_json(exclude_defaults=True).encode())
+
+
+def substance_of(appraisal: Appraisal) -> str:
+    """What a person agrees to in accepting: the work, its figures, and the sentences that it rests on."""
+    pricing = appraisal.pricing
+    items = (*pricing.removed, *pricing.added) if pricing else ()
+    figures = [figure for each in items for figure in (each.quantity, each.rate, each.amount, each.line_quantity)]
+    figures += (pricing.saving, pricing.owner_saving, pricing.life_cycle_value) if pricing else ()
+    evidence = [words(each.sentences) for each in appraisal.citations]
+    return digest(ascii(([show_number(each or Decimal(0)) for each in figures], evidence)).encode())
+
+
+def price_basis(hashes: Mapping[str, str]) -> tuple[str | None, str | None]:
+    """Of a bundle's files, those that every figure depends on."""
+    return hashes.get(BASELINE), hashes.get(TERMS)
+
+
+def standings_of(history: History, decisions: Iterable[Decision], repricings: Mapping[str, Repriced]) -> list[Standing]:
+    trails = defaultdict(list)
+    for decision in decisions:
+        trails[decision.proposal_id].append(decision)
+    standings = []
+    for candidate in candidates(history):
+        trail = tuple(each for version in (*candidate.earlier, candidate.appraisal) for each in trails[version.id])
+        standings.append(_standing(candidate, trail, history, repricings.get(candidate.appraisal.bundle_id)))
+    return standings
+
+
+def _standing(
+    candidate: Candidate, trail: tuple[Decision, ...], history: History, repriced: Repriced | None
+) -> Standing:
+    original, last = candidate.appraisal, trail[-1] if trail else None
+    appraisal, fault = (
+        (repriced.appraisals[original.id], repriced.faults.get(original.id)) if repriced else (original, None)
+    )
+    if last and (modified := _fresher_modification(last, original, appraisal, history)):
+        appraisal, fault = modified, None
+    decision = last if last and _stands(last, original, appraisal, fault, history) else None
+    standing = Standing(candidate, appraisal, trail, decision, fault)
+    status, reason = _by_decision(decision) or _by_debate(standing) or _by_price(standing)
+    return replace(standing, status=status, reason=reason)
+
+
+def _fresher_modification(
+    decision: Decision, original: Appraisal, appraisal: Appraisal, history: History
+) -> Appraisal | None:
+    """A person's change that was priced on today's baseline and terms, and that no repricing has checked since."""
+    modified = decision.modified
+    if not modified or decision.version != version_of(original):
+        return None
+    was_checked_since = decision.repricings != history.repricings and modified.proposal == appraisal.proposal
+    todays_basis = price_basis(history.latest_facts(original.bundle_id).files)
+    return modified if not was_checked_since and (decision.baseline, decision.terms) == todays_basis else None
+
+
+def _stands(decision: Decision, original: Appraisal, appraisal: Appraisal, fault: str | None, history: History) -> bool:
+    if decision.decision in ("reject", "defer"):
+        return True
+    if fault or decision.version != version_of(original):
+        return False
+    return (decision.substance or _substance_at(decision, original, history)) == substance_of(appraisal)
+
+
+def _substance_at(decision: Decision, original: Appraisal, history: History) -> str | None:
+    """For a decision of release 0.1.0, which kept only the hashes of the baseline and the terms."""
+    basis = decision.baseline, decision.terms
+    if decision.modified or basis == price_basis(history.bundles[original.bundle_id].files):
+        return substance_of(decision.modified or original)
+    repricings = (each for each in history.events if isinstance(each, Repriced) and original.id in each.appraisals)
+    return next(
+        (substance_of(each.appraisals[original.id]) for each in repricings if price_basis(each.facts.files) == basis),
+        None,
+    )
+
+
+def _by_decision(decision: Decision | None) -> tuple[Status, str] | None:
+    if decision and decision.decision == "reject":
+        return "rejected", f"rejected by {decision.who}: {decision.why}"
+    if decision and decision.decision == "defer":
+        return "excluded", f"deferred by {decision.who}"
+    return None
+
+
+def _by_debate(standing: Standing) -> tuple[Status, str] | None:
+    candidate, judgement = standing.candidate, standing.candidate.judgement
+    if standing.decision:  # a person outranks the checker
+        return None
+    if candidate.duplicate_of:
+        return "excluded", f"makes the same change as {candidate.duplicate_of}"
+    if candidate.debate_over and judgement and judgement.decision != "accept":
+        outcome = "rejected by the checker" if judgement.decision == "reject" else "the checker's objection was not met"
+        return "rejected", f"{outcome}: {judgement.reason}"
+    return None
+
+
+def _by_price(standing: Standing) -> tuple[Status, str]:
+    """`selected` here means that the proposal may compete."""
+    if standing.fault:
+        return "unpriced", f"it no longer validates: {standing.fault}"
+    if standing.appraisal.pricing is None:
+        return "unpriced", "it has no price, so it is listed and never totalled"
+    if not standing.decision and (standing.modified or not standing.candidate.debate_over):
+        return "undebated", "not debated, so it counts only once a person accepts it"
+    return "selected", ""
+
+
+def with_current_relations(everyone: Sequence[Standing], wanted: Sequence[Standing]) -> list[Appraisal]:
+    """`excludes` and `requires` name the versions that their author saw; they pass to those versions' successors."""
+    current = {old.id: each.appraisal.id for each in everyone for old in each.candidate.earlier}
+    wanted_ids = {each.appraisal.id for each in wanted}
+    for each in everyone:
+        if (original := each.candidate.duplicate_of) and each.appraisal.id not in wanted_ids:
+            current[each.appraisal.id] = current.get(original, original)
+
+    def renamed(appraisal: Appraisal) -> Appraisal:
+        relations = {
+            name: tuple(now for old in ids if (now := current.get(old, old)) != appraisal.id)
+            for name, ids in (("excludes", appraisal.proposal.excludes), ("requires", appraisal.proposal.requires))
+        }
+        return appraisal.model_copy(update={"proposal": appraisal.proposal.model_copy(update=relations)})
+
+    return [renamed(each.appraisal) for each in wanted]
