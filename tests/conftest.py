@@ -6,6 +6,7 @@ from hypothesis import settings
 
 pytest.register_assert_rewrite("support")
 
+from support.browser import browser, chromium  # noqa: E402, F401
 from support.cli import Cli  # noqa: E402
 from support.server import KEY, Server  # noqa: E402
 
