@@ -40,6 +40,8 @@ class PercentageLine:
     """The positions of the lines that it is taken of."""
     compounds: bool
     """Whether earlier percentage lines in that range are part of its base."""
+    is_stated: bool = True
+    """False for a discount that is only spread over its base."""
 
 
 class PercentageLines:
@@ -48,9 +50,9 @@ class PercentageLines:
         self.positions = {line.id: position for position, line in enumerate(lines)}
         self.found: list[PercentageLine] = []
         self._end_of_work = next(
-            (n for n in reversed(range(len(lines))) if lines[n].amount > 0 and not _states_a_percentage(lines[n])), 0
+            (n for n in reversed(range(len(lines))) if lines[n].amount > 0 and not states_a_percentage(lines[n])), 0
         )
-        if candidates := [n for n, line in enumerate(lines) if _states_a_percentage(line) or self._is_a_discount(n)]:
+        if candidates := [n for n, line in enumerate(lines) if states_a_percentage(line) or self._is_a_discount(n)]:
             self._find_percentages(candidates)
 
     def _is_a_discount(self, position: int) -> bool:
@@ -102,7 +104,7 @@ class PercentageLines:
         yield from list(sections.values())[:_MOST_SECTIONS]
 
 
-def _states_a_percentage(line: CostLine) -> bool:
+def states_a_percentage(line: CostLine) -> bool:
     is_stated = "%" in line.unit or (_PERCENT.search(line.description) and not _NO_SHARE.search(line.description))
     return bool(line.amount and is_stated and not dimension(line.unit))
 
@@ -128,7 +130,7 @@ def _spread(line: CostLine, position: int, choices: list[_Base]) -> PercentageLi
     for base, compounds, amount in choices:
         if amount > -line.amount:
             percent = max([round(-100 * line.amount / amount, 6), *(each for each in _stated(line)[:1] if each < 100)])
-            return PercentageLine(line, position, -percent, base, compounds)
+            return PercentageLine(line, position, -percent, base, compounds, is_stated=False)
     return None
 
 

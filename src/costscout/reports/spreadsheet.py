@@ -88,6 +88,9 @@ class Worksheet:
             side = _LEFT if column.style == "text" else {"align": "right"}
             worksheet.write_string(0, index, column.title, book.format(**_HEADER, **side, text_wrap=True))
 
+    def freeze_columns(self, count: int) -> None:
+        self._worksheet.freeze_panes(1, count)
+
     def add(self, *cells: Cell, currency: str | None = None, bold: bool = False) -> int:
         """Appends a row and returns its number. `currency` decides how many decimals money has."""
         row = self.next_row

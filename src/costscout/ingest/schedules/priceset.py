@@ -19,12 +19,12 @@ from costscout.ingest.schedules.concepts import ItemConcept, write_concepts
 from costscout.ingest.schedules.items import Flag, FlaggedRow, Item, Line, Reading, checked, cost_line
 from costscout.ingest.schedules.source import Source
 from costscout.ingest.schedules.summary import PriceSetSummary
-from costscout.ingest.schedules.vocabulary import mentions
+from costscout.ingest.schedules.vocabulary import mentions, words
 
 if TYPE_CHECKING:
     from costscout.ingest.schedules.layouts.evidence import ReadingEvidence
 
-__all__ = ["ItemConcept", "PriceSet", "introduce_rivals", "label_from"]
+__all__ = ["ItemConcept", "PriceSet", "introduce_rivals", "label_from", "role_by_name"]
 
 
 @dataclass(eq=False)
@@ -203,7 +203,7 @@ class PriceSet:
     def role(self) -> PriceRole:
         """A named bidder's columns are a bid, even on a sheet that is called an estimate."""
         name = self.bidder or f"{self.label} {PurePosixPath(self.source.name).stem}"
-        return "estimate" if mentions(name, "estimate") else "bid"
+        return role_by_name(name)
 
     def listed_lines(self) -> list[dict[str, Any]]:
         """As JSON in the baseline's shape. The items of a form have no rate and no amount."""
@@ -282,6 +282,12 @@ def introduce_rivals(bids: Sequence[PriceSet]) -> None:
     """Makes each of the bids for one contract know the others."""
     for bid in bids:
         bid.rivals = [other for other in bids if other is not bid and not other.why_unpriced]
+
+
+def role_by_name(name: str) -> PriceRole:
+    """`Budget Paving` and `EE Cruz & Co` are firms."""
+    is_firm = words(name)[:1] in (("budget",), ("ee",)) and mentions(name, "firm")
+    return "estimate" if mentions(name, "estimate") and not is_firm else "bid"
 
 
 def label_from(*names: str | None) -> str:

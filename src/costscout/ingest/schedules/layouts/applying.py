@@ -96,9 +96,8 @@ class LayoutReader:
         self._totals.complete(reading, parts, key.bidder)
         reading.notes = list(dict.fromkeys(reading.notes + self.book.notes))
         label = label_from(*key) or self.book.source.path.name
-        return PriceSet(
-            self.book.source, label, reading, key.bidder, key.contract, evidence=ReadingEvidence(layout, parts)
-        )
+        evidence = ReadingEvidence(layout, parts, self.book)
+        return PriceSet(self.book.source, label, reading, key.bidder, key.contract, evidence=evidence)
 
     def _reading(self, parts: Sequence[Stretch]) -> Reading:
         key = (self._mark, *((part.found, part.pricing, len(part.rows), *part.rows[:1]) for part in parts))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from costscout.base.text import aligned, one_line
 from costscout.ingest.schedules.grids.grid import column_letters, text_at
 from costscout.ingest.schedules.items import Item
+from costscout.ingest.schedules.layouts.book import Book
 from costscout.ingest.schedules.layouts.columns import Columns, PriceColumns
 from costscout.ingest.schedules.layouts.layout import Layout
 
@@ -33,7 +34,10 @@ class Stretch(NamedTuple):
 class ReadingEvidence:
     layout: Layout
     stretches: Sequence[Stretch]
+    book: Book = field(repr=False)
     doubts: list[str] = field(default_factory=list)
+    slips: list[str] = field(default_factory=list)
+    """Those of the doubts that a bidder's own wrong arithmetic would explain."""
     multiplies: bool = False
     """Most lines have all three figures in the file, and they multiply out."""
     has_plain_headers: bool = False

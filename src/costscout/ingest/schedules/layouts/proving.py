@@ -29,10 +29,11 @@ class Prover:
         evidence.has_plain_headers = all(map(column_checks.has_plain_headers, evidence.stretches))
         main = evidence.main.found
         has_only_codes = is_met and main.header.role(main.origin(main.texts["description"])) == "code"
+        evidence.slips = list(products.doubts(is_met=is_met))
         doubts = [
             *line_checks.shape(sample, has_only_codes=has_only_codes),
             *line_checks.repeats(lines),
-            *products.doubts(is_met=is_met),
+            *evidence.slips,
         ]
         for part in sorted(evidence.stretches, key=lambda part: -len(part.rows))[:_CHECKED_TABLES]:
             own = set(part.rows)

@@ -63,7 +63,7 @@ def _best(reader: LayoutReader, sheets: Sequence[int]) -> list[PriceSet]:
             is_alone = len(reader.book.grids) == len(tried) == 1 and proposal[0][1].header.strength
             sound = [each for each in sets if each.meets_its_total or (is_alone and each.discrepancy)]
             sets = sound if not best or len(sound) == len(sets) else []
-        if sets and (not best or _standing(sets) > _standing(best)):
+        if sets and (not best or (_standing(sets) > _standing(best) and not _drops_a_bidder(sets, best))):
             best = sets
         if best and not any(each.doubts for each in best):
             break
@@ -75,6 +75,13 @@ def _standing(sets: Sequence[PriceSet]) -> tuple[float, ...]:
     met = sum(each.meets_its_total for each in sets)
     doubted = sum(bool(each.evidence and each.evidence.doubts) for each in sets)
     return not doubted, met / len(sets), -doubted / len(sets)
+
+
+def _drops_a_bidder(sets: Sequence[PriceSet], best: Sequence[PriceSet]) -> bool:
+    """A bidder's wrong arithmetic is not mended by reading the table without that bidder."""
+    kept = {each.bidder for each in sets}
+    named = {each.bidder for each in best if each.total and each.evidence and each.evidence.has_plain_headers}
+    return len(named) > 1 and len(sets) < len(named) and (kept < named or len(sets) == 1)
 
 
 def _name(grid: Grid) -> str:

@@ -1,0 +1,1 @@
+"""Comparing the bids for one contract, from their arithmetic to the questions that they raise."""

@@ -1,0 +1,192 @@
+"""All that code can say of the bids for one contract."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from costscout.base.text import counted, listed, one_line
+from costscout.costing.bids.findings import BidFinding, in_order, names, show_change
+from costscout.costing.bids.flips import Flip, find_flips
+from costscout.costing.bids.front_loading import FrontLoading
+from costscout.costing.bids.irregularities import Irregularities
+from costscout.costing.bids.offers import BASE, ZERO, Offer
+from costscout.costing.bids.ranking import MOST_COMBINED, BidTable, Ranking
+from costscout.costing.bids.rates import PastRate, RateRules
+from costscout.costing.bids.table import BidRow
+from costscout.costing.measures.money import show_money
+
+_FAR_FROM_ESTIMATE = Decimal("0.2")
+"""Half as much for an only bid."""
+
+PastRates = Callable[[Sequence[BidRow]], Mapping[BidRow, PastRate]]
+
+
+@dataclass
+class Tender:
+    """One contract, with all that was handed in for it."""
+
+    name: str
+    offers: list[Offer]
+    date: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class BidAnalysis:
+    tender: Tender
+    table: BidTable
+    not_ranked: dict[Offer, str]
+    findings: list[BidFinding]
+    flips: list[Flip]
+    history: Mapping[BidRow, PastRate]
+    notes: list[str]
+
+
+def analyse(tender: Tender, past_rates: PastRates | None = None) -> BidAnalysis:
+    currency, left_out = _comparable(tender.offers)
+    table = BidTable([offer for offer in tender.offers if offer not in left_out], currency)
+    for offer in tender.offers:
+        if offer.role == "bid" and offer not in table.base.totals:
+            left_out.setdefault(offer, "It has no prices for the base bid.")
+    not_ranked = {offer: why for offer, why in left_out.items() if offer.role == "bid"}
+    flips, history = find_flips(table), past_rates(table.rows) if past_rates and table.bids else {}
+    rules, front_loading = RateRules(table, flips, history), FrontLoading(table)
+    findings = [*_not_ranked(not_ranked, table), *_of_the_ranking(table), *_identical(table)]
+    for bid in table.bids:
+        findings += bid_findings(table, bid, rules, front_loading, in_full=bid in table.base.lowest)
+    notes = [f"{offer.name} is not used. {why}" for offer, why in left_out.items() if offer.role == "estimate"]
+    notes += [*tender.notes, *_notes(table)]
+    return BidAnalysis(tender, table, not_ranked, in_order(findings, table), flips, history, notes)
+
+
+def bid_findings(
+    table: BidTable, bid: Offer, rules: RateRules, front_loading: FrontLoading, *, in_full: bool
+) -> list[BidFinding]:
+    """A line's price is questioned once, by the rule that says most about it."""
+    found = [*Irregularities(table, bid), *front_loading.findings(bid)]
+    seen = {each.rows[0] for each in found if each.rule in ("token_price", "front_loading") and len(each.rows) == 1}
+    close = rules.close_quantities() if bid is table.bids[0] else ()
+    for finding in (*rules.findings(bid, in_full=in_full), *close):
+        if finding.rows[0] not in seen:
+            seen.add(finding.rows[0])
+            found.append(finding)
+    return found
+
+
+def _comparable(offers: Sequence[Offer]) -> tuple[str | None, dict[Offer, str]]:
+    """The contract's currency, and why each offer is left out that cannot stand beside the others."""
+    left_out = {offer: " ".join(offer.doubts) for offer in offers if offer.doubts}
+    sound = [offer for offer in offers if not offer.doubts]
+    votes: Counter[str] = Counter()
+    for offer in sound:
+        if offer.currency:
+            votes[offer.currency] += 2 if offer.role == "bid" else 1
+    leading = [currency for currency, count in votes.items() if count == max(votes.values())]
+    currency = leading[0] if len(leading) == 1 else None
+    for offer in sound:
+        if len(votes) > 1 and (offer.currency != currency or not currency):
+            others = " and ".join(sorted(votes.keys() - {offer.currency}))
+            own = f"It is in {offer.currency}" if offer.currency else "It names no currency"
+            left_out[offer] = f"{own}, and other prices are in {others}. No currency is converted."
+    estimates = sorted((o for o in sound if o.role == "estimate" and o not in left_out), key=lambda o: o.name)
+    left_out |= dict.fromkeys(estimates[1:], f"The bids are compared with {estimates[0].name}.")
+    return currency, left_out
+
+
+def _not_ranked(offers: Mapping[Offer, str], table: BidTable) -> Iterator[BidFinding]:
+    for offer, why in offers.items():
+        total = offer.as_bid()
+        text = f"As read, it totals {show_money(total, offer.currency)}. {why}" if total else why
+        effect = "The ranking is incomplete without it." * bool(total and table.bids)
+        yield BidFinding("not_ranked", offer, "The whole bid", abs(total), text, "", (), effect, bool(total), True)
+
+
+def _of_the_ranking(table: BidTable) -> Iterator[BidFinding]:
+    if not table.bids:
+        return
+    base, low = table.base, table.bids[0]
+
+    def money(amount: Decimal) -> str:
+        return show_money(amount, table.currency)
+
+    def finding(rule: str, bid: Offer | None, stake: Decimal, text: str, *, decides: bool = True) -> BidFinding:
+        return BidFinding(rule, bid, "The whole bid", abs(stake), text, can_change_winner=decides, comes_first=decides)
+
+    as_bid = table.lowest_with({bid: bid.as_bid() - total for bid, total in base.totals.items()})
+    if as_bid != base.lowest:
+        moved = max({*as_bid, *base.lowest}, key=lambda bid: (abs(bid.as_bid() - base.totals[bid]), bid.name))
+        text = (
+            f"As bid, {names(as_bid)} was lowest. On corrected arithmetic it is {names(base.lowest)}, since the total "
+            f"of {moved.name} goes from {money(moved.as_bid())} to {money(base.totals[moved])}."
+        )
+        yield finding("changed_winner", moved, moved.as_bid() - base.totals[moved], text)
+    if len(base.lowest) > 1:
+        yield finding("tie", None, ZERO, f"{names(base.lowest)} have the same total, {money(base.totals[low])}.")
+    for bid in table.bids:
+        if bid.remarks:
+            text = f"The file says of this bid: {'; '.join(bid.remarks)}. It is ranked on its price alone."
+            yield finding("remark", bid, base.gap or ZERO if bid is low else ZERO, text, decides=bid in base.lowest)
+    if len(bases := {bid.tax_basis for bid in table.bids} - {None}) > 1:
+        said = (
+            f"{basis}: {names(bid for bid in table.bids if bid.tax_basis == basis)}"
+            for basis in sorted(map(str, bases))
+        )
+        yield finding("tax_basis", None, ZERO, f"The totals are not like for like. Prices {'; '.join(said)}.")
+    if others := [each for each in table.combinations if each.lowest and not set(each.lowest) & set(base.lowest)]:
+        cases = listed((f"with {alternates_of(each)} it is {names(each.lowest)}" for each in others), 3, "; ")
+        stake = max(each.totals.get(low, ZERO) - each.totals[each.lowest[0]] for each in others)
+        yield finding(
+            "alternates", None, max(stake, ZERO), f"On the base bid {names(base.lowest)} is lowest, but {cases}."
+        )
+    if base.estimate and base.estimate > 0:
+        gap, limit = base.totals[low] - base.estimate, _FAR_FROM_ESTIMATE / (1 if len(table.bids) > 1 else 2)
+        if abs(gap) > base.estimate * limit:
+            text = (
+                f"The bid is {show_change(gap / base.estimate)} {'above' if gap > 0 else 'below'} the estimate. Owners "
+                f"commonly record a reason beyond {limit:.0%}{' for an only bid' * (len(table.bids) == 1)}."
+            )
+            question = "Please confirm that your total covers all of the work in the tender documents." * (gap < 0)
+            yield BidFinding("far_from_estimate", low, "The whole bid", abs(gap), text, question)
+
+
+def alternates_of(ranking: Ranking) -> str:
+    return " + ".join(part.name for part in ranking.alternates)
+
+
+def _identical(table: BidTable) -> Iterator[BidFinding]:
+    first: dict[tuple[Decimal, ...], Offer] = {}
+    for bid in table.bids if len(table.rows) > 2 else ():
+        if (twin := first.setdefault(tuple(row.rate(bid) for row in table.rows), bid)) is not bid:
+            text = f"Every rate equals that of {twin.name}. Check that one bid was not entered twice."
+            yield BidFinding("identical_prices", bid, "The whole bid", ZERO, text, comes_first=True)
+
+
+def _notes(table: BidTable) -> Iterator[str]:
+    estimate, currency = table.estimate, table.currency
+    if estimate and (total := table.base.estimate):
+        for part, totals in table.totals.items():
+            if estimate in totals and abs(estimate.as_bid(part) - totals[estimate]) >= 1:
+                stated, corrected = (show_money(each, currency) for each in (estimate.as_bid(part), totals[estimate]))
+                name = part.name or "the base bid"
+                yield f"The estimate states {stated} for {name}. Its lines give {corrected}, which is used."
+        alone = [row for row in table.parts[BASE] if row.amount(estimate) and not any(map(row.amount, table.bids))]
+        if alone and table.bids:
+            extra = sum((row.amount(estimate) for row in alone), ZERO)
+            yield (
+                f"The estimate has {show_money(extra, currency)} in lines that no bid prices ({_some(alone)}). "
+                f"Without them it is {show_money(total - extra, currency)}."
+            )
+        cells = ((row, row.cells[estimate]) for row in table.rows if estimate in row.cells and row.is_measured)
+        if other := [row for row, cell in cells if cell.quantity != row.quantity]:
+            yield f"The estimate has other quantities than the bids on {counted(len(other), 'line')} ({_some(other)})."
+    if currency and (silent := [bid for bid in table.bids if not bid.currency]):
+        yield f"No currency is named by {names(silent)}; {currency} is assumed."
+    if table.is_cut_short:
+        yield f"With more than {MOST_COMBINED} alternates, each is ranked alone and all are added in their order."
+    if apart := [part.name for part in table.alternates if part.replaces_work]:
+        yield f"Priced, but in no total, as they stand in place of other work: {listed(apart, 3, '; ')}."
+
+
+def _some(rows: Sequence[BidRow]) -> str:
+    return listed((one_line(row.line.description, 40) for row in rows), 3, "; ")

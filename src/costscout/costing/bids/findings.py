@@ -1,0 +1,130 @@
+"""A finding about a bid, and the words and yardsticks that the rules share."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from statistics import median
+
+from costscout.base.text import listed, one_line
+from costscout.costing.bids.offers import BASE, Offer
+from costscout.costing.bids.ranking import BidTable
+from costscout.costing.bids.table import BidRow
+from costscout.costing.lines import is_token_rate
+from costscout.costing.measures.money import WIDE
+
+TITLES = {
+    "changed_winner": "Correction changes the lowest bidder",
+    "not_ranked": "Not ranked",
+    "remark": "Remark in the file",
+    "tie": "Tie",
+    "alternates": "Alternates change the lowest bidder",
+    "tax_basis": "Tax is treated differently",
+    "identical_prices": "The same prices",
+    "far_from_estimate": "Far from the estimate",
+    "wrong_extension": "Wrong extension",
+    "wrong_total": "Wrong total",
+    "wrong_percentage": "Percentage does not fit",
+    "changed_quantity": "Changed quantity",
+    "changed_wording": "Changed wording",
+    "missing_price": "Missing price",
+    "added_line": "Added line",
+    "token_price": "Token price",
+    "front_loading": "Front-loading",
+    "above_other_bids": "High against the other bids",
+    "below_other_bids": "Low against the other bids",
+    "above_estimate": "High against the estimate",
+    "below_estimate": "Low against the estimate",
+    "above_history": "High against past bids",
+    "below_history": "Low against past bids",
+    "close_quantity": "Quantity decides",
+}
+
+
+@dataclass(frozen=True)
+class BidFinding:
+    """A fact and a question. It is never a saving, and never a charge against a bidder."""
+
+    rule: str
+    bid: Offer | None
+    description: str
+    at_stake: Decimal
+    text: str
+    question: str = ""
+    """For the bidder, so it gives away no other price."""
+    rows: tuple[BidRow, ...] = ()
+    effect: str = ""
+    """What it means for the order of the bids."""
+    can_change_winner: bool = False
+    comes_first: bool = False
+    """The ranking cannot be relied on without it."""
+
+    @property
+    def title(self) -> str:
+        return TITLES[self.rule]
+
+    @property
+    def full_text(self) -> str:
+        return sentences(self.text, self.effect)
+
+
+def in_order(findings: Iterable[BidFinding], table: BidTable) -> list[BidFinding]:
+    """By money. It counts double where it could change the winner, and a tenth in a bid that is not the lowest."""
+    rules = list(TITLES)
+
+    def place(finding: BidFinding) -> tuple[int, Decimal]:
+        is_paid = finding.bid is None or finding.bid in table.base.lowest
+        weight = (10 if is_paid else 1) * (2 if finding.can_change_winner else 1)
+        return rules.index(finding.rule) if finding.comes_first else len(rules), -finding.at_stake * weight
+
+    return sorted(findings, key=place)
+
+
+def rival_rates(row: BidRow, bid: Offer, table: BidTable) -> dict[Offer, Decimal]:
+    """Those that are real prices for the same measure. One unit of money is a token only beside far higher rates."""
+    cells = {each: row.cells[each] for each in table.bids if each is not bid and row.amount(each) > 0}
+    rates = {each: cell.line.rate for each, cell in cells.items() if row.quantity in (None, cell.quantity)}
+    highest = max([*rates.values(), row.rate(bid)])
+    return {each: rate for each, rate in rates.items() if not (is_token_rate(rate) and highest >= 10 * rate)}
+
+
+def estimate_rate(row: BidRow, table: BidTable) -> Decimal | None:
+    cell = row.cells.get(table.estimate) if table.estimate else None
+    return cell.line.rate if cell and cell.amount > 0 and (cell.quantity == 1) == (row.line.quantity == 1) else None
+
+
+def usual_rate(row: BidRow, bid: Offer, table: BidTable) -> tuple[Decimal, str] | None:
+    """What the line would cost from someone else, and whose rate that is."""
+    if rates := rival_rates(row, bid, table):
+        return median(rates.values()), "the other bids' median" if len(rates) > 1 else f"the rate of {names(rates)}"
+    return (rate, "the estimate's rate") if (rate := estimate_rate(row, table)) else None
+
+
+def sentences(*parts: str) -> str:
+    """One that ends in `Inc.` needs no second full stop."""
+    return re.sub(r"(?<=\w)\.\.(?!\.)", ".", " ".join(filter(None, parts)))
+
+
+def names(offers: Iterable[Offer]) -> str:
+    return listed((offer.name for offer in offers), separator=" and ")
+
+
+def item_name(row: BidRow) -> str:
+    """For a bidder to find it by."""
+    line = row.line
+    part = "" if line.part == BASE else f" in {line.part.name}"
+    return f'{f"item {line.code}, " if line.code else ""}"{one_line(line.description, 80)}"{part}'
+
+
+def show_rate(rate: Decimal) -> str:
+    return f"{rate:,.{min(max(-int(rate.normalize(WIDE).as_tuple().exponent), 2), 4)}f}"
+
+
+def show_quantity(quantity: Decimal, unit: str = "") -> str:
+    return f"{quantity.normalize(WIDE):,f} {unit}".rstrip()
+
+
+def show_change(share: Decimal) -> str:
+    """Without its sign, and never rounded to nothing."""
+    size = abs(share)
+    return "under 0.1%" if 0 < size < Decimal("0.0005") else f"{size:,.1%}" if size < 1 else f"{size:,.0%}"

@@ -1,0 +1,79 @@
+"""What a comparison starts from: each bid as it was written, the estimate and the blank form."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Literal, NamedTuple
+
+from costscout.costing.items import align
+from costscout.costing.price_sets import StoredPriceSet, price_the_same_job
+
+ZERO = Decimal(0)
+
+
+class BidPart(NamedTuple):
+    """The base bid, or an alternate."""
+
+    name: str
+    replaces_work: bool = False
+    """It stands in place of base work that the file does not name, so it cannot be added to the base bid."""
+
+
+BASE = BidPart("")
+
+
+@dataclass(frozen=True, slots=True)
+class OfferLine:
+    code: str | None
+    section: str | None
+    description: str
+    unit: str
+    quantity: Decimal
+    rate: Decimal
+    """Zero where there is no price."""
+    amount: Decimal | None
+    """As the bidder wrote it, if at all."""
+    part: BidPart = BASE
+    entry: str = ""
+    """What stands in place of a price, such as `No bid`."""
+
+
+@dataclass(eq=False)
+class Offer:
+    name: str
+    role: Literal["bid", "estimate", "form"]
+    lines: list[OfferLine]
+    file: str = ""
+    currency: str | None = None
+    tax_basis: str | None = None
+    carried: dict[BidPart, Decimal] = field(default_factory=dict)
+    """By how much the total that the file states for a part exceeds the amounts written in it."""
+    misadded: set[BidPart] = field(default_factory=set)
+    """The parts where that is more than rounding."""
+    doubts: list[str] = field(default_factory=list)
+    """Why it cannot be ranked."""
+    remarks: list[str] = field(default_factory=list)
+    """What the tabulation itself says of it, such as that it is non-responsive."""
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, prices: StoredPriceSet) -> "Offer":
+        lines = [
+            OfferLine(x.code, x.section, x.description, x.unit, x.quantity, x.rate, x.amount) for x in prices.lines
+        ]
+        return cls(prices.name, prices.role, lines, prices.file, prices.currency)
+
+    def as_bid(self, part: BidPart = BASE) -> Decimal:
+        """The total that the bidder put forward, right or wrong."""
+        return sum((x.amount for x in self.lines if x.amount and x.part == part), self.carried.get(part, ZERO))
+
+
+def are_for_one_job(lines: Sequence[OfferLine], others: Sequence[OfferLine]) -> bool:
+    """Looser than for reference rates: a bid that leaves much out must still meet its rivals, to be found out."""
+    measured = min(sum(line.quantity != 1 for line in each) for each in (lines, others))
+    if not measured:
+        return price_the_same_job(lines, others)
+    pairs = align(lines, others).items()
+    agreed = sum(1 != lines[ours].quantity == others[theirs].quantity for ours, theirs in pairs)
+    is_telling = agreed >= 3 or len(pairs) * 2 >= max(len(lines), len(others))
+    return agreed * 2 >= measured and is_telling

@@ -1,0 +1,93 @@
+"""The order of the bids: on the base bid, and with each combination of alternates."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from itertools import combinations
+
+from costscout.costing.bids.offers import BASE, ZERO, BidPart, Offer
+from costscout.costing.bids.table import BidRow, tabulate
+
+MOST_COMBINED = 8
+"""Alternates, which make 256 combinations. Of more, each is taken alone and all are added in their order."""
+
+
+@dataclass(frozen=True)
+class Ranking:
+    alternates: tuple[BidPart, ...]
+    totals: dict[Offer, Decimal]
+    """The lowest first. A bidder who has not priced one of the alternates is not among them."""
+    estimate: Decimal | None
+
+    @cached_property
+    def ranks(self) -> dict[Offer, int]:
+        """Equal totals share a rank."""
+        first: dict[Decimal, int] = {}
+        return {bid: first.setdefault(total, rank) for rank, (bid, total) in enumerate(self.totals.items(), 1)}
+
+    @cached_property
+    def lowest(self) -> list[Offer]:
+        return [bid for bid, rank in self.ranks.items() if rank == 1]
+
+    @cached_property
+    def gap(self) -> Decimal | None:
+        """From the first bid to the second."""
+        totals = list(self.totals.values())
+        return totals[1] - totals[0] if len(totals) > 1 else None
+
+
+class BidTable:
+    """The offers for one contract, all in one currency and none in doubt."""
+
+    def __init__(self, offers: Sequence[Offer], currency: str | None) -> None:
+        self.currency = currency
+        self.parts = tabulate(offers, currency)
+        self.rows: list[BidRow] = [row for rows in self.parts.values() for row in rows]
+        self.estimate = next((offer for offer in offers if offer.role == "estimate"), None)
+        self.totals = {
+            part: {
+                offer: sum((row.amount(offer) for row in rows), ZERO)
+                for offer in offers
+                if offer.role != "form" and any(row.amount(offer) for row in rows)
+            }
+            for part, rows in self.parts.items()
+        }
+        self.alternates = [part for part, totals in self.totals.items() if part != BASE and totals]
+        self.base = self._ranking(())
+        self.bids = list(self.base.totals)
+
+    @cached_property
+    def combinations(self) -> list[Ranking]:
+        """The base bid alone comes first."""
+        return [self.base, *map(self._ranking, _choices([part for part in self.alternates if not part.replaces_work]))]
+
+    @property
+    def is_cut_short(self) -> bool:
+        return sum(not part.replaces_work for part in self.alternates) > MOST_COMBINED
+
+    def lowest_with(self, changes: Mapping[Offer, Decimal]) -> list[Offer]:
+        """Who would have the lowest base bid if these sums were added."""
+        totals = {bid: total + changes.get(bid, ZERO) for bid, total in self.base.totals.items()}
+        least = min(totals.values(), default=None)
+        return [bid for bid, total in totals.items() if total == least]
+
+    def _ranking(self, alternates: tuple[BidPart, ...]) -> Ranking:
+        totals = {
+            offer: sum((self.totals[part][offer] for part in alternates), total)
+            for offer, total in self.totals[BASE].items()
+            if all(offer in self.totals[part] for part in alternates)
+        }
+        bids = sorted((offer for offer in totals if offer.role == "bid"), key=lambda bid: (totals[bid], bid.name))
+        estimate = totals.get(self.estimate) if self.estimate else None
+        return Ranking(alternates, {bid: totals[bid] for bid in bids}, estimate)
+
+
+def _choices(alternates: list[BidPart]) -> Iterator[tuple[BidPart, ...]]:
+    count = len(alternates)
+    if count <= MOST_COMBINED:
+        for size in range(1, count + 1):
+            yield from combinations(alternates, size)
+    else:
+        yield from ((part,) for part in alternates)
+        yield from (tuple(alternates[:size]) for size in sorted({*range(2, min(count, 2**MOST_COMBINED)), count}))

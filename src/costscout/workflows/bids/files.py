@@ -1,0 +1,154 @@
+"""The offers in one file, gathered by the work that they are for."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+
+from costscout.base.text import alphanumeric, one_line
+from costscout.costing.bids.offers import BASE, ZERO, Offer, are_for_one_job
+from costscout.ingest.schedules.layouts.book import Book
+from costscout.ingest.schedules.priceset import PriceSet, label_from, role_by_name
+from costscout.ingest.schedules.vocabulary import mentions
+from costscout.workflows.bids.margins import bidders_without_prices, remarks_on, title_field
+from costscout.workflows.bids.offers import offer_from, sheet_of
+
+_NO_BID = "Its columns hold no prices."
+
+
+@dataclass(eq=False)
+class OfferGroup:
+    """Offers that stand together in a file: one contract's bidders, or a single bid."""
+
+    file: str
+    sheet: str
+    contract: str
+    """As the file's own column of contracts has it."""
+    title: str
+    date: str | None
+    offers: list[Offer]
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def fullest(self) -> Offer:
+        return max(self.offers, key=lambda offer: len(offer.lines))
+
+    @property
+    def is_form(self) -> bool:
+        return all(offer.role == "form" for offer in self.offers)
+
+    @property
+    def has_base(self) -> bool:
+        return any(line.part == BASE for offer in self.offers for line in offer.lines)
+
+
+def groups_in(file: str, sets: Sequence[PriceSet], confirmed: Collection[PriceSet]) -> list[OfferGroup]:
+    tables: defaultdict[tuple[str, str, int], list[PriceSet]] = defaultdict(list)
+    for number, prices in enumerate(_without_parts_of_a_whole(sets)):
+        tables[sheet_of(prices), prices.contract, 0 if prices.bidder else number].append(prices)
+    groups = [_group(file, own, confirmed) for own in tables.values()]
+    # A tabulation keeps its blank form, which may be older than the addenda.
+    groups = [group for group in groups if group.offers]
+    groups = [group for group in groups if not group.is_form] or groups
+    if book := next((prices.evidence.book for prices in sets if prices.evidence), None):
+        groups = _with_sheets_joined(groups, book)
+        if len(groups) == 1:
+            remarks = remarks_on([offer.name for offer in groups[0].offers if offer.name], book)
+            for offer in groups[0].offers:
+                offer.remarks = remarks.get(offer.name, [])
+    return groups
+
+
+def _without_parts_of_a_whole(sets: Sequence[PriceSet]) -> list[PriceSet]:
+    def sheets(prices: PriceSet) -> set[int]:
+        return {part.found.sheet for part in prices.evidence.stretches} if prices.evidence else set()
+
+    last = sets[-1]
+    if last.evidence and not last.evidence.book.is_printed and len(whole := sheets(last)) > 1:
+        return [prices for prices in sets if not sheets(prices) < whole]
+    return list(sets)
+
+
+def _group(file: str, sets: list[PriceSet], confirmed: Collection[PriceSet]) -> OfferGroup:
+    first = sets[0]
+    contract, title = label_from(first.contract), title_field(first, "contract")
+    group = OfferGroup(file, sheet_of(first), contract, title, first.reading.price_date, [])
+    for prices in sets:
+        if mentions(prices.bidder, "statistic") and not mentions(prices.bidder, "firm"):
+            continue
+        offer = offer_from(prices, is_confirmed=prices in confirmed)
+        offer.file, offer.name = file, one_line(prices.bidder or title_field(prices, "bidder"), 100)
+        if offer.role == "form" and prices.bidder and any(rival.total for rival in prices.rivals):
+            offer.role, offer.doubts = role_by_name(offer.name), [f"{offer.notes[0].capitalize()}."]
+        elif offer.role != "form" and offer.name:
+            offer.role = role_by_name(offer.name)
+        group.offers.append(offer)
+        group.notes += (f"{offer.name or file}: {note}" if len(sets) == 1 else note for note in _notes(prices))
+    if first.total:
+        group.offers += (
+            Offer(name, role_by_name(name), [], file, doubts=[_NO_BID]) for name in bidders_without_prices(sets)
+        )
+    return group
+
+
+def _notes(prices: PriceSet) -> list[str]:
+    """What the reader left out that is no alternate, or may have missed."""
+    left_out = (note for note in prices.row_notes() if note.startswith("Left out") and "optional" not in note[:40])
+    return [*(left_out if prices.total else ()), *prices.reading.closing_notes]
+
+
+def _with_sheets_joined(groups: list[OfferGroup], book: Book) -> list[OfferGroup]:
+    """An alternate joins the base bid before it. Other sheets are one bid only where the workbook adds them up."""
+    if any(group.contract for group in groups) or len(groups) < 2:
+        return groups
+    bases = [group for group in groups if group.has_base]
+    if len(bases) > 1 and _are_added_up(bases, book):
+        for group in bases:
+            for offer in group.offers:
+                offer.lines = [
+                    replace(line, section=f"{group.sheet} > {line.section or ''}".strip(" >")) for line in offer.lines
+                ]
+        for group in bases[1:]:
+            _join(bases[0], group)
+        bases[0].notes.append(
+            f"The bids are the sum of the sheets {', '.join(each.sheet for each in bases)}, as in the workbook."
+        )
+        groups, bases = [group for group in groups if group not in bases[1:]], bases[:1]
+    host = bases[0] if bases else None
+    for group in groups if host else ():
+        if group.has_base:
+            host = group
+        elif host:
+            _join(host, group)
+    return bases or groups
+
+
+def _are_added_up(groups: list[OfferGroup], book: Book) -> bool:
+    if any(len(group.offers) == 1 and not group.offers[0].name for group in groups):
+        return False  # the reader has tried that
+    if any(are_for_one_job(groups[0].fullest.lines, group.fullest.lines) for group in groups[1:]):
+        return False
+    sums: defaultdict[str, list[Decimal]] = defaultdict(list)
+    for offer in (offer for group in groups for offer in group.offers if offer.lines):
+        sums[alphanumeric(offer.name)].append(offer.as_bid() - offer.carried.get(BASE, ZERO))
+    whole = (sum(parts, ZERO) for parts in sums.values() if len(parts) == len(groups))
+    return any(book.figures_near(total, Decimal("0.5")) for total in whole)
+
+
+def _join(host: OfferGroup, group: OfferGroup) -> None:
+    by_name = {alphanumeric(offer.name): offer for offer in host.offers}
+    for offer in (offer for offer in group.offers if offer.lines):
+        whole = host.offers[0] if len(host.offers) == 1 and not offer.name else by_name.get(alphanumeric(offer.name))
+        if whole is None:
+            host.offers.append(offer)
+            continue
+        for part, carried in offer.carried.items():
+            # A later sheet often closes with the total of the earlier ones too.
+            carried = min(carried, carried - whole.as_bid(), key=abs)
+            whole.carried[part] = whole.carried.get(part, ZERO) + carried
+            if part in offer.misadded and abs(carried) >= 1:
+                whole.misadded.add(part)
+        whole.lines += offer.lines
+        whole.doubts += offer.doubts
+        whole.currency = whole.currency or offer.currency
+    host.notes += group.notes

@@ -1,0 +1,119 @@
+"""A price set as an offer: with its blank prices, its alternates and its own slips, which a baseline does without."""
+
+from dataclasses import replace
+from decimal import Decimal
+
+from costscout.base.text import one_line
+from costscout.costing.bids.offers import BASE, ZERO, BidPart, Offer, OfferLine
+from costscout.costing.measures.numbers import is_figure, multiplies_out
+from costscout.costing.measures.units import unit_kind
+from costscout.ingest.schedules.grids.grid import text_at
+from costscout.ingest.schedules.items import ALTERNATIVE, LUMP_SUM, Flag, Item, cost_line
+from costscout.ingest.schedules.priceset import PriceSet
+from costscout.workflows.bids.alternates import parts_of
+
+
+def sheet_of(prices: PriceSet) -> str:
+    return prices.evidence.layout.tables[0].name if prices.evidence else ""
+
+
+def offer_from(prices: PriceSet, *, is_confirmed: bool) -> Offer:
+    """Its name and role are still those that the set gives itself."""
+    currency = prices.reading.currency or prices.currency
+    offer = Offer(prices.bidder, prices.role, [], prices.source.name, currency, prices.reading.tax_basis)
+    parts = parts_of(prices, sheet_of(prices))
+    written = {(row.place, row.description): row.amount for row in prices.reading.flagged}
+    deducting: set[BidPart] = set()
+    for item in prices.reading.items:
+        part, deducts = parts.get(item, (BASE, False))
+        if item.remark == ALTERNATIVE and (amount := written.get((item.place, item.description), _worth(item))):
+            offer.lines.append(_priced(replace(item, amount=amount), part, currency))
+        elif item.amount is not None:
+            offer.lines.append(_priced(item, part, currency))
+        elif (item.unit or item.quantity) and not (item.flag in _GONE and item.remark and not prices.total):
+            offer.lines.append(_unpriced(item, part, prices))
+        if deducts:
+            deducting.add(part)
+    first = offer.lines[0].part if offer.lines and all(line.part != BASE for line in offer.lines) else BASE
+    if prices.total is not None and prices.stated_total is not None:
+        offer.carried[first] = prices.stated_total - prices.total
+        offer.misadded = {first} if prices.discrepancy else set()
+    for part in deducting:
+        _deduct(offer, part)
+    if prices.why_unpriced and not any(line.amount for line in offer.lines if line.part != BASE):
+        offer.role, offer.notes = "form", [prices.why_unpriced]
+    elif not is_confirmed:
+        offer.doubts = _doubts(prices)
+    return offer
+
+
+_GONE = (Flag.STRUCK, Flag.DELETED, Flag.HIDDEN)
+
+
+def _worth(item: Item) -> Decimal | None:
+    return item.quantity * item.rate if item.quantity is not None and item.rate is not None else None
+
+
+def _priced(item: Item, part: BidPart, currency: str | None) -> OfferLine:
+    _, unit, quantity, rate, amount = cost_line(item, currency)
+    if item.quantity is None and item.rate and item.rate != amount and unit_kind(item.unit) == "lump":
+        quantity, rate = Decimal(1), item.rate
+    elif rate and not multiplies_out(quantity, rate, amount) and _is_a_percentage_of_its_rate(item, amount):
+        unit, quantity, rate = LUMP_SUM, Decimal(1), amount
+    return OfferLine(item.code, item.section, one_line(item.description), one_line(unit), quantity, rate, amount, part)
+
+
+def _is_a_percentage_of_its_rate(item: Item, amount: Decimal) -> bool:
+    """A markup is written as 5 times its base, where a slip of two decimal places has a real unit."""
+    is_share = multiplies_out((item.quantity or ZERO) / 100, item.rate or ZERO, amount)
+    return is_share and unit_kind(item.unit) not in ("measured", "counted")
+
+
+def _unpriced(item: Item, part: BidPart, prices: PriceSet) -> OfferLine:
+    """A rate without an amount is kept, since it governs if the other bidders extend theirs."""
+    entry, is_withheld = "", bool(item.flag in _GONE and item.remark) or item.remark.startswith("marked")
+    for stretch in prices.evidence.stretches if prices.evidence and prices.total else ():
+        if stretch.found.sheet == item.sheet and item.row in stretch.found.rows:
+            texts = (text_at(stretch.found.grid.rows[item.row], column) for column in stretch.pricing.prices)
+            entry = next((one_line(text, 30) for text in texts if text and not is_figure(text)), entry)
+    quantity, rate = Decimal(1) if item.quantity is None else item.quantity, item.rate or ZERO
+    if is_withheld or item.quantity is None:
+        rate = ZERO
+    description, unit = one_line(item.description), one_line(item.unit)
+    return OfferLine(item.code, item.section, description, unit, quantity, rate, None, part, entry)
+
+
+def _deduct(offer: Offer, part: BidPart) -> None:
+    """A deductive alternate is commonly written without its sign."""
+    if all(line.rate >= 0 for line in offer.lines if line.part == part):
+        offer.lines = [
+            replace(line, rate=-line.rate, amount=line.amount and -line.amount) if line.part == part else line
+            for line in offer.lines
+        ]
+        if part in offer.carried:
+            offer.carried[part] *= -1
+
+
+def _doubts(prices: PriceSet) -> list[str]:
+    """Wrong arithmetic is the bidder's, and no doubt of the reading, where the rest shows the columns to be right."""
+    evidence = prices.evidence
+    if not evidence or not prices.doubts:
+        return []
+    whole = [
+        item for item in prices.counted_items if item.quantity and item.rate and item.amount and not item.is_computed
+    ]
+    right = sum(multiplies_out(i.quantity or ZERO, i.rate or ZERO, i.amount or ZERO) for i in whole)
+    are_columns_right = right * 2 >= len(whole) if evidence.has_plain_headers else right > 0.7 * len(whole)
+    if not are_columns_right or set(evidence.doubts) - set(evidence.slips):
+        return prices.doubts
+    # Rows of a print get lost, so there a total that nothing explains is not put down to the bidder.
+    if prices.discrepancy and evidence.book.is_printed and not _is_explained(prices):
+        return prices.doubts
+    return []
+
+
+def _is_explained(prices: PriceSet) -> bool:
+    items, stated = prices.counted_items, prices.stated_total or ZERO
+    is_right_by_rates = abs(sum((_worth(item) or item.amount or ZERO for item in items), ZERO) - stated) < 1
+    has_every_row = bool(prices.rivals) and all(len(items) >= rival.line_count for rival in prices.rivals)
+    return is_right_by_rates or has_every_row

@@ -1,0 +1,166 @@
+"""Which offers of which files are for one contract, and what each is called."""
+
+from collections import Counter
+from collections.abc import Sequence
+from os.path import commonpath
+from pathlib import Path, PurePath
+
+from costscout.base.errors import UserError
+from costscout.base.text import alphanumeric, listed, numbered, one_line
+from costscout.costing.bids.analysis import Tender
+from costscout.costing.bids.offers import Offer, are_for_one_job
+from costscout.ingest.listing import list_price_sets
+from costscout.ingest.options import IngestOptions
+from costscout.ingest.other_prices import is_revision
+from costscout.ingest.picking import WhoToAsk, with_total
+from costscout.ingest.schedules.priceset import role_by_name
+from costscout.workflows.bids.files import OfferGroup, groups_in
+
+
+def read_tenders(
+    paths: Sequence[Path], options: IngestOptions, ask: WhoToAsk, *, estimate: Path | None, totals: Sequence[str]
+) -> list[Tender]:
+    """A file that cannot be read stops it all, as the bid in it might be the lowest. `totals` confirm doubted sets."""
+    files = _short_names([*paths, *([estimate] if estimate else [])])
+    found = {path: list_price_sets(path, options, ask) for path in files}
+    offers = [offer for sets in found.values() for offer, _ in sets]
+    expected = [each for total in totals for each in with_total(offers, total)]
+    groups: list[OfferGroup] = []
+    owners: set[Offer] = set()
+    for path, sets in found.items():
+        own = groups_in(files[path], [prices for _, prices in sets], [p for offer, p in sets if offer in expected])
+        if estimate and path == estimate.resolve():
+            owners |= {offer for group in own for offer in group.offers if offer.role != "form"}
+        groups += own
+    jobs = _jobs(groups)
+    strays = [_unpriced(group) for job in jobs if all(each.is_form for each in job) for group in job]
+    tenders = [
+        _tender(job, owners, is_alone=len(jobs) - len(strays) == 1) for job in jobs if not all(g.is_form for g in job)
+    ]
+    if not tenders:
+        raise UserError(f"there are no bids to compare. {' '.join(strays)}".rstrip())
+    _tell_apart(tenders)
+    tenders[0].notes += strays
+    return tenders
+
+
+def _short_names(paths: Sequence[Path]) -> dict[Path, str]:
+    """Each file once and in a fixed order, with as much of its path as tells it from the others."""
+    files = sorted({path.resolve() for path in paths})
+    count = Counter(path.name for path in files)
+    roots = {name: commonpath([path.parent for path in files if path.name == name]) for name in count}
+    return {path: one_line(path.relative_to(roots[path.name]).as_posix()) for path in files}
+
+
+def _unpriced(group: OfferGroup) -> str:
+    return " ".join([f"{_place(group)} is not compared, as {group.offers[0].notes[0]}.", *dict.fromkeys(group.notes)])
+
+
+def _place(group: OfferGroup) -> str:
+    return f"{group.file} ({group.sheet})" if group.sheet else group.file
+
+
+def _jobs(groups: Sequence[OfferGroup]) -> list[list[OfferGroup]]:
+    """The fullest lists meet first, so that a bid with gaps is held against a whole one."""
+    jobs: list[list[OfferGroup]] = []
+    quantities = {group: {line.quantity for line in group.fullest.lines} for group in groups}
+
+    def belongs(group: OfferGroup, job: list[OfferGroup]) -> bool:
+        if any(other.file == group.file and _are_apart(group, other) for other in job):
+            return False
+        if group.contract and job[0].contract and alphanumeric(group.contract) != alphanumeric(job[0].contract):
+            return False
+        ours, theirs = quantities[group], quantities[job[0]]
+        may_be = len(ours & theirs) * 4 >= min(len(ours), len(theirs))
+        return may_be and any(are_for_one_job(group.fullest.lines, other.fullest.lines) for other in job[:3])
+
+    for group in sorted(groups, key=lambda group: -len(group.fullest.lines)):
+        if job := next((job for job in jobs if belongs(group, job)), None):
+            job.append(group)
+        else:
+            jobs.append([group])
+    order = {group: number for number, group in enumerate(groups)}
+    return sorted((sorted(job, key=order.__getitem__) for job in jobs), key=lambda job: order[job[0]])
+
+
+def _are_apart(one: OfferGroup, other: OfferGroup) -> bool:
+    """In one file. The same bidders on two sheets are bidding for two things."""
+    bidders = ({offer.name for offer in group.offers if offer.name} for group in (one, other))
+    return one.contract != other.contract or bool(set.intersection(*bidders))
+
+
+def _tender(job: list[OfferGroup], owners: set[Offer], *, is_alone: bool) -> Tender:
+    sheets_in_file = Counter(group.file for group in job)
+    files_with_sheet = Counter(group.sheet for group in job)
+    for group in job:
+        for offer in group.offers:
+            if not offer.name:
+                stem = _stem(group.file)
+                offer.name = group.sheet if sheets_in_file[group.file] > 1 and group.sheet else stem
+                # A form's sheet may be called an estimate in every bidder's copy.
+                if (
+                    offer.role != "form" and (sheets_in_file[group.file] > 1 or files_with_sheet[group.sheet] > 1)
+                ) or offer.role == "bid":
+                    offer.role = role_by_name(offer.name)
+            if offer in owners:
+                offer.role = "estimate"
+    tender = Tender(_name(job, is_alone=is_alone), [], next((group.date for group in job if group.date), None))
+    for group in job:
+        tender.notes += group.notes
+        for offer in group.offers:
+            _admit(offer, tender, is_tabulated=len(group.offers) > 1)
+    tender.notes = list(dict.fromkeys(tender.notes))
+    return tender
+
+
+def _stem(file: str) -> str:
+    """`acme` for `acme.xlsx`, and for `acme/prices.xlsx` beside `bolt/prices.xlsx`."""
+    path = PurePath(file)
+    return path.parent.as_posix() if path.parent.name else path.stem
+
+
+def _name(job: list[OfferGroup], *, is_alone: bool) -> str:
+    if stated := next((name for group in job if (name := group.contract or group.title)), None):
+        return stated
+    stems = list(dict.fromkeys(PurePath(group.file).with_suffix("").as_posix() for group in job))
+    name = stems[0] if len(stems) == 1 else f"Bids in {listed(stems, 3)}"
+    sheets = {group.sheet for group in job}
+    return name if is_alone or len(sheets) > 1 or not job[0].sheet else f"{name}, {job[0].sheet}"
+
+
+def _admit(offer: Offer, tender: Tender, *, is_tabulated: bool) -> None:
+    """A bid that is given twice counts once. Two under one name are both kept, and told apart."""
+    if offer.role == "form":
+        if any(line.amount for line in offer.lines) or offer.file not in {each.file for each in tender.offers}:
+            tender.notes.append(f"{offer.file} is not ranked, as {offer.notes[0]}. Its quantities are used.")
+        tender.offers.append(offer)
+        return
+    for other in (other for other in tender.offers if other.file != offer.file and other.role == offer.role):
+        is_namesake = alphanumeric(other.name) == alphanumeric(offer.name)
+        stands_with_rivals = is_tabulated or sum(each.file == other.file for each in tender.offers) > 1
+        if (is_namesake or stands_with_rivals) and _figures(other) == _figures(offer):
+            tender.notes.append(f"{offer.file} repeats prices of {other.file}, which are counted once.")
+            return
+        if is_namesake or is_revision(offer.file, other.file):
+            tender.notes.append(f"{other.file} and {offer.file} may be two versions of one bid. Both are shown.")
+    tender.offers.append(offer)
+
+
+def _figures(offer: Offer) -> Counter[object]:
+    return Counter((line.quantity, line.amount) for line in offer.lines if line.amount)
+
+
+def _tell_apart(tenders: Sequence[Tender]) -> None:
+    for tender in tenders:
+        count = Counter(offer.name for offer in tender.offers)
+        for offer in (offer for offer in tender.offers if count[offer.name] > 1):
+            offer.name = f"{offer.name} ({offer.file})"
+        _number(tender.offers)
+    _number(tenders)
+
+
+def _number(named: Sequence[Offer] | Sequence[Tender]) -> None:
+    taken: set[str] = set()
+    for each in named:
+        each.name = next(name for name in numbered(each.name) if name not in taken)
+        taken.add(each.name)
