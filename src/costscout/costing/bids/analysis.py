@@ -90,7 +90,8 @@ def _comparable(offers: Sequence[Offer]) -> tuple[str | None, dict[Offer, str]]:
             own = f"It is in {offer.currency}" if offer.currency else "It names no currency"
             left_out[offer] = f"{own}, and other prices are in {others}. No currency is converted."
     estimates = sorted((o for o in sound if o.role == "estimate" and o not in left_out), key=lambda o: o.name)
-    left_out |= dict.fromkeys(estimates[1:], f"The bids are compared with {estimates[0].name}.")
+    for offer in estimates[1:]:
+        left_out[offer] = f"The bids are compared with {estimates[0].name}."
     return currency, left_out
 
 
