@@ -7,7 +7,7 @@ import typer
 
 from costscout.cli.console import show, show_json, tell_written
 from costscout.cli.ingest import importer
-from costscout.cli.options import ASSIST_OPTIONS, IMPORT_OPTIONS, AsJson, Flags, Outbox, taking
+from costscout.cli.options import ASSIST_OPTIONS, IMPORT_OPTIONS, AsJson, Flags, Outbox, Rates, taking
 
 _READING = ("currency", "encoding", "columns", "decimal", "layout", "assist")
 
@@ -25,6 +25,10 @@ def bids(
     expect_total: Annotated[
         list[str] | None, typer.Option(metavar="X", help="Confirm a bid that is in doubt by its total. Repeatable.")
     ] = None,
+    rates: Rates = None,
+    date: Annotated[
+        str | None, typer.Option(metavar="DAY", help="Of the opening. Only earlier contracts in the history count.")
+    ] = None,
     as_json: AsJson = False,
     outbox: Outbox = None,
 ) -> None:
@@ -34,7 +38,8 @@ def bids(
 
     Example: costscout bids acme.xlsx bolt.pdf --estimate ours.xlsx
     """
-    from costscout.cli.config import outbox_from
+    from costscout.base.dates import one_date
+    from costscout.cli.config import outbox_from, rates_from
     from costscout.records.outbox import require_room
     from costscout.reports.bids.data import as_json as entry_of
     from costscout.reports.bids.publish import publish_bids
@@ -42,10 +47,10 @@ def bids(
     from costscout.workflows.bids.comparing import compare, named
     from costscout.workflows.bids.tenders import read_tenders
 
-    outbox = outbox_from(outbox)
+    outbox, day = outbox_from(outbox), one_date(date) if date else None
     given = importer(outbox, flags)
     tenders = read_tenders(files, given.options, given.ask, estimate=estimate, totals=expect_total or ())
-    analyses = compare(named(tenders, contract) if contract else tenders)
+    analyses = compare(named(tenders, contract) if contract else tenders, rates_from(rates), day)
     require_room(outbox)
     if as_json:
         show_json(list(map(entry_of, analyses)))

@@ -19,7 +19,8 @@ from costscout.costing.measures.money import show_money
 _FAR_FROM_ESTIMATE = Decimal("0.2")
 """Half as much for an only bid."""
 
-PastRates = Callable[[Sequence[BidRow]], Mapping[BidRow, PastRate]]
+PastRates = Callable[[BidTable], tuple[Mapping[BidRow, PastRate], list[str]]]
+"""Gives the rates that past bids suggest, and notes on where they come from."""
 
 
 @dataclass
@@ -39,7 +40,6 @@ class BidAnalysis:
     not_ranked: dict[Offer, str]
     findings: list[BidFinding]
     flips: list[Flip]
-    history: Mapping[BidRow, PastRate]
     notes: list[str]
 
 
@@ -50,21 +50,22 @@ def analyse(tender: Tender, past_rates: PastRates | None = None) -> BidAnalysis:
         if offer.role == "bid" and offer not in table.base.totals:
             left_out.setdefault(offer, "It has no prices for the base bid.")
     not_ranked = {offer: why for offer, why in left_out.items() if offer.role == "bid"}
-    flips, history = find_flips(table), past_rates(table.rows) if past_rates and table.bids else {}
+    flips = find_flips(table)
+    history, sources = past_rates(table) if past_rates and table.bids else ({}, [])
     rules, front_loading = RateRules(table, flips, history), FrontLoading(table)
     findings = [*_not_ranked(not_ranked, table), *_of_the_ranking(table), *_identical(table)]
     for bid in table.bids:
         findings += bid_findings(table, bid, rules, front_loading, in_full=bid in table.base.lowest)
     notes = [f"{offer.name} is not used. {why}" for offer, why in left_out.items() if offer.role == "estimate"]
-    notes += [*tender.notes, *_notes(table)]
-    return BidAnalysis(tender, table, not_ranked, in_order(findings, table), flips, history, notes)
+    notes += [*tender.notes, *_notes(table), *sources]
+    return BidAnalysis(tender, table, not_ranked, in_order(findings, table), flips, notes)
 
 
 def bid_findings(
-    table: BidTable, bid: Offer, rules: RateRules, front_loading: FrontLoading, *, in_full: bool
+    table: BidTable, bid: Offer, rules: RateRules, front_loading: FrontLoading | None, *, in_full: bool
 ) -> list[BidFinding]:
     """A line's price is questioned once, by the rule that says most about it."""
-    found = [*Irregularities(table, bid), *front_loading.findings(bid)]
+    found = [*Irregularities(table, bid), *(front_loading.findings(bid) if front_loading else ())]
     seen = {each.rows[0] for each in found if each.rule in ("token_price", "front_loading") and len(each.rows) == 1}
     close = rules.close_quantities() if bid is table.bids[0] else ()
     for finding in (*rules.findings(bid, in_full=in_full), *close):
@@ -99,6 +100,7 @@ def _not_ranked(offers: Mapping[Offer, str], table: BidTable) -> Iterator[BidFin
     for offer, why in offers.items():
         total = offer.as_bid()
         text = f"As read, it totals {show_money(total, offer.currency)}. {why}" if total else why
+        text += f" The file says of it: {'; '.join(offer.remarks)}." * bool(offer.remarks)
         effect = "The ranking is incomplete without it." * bool(total and table.bids)
         yield BidFinding("not_ranked", offer, "The whole bid", abs(total), text, "", (), effect, bool(total), True)
 

@@ -1,5 +1,6 @@
 """What a comparison starts from: each bid as it was written, the estimate and the blank form."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -62,6 +63,11 @@ class Offer:
             OfferLine(x.code, x.section, x.description, x.unit, x.quantity, x.rate, x.amount) for x in prices.lines
         ]
         return cls(prices.name, prices.role, lines, prices.file, prices.currency)
+
+    @property
+    def figures(self) -> Counter[tuple[Decimal, Decimal]]:
+        """The same for a copy, whatever its order and wording."""
+        return Counter((line.quantity, line.amount) for line in self.lines if line.amount)
 
     def as_bid(self, part: BidPart = BASE) -> Decimal:
         """The total that the bidder put forward, right or wrong."""

@@ -123,7 +123,7 @@ def clarifications(analysis: BidAnalysis) -> dict[Offer, list[str]]:
 def memo(analysis: BidAnalysis) -> list[MemoPart]:
     table, tender = analysis.table, analysis.tender
     files = listed(dict.fromkeys(offer.file for offer in tender.offers), 12)
-    dated = f" The prices are dated {tender.date}." if tender.date else ""
+    dated = f" The date given is {tender.date}." if tender.date else ""
     first = [headed(each) for each in analysis.findings if each.comes_first]
     own = [each for each in analysis.findings if each.bid in table.base.lowest and not each.comes_first]
     more = [f"The comparison lists {counted(len(own) - _MOST_IN_MEMO, 'smaller finding')}."] * (

@@ -20,11 +20,17 @@ _MOST_NOTES = 6
 
 def transcript(analyses: Sequence[BidAnalysis]) -> str:
     if len(analyses) > _MOST_IN_FULL:
-        return "\n".join(_letting(analyses))
-    heading = [f"The prices are for {len(analyses)} different pieces of work, each compared alone."] * (
-        len(analyses) > 1
-    )
-    return "\n\n".join([*heading, *("\n".join(_contract(each)) for each in analyses)])
+        parts = ["\n".join(_letting(analyses))]
+    else:
+        parts = [f"The prices are for {len(analyses)} different pieces of work, each compared alone."] * (
+            len(analyses) > 1
+        )
+        parts += ("\n".join(_contract(each)) for each in analyses)
+    if any(bid.doubts and bid.as_bid() for each in analyses for bid in each.not_ranked):
+        parts.append(
+            "See how a bid in doubt was read with `costscout schedules`. If that is right, add --expect-total X."
+        )
+    return "\n\n".join(parts)
 
 
 def _wrapped(text: str, opening: str = "") -> list[str]:

@@ -1,24 +1,42 @@
 """Which lines of a price set belong to an alternate, and to which."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from decimal import Decimal
+from itertools import zip_longest
+from typing import NamedTuple
 
 from costscout.base.text import one_line
 from costscout.costing.bids.offers import BASE, BidPart
+from costscout.costing.measures.numbers import MARKS, figure, is_figure
+from costscout.ingest.schedules.grids.grid import cell_at
 from costscout.ingest.schedules.items import ALTERNATIVE, Flag, Item
 from costscout.ingest.schedules.priceset import PriceSet
 from costscout.ingest.schedules.rows.labels import says_sum
 
-_WORD = r"(?i:alternates?|alternatives?|alt\b\.?|alt(?=\d)|additives?|options?|opsjon)"
+_WORD = r"(?i:alternates?|alternatives?|(?:add)?alt(?:\b\.?|(?=\d))|additives?|options?|opsjon)"
 _NUMBERED = re.compile(
     rf"\b({_WORD})(?i:\s+bid)?[\s_-]*(?i:no\.?|nr\.?|#)?\s*(\d{{1,2}}[A-Za-z]?|[A-Z]\d?|[IVX]{{2,4}})\b"
 )
 _OPENS = re.compile(rf"\W*(?i:(?:sub)?total\W+)?(?i:(?:amount|for|bid|add|additive|deduct|deductive)\W+)*{_WORD}")
 _UNNUMBERED = re.compile(r"\b(alternates?|additive|deductive)\b", re.IGNORECASE)
 _WITH_BASE = re.compile(r"\bbase\b.*(\+|&|\b(and|plus|with)\b)|\b(incl\w*|with|plus)\b", re.IGNORECASE)
+_BASE = re.compile(r"\bbase bid\b|\btotal\W+base\W*$|^\W*base total", re.IGNORECASE)
+_PLAINLY = re.compile(r"\b(alternate|(add)?alt|additive)\b\W*(bid|no|[A-Z]\b|\d)", re.IGNORECASE)
+"""An option or an alternative may be a note on the item above."""
 _DEDUCTS = re.compile(r"\bdeduct", re.IGNORECASE)
 _REPLACES = re.compile(r"\b(alternativ\w*|wahlposition\w*|variante?\w*|instead of|in lieu of)\b", re.IGNORECASE)
 _ADDS = re.compile(r"\b(add|additive|deduct\w*|extra)\b", re.IGNORECASE)
+
+
+class _Label(NamedTuple):
+    place: tuple[int, int]
+    label: str
+    amount: Decimal | None
+
+
+_END = _Label((10**9, 0), "", None)
 
 
 def alternate_named(text: str) -> BidPart | None:
@@ -31,21 +49,87 @@ def alternate_named(text: str) -> BidPart | None:
     return BidPart("Alternate") if _UNNUMBERED.search(text) else None
 
 
-def parts_of(prices: PriceSet, sheet: str) -> dict[Item, tuple[BidPart, bool]]:
-    """For each item outside the base bid, its part and whether that is named as a deduction."""
-    found = dict(_by_closing_sums(prices))
-    whole = _whole_sheet(prices, sheet)
-    for item in prices.reading.items:
-        headings = (item.section or "").split(" > ")
-        texts = [text for text in headings if _OPENS.match(text) or (item.flag is Flag.OPTIONAL and text)]
-        texts += [f"{item.code or ''} {item.description}", item.description] * (item.flag is Flag.OPTIONAL)
-        if named := next(((part, text) for text in texts if (part := alternate_named(text))), None):
-            found[item] = named[0], bool(_DEDUCTS.search(named[1]))
-        elif item.remark == ALTERNATIVE and item not in found:
-            found[item] = _option(item, is_exchanged=prices.evidence is None), False
-        elif whole and item not in found:
-            found[item] = whole
-    return {item: part for item, part in found.items() if part[0] != BASE}
+class Alternates:
+    def __init__(self, prices: PriceSet, sheet: str) -> None:
+        self._prices, self._labels = prices, list(_labels(prices))
+        self._sums = [each for each in self._labels if says_sum(each.label)]
+        self._written = {(row.place, row.description): row.amount for row in prices.reading.flagged}
+        self.parts: dict[Item, BidPart] = {}
+        """Of the items outside the base bid."""
+        self.deducting: set[BidPart] = set()
+        self.headings: set[Item] = set()
+        """Left-out rows that only carry the total of the rows below them."""
+        self._by_labels()
+        self._by_priced_headings()
+        whole = self._sheet_name(sheet)
+        for item in prices.reading.items:
+            is_flagged = item.flag is Flag.OPTIONAL
+            texts = [text for text in (item.section or "").split(" > ") if is_flagged or _OPENS.match(text)]
+            texts += [item.code or "", item.description] * (is_flagged and item not in self.parts)
+            if name := next(filter(alternate_named, texts), None):
+                self._enter(item, name)
+            elif item.remark == ALTERNATIVE and item not in self.parts:
+                self.parts[item] = _option(item, is_exchanged=prices.evidence is None)
+            elif whole and item not in self.parts:
+                self._enter(item, whole)
+
+    def amount_of(self, item: Item) -> Decimal | None:
+        """Of a line that the file leaves out of its total."""
+        product = None if item.quantity is None or item.rate is None else item.quantity * item.rate
+        return self._written.get((item.place, item.description), product) if item.remark == ALTERNATIVE else None
+
+    def stated_totals(self) -> dict[BidPart, Decimal]:
+        """Where the file has one sum for the base bid alone, or for one alternate alone."""
+        found: defaultdict[BidPart, list[Decimal]] = defaultdict(list)
+        for each in self._sums:
+            is_base = _BASE.search(each.label) and not (_NUMBERED.search(each.label) or _UNNUMBERED.search(each.label))
+            part = BASE if is_base else alternate_named(each.label) if _OPENS.match(each.label) else None
+            if part is not None and each.amount:
+                found[part].append(each.amount)
+        return {part: amounts[0] for part, amounts in found.items() if len(amounts) == 1}
+
+    def _enter(self, item: Item, name: str) -> None:
+        self.parts[item] = part = alternate_named(name) or BASE
+        if _DEDUCTS.search(name):
+            self.deducting.add(part)
+
+    def _sheet_name(self, sheet: str) -> str:
+        """If it is an alternate's. Its closing sum may give the number that its name lacks."""
+        labels = [each.label for each in self._sums if alternate_named(each.label)]
+        if (part := alternate_named(sheet)) and part.name == "Alternate" and len(labels) == 1:
+            return f"{labels[0]}, {sheet}"
+        return sheet if part else ""
+
+    def _by_labels(self) -> None:
+        """By the sum that closes the lines, or else by the heading above them, which the reader may take for text."""
+        items = sorted(self._prices.reading.items, key=lambda item: (item.sheet, item.row), reverse=True)
+        heading, since_sum = "", list[Item]()
+        for each in [*self._labels, _END]:
+            while items and (items[-1].sheet, items[-1].row) < each.place:
+                since_sum.append(item := items.pop())
+                if heading and (item.flag is Flag.OPTIONAL or _PLAINLY.search(heading)):
+                    self._enter(item, heading)
+            is_named = bool(_OPENS.match(each.label) and alternate_named(each.label))
+            if says_sum(each.label):
+                for item in since_sum if is_named and each is not self._sums[0] else ():
+                    if item not in self.parts:
+                        self._enter(item, each.label)
+                heading, since_sum = "", []
+            elif is_named or each.label.isupper() or _BASE.search(each.label):
+                heading = each.label * is_named
+
+    def _by_priced_headings(self) -> None:
+        heading = None
+        for item, following in zip_longest(self._prices.reading.items, self._prices.reading.items[1:]):
+            if item.remark != ALTERNATIVE:
+                heading = None
+            elif alternate_named(item.description):
+                is_bare = not item.unit and item.quantity is None
+                has_items = following and following.remark == ALTERNATIVE and not alternate_named(following.description)
+                heading = item if is_bare and has_items else None
+                self.headings |= {item} if heading else set()
+            elif heading:
+                self._enter(item, heading.description)
 
 
 def _option(item: Item, *, is_exchanged: bool) -> BidPart:
@@ -55,32 +139,15 @@ def _option(item: Item, *, is_exchanged: bool) -> BidPart:
     return BidPart(one_line(item.description, 60), replaces_work)
 
 
-def _whole_sheet(prices: PriceSet, sheet: str) -> tuple[BidPart, bool] | None:
-    """Its closing sum may give the number that its name lacks."""
-    if not (part := alternate_named(sheet)):
-        return None
-    labels = [text for _, text in _sums(prices) if alternate_named(text)]
-    if part.name == "Alternate" and len(labels) == 1:
-        part = alternate_named(labels[0]) or part
-    return part, bool(_DEDUCTS.search(sheet))
-
-
-def _by_closing_sums(prices: PriceSet) -> Iterator[tuple[Item, tuple[BidPart, bool]]]:
-    """Without headings, only `Total, alternate 1` tells what the lines since the last sum are."""
-    sums = [(place, text) for place, text in _sums(prices)]
-    items = sorted(prices.reading.items, key=lambda item: (item.sheet, item.row), reverse=True) if sums else []
-    for number, (place, text) in enumerate(sums):
-        part = alternate_named(text) if _OPENS.match(text) and number else None
-        while items and (items[-1].sheet, items[-1].row) < place:
-            item = items.pop()
-            if part:
-                yield item, (part, bool(_DEDUCTS.search(text)))
-
-
-def _sums(prices: PriceSet) -> Iterator[tuple[tuple[int, int], str]]:
+def _labels(prices: PriceSet) -> Iterator[_Label]:
+    """The table's rows that are no items: headings, sums and notes."""
     taken = {(item.sheet, item.row) for item in prices.reading.items}
     for part in prices.evidence.stretches if prices.evidence else ():
         for row in (row for row in part.rows if (part.found.sheet, row) not in taken):
             cells = part.found.grid.rows[row]
-            if text := next((cell for cell in cells if isinstance(cell, str) and says_sum(cell)), None):
-                yield (part.found.sheet, row), one_line(text)
+            texts = [cell for cell in cells if isinstance(cell, str) and 2 < len(cell) < 120 and not is_figure(cell)]
+            if text := next(filter(says_sum, texts), texts[0] if texts else None):
+                # A figure that can be read two ways proves no slip.
+                values = {figure(cell_at(cells, c), mark) for c in part.pricing.amounts[:1] for mark in MARKS} - {None}
+                is_plain = len(values) == len(part.pricing.amounts) == 1
+                yield _Label((part.found.sheet, row), one_line(text), values.pop() if is_plain else None)

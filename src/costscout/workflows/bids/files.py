@@ -5,12 +5,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
-from costscout.base.text import alphanumeric, one_line
+from costscout.base.text import alphanumeric, listed, one_line
 from costscout.costing.bids.offers import BASE, ZERO, Offer, are_for_one_job
+from costscout.ingest.schedules.items import Flag
 from costscout.ingest.schedules.layouts.book import Book
+from costscout.ingest.schedules.layouts.columns import Columns
 from costscout.ingest.schedules.priceset import PriceSet, label_from, role_by_name
-from costscout.ingest.schedules.vocabulary import mentions
-from costscout.workflows.bids.margins import bidders_without_prices, remarks_on, title_field
+from costscout.ingest.schedules.vocabulary import mentions, role_of
+from costscout.workflows.bids.margins import bidders_without_prices, remarks_on, title_date, title_field
 from costscout.workflows.bids.offers import offer_from, sheet_of
 
 _NO_BID = "Its columns hold no prices."
@@ -38,6 +40,10 @@ class OfferGroup:
         return all(offer.role == "form" for offer in self.offers)
 
     @property
+    def is_in_doubt(self) -> bool:
+        return all(offer.doubts for offer in self.offers)
+
+    @property
     def has_base(self) -> bool:
         return any(line.part == BASE for offer in self.offers for line in offer.lines)
 
@@ -50,6 +56,7 @@ def groups_in(file: str, sets: Sequence[PriceSet], confirmed: Collection[PriceSe
     # A tabulation keeps its blank form, which may be older than the addenda.
     groups = [group for group in groups if group.offers]
     groups = [group for group in groups if not group.is_form] or groups
+    groups = _without_stray_lists(groups)
     if book := next((prices.evidence.book for prices in sets if prices.evidence), None):
         groups = _with_sheets_joined(groups, book)
         if len(groups) == 1:
@@ -57,6 +64,39 @@ def groups_in(file: str, sets: Sequence[PriceSet], confirmed: Collection[PriceSe
             for offer in groups[0].offers:
                 offer.remarks = remarks.get(offer.name, [])
     return groups
+
+
+def _without_stray_lists(groups: list[OfferGroup]) -> list[OfferGroup]:
+    """Beside a table of named bidders, a priced list under no name is a copy of one of them, or nobody's bid."""
+    tables = [group for group in groups if sum(bool(offer.name) for offer in group.offers) > 1]
+    known = [offer.figures for table in tables for offer in table.offers] if len(tables) < len(groups) else []
+    kept = []
+    for group in groups:
+        offer = group.offers[0]
+        if not offer.name and offer.figures in known:
+            continue
+        if (
+            not offer.name
+            and offer.role == "bid"
+            and any(are_for_one_job(offer.lines, t.fullest.lines) for t in tables)
+        ):
+            offer.doubts.append("It stands beside the tabulation and names no bidder.")
+        kept.append(group)
+    return kept
+
+
+def _without_reprints(sets: list[PriceSet]) -> list[PriceSet]:
+    """A report may print the lowest bid and the estimate once more, in a table of their own under other titles."""
+    first: dict[tuple[Decimal | None, int], PriceSet] = {}
+
+    def tables(prices: PriceSet) -> set[Columns]:
+        return {part.found for part in prices.evidence.stretches} if prices.evidence else set()
+
+    def is_reprint(prices: PriceSet) -> bool:
+        twin = first.setdefault((prices.total, prices.line_count), prices)
+        return twin is not prices and tables(twin).isdisjoint(tables(prices)) and role_of(prices.bidder) is not None
+
+    return [prices for prices in sets if not is_reprint(prices)]
 
 
 def _without_parts_of_a_whole(sets: Sequence[PriceSet]) -> list[PriceSet]:
@@ -72,8 +112,8 @@ def _without_parts_of_a_whole(sets: Sequence[PriceSet]) -> list[PriceSet]:
 def _group(file: str, sets: list[PriceSet], confirmed: Collection[PriceSet]) -> OfferGroup:
     first = sets[0]
     contract, title = label_from(first.contract), title_field(first, "contract")
-    group = OfferGroup(file, sheet_of(first), contract, title, first.reading.price_date, [])
-    for prices in sets:
+    group = OfferGroup(file, sheet_of(first), contract, title, title_date(first), [])
+    for prices in _without_reprints(sets):
         if mentions(prices.bidder, "statistic") and not mentions(prices.bidder, "firm"):
             continue
         offer = offer_from(prices, is_confirmed=prices in confirmed)
@@ -93,8 +133,9 @@ def _group(file: str, sets: list[PriceSet], confirmed: Collection[PriceSet]) -> 
 
 def _notes(prices: PriceSet) -> list[str]:
     """What the reader left out that is no alternate, or may have missed."""
-    left_out = (note for note in prices.row_notes() if note.startswith("Left out") and "optional" not in note[:40])
-    return [*(left_out if prices.total else ()), *prices.reading.closing_notes]
+    gone = [row for row in prices.reading.flagged if row.amount and not row.counts and row.flag is not Flag.OPTIONAL]
+    named = listed((f"{one_line(row.description, 40)} ({row.flag})" for row in gone), 4, "; ")
+    return [*([f"Left out, although priced: {named}."] if gone else []), *prices.reading.closing_notes]
 
 
 def _with_sheets_joined(groups: list[OfferGroup], book: Book) -> list[OfferGroup]:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from costscout.base.dates import possible_dates
 from costscout.base.text import alphanumeric, one_line
 from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Row
 from costscout.ingest.schedules.grids.headers import field_in
@@ -22,13 +23,23 @@ _EDGE = 60
 
 def title_field(prices: PriceSet, role: str) -> str:
     """`Bidder: Acme` above the table, in one cell or in two."""
-    if not prices.evidence:
-        return ""
-    found = prices.evidence.stretches[0].found
-    rows = [_texts(row) for row in found.grid.rows[: min(found.header.rows.start, _EDGE)]]
+    rows = _titles(prices)
     lines = ["  ".join(row) for row in rows] + [f"{row[0]}: {row[1]}" for row in rows if len(row) == 2]
     value = field_in(lines, role)
     return one_line(value, 100) if any(map(str.isalnum, value)) else ""
+
+
+def title_date(prices: PriceSet) -> str | None:
+    """That of the prices, or else one that stands alone above the table."""
+    dates = (row[0] for row in _titles(prices) if len(row) == 1 and not row[0].isdigit() and possible_dates(row[0]))
+    return prices.reading.price_date or next(dates, None)
+
+
+def _titles(prices: PriceSet) -> list[list[str]]:
+    if not prices.evidence:
+        return []
+    found = prices.evidence.stretches[0].found
+    return [_texts(row) for row in found.grid.rows[: min(found.header.rows.start, _EDGE)]]
 
 
 def bidders_without_prices(sets: Sequence[PriceSet]) -> list[str]:

@@ -1,5 +1,6 @@
 """A price set as an offer: with its blank prices, its alternates and its own slips, which a baseline does without."""
 
+import re
 from dataclasses import replace
 from decimal import Decimal
 
@@ -8,9 +9,14 @@ from costscout.costing.bids.offers import BASE, ZERO, BidPart, Offer, OfferLine
 from costscout.costing.measures.numbers import is_figure, multiplies_out
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.grid import text_at
-from costscout.ingest.schedules.items import ALTERNATIVE, LUMP_SUM, Flag, Item, cost_line
+from costscout.ingest.schedules.items import LUMP_SUM, Flag, Item, cost_line
 from costscout.ingest.schedules.priceset import PriceSet
-from costscout.workflows.bids.alternates import parts_of
+from costscout.ingest.schedules.reconciling import rounding_allowance
+from costscout.workflows.bids.alternates import Alternates
+
+_GONE = (Flag.STRUCK, Flag.DELETED, Flag.HIDDEN)
+_KEPT_AS_TEXT = re.compile(r'^="(.*)"$')
+"""How exports keep a spreadsheet from taking a code for a figure."""
 
 
 def sheet_of(prices: PriceSet) -> str:
@@ -21,24 +27,17 @@ def offer_from(prices: PriceSet, *, is_confirmed: bool) -> Offer:
     """Its name and role are still those that the set gives itself."""
     currency = prices.reading.currency or prices.currency
     offer = Offer(prices.bidder, prices.role, [], prices.source.name, currency, prices.reading.tax_basis)
-    parts = parts_of(prices, sheet_of(prices))
-    written = {(row.place, row.description): row.amount for row in prices.reading.flagged}
-    deducting: set[BidPart] = set()
-    for item in prices.reading.items:
-        part, deducts = parts.get(item, (BASE, False))
-        if item.remark == ALTERNATIVE and (amount := written.get((item.place, item.description), _worth(item))):
+    alternates = Alternates(prices, sheet_of(prices))
+    for item in (item for item in prices.reading.items if item not in alternates.headings):
+        part = alternates.parts.get(item, BASE)
+        if amount := alternates.amount_of(item):
             offer.lines.append(_priced(replace(item, amount=amount), part, currency))
         elif item.amount is not None:
             offer.lines.append(_priced(item, part, currency))
         elif (item.unit or item.quantity) and not (item.flag in _GONE and item.remark and not prices.total):
             offer.lines.append(_unpriced(item, part, prices))
-        if deducts:
-            deducting.add(part)
-    first = offer.lines[0].part if offer.lines and all(line.part != BASE for line in offer.lines) else BASE
-    if prices.total is not None and prices.stated_total is not None:
-        offer.carried[first] = prices.stated_total - prices.total
-        offer.misadded = {first} if prices.discrepancy else set()
-    for part in deducting:
+    _carry_totals(offer, prices, alternates.stated_totals())
+    for part in alternates.deducting:
         _deduct(offer, part)
     if prices.why_unpriced and not any(line.amount for line in offer.lines if line.part != BASE):
         offer.role, offer.notes = "form", [prices.why_unpriced]
@@ -47,11 +46,28 @@ def offer_from(prices: PriceSet, *, is_confirmed: bool) -> Offer:
     return offer
 
 
-_GONE = (Flag.STRUCK, Flag.DELETED, Flag.HIDDEN)
+def _carry_totals(offer: Offer, prices: PriceSet, stated: dict[BidPart, Decimal]) -> None:
+    """Beside alternates, a part's own sum says more than the last total of the sheet."""
+    parts = list(dict.fromkeys(line.part for line in offer.lines))
+    own = {part: stated[part] for part in parts if part in stated} if parts != [BASE] else {}
+    for part, total in own.items():
+        lines = [line for line in offer.lines if line.part == part]
+        written = offer.as_bid(part)
+        offer.carried[part] = (total.copy_sign(written) if part != BASE else total) - written
+        if abs(offer.carried[part]) > Decimal("0.5") + rounding_allowance(len(lines)):
+            offer.misadded.add(part)
+    first = BASE if BASE in parts or not parts else parts[0]
+    if first not in own and prices.total is not None and prices.stated_total is not None:
+        offer.carried[first] = prices.stated_total - prices.total
+        offer.misadded |= {first} if prices.discrepancy else set()
 
 
 def _worth(item: Item) -> Decimal | None:
     return item.quantity * item.rate if item.quantity is not None and item.rate is not None else None
+
+
+def _code(item: Item) -> str | None:
+    return one_line(_KEPT_AS_TEXT.sub(r"\1", item.code)) or None if item.code else None
 
 
 def _priced(item: Item, part: BidPart, currency: str | None) -> OfferLine:
@@ -60,7 +76,9 @@ def _priced(item: Item, part: BidPart, currency: str | None) -> OfferLine:
         quantity, rate = Decimal(1), item.rate
     elif rate and not multiplies_out(quantity, rate, amount) and _is_a_percentage_of_its_rate(item, amount):
         unit, quantity, rate = LUMP_SUM, Decimal(1), amount
-    return OfferLine(item.code, item.section, one_line(item.description), one_line(unit), quantity, rate, amount, part)
+    return OfferLine(
+        _code(item), item.section, one_line(item.description), one_line(unit), quantity, rate, amount, part
+    )
 
 
 def _is_a_percentage_of_its_rate(item: Item, amount: Decimal) -> bool:
@@ -80,7 +98,7 @@ def _unpriced(item: Item, part: BidPart, prices: PriceSet) -> OfferLine:
     if is_withheld or item.quantity is None:
         rate = ZERO
     description, unit = one_line(item.description), one_line(item.unit)
-    return OfferLine(item.code, item.section, description, unit, quantity, rate, None, part, entry)
+    return OfferLine(_code(item), item.section, description, unit, quantity, rate, None, part, entry)
 
 
 def _deduct(offer: Offer, part: BidPart) -> None:

@@ -65,16 +65,21 @@ def _jobs(groups: Sequence[OfferGroup]) -> list[list[OfferGroup]]:
     jobs: list[list[OfferGroup]] = []
     quantities = {group: {line.quantity for line in group.fullest.lines} for group in groups}
 
+    def wordings(group: OfferGroup) -> set[str]:
+        return {line.description.casefold() for line in group.fullest.lines}
+
     def belongs(group: OfferGroup, job: list[OfferGroup]) -> bool:
         if any(other.file == group.file and _are_apart(group, other) for other in job):
             return False
         if group.contract and job[0].contract and alphanumeric(group.contract) != alphanumeric(job[0].contract):
             return False
+        if group.is_in_doubt and len(wordings(group) & wordings(job[0])) * 2 > len(wordings(job[0])):
+            return True  # its figures may be misread
         ours, theirs = quantities[group], quantities[job[0]]
         may_be = len(ours & theirs) * 4 >= min(len(ours), len(theirs))
         return may_be and any(are_for_one_job(group.fullest.lines, other.fullest.lines) for other in job[:3])
 
-    for group in sorted(groups, key=lambda group: -len(group.fullest.lines)):
+    for group in sorted(groups, key=lambda group: (group.is_in_doubt, -len(group.fullest.lines))):
         if job := next((job for job in jobs if belongs(group, job)), None):
             job.append(group)
         else:
@@ -138,16 +143,12 @@ def _admit(offer: Offer, tender: Tender, *, is_tabulated: bool) -> None:
     for other in (other for other in tender.offers if other.file != offer.file and other.role == offer.role):
         is_namesake = alphanumeric(other.name) == alphanumeric(offer.name)
         stands_with_rivals = is_tabulated or sum(each.file == other.file for each in tender.offers) > 1
-        if (is_namesake or stands_with_rivals) and _figures(other) == _figures(offer):
+        if (is_namesake or stands_with_rivals) and other.figures == offer.figures:
             tender.notes.append(f"{offer.file} repeats prices of {other.file}, which are counted once.")
             return
         if is_namesake or is_revision(offer.file, other.file):
             tender.notes.append(f"{other.file} and {offer.file} may be two versions of one bid. Both are shown.")
     tender.offers.append(offer)
-
-
-def _figures(offer: Offer) -> Counter[object]:
-    return Counter((line.quantity, line.amount) for line in offer.lines if line.amount)
 
 
 def _tell_apart(tenders: Sequence[Tender]) -> None:

@@ -1,0 +1,63 @@
+"""The main findings of the comparison of bids, as leads on the one that is the baseline."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from costscout.base.text import one_line
+from costscout.costing.baseline import Baseline
+from costscout.costing.bids.analysis import bid_findings
+from costscout.costing.bids.findings import in_order
+from costscout.costing.bids.flips import find_flips
+from costscout.costing.bids.front_loading import FrontLoading
+from costscout.costing.bids.offers import ZERO, Offer, OfferLine
+from costscout.costing.bids.ranking import BidTable
+from costscout.costing.bids.rates import MATERIAL, RateRules
+from costscout.costing.price_sets import StoredPriceSet
+from costscout.costing.screening.survey import ScreeningLead
+
+_MOST_LEADS = 8
+_MOST_LINE_IDS = 10
+_OF_THE_BID_ALONE = ("wrong_extension", "wrong_percentage", "missing_price")
+
+
+def against_other_bids(baseline: Baseline, others: Sequence[StoredPriceSet]) -> Iterator[ScreeningLead]:
+    """An estimate that is the baseline is held against the bids as a bid would be, but it wins nothing."""
+    rivals = [Offer.of(each) for each in others if len({each.currency, baseline.currency} - {None}) <= 1]
+    if not (rivals := rivals if others else _from_reference_rates(baseline)):
+        return
+    own = Offer.of(StoredPriceSet.of(baseline))
+    is_a_bid, own.role = own.role == "bid", "bid"
+    table = BidTable([own, *(each for each in rivals if is_a_bid or each.role == "bid")], baseline.currency)
+    if own not in table.bids:
+        return
+    has_totals = is_a_bid and bool(others)
+    rules = RateRules(table, find_flips(table) if has_totals else [], {})
+    found = [
+        each
+        for each in bid_findings(table, own, rules, FrontLoading(table) if others else None, in_full=True)
+        if each.rows and each.rule not in _OF_THE_BID_ALONE and each.at_stake >= abs(baseline.total) * MATERIAL
+    ]
+    for each in in_order(found, table)[:_MOST_LEADS]:
+        yield ScreeningLead(
+            rule=each.rule,
+            title=f"{each.title}: {one_line(each.description, 60)}",
+            detail=one_line(each.full_text if has_totals else each.text),
+            line_ids=tuple(baseline.lines[row.cells[own].position].id for row in each.rows[:_MOST_LINE_IDS]),
+            at_stake=each.at_stake,
+        )
+
+
+def _from_reference_rates(baseline: Baseline) -> list[Offer]:
+    """A baseline that a person wrote, or an earlier release, has the other bids only as rates on its lines."""
+    rates: defaultdict[str, dict[int, OfferLine]] = defaultdict(dict)
+    if not any(line.reference_rates for line in baseline.lines):
+        return []
+    own = Offer.of(StoredPriceSet.of(baseline)).lines
+    for position, line in enumerate(baseline.lines):
+        for each in line.reference_rates:
+            rates[each.label][position] = replace(own[position], rate=each.rate, amount=each.rate * line.quantity)
+    return [
+        Offer(name, "bid", [lines.get(n) or replace(line, rate=ZERO, amount=None) for n, line in enumerate(own)])
+        for name, lines in rates.items()
+    ]
