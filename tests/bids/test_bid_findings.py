@@ -52,8 +52,8 @@ def test_a_dollar_that_everyone_enters_is_no_token_price():
 
 def test_front_loading_is_a_share_of_the_bid():
     findings = analysed(offer("acme", (20_000, 20, 80, 30, 1.5)), *rivals()).findings
-    (finding,) = (each for each in findings if each.rows[0].line.code == "1")
-    assert (finding.rule, finding.description, round(finding.at_stake)) == ("front_loading", "Mobilization", 13_441)
+    (finding,) = (each for each in findings if each.rule == "front_loading")
+    assert (finding.rule, finding.description, round(finding.at_stake)) == ("front_loading", "Mobilization", 13_457)
     assert finding.can_change_winner is False and "less than the gap" in finding.effect
     dear = analysed(offer("acme", [2 * rate for rate in ACME]), *rivals())
     assert "front_loading" not in [rule for rule, *_ in on("acme", dear)]

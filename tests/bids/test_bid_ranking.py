@@ -209,7 +209,10 @@ def test_a_set_in_doubt_is_named_and_not_ranked_until_it_is_confirmed(cli):
 
 
 def test_a_misread_bid_stays_with_its_contract(cli):
-    rows = [["Identification", "Name", "Unit", "Value", "Count"], *([*row[:3], row[4], row[3]] for row in priced(ACME))]
+    rows = [
+        ["Identification", "Name", "Unit", "Quantity", "Value"],
+        *([*row[:3], row[4], row[3]] for row in priced(ACME)),
+    ]
     (entry,) = compared(cli, *files(cli, bolt=priced(BOLT)), write_csv(cli.folder / "acme.csv", rows))
     assert [each["bidder"] for each in entry["not_ranked"]] == ["acme"] and "only bidder ranked" in entry["summary"]
 

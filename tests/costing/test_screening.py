@@ -108,14 +108,14 @@ def test_an_extension_beyond_what_a_rounded_rate_explains(amount, at_stake):
     [
         ("100", [50, 60, 80], "3000.00"),
         ("100", [50, 70], "3000.00"),
-        ("100", [50, 61, 80], None),
+        ("100", [50, 76, 80], None),
         ("100", [50, 60, 90], None),
-        ("100", [50, 0], None),
+        ("100", [50, 0], "4000.00"),
         ("10", [50, 60, 80], None),
     ],
 )
 def test_a_rate_far_above_every_other_bid(quantity, others, at_stake):
-    rates = [{"label": "Rival", "rate": rate} for rate in others]
+    rates = [{"label": f"Rival {number}", "rate": rate} for number, rate in enumerate(others)]
     dear = line("A", "Kerb", "m", quantity, "90", reference_rates=rates)
     found = leads("above_other_bids", dear, line("B", "Road", "m2", "1000", "100"))
     assert found == ([(("A",), at_stake)] if at_stake else [])
@@ -152,7 +152,7 @@ def test_leads_give_the_figures_behind_them():
         ("10 ud at 5 is 50.00, but the amount of G is 500.00.", 450),
         ("30 per m in E, 100 in D.", 4250),
         (
-            "D asks 100 per m, 4.0 times the median of 2 other bids (25), so a cut here saves more than usual.",
+            "100.00 for each of 60 m is 300% above the other bids' median. Other bids: Rival 20.00; Rival-2 30.00.",
             4500,
         ),
         ("93% of the cost is in 3 of the 7 lines.", 9650),

@@ -46,7 +46,9 @@ def test_the_estimate_is_kept_and_is_no_other_bid(tender):
     assert kept(tender) == [("Acme", "bid", day), ("Engineer's Estimate", "estimate", day), ("Bolt", "bid", day)]
     assert [line.rate for line in open_bundle(tender.out).price_sets[2].lines] == [12, 22, 0, 52]
     assert references(tender) == [[("Bolt", 12)], [("Bolt", 22)], [], [("Bolt", 52)]]
-    assert "above_other_bids" not in [lead.rule for lead in survey(open_bundle(tender.out).baseline).leads]
+    own, *others = (bundle := open_bundle(tender.out)).price_sets
+    (lead,) = (each for each in survey(bundle.baseline, others).leads if each.rule == "above_other_bids")
+    assert "Other bids: Bolt 12.00. Estimate: 10.00." in lead.detail and own.name == "Acme"
 
 
 def test_bids_in_files_of_their_own_are_kept_and_follow_a_refresh(tender):

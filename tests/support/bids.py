@@ -5,7 +5,7 @@ import json
 from decimal import Decimal
 
 from costscout.costing.bids.analysis import Tender, analyse
-from costscout.costing.bids.offers import Offer, OfferLine
+from costscout.costing.bids.offers import OfferLine, Submission
 
 HEADER = ["Item", "Description", "Unit", "Quantity", "Unit Price", "Amount"]
 WORK = [
@@ -78,7 +78,7 @@ def found(entry, rule):
 def offer(name, rates, work=WORK, role="bid"):
     figures = [(Decimal(str(item[3])), Decimal(str(rate))) for item, rate in zip(work, rates, strict=True)]
     lines = [OfferLine(item[0], None, *item[1:3], q, r, q * r) for item, (q, r) in zip(work, figures, strict=True)]
-    return Offer(name, role, lines)
+    return Submission(name, role, lines)
 
 
 def analysed(*offers):

@@ -44,7 +44,7 @@ def _describe(project: ProjectView, room: int) -> ToolResult:
     rejected = [f"{one_line(each.title, 100)}: {one_line(each.reason, 200)}" for each in facts.precedents]
     leads = [
         f"{one_line(lead.title, 120)} ({', '.join(lead.line_ids[:8])}; {lead.at_stake:f} at stake): "
-        + one_line(lead.detail, 240)
+        + one_line(lead.detail, 360)
         for lead in (survey.leads if survey else ())
     ]
     sections = (

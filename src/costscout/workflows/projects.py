@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 
 from costscout.agents.inputs import Project
 from costscout.base.errors import UserError
-from costscout.base.file_names import BASELINE, INGEST_REPORT
+from costscout.base.file_names import BASELINE, INGEST_REPORT, PRICE_SETS
 from costscout.base.text import encodable
 from costscout.bundles.bundle import Bundle, open_bundle
 from costscout.bundles.folder import is_original
@@ -42,16 +42,17 @@ def open_projects(
 
 def facts_of(bundle: Bundle, outbox: Path, precedents: Sequence[Precedent] = ()) -> BundleFacts:
     bundle.check()
-    source = source_of(bundle.root)
+    source, files = source_of(bundle.root), bundle.hashes()
+    others = bundle.price_sets[1:] if PRICE_SETS in files else ()
     return BundleFacts(
         id=bundle.id,
         title=bundle.title,
         locations=_ways_to(bundle.root, outbox),
         sources=_ways_to(source, outbox) if source else (),
         project=bundle.project_id,
-        files=bundle.hashes(),
+        files=files,
         document_count=len(bundle.paths()),
-        survey=survey(bundle.baseline) if bundle.baseline else None,
+        survey=survey(bundle.baseline, others) if bundle.baseline else None,
         terms=bundle.terms,
         unread=tuple(UnreadFile(file=each.file, reason=each.reason) for each in bundle.unread),
         notices=bundle.notices,

@@ -10,7 +10,7 @@ from costscout.costing.bids.findings import BidFinding, in_order, names, show_ch
 from costscout.costing.bids.flips import Flip, find_flips
 from costscout.costing.bids.front_loading import FrontLoading
 from costscout.costing.bids.irregularities import Irregularities
-from costscout.costing.bids.offers import BASE, ZERO, Offer
+from costscout.costing.bids.offers import BASE, ZERO, Submission
 from costscout.costing.bids.ranking import MOST_COMBINED, BidTable, Ranking
 from costscout.costing.bids.rates import PastRate, RateRules
 from costscout.costing.bids.table import BidRow
@@ -28,7 +28,7 @@ class Tender:
     """One contract, with all that was handed in for it."""
 
     name: str
-    offers: list[Offer]
+    offers: list[Submission]
     date: str | None = None
     notes: list[str] = field(default_factory=list)
 
@@ -37,7 +37,7 @@ class Tender:
 class BidAnalysis:
     tender: Tender
     table: BidTable
-    not_ranked: dict[Offer, str]
+    not_ranked: dict[Submission, str]
     findings: list[BidFinding]
     flips: list[Flip]
     notes: list[str]
@@ -62,7 +62,7 @@ def analyse(tender: Tender, past_rates: PastRates | None = None) -> BidAnalysis:
 
 
 def bid_findings(
-    table: BidTable, bid: Offer, rules: RateRules, front_loading: FrontLoading | None, *, in_full: bool
+    table: BidTable, bid: Submission, rules: RateRules, front_loading: FrontLoading | None, *, in_full: bool
 ) -> list[BidFinding]:
     """A line's price is questioned once, by the rule that says most about it."""
     found = [*Irregularities(table, bid), *(front_loading.findings(bid) if front_loading else ())]
@@ -75,7 +75,7 @@ def bid_findings(
     return found
 
 
-def _comparable(offers: Sequence[Offer]) -> tuple[str | None, dict[Offer, str]]:
+def _comparable(offers: Sequence[Submission]) -> tuple[str | None, dict[Submission, str]]:
     """The contract's currency, and why each offer is left out that cannot stand beside the others."""
     left_out = {offer: " ".join(offer.doubts) for offer in offers if offer.doubts}
     sound = [offer for offer in offers if not offer.doubts]
@@ -96,7 +96,7 @@ def _comparable(offers: Sequence[Offer]) -> tuple[str | None, dict[Offer, str]]:
     return currency, left_out
 
 
-def _not_ranked(offers: Mapping[Offer, str], table: BidTable) -> Iterator[BidFinding]:
+def _not_ranked(offers: Mapping[Submission, str], table: BidTable) -> Iterator[BidFinding]:
     for offer, why in offers.items():
         total = offer.as_bid()
         text = f"As read, it totals {show_money(total, offer.currency)}. {why}" if total else why
@@ -113,7 +113,7 @@ def _of_the_ranking(table: BidTable) -> Iterator[BidFinding]:
     def money(amount: Decimal) -> str:
         return show_money(amount, table.currency)
 
-    def finding(rule: str, bid: Offer | None, stake: Decimal, text: str, *, decides: bool = True) -> BidFinding:
+    def finding(rule: str, bid: Submission | None, stake: Decimal, text: str, *, decides: bool = True) -> BidFinding:
         return BidFinding(rule, bid, "The whole bid", abs(stake), text, can_change_winner=decides, comes_first=decides)
 
     as_bid = table.lowest_with({bid: bid.as_bid() - total for bid, total in base.totals.items()})
@@ -158,7 +158,7 @@ def alternates_of(ranking: Ranking) -> str:
 
 
 def _identical(table: BidTable) -> Iterator[BidFinding]:
-    first: dict[tuple[Decimal, ...], Offer] = {}
+    first: dict[tuple[Decimal, ...], Submission] = {}
     for bid in table.bids if len(table.rows) > 2 else ():
         if (twin := first.setdefault(tuple(row.rate(bid) for row in table.rows), bid)) is not bid:
             text = f"Every rate equals that of {twin.name}. Check that one bid was not entered twice."

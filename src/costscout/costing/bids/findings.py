@@ -7,7 +7,7 @@ from decimal import Decimal
 from statistics import median
 
 from costscout.base.text import listed, one_line
-from costscout.costing.bids.offers import BASE, Offer
+from costscout.costing.bids.offers import BASE, Submission
 from costscout.costing.bids.ranking import BidTable
 from costscout.costing.bids.table import BidRow
 from costscout.costing.lines import is_token_rate
@@ -46,7 +46,7 @@ class BidFinding:
     """A fact and a question. It is never a saving, and never a charge against a bidder."""
 
     rule: str
-    bid: Offer | None
+    bid: Submission | None
     description: str
     at_stake: Decimal
     text: str
@@ -80,7 +80,7 @@ def in_order(findings: Iterable[BidFinding], table: BidTable) -> list[BidFinding
     return sorted(findings, key=place)
 
 
-def rival_rates(row: BidRow, bid: Offer, table: BidTable) -> dict[Offer, Decimal]:
+def rival_rates(row: BidRow, bid: Submission, table: BidTable) -> dict[Submission, Decimal]:
     """Those that are real prices for the same measure. One unit of money is a token only beside far higher rates."""
     cells = {each: row.cells[each] for each in table.bids if each is not bid and row.amount(each) > 0}
     rates = {each: cell.line.rate for each, cell in cells.items() if row.quantity in (None, cell.quantity)}
@@ -93,7 +93,7 @@ def estimate_rate(row: BidRow, table: BidTable) -> Decimal | None:
     return cell.line.rate if cell and cell.amount > 0 and (cell.quantity == 1) == (row.line.quantity == 1) else None
 
 
-def usual_rate(row: BidRow, bid: Offer, table: BidTable) -> tuple[Decimal, str] | None:
+def usual_rate(row: BidRow, bid: Submission, table: BidTable) -> tuple[Decimal, str] | None:
     """What the line would cost from someone else, and whose rate that is."""
     if rates := rival_rates(row, bid, table):
         return median(rates.values()), "the other bids' median" if len(rates) > 1 else f"the rate of {names(rates)}"
@@ -105,7 +105,7 @@ def sentences(*parts: str) -> str:
     return re.sub(r"(?<=\w)\.\.(?!\.)", ".", " ".join(filter(None, parts)))
 
 
-def names(offers: Iterable[Offer]) -> str:
+def names(offers: Iterable[Submission]) -> str:
     return listed((offer.name for offer in offers), separator=" and ")
 
 

@@ -3,7 +3,7 @@
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import NamedTuple
 
-from costscout.costing.bids.offers import BASE, ZERO, Offer
+from costscout.costing.bids.offers import BASE, ZERO, Submission
 from costscout.costing.bids.ranking import BidTable
 from costscout.costing.bids.table import BidRow
 from costscout.costing.measures.money import WIDE
@@ -17,7 +17,7 @@ class Flip(NamedTuple):
     quantity: Decimal
     flips_at: Decimal
     """Where the two totals meet, rounded away from the tender's quantity."""
-    to: Offer
+    to: Submission
 
     @property
     def change(self) -> Decimal:
@@ -57,7 +57,7 @@ def _nearest(row: BidRow, table: BidTable) -> Flip | None:
     )
 
 
-def _slope(row: BidRow, bid: Offer) -> Decimal:
+def _slope(row: BidRow, bid: Submission) -> Decimal:
     """What one more unit adds to the bid's total."""
     cell = row.cells.get(bid)
     return cell.line.rate * cell.weight if cell and cell.amount and cell.quantity == row.quantity else ZERO

@@ -7,7 +7,7 @@ from statistics import median
 
 from costscout.base.text import listed, one_line
 from costscout.costing.bids.findings import BidFinding, item_name
-from costscout.costing.bids.offers import BASE, ZERO, Offer
+from costscout.costing.bids.offers import BASE, ZERO, Submission
 from costscout.costing.bids.ranking import BidTable
 from costscout.costing.bids.table import BidRow
 from costscout.costing.measures.money import round_money, show_money
@@ -38,16 +38,16 @@ class FrontLoading:
         self._mobilisation = [row for row in work if _MOBILISATION.search(row.line.description)]
         self._early = [row for row in work if _EARLY.search(row.line.description) and row not in self._mobilisation]
 
-    def findings(self, bid: Offer) -> Iterator[BidFinding]:
+    def findings(self, bid: Submission) -> Iterator[BidFinding]:
         if self._table.base.totals[bid] > 0:
             yield from self._finding(bid, self._mobilisation, _USUAL_CAP)
             yield from self._finding(bid, self._early, None)
 
-    def _share(self, offer: Offer, rows: Sequence[BidRow]) -> Decimal:
+    def _share(self, offer: Submission, rows: Sequence[BidRow]) -> Decimal:
         total = self._table.totals[BASE].get(offer, ZERO)
         return sum((row.amount(offer) for row in rows), ZERO) / total if total > 0 else ZERO
 
-    def _finding(self, bid: Offer, rows: Sequence[BidRow], cap: Decimal | None) -> Iterator[BidFinding]:
+    def _finding(self, bid: Submission, rows: Sequence[BidRow], cap: Decimal | None) -> Iterator[BidFinding]:
         """Shares are compared, so that a bid that is dear throughout is not taken for front-loaded."""
         table, total = self._table, self._table.base.totals[bid]
         if (share := self._share(bid, rows)) < _LEAST_EXCESS:

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from costscout.base.text import counted, one_line
 from costscout.costing.bids.findings import BidFinding, item_name, names, show_quantity, show_rate, usual_rate
-from costscout.costing.bids.offers import BASE, ZERO, BidPart, Offer
+from costscout.costing.bids.offers import BASE, ZERO, BidPart, Submission
 from costscout.costing.bids.ranking import BidTable
 from costscout.costing.bids.table import BidCell, BidRow, misses_its_percentage
 from costscout.costing.items import are_alike, item_key
@@ -17,7 +17,7 @@ _TOKEN_SHARE = Decimal("0.02")
 
 
 class Irregularities:
-    def __init__(self, table: BidTable, bid: Offer) -> None:
+    def __init__(self, table: BidTable, bid: Submission) -> None:
         self._table, self._bid = table, bid
 
     def __iter__(self) -> Iterator[BidFinding]:

@@ -40,7 +40,7 @@ class OfferLine:
 
 
 @dataclass(eq=False)
-class Offer:
+class Submission:
     name: str
     role: Literal["bid", "estimate", "form"]
     lines: list[OfferLine]
@@ -58,7 +58,7 @@ class Offer:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, prices: StoredPriceSet) -> "Offer":
+    def of(cls, prices: StoredPriceSet) -> "Submission":
         lines = [
             OfferLine(x.code, x.section, x.description, x.unit, x.quantity, x.rate, x.amount) for x in prices.lines
         ]

@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import combinations
 
-from costscout.costing.bids.offers import BASE, ZERO, BidPart, Offer
+from costscout.costing.bids.offers import BASE, ZERO, BidPart, Submission
 from costscout.costing.bids.table import BidRow, tabulate
 
 MOST_COMBINED = 8
@@ -16,18 +16,18 @@ MOST_COMBINED = 8
 @dataclass(frozen=True)
 class Ranking:
     alternates: tuple[BidPart, ...]
-    totals: dict[Offer, Decimal]
+    totals: dict[Submission, Decimal]
     """The lowest first. A bidder who has not priced one of the alternates is not among them."""
     estimate: Decimal | None
 
     @cached_property
-    def ranks(self) -> dict[Offer, int]:
+    def ranks(self) -> dict[Submission, int]:
         """Equal totals share a rank."""
         first: dict[Decimal, int] = {}
         return {bid: first.setdefault(total, rank) for rank, (bid, total) in enumerate(self.totals.items(), 1)}
 
     @cached_property
-    def lowest(self) -> list[Offer]:
+    def lowest(self) -> list[Submission]:
         return [bid for bid, rank in self.ranks.items() if rank == 1]
 
     @cached_property
@@ -40,7 +40,7 @@ class Ranking:
 class BidTable:
     """The offers for one contract, all in one currency and none in doubt."""
 
-    def __init__(self, offers: Sequence[Offer], currency: str | None) -> None:
+    def __init__(self, offers: Sequence[Submission], currency: str | None) -> None:
         self.currency = currency
         self.parts = tabulate(offers, currency)
         self.rows: list[BidRow] = [row for rows in self.parts.values() for row in rows]
@@ -66,7 +66,7 @@ class BidTable:
     def is_cut_short(self) -> bool:
         return sum(not part.replaces_work for part in self.alternates) > MOST_COMBINED
 
-    def lowest_with(self, changes: Mapping[Offer, Decimal]) -> list[Offer]:
+    def lowest_with(self, changes: Mapping[Submission, Decimal]) -> list[Submission]:
         """Who would have the lowest base bid if these sums were added."""
         totals = {bid: total + changes.get(bid, ZERO) for bid, total in self.base.totals.items()}
         least = min(totals.values(), default=None)

@@ -16,7 +16,7 @@ from costscout.costing.bids.findings import (
     show_rate,
 )
 from costscout.costing.bids.flips import Flip
-from costscout.costing.bids.offers import BASE, Offer
+from costscout.costing.bids.offers import BASE, Submission
 from costscout.costing.bids.ranking import BidTable
 from costscout.costing.bids.table import BidRow
 from costscout.costing.measures.money import round_money, show_money
@@ -26,6 +26,7 @@ MATERIAL = Decimal("0.005")
 _BANDS = ((Decimal("1.5"), MATERIAL), (Decimal("1.2"), Decimal("0.02")))
 """Rates for one line commonly differ by half, so a smaller ratio counts only where much money hangs on it."""
 _NEAR = _BANDS[1][0]
+_CLEAR = Decimal("1.1")
 
 
 class PastRate(NamedTuple):
@@ -38,10 +39,10 @@ class PastRate(NamedTuple):
 
 
 def odd_against_rivals(rate: Decimal, rivals: list[Decimal], quantity: Decimal, total: Decimal) -> Decimal | None:
-    """The rivals' median, if the rate is far from it and beyond all of them, or all but one of four or more."""
+    """The rivals' median, if the rate is far from it and clear of all of them, or all but one of four or more."""
     if not rivals or not _is_far(rate, usual := median(rivals), quantity, total):
         return None
-    beside = sum(other >= rate if rate > usual else other <= rate for other in rivals)
+    beside = sum(other * _CLEAR >= rate if rate > usual else other <= rate * _CLEAR for other in rivals)
     return usual if beside <= (len(rivals) >= 4) else None
 
 
@@ -55,7 +56,7 @@ class RateRules:
         self._table, self._history = table, history
         self._flips = {flip.row: flip for flip in flips}
 
-    def findings(self, bid: Offer, *, in_full: bool) -> Iterator[BidFinding]:
+    def findings(self, bid: Submission, *, in_full: bool) -> Iterator[BidFinding]:
         """One for a line at most. What sets all bids apart from the estimate or the past is said only `in_full`."""
         for row in self._table.rows:
             cell = row.cells.get(bid)
@@ -74,7 +75,7 @@ class RateRules:
             effect = about_flip(flip)
             yield BidFinding("close_quantity", winner, row.line.description, stake, text, "", (row,), effect, True)
 
-    def _yardstick(self, row: BidRow, bid: Offer, *, in_full: bool) -> tuple[str, Decimal] | None:
+    def _yardstick(self, row: BidRow, bid: Submission, *, in_full: bool) -> tuple[str, Decimal] | None:
         table, rate, quantity = self._table, row.rate(bid), row.cells[bid].quantity
         total, estimate, past = table.base.totals[bid], estimate_rate(row, table), self._history.get(row)
         rivals = list(rival_rates(row, bid, table).values())
@@ -88,7 +89,7 @@ class RateRules:
             return "history", past.rate
         return None
 
-    def _finding(self, row: BidRow, bid: Offer, against: str, usual: Decimal) -> BidFinding:
+    def _finding(self, row: BidRow, bid: Submission, against: str, usual: Decimal) -> BidFinding:
         table, line, quantity = self._table, row.cells[bid].line, row.cells[bid].quantity
         excess, is_high = (line.rate - usual) * quantity, line.rate > usual
         rivals = rival_rates(row, bid, table)
@@ -114,7 +115,7 @@ class RateRules:
             f"{side}_{against}", bid, row.line.description, stake, text, question, (row,), effect, decides
         )
 
-    def witnesses(self, row: BidRow, bid: Offer) -> str:
+    def witnesses(self, row: BidRow, bid: Submission) -> str:
         table = self._table
         rates = [
             f"{each.name} {show_rate(row.rate(each))}" for each in table.bids if each is not bid and row.rate(each)
@@ -127,7 +128,7 @@ class RateRules:
             said.append(f"Past bids: {show_rate(past.rate)} ({interval}, from {counted(past.observations, 'price')}).")
         return " ".join(said)
 
-    def _effect(self, row: BidRow, bid: Offer, excess: Decimal | None) -> tuple[str, bool]:
+    def _effect(self, row: BidRow, bid: Submission, excess: Decimal | None) -> tuple[str, bool]:
         table, gap = self._table, self._table.base.gap
         if row.line.part != BASE or not gap:
             return "", False

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from costscout.costing.baseline import CostLine
-from costscout.costing.bids.offers import BASE, ZERO, BidPart, Offer, OfferLine
+from costscout.costing.bids.offers import BASE, ZERO, BidPart, OfferLine, Submission
 from costscout.costing.items import align, are_alike
 from costscout.costing.measures.money import round_money
 from costscout.costing.measures.numbers import CENT
@@ -42,7 +42,7 @@ class BidCell:
 class BidRow:
     line: OfferLine
     """As most of the offers word it."""
-    cells: dict[Offer, BidCell] = field(default_factory=dict)
+    cells: dict[Submission, BidCell] = field(default_factory=dict)
     quantity: Decimal | None = None
     """The tender's. None where the bids differ and nothing shows which is right."""
     is_percentage: bool = False
@@ -53,14 +53,14 @@ class BidRow:
         is_whole = self.quantity == 1 and unit_kind(self.line.unit) != "measured"
         return not (is_whole or self.is_percentage or self.quantity is None)
 
-    def amount(self, offer: Offer) -> Decimal:
+    def amount(self, offer: Submission) -> Decimal:
         return cell.amount if (cell := self.cells.get(offer)) else ZERO
 
-    def rate(self, offer: Offer) -> Decimal:
+    def rate(self, offer: Submission) -> Decimal:
         return cell.line.rate if (cell := self.cells.get(offer)) else ZERO
 
 
-def tabulate(offers: Sequence[Offer], currency: str | None) -> dict[BidPart, list[BidRow]]:
+def tabulate(offers: Sequence[Submission], currency: str | None) -> dict[BidPart, list[BidRow]]:
     """The rows of the base bid, then of each alternate. The order of the offers changes nothing."""
     orders = {offer: tuple(line.description for line in offer.lines) for offer in offers}
     shared = Counter(orders.values())
@@ -83,7 +83,7 @@ def tabulate(offers: Sequence[Offer], currency: str | None) -> dict[BidPart, lis
     return parts
 
 
-def _enter(offer: Offer, cells: list[BidCell], rows: list[BidRow]) -> None:
+def _enter(offer: Submission, cells: list[BidCell], rows: list[BidRow]) -> None:
     lines, known = [cell.line for cell in cells], [row.line for row in rows]
     is_the_same_list = len(lines) == len(known) and all(
         (a.description, a.unit, a.quantity, a.code) == (b.description, b.unit, b.quantity, b.code)

@@ -1,27 +1,26 @@
 """The screening rules. Each reads the lines a fixed number of times, and none calls a model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from statistics import median
 
 from costscout.base.text import listed, one_line
 from costscout.costing.baseline import Baseline
 from costscout.costing.lines import has_wrong_extension, is_placeholder
 from costscout.costing.measures.money import round_money, show_money, show_number
+from costscout.costing.price_sets import StoredPriceSet
 from costscout.costing.screening.dimensions import wrong_dimensions
 from costscout.costing.screening.included import already_included
 from costscout.costing.screening.repeats import Repeats
+from costscout.costing.screening.rival_bids import against_other_bids
 from costscout.costing.screening.survey import ScreeningLead
 from costscout.costing.screening.weights import wrong_weights
-from costscout.costing.screening.wording import excess, lead, measure, priced_lines
+from costscout.costing.screening.wording import lead, measure
 
-_ABOVE_MEDIAN = Decimal("1.5")
-_MATERIAL_SHARE = Decimal("0.005")
 _HALF_A_HUNDREDTH = Decimal("0.005")
 _CONCENTRATION = Decimal("0.8")
 
 
-def find_leads(baseline: Baseline) -> list[Iterator[ScreeningLead]]:
+def find_leads(baseline: Baseline, others: Sequence[StoredPriceSet]) -> list[Iterator[ScreeningLead]]:
     """The leads of each rule: likely mistakes first, background last."""
     repeats = Repeats(baseline)
     return [
@@ -31,7 +30,7 @@ def find_leads(baseline: Baseline) -> list[Iterator[ScreeningLead]]:
         wrong_weights(baseline),
         wrong_extension(baseline),
         repeats.two_rates(),
-        above_other_bids(baseline),
+        against_other_bids(baseline, others),
         concentration(baseline),
         placeholders(baseline),
     ]
@@ -50,23 +49,6 @@ def wrong_extension(baseline: Baseline) -> Iterator[ScreeningLead]:
                 f"but the amount of {line.id} is {show_money(line.amount)}.",
                 [line],
                 round_money(abs(product - line.amount), baseline.currency),
-            )
-
-
-def above_other_bids(baseline: Baseline) -> Iterator[ScreeningLead]:
-    """Bids for a line commonly differ twofold, so only a rate above all others and far above their median counts."""
-    for line in priced_lines(baseline):
-        others = [reference.rate for reference in line.reference_rates if reference.rate > 0]
-        if len(others) < 2 or line.rate <= max(others) or line.rate < (usual := median(others)) * _ABOVE_MEDIAN:
-            continue
-        if (above := excess([line], usual, baseline)) >= baseline.total * _MATERIAL_SHARE:
-            yield lead(
-                "above_other_bids",
-                f"Far above the other bids: {one_line(line.description, 60)}",
-                f"{line.id} asks {show_number(line.rate)} per {line.unit}, {line.rate / usual:.1f} times the median "
-                f"of {len(others)} other bids ({show_number(usual)}), so a cut here saves more than usual.",
-                [line],
-                above,
             )
 
 

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from costscout.base.text import one_line
+from costscout.base.text import numbered, one_line
 from costscout.costing.baseline import Baseline
 from costscout.costing.bids.analysis import bid_findings
 from costscout.costing.bids.findings import in_order
 from costscout.costing.bids.flips import find_flips
 from costscout.costing.bids.front_loading import FrontLoading
-from costscout.costing.bids.offers import ZERO, Offer, OfferLine
+from costscout.costing.bids.offers import ZERO, OfferLine, Submission
 from costscout.costing.bids.ranking import BidTable
 from costscout.costing.bids.rates import MATERIAL, RateRules
 from costscout.costing.price_sets import StoredPriceSet
@@ -23,10 +23,10 @@ _OF_THE_BID_ALONE = ("wrong_extension", "wrong_percentage", "missing_price")
 
 def against_other_bids(baseline: Baseline, others: Sequence[StoredPriceSet]) -> Iterator[ScreeningLead]:
     """An estimate that is the baseline is held against the bids as a bid would be, but it wins nothing."""
-    rivals = [Offer.of(each) for each in others if len({each.currency, baseline.currency} - {None}) <= 1]
+    rivals = [Submission.of(each) for each in others if len({each.currency, baseline.currency} - {None}) <= 1]
     if not (rivals := rivals if others else _from_reference_rates(baseline)):
         return
-    own = Offer.of(StoredPriceSet.of(baseline))
+    own = Submission.of(StoredPriceSet.of(baseline))
     is_a_bid, own.role = own.role == "bid", "bid"
     table = BidTable([own, *(each for each in rivals if is_a_bid or each.role == "bid")], baseline.currency)
     if own not in table.bids:
@@ -48,16 +48,17 @@ def against_other_bids(baseline: Baseline, others: Sequence[StoredPriceSet]) -> 
         )
 
 
-def _from_reference_rates(baseline: Baseline) -> list[Offer]:
+def _from_reference_rates(baseline: Baseline) -> list[Submission]:
     """A baseline that a person wrote, or an earlier release, has the other bids only as rates on its lines."""
     rates: defaultdict[str, dict[int, OfferLine]] = defaultdict(dict)
     if not any(line.reference_rates for line in baseline.lines):
         return []
-    own = Offer.of(StoredPriceSet.of(baseline)).lines
+    own = Submission.of(StoredPriceSet.of(baseline)).lines
     for position, line in enumerate(baseline.lines):
         for each in line.reference_rates:
-            rates[each.label][position] = replace(own[position], rate=each.rate, amount=each.rate * line.quantity)
+            name = next(name for name in numbered(each.label) if position not in rates[name])
+            rates[name][position] = replace(own[position], rate=each.rate, amount=each.rate * line.quantity)
     return [
-        Offer(name, "bid", [lines.get(n) or replace(line, rate=ZERO, amount=None) for n, line in enumerate(own)])
+        Submission(name, "bid", [lines.get(n) or replace(line, rate=ZERO, amount=None) for n, line in enumerate(own)])
         for name, lines in rates.items()
     ]

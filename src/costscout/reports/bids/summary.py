@@ -8,7 +8,7 @@ from typing import NamedTuple
 from costscout.base.text import counted, listed, one_line
 from costscout.costing.bids.analysis import BidAnalysis, alternates_of
 from costscout.costing.bids.findings import BidFinding, names, sentences, show_change, show_quantity
-from costscout.costing.bids.offers import Offer
+from costscout.costing.bids.offers import Submission
 from costscout.costing.bids.ranking import Ranking
 from costscout.costing.measures.money import show_money
 
@@ -67,7 +67,7 @@ def against(total: Decimal, other: Decimal | None) -> str:
     return f"{total / other - 1:+,.1%}" if other and other > 0 and total != other else ""
 
 
-def marks(analysis: BidAnalysis, bid: Offer) -> str:
+def marks(analysis: BidAnalysis, bid: Submission) -> str:
     """What must stand beside a bid's total."""
     rules = Counter(each.rule for each in analysis.findings if each.bid is bid)
     said = [counted(rules[rule], rule.replace("_", " "), _plural(rule)) for rule in _IRREGULAR if rules[rule]]
@@ -78,7 +78,7 @@ def _plural(rule: str) -> str | None:
     return "changed quantities" if rule == "changed_quantity" else None
 
 
-def is_corrected(analysis: BidAnalysis, bid: Offer) -> bool:
+def is_corrected(analysis: BidAnalysis, bid: Submission) -> bool:
     return bid.as_bid() != analysis.table.base.totals[bid]
 
 
@@ -107,9 +107,9 @@ def chosen_combinations(analysis: BidAnalysis, most: int) -> list[Ranking]:
     return [every[n] for n in sorted(by_interest[:most])] if len(every) > 1 else []
 
 
-def clarifications(analysis: BidAnalysis) -> dict[Offer, list[str]]:
+def clarifications(analysis: BidAnalysis) -> dict[Submission, list[str]]:
     """For each bid, every departure from the form, then its weightiest prices."""
-    asked: defaultdict[Offer | None, list[BidFinding]] = defaultdict(list)
+    asked: defaultdict[Submission | None, list[BidFinding]] = defaultdict(list)
     for finding in analysis.findings:
         if finding.question:
             asked[finding.bid].append(finding)

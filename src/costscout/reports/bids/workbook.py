@@ -5,7 +5,7 @@ from decimal import Decimal
 from itertools import groupby
 
 from costscout.costing.bids.analysis import BidAnalysis
-from costscout.costing.bids.offers import BASE, ZERO, BidPart, Offer
+from costscout.costing.bids.offers import BASE, ZERO, BidPart, Submission
 from costscout.costing.bids.ranking import Ranking
 from costscout.costing.bids.table import BidCell, BidRow
 from costscout.costing.measures.money import round_money
@@ -50,7 +50,7 @@ class _LinesSheet:
         self.name, self._currency, self._decimals = name, table.currency, decimals_of(table.currency)
         offers = [*table.bids, *([table.estimate] if table.estimate else [])]
         columns = [*_ITEM, Column("Quantity", 11, "number")]
-        self._letters: dict[Offer, tuple[str, str]] = {}
+        self._letters: dict[Submission, tuple[str, str]] = {}
         for offer in offers:
             self._letters[offer] = xl_col_to_name(len(columns)), xl_col_to_name(len(columns) + 1)
             columns += [Column(f"{offer.name}: rate", 13, "number"), Column(f"{offer.name}: amount", 15, "money")]
@@ -72,11 +72,11 @@ class _LinesSheet:
             title = f"Total, {analysis.tender.name}"
             self._totals[part] = sheet.add(label, None, title, None, None, *sums, currency=self._currency, bold=True)
 
-    def total(self, offer: Offer, parts: Sequence[BidPart]) -> str:
+    def total(self, offer: Submission, parts: Sequence[BidPart]) -> str:
         cells = (f"'{self.name}'!{self._letters[offer][1]}{self._totals[part]}" for part in parts)
         return f"=ROUND({'+'.join(cells)},{self._decimals})"
 
-    def _prices(self, row: BidRow, offer: Offer, quantity: Decimal, at: int) -> tuple[Cell, Cell]:
+    def _prices(self, row: BidRow, offer: Submission, quantity: Decimal, at: int) -> tuple[Cell, Cell]:
         cell, (rate_column, amount_column) = row.cells.get(offer), self._letters[offer]
         if cell and cell.percent is not None:
             exact = sum((each.amount for each in cell.base), ZERO) * cell.percent / 100

@@ -64,8 +64,10 @@ class Alternates:
         whole = self._sheet_name(sheet)
         for item in prices.reading.items:
             is_flagged = item.flag is Flag.OPTIONAL
-            texts = [text for text in (item.section or "").split(" > ") if is_flagged or _OPENS.match(text)]
-            texts += [item.code or "", item.description] * (is_flagged and item not in self.parts)
+            texts = [text for text in (item.code or "", item.description) if is_flagged and _OPENS.match(text)]
+            if item not in self.parts:
+                texts += (text for text in (item.section or "").split(" > ") if is_flagged or _OPENS.match(text))
+                texts += [item.description] * is_flagged
             if name := next(filter(alternate_named, texts), None):
                 self._enter(item, name)
             elif item.remark == ALTERNATIVE and item not in self.parts:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from costscout.base.text import alphanumeric, listed, one_line
-from costscout.costing.bids.offers import BASE, ZERO, Offer, are_for_one_job
+from costscout.costing.bids.offers import BASE, ZERO, Submission, are_for_one_job
 from costscout.ingest.schedules.items import Flag
 from costscout.ingest.schedules.layouts.book import Book
 from costscout.ingest.schedules.layouts.columns import Columns
@@ -28,11 +28,11 @@ class OfferGroup:
     """As the file's own column of contracts has it."""
     title: str
     date: str | None
-    offers: list[Offer]
+    offers: list[Submission]
     notes: list[str] = field(default_factory=list)
 
     @property
-    def fullest(self) -> Offer:
+    def fullest(self) -> Submission:
         return max(self.offers, key=lambda offer: len(offer.lines))
 
     @property
@@ -126,7 +126,7 @@ def _group(file: str, sets: list[PriceSet], confirmed: Collection[PriceSet]) -> 
         group.notes += (f"{offer.name or file}: {note}" if len(sets) == 1 else note for note in _notes(prices))
     if first.total:
         group.offers += (
-            Offer(name, role_by_name(name), [], file, doubts=[_NO_BID]) for name in bidders_without_prices(sets)
+            Submission(name, role_by_name(name), [], file, doubts=[_NO_BID]) for name in bidders_without_prices(sets)
         )
     return group
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from costscout.base.text import one_line
-from costscout.costing.bids.offers import BASE, ZERO, BidPart, Offer, OfferLine
+from costscout.costing.bids.offers import BASE, ZERO, BidPart, OfferLine, Submission
 from costscout.costing.measures.numbers import is_figure, multiplies_out
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.grid import text_at
@@ -23,10 +23,10 @@ def sheet_of(prices: PriceSet) -> str:
     return prices.evidence.layout.tables[0].name if prices.evidence else ""
 
 
-def offer_from(prices: PriceSet, *, is_confirmed: bool) -> Offer:
+def offer_from(prices: PriceSet, *, is_confirmed: bool) -> Submission:
     """Its name and role are still those that the set gives itself."""
     currency = prices.reading.currency or prices.currency
-    offer = Offer(prices.bidder, prices.role, [], prices.source.name, currency, prices.reading.tax_basis)
+    offer = Submission(prices.bidder, prices.role, [], prices.source.name, currency, prices.reading.tax_basis)
     alternates = Alternates(prices, sheet_of(prices))
     for item in (item for item in prices.reading.items if item not in alternates.headings):
         part = alternates.parts.get(item, BASE)
@@ -46,7 +46,7 @@ def offer_from(prices: PriceSet, *, is_confirmed: bool) -> Offer:
     return offer
 
 
-def _carry_totals(offer: Offer, prices: PriceSet, stated: dict[BidPart, Decimal]) -> None:
+def _carry_totals(offer: Submission, prices: PriceSet, stated: dict[BidPart, Decimal]) -> None:
     """Beside alternates, a part's own sum says more than the last total of the sheet."""
     parts = list(dict.fromkeys(line.part for line in offer.lines))
     own = {part: stated[part] for part in parts if part in stated} if parts != [BASE] else {}
@@ -101,7 +101,7 @@ def _unpriced(item: Item, part: BidPart, prices: PriceSet) -> OfferLine:
     return OfferLine(_code(item), item.section, description, unit, quantity, rate, None, part, entry)
 
 
-def _deduct(offer: Offer, part: BidPart) -> None:
+def _deduct(offer: Submission, part: BidPart) -> None:
     """A deductive alternate is commonly written without its sign."""
     if all(line.rate >= 0 for line in offer.lines if line.part == part):
         offer.lines = [

@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from costscout.base.errors import UserError
 from costscout.base.text import alphanumeric, listed, numbered, one_line
 from costscout.costing.bids.analysis import Tender
-from costscout.costing.bids.offers import Offer, are_for_one_job
+from costscout.costing.bids.offers import Submission, are_for_one_job
 from costscout.ingest.listing import list_price_sets
 from costscout.ingest.options import IngestOptions
 from costscout.ingest.other_prices import is_revision
@@ -26,7 +26,7 @@ def read_tenders(
     offers = [offer for sets in found.values() for offer, _ in sets]
     expected = [each for total in totals for each in with_total(offers, total)]
     groups: list[OfferGroup] = []
-    owners: set[Offer] = set()
+    owners: set[Submission] = set()
     for path, sets in found.items():
         own = groups_in(files[path], [prices for _, prices in sets], [p for offer, p in sets if offer in expected])
         if estimate and path == estimate.resolve():
@@ -94,7 +94,7 @@ def _are_apart(one: OfferGroup, other: OfferGroup) -> bool:
     return one.contract != other.contract or bool(set.intersection(*bidders))
 
 
-def _tender(job: list[OfferGroup], owners: set[Offer], *, is_alone: bool) -> Tender:
+def _tender(job: list[OfferGroup], owners: set[Submission], *, is_alone: bool) -> Tender:
     sheets_in_file = Counter(group.file for group in job)
     files_with_sheet = Counter(group.sheet for group in job)
     for group in job:
@@ -133,7 +133,7 @@ def _name(job: list[OfferGroup], *, is_alone: bool) -> str:
     return name if is_alone or len(sheets) > 1 or not job[0].sheet else f"{name}, {job[0].sheet}"
 
 
-def _admit(offer: Offer, tender: Tender, *, is_tabulated: bool) -> None:
+def _admit(offer: Submission, tender: Tender, *, is_tabulated: bool) -> None:
     """A bid that is given twice counts once. Two under one name are both kept, and told apart."""
     if offer.role == "form":
         if any(line.amount for line in offer.lines) or offer.file not in {each.file for each in tender.offers}:
@@ -160,7 +160,7 @@ def _tell_apart(tenders: Sequence[Tender]) -> None:
     _number(tenders)
 
 
-def _number(named: Sequence[Offer] | Sequence[Tender]) -> None:
+def _number(named: Sequence[Submission] | Sequence[Tender]) -> None:
     taken: set[str] = set()
     for each in named:
         each.name = next(name for name in numbered(each.name) if name not in taken)
