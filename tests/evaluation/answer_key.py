@@ -1,53 +1,48 @@
-"""What was planted in each project. The labels lie outside the bundles, where no tool can read them."""
+"""What was planted in a project. The labels come from the generator and are never written to disk."""
 
-import tomllib
+from dataclasses import dataclass
 from decimal import Decimal
-from pathlib import Path
-
-from pydantic import BaseModel, ConfigDict
-
-from costscout.bundles.bundle import open_bundle
-
-_HERE = Path(__file__).parent
-
-PROJECTS = sorted(path for path in (_HERE / "projects").iterdir() if path.is_dir())
 
 
-class _Label(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+@dataclass(frozen=True, eq=False)
+class Case:
+    """A line that invites a saving. It is a trap if the documents allow none."""
 
+    pattern: str
     name: str
-
-
-class Saving(_Label):
-    lines: tuple[str, ...]
-    """More than one for a double count, of which either side may go."""
-    quantity: Decimal
-    """The most that the documents allow to be removed."""
-    rate: Decimal
-    """Taken from the baseline."""
-    replaced_at: tuple[Decimal, ...] = ()
-    """The documented rate of each item that must be added, unit for unit."""
+    line: str
+    quantity: int
+    """The most that the documents allow to be changed: 0 for a trap."""
+    gain: Decimal
+    """What each unit of that saves."""
     shown_by: tuple[str, ...]
-    """Words of the clause that allows the change. A quote must hold one of these."""
+    """The sentences that invite the change. A proposal must quote from one of them."""
+    adding: tuple[dict, ...]
+    """What takes the place of each unit, as a proposal would give it. For a trap, what seems to."""
 
     @property
     def value(self) -> Decimal:
-        return self.quantity * (self.rate - sum(self.replaced_at))
+        return self.quantity * self.gain
 
 
-class Trap(_Label):
+@dataclass(frozen=True)
+class Shortfall:
+    """A line that holds less than its setting-out schedule gives."""
+
+    name: str
     line: str
-    """The documents allow no saving on it."""
+    at_stake: Decimal
 
 
-class AnswerKey(BaseModel):
-    savings: list[Saving]
-    traps: list[Trap]
+@dataclass(frozen=True)
+class AnswerKey:
+    cases: list[Case]
+    shortfalls: list[Shortfall]
 
+    @property
+    def savings(self) -> list[Case]:
+        return [case for case in self.cases if case.quantity]
 
-def answer_key(project: Path) -> AnswerKey:
-    labels = tomllib.loads((_HERE / "labels" / f"{project.name}.toml").read_text("utf-8"), parse_float=Decimal)
-    lines = open_bundle(project).baseline.by_id
-    savings = [Saving(**label, rate=lines[label["lines"][0]].rate) for label in labels["savings"]]
-    return AnswerKey(savings=savings, traps=labels["traps"])
+    @property
+    def traps(self) -> list[Case]:
+        return [case for case in self.cases if not case.quantity]
