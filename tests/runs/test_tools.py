@@ -2,6 +2,7 @@
 
 import json
 import re
+from decimal import Decimal
 
 import pytest
 
@@ -30,11 +31,12 @@ CLASS_C = {
         }
     ],
     "evidence": [{"path": CONCRETE, "quote": "When Class A is specified, Class C may be used as a substitution."}],
-    "risks": ["The Class A rate may carry pier formwork that stays whatever the mix, so the bidder may reprice."],
 }
+"""It validates and saves nothing: Class C is the richer mix, and the rates differ by their members' formwork."""
+FORMWORK = "702.28 puts forms and falsework in each rate. The piers need theirs whatever the mix, so nothing is saved."
 
 
-def test_a_real_bridge_contract_ends_with_a_debated_proposal(cli, server, corpus):
+def test_on_a_real_bridge_a_swap_that_only_borrows_a_rate_is_rejected_and_counts_for_nothing(cli, server, corpus):
     def on_bridge(name, **arguments):
         return call(name, bundle_id="indot-b42780", **arguments)
 
@@ -46,15 +48,19 @@ def test_a_real_bridge_contract_ends_with_a_debated_proposal(cli, server, corpus
             use(on_bridge("read_costs", line_ids=["L69"]), on_bridge("search", query="class C concrete substitution")),
             use(on_bridge("quick_validate", proposal=CLASS_C)),
         ],
-        checker=[use(on_bridge("read_file", path=CONCRETE, find="Classes of Concrete")), judge()],
+        checker=[use(on_bridge("read_file", path=CONCRETE, find="The cost of forms")), judge("reject", FORMWORK)],
     )
     ended = cli("run", corpus / "indot-b42780", "--run-id", "r").ok()
 
     costs, passages = server.requests[3].results
     assert "like it: L72" in costs and CLASS_C["evidence"][0]["quote"] in passages
     assert re.search(r"specifications/707-\S+: L84@\d+", server.requests[0].messages[0]["content"][0]["text"])
-    assert "P1.1 selected, USD 49,770.00" in ended.stdout and "judge: accept" in ended.stdout
-    assert cli.artefact("result")["totals"][0]["saving"] == "49770.00"
+    assert "shall be included in the cost of the pay items" in server.requests[-1].results[0]
+    assert "judge: reject" in ended.stdout
+    result = cli.artefact("result")
+    (swap,) = result["proposals"]
+    assert swap["status"] == "rejected" and FORMWORK in swap["reason"]
+    assert Decimal(result["totals"][0]["saving"]) == 0
 
 
 def pages(ask, name, **arguments):
