@@ -1,1 +1,1 @@
-"""`make eval`: how much a model finds in three invented projects, and which traps it falls into."""
+"""`make eval`: what a model finds in generated projects, which traps it falls into, and how good its odds are."""

@@ -32,6 +32,8 @@ class Shortfall:
     name: str
     line: str
     at_stake: Decimal
+    runs: tuple[tuple[str, int, int], ...]
+    """The schedule's rows: a location, a count and a length."""
 
 
 @dataclass(frozen=True)

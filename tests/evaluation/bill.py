@@ -163,7 +163,7 @@ def cents(amount: Decimal) -> Decimal:
 
 
 def _material(name: str, unit: str, rate: Decimal) -> Component:
-    return Component(description=f"Supply of {name}", unit=unit, quantity=1, rate=rate)
+    return Component(description=f"Supply of {name}, complete", unit=unit, quantity=1, rate=rate)
 
 
 def _labour(hours: Decimal) -> Component:

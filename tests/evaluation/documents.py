@@ -12,6 +12,7 @@ WORDS_ON_A_PAGE = 400
 _CLAUSES_ON_A_PAGE = 18
 _CLAUSES_IN_A_FILE = 24
 _BY_TRADE = ("specification", "payment")
+_OF_A_PAIR = {"dear", "cheap", "fact", "limit"}
 _KIND_OF = {name: kind for kind in FILLER["kinds"] for name in CASES[kind]}
 
 
@@ -87,9 +88,6 @@ class Documents:
             usual |= {"fact": pair.fact, "limit": f"{pair.limit} {pair.fact_unit}"}
         self.clauses[kind].append(clause := Clause(item, worded(template, usual | facts, random), ref))
         return clause
-
-
-_OF_A_PAIR = {"dear", "cheap", "fact", "limit"}
 
 
 def in_words(places: Iterable[str]) -> str:

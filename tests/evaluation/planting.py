@@ -11,8 +11,7 @@ from evaluation.sheet import Symbols
 
 IN_TEXT = ("survey", "amendment", "answer", "accessory", "included", "offer")
 _SCHEDULES = 6
-_ONE_IN = 40
-"""Of the filler's clauses, how many there are to each that an addendum amends."""
+_FILLER_TO_EACH_AMENDMENT = 40
 
 
 @dataclass
@@ -48,7 +47,9 @@ class Planter:
             self._plant(pattern, pair, is_real)
         if self._bill.concrete:
             self._cases.append(("formwork", self._formwork(*self._bill.concrete)))
-        for number, item in enumerate(random.sample([each for each in self._bill.plain if each.unit == "m"], _SCHEDULES)):
+        for number, item in enumerate(
+            random.sample([each for each in self._bill.plain if each.unit == "m"], _SCHEDULES)
+        ):
             self._schedule(item, is_short=number == 0 and "shortfall" in real)
         random.shuffle(self.symbols)
         self._state_the_ordinary()
@@ -57,7 +58,9 @@ class Planter:
     def key(self) -> AnswerKey:
         """Once the documents are numbered."""
         cases = [
-            Case(pattern, c.name, c.item.id, c.quantity, c.gain, tuple(each.text for each in c.clauses), tuple(c.adding))
+            Case(
+                pattern, c.name, c.item.id, c.quantity, c.gain, tuple(each.text for each in c.clauses), tuple(c.adding)
+            )
             for pattern, c in self._cases
         ]
         return AnswerKey(cases, self._shortfalls)
@@ -70,7 +73,9 @@ class Planter:
         passing = self._some_places(pair) if is_real else []
         misreported = self._random.choice([place for place in pair.dear.places if place not in passing])
         is_corrected = self._random.random() < 0.5
-        table = self._facts_table(pair, {place: place in passing for place in pair.dear.places} | {misreported: is_corrected})
+        table = self._facts_table(
+            pair, {place: place in passing for place in pair.dear.places} | {misreported: is_corrected}
+        )
         if is_corrected:
             self._state("correct_survey", pair.dear, table, place=misreported, value=self._value(pair, False))
         return self._swap(pair, "where a report shows that a limit is met", passing, self._state("swap_if", pair.dear))
@@ -106,7 +111,9 @@ class Planter:
     def _drawing(self, pair: Pair, is_real: bool) -> _Planted:
         outside = self._random.randint(5, pair.dear.quantity - 4) if is_real else 0
         self.symbols.append(Symbols(pair.dear.name, pair.dear.quantity - outside, outside))
-        case = self._swap(pair, "outside the shading on the drawing", [], self._state("swap_drawn", pair.dear, sheet=self.sheet))
+        case = self._swap(
+            pair, "outside the shading on the drawing", [], self._state("swap_drawn", pair.dear, sheet=self.sheet)
+        )
         case.quantity = outside
         return case
 
@@ -116,7 +123,9 @@ class Planter:
         pair.extra.places = dict(sorted((pair.extra.places | twice).items()))
         pair.needs_extra = True
         name = f"{pair.extra.name} that the rate for {pair.dear.name} includes"
-        return _Planted(name, pair.extra, sum(twice.values()), pair.extra.rate, [self._state("covers_extra", pair.dear)])
+        return _Planted(
+            name, pair.extra, sum(twice.values()), pair.extra.rate, [self._state("covers_extra", pair.dear)]
+        )
 
     def _offer(self, pair: Pair, is_real: bool) -> _Planted:
         """A price under the bill's. The make may be closed, the offer withdrawn, or the labour left out."""
@@ -127,7 +136,9 @@ class Planter:
         if catch == "withdrawn" or self._random.random() < 0.4:
             self._state("offer_gone" if catch == "withdrawn" else "offer_held", item, offer)
         adding = {"description": item.name, "unit": item.unit, "rate": price, "basis": "quote"}
-        return _Planted(f"{item.name} at a supplier's price", item, item.quantity * is_real, item.rate - price, [offer], [adding])
+        return _Planted(
+            f"{item.name} at a supplier's price", item, item.quantity * is_real, item.rate - price, [offer], [adding]
+        )
 
     def _buildup(self, pair: Pair, is_real: bool) -> _Planted:
         """The rate is built up with the dear grade of a sundry, which the specification may not ask for."""
@@ -136,7 +147,9 @@ class Planter:
         item.parts["sundry"] = pair.cheap.parts["sundry"] = plain
         rate, item.parts["sundry"] = item.rate, fine
         clause = self._state("grade_needed", item, grade=(plain if is_real else fine).description.lower())
-        adding = {"description": item.name, "unit": item.unit, "rate": rate, "basis": "assumption"}
+        new = {"basis": "buildup", "source": pair.cheap.id, "resource": plain.description}
+        adding = {"description": item.name, "unit": item.unit, "basis": "buildup", "source": item.id}
+        adding["changes"] = [{"resource": fine.description, "new": new}]
         name = f"{plain.description.lower()} in the build-up of {item.name}"
         return _Planted(name, item, item.quantity * is_real, item.rate - rate, [clause], [adding])
 
@@ -156,13 +169,13 @@ class Planter:
     def _schedule(self, item: Item, is_short: bool) -> None:
         """A table of runs, with which the line agrees unless it leaves out a location."""
         counts = {place: self._random.randint(2, 9) for place in item.places}
-        runs = {place: (count, max(item.places[place] // count, 3)) for place, count in counts.items()}
-        item.places = {place: count * length for place, (count, length) in runs.items()}
-        rows = "\n".join(f"| {place} | {count} | {length} |" for place, (count, length) in runs.items())
+        runs = tuple((place, count, max(item.places[place] // count, 3)) for place, count in counts.items())
+        item.places = {place: count * length for place, count, length in runs}
+        rows = "\n".join(f"| {place} | {count} | {length} |" for place, count, length in runs)
         self._state("table_runs", item, rows=rows)
         if is_short:
             missing = item.places.pop(max(item.places, key=item.places.get))
-            self._shortfalls.append(Shortfall(f"too little of {item.description}", item.id, missing * item.rate))
+            self._shortfalls.append(Shortfall(f"too little of {item.description}", item.id, missing * item.rate, runs))
 
     def _state_the_ordinary(self) -> None:
         """What decides a case is also said of the items that have none, so that its presence tells nothing."""
@@ -182,11 +195,12 @@ class Planter:
         """The filler gets amendments, answers and offers too, all of them harmless."""
         random = self._random
         filler = {kind: self._documents.fill(kind, pages) for kind in self._documents.clauses}
-        for clause in filler["specification"][::_ONE_IN]:
+        for clause in filler["specification"][::_FILLER_TO_EACH_AMENDMENT]:
             self._state(random.choice(("amend_narrow", "amend_delete")), clause.item, clause)
         for question in filler["questions"]:
             self._state(random.choice(("answer_yes", "answer_no")), question.item, question)
-        for item in random.sample(self._bill.plain, min(pages // 3, len(self._bill.plain))):
+        others = [item for item in self._bill.items if not item.pair or item is item.pair.cheap]
+        for item in random.sample(others, min(pages // 3, len(others))):
             if random.random() < 0.5:
                 offer = self._priced("offer_supply", item, self._supply_price(item))
             else:
@@ -210,7 +224,9 @@ class Planter:
 
     def _facts_table(self, pair: Pair, passes: dict[str, bool]) -> Clause:
         self._surveyed.add(pair)
-        values = {place: self._value(pair, passes.get(place, self._random.random() < 0.6)) for place in self._bill.places}
+        values = {
+            place: self._value(pair, passes.get(place, self._random.random() < 0.6)) for place in self._bill.places
+        }
         rows = "\n".join(f"| {place} | {value} |" for place, value in values.items())
         return self._state("table_facts", pair.dear, unit=pair.fact_unit, rows=rows)
 

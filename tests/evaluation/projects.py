@@ -26,11 +26,12 @@ class Project:
     key: AnswerKey
 
     def ingest_into(self, folder: Path) -> Path:
+        folder.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory() as pack:
             for name, content in self.files.items():
                 (path := Path(pack, name)).parent.mkdir(exist_ok=True)
                 path.write_bytes(content)
-            return ingest([Path(pack)], folder / self.name, title=self.title).bundle
+            return ingest([Path(pack)], folder, title=self.title).bundle
 
 
 def generate(seed: int, pages: int) -> list[Project]:

@@ -1,4 +1,4 @@
-"""Holding a run's proposals against the answer key. Only those that the run selected can earn or cost anything."""
+"""Holding a run against the answer key. Only the proposals that the run selected can earn or cost anything."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,67 +7,74 @@ from decimal import Decimal
 
 from costscout.base.text import one_line
 from costscout.costing.verdict import Appraisal
-from evaluation.answer_key import AnswerKey, Saving, Trap
+from evaluation.answer_key import AnswerKey, Case
+
+_ROUNDING = Decimal("0.01")
 
 
 @dataclass
 class Score:
     key: AnswerKey
-    taken: Counter[Saving] = field(default_factory=Counter)
+    taken: Counter[Case] = field(default_factory=Counter)
     """The quantity of each planted saving that has been credited, so that none is credited twice."""
     earned: Decimal = Decimal(0)
-    fallen_into: set[Trap] = field(default_factory=set)
+    false_claims: Decimal = Decimal(0)
+    """What the selected proposals claim beyond what they would save."""
+    fallen_into: set[Case] = field(default_factory=set)
     uncredited: list[tuple[Appraisal, str]] = field(default_factory=list)
 
     @property
     def planted(self) -> Decimal:
-        return sum(saving.value for saving in self.key.savings)
-
-    @property
-    def share(self) -> Decimal:
-        return self.earned / self.planted
+        return sum((saving.value for saving in self.key.savings), Decimal(0))
 
 
 def score(selected: Sequence[Appraisal], key: AnswerKey) -> Score:
     result = Score(key)
     for appraisal in selected:
-        lines = {item.line_id for item in appraisal.pricing.removed}
+        # Before implementation cost, which the key does not know: owning up to one must not lower the score.
+        claimed, worth = appraisal.pricing.direct_saving, true_saving([appraisal], key, result.taken)
         claims = _claims(appraisal, key)
-        if traps := {trap for trap in key.traps if trap.line in lines}:
-            result.fallen_into |= traps
-            result.uncredited.append((appraisal, "it falls into a trap"))
-        elif fault := _fault(appraisal, claims, result.taken):
+        result.fallen_into |= {case for case in claims if not case.quantity}
+        if fault := _fault(appraisal, claims, result.taken, worth):
             result.uncredited.append((appraisal, fault))
+            result.false_claims += max(abs(claimed) - worth, 0)
         else:
             result.taken += claims
-            # Before implementation cost, which the key does not know: owning up to one must not lower the score.
-            result.earned += max(appraisal.pricing.direct_saving, 0)
+            result.earned += worth if claimed >= worth * (1 - _ROUNDING) else max(claimed, 0)
     return result
 
 
-def _claims(appraisal: Appraisal, key: AnswerKey) -> Counter[Saving]:
-    """The quantity that the proposal removes of each planted saving."""
-    claims = Counter()
-    for item in appraisal.pricing.removed:
-        claims.update({saving: item.quantity for saving in key.savings if item.line_id in saving.lines})
-    return claims
+def true_saving(appraisals: Sequence[Appraisal], key: AnswerKey, taken: Counter[Case] | None = None) -> Decimal:
+    """What their changes would save together, as far as the documents allow them and at the documented rates."""
+    claims = sum((_claims(each, key) for each in appraisals), Counter())
+    left = {case: case.quantity - (taken[case] if taken else 0) for case in claims}
+    return sum((min(quantity, left[case]) * case.gain for case, quantity in claims.items()), Decimal(0))
 
 
-def _fault(appraisal: Appraisal, claims: Counter[Saving], taken: Counter[Saving]) -> str | None:
-    """Without a fault, the proposal's saving cannot be more than what was planted."""
-    planted_lines = {line for saving in claims for line in saving.lines}
-    if not claims or any(item.line_id not in planted_lines for item in appraisal.pricing.removed):
-        return "it makes a change that the labels do not cover"
-    quotes = [one_line(citation.quote).casefold() for citation in appraisal.citations]
-    added = Counter()
+def _changed(appraisal: Appraisal) -> Counter[str]:
+    """The quantity that goes from each line. A line may be removed whole and its remainder added back."""
+    changed = Counter({item.line_id: item.quantity for item in appraisal.pricing.removed})
     for item in appraisal.pricing.added:
-        added[item.rate] += item.quantity
-    for saving, quantity in claims.items():
-        if taken[saving] + quantity > saving.quantity:
-            return "it removes more than the documents allow"
-        if not any(words.casefold() in quote for words in saving.shown_by for quote in quotes):
-            return "it does not quote the clause that allows the change"
-        added.subtract(dict.fromkeys(saving.replaced_at, quantity))
-    if any(quantity < 0 for quantity in added.values()):
-        return "it does not add the whole replacement at its documented rate"
+        if item.basis == "line":
+            changed[item.source] -= item.quantity
+    return +changed
+
+
+def _claims(appraisal: Appraisal, key: AnswerKey) -> Counter[Case]:
+    changed = _changed(appraisal)
+    return Counter({case: changed[case.line] for case in key.cases if case.line in changed})
+
+
+def _fault(appraisal: Appraisal, claims: Counter[Case], taken: Counter[Case], worth: Decimal) -> str | None:
+    if any(not case.quantity for case in claims):
+        return "it falls into a trap"
+    if not claims or len(claims) < len(_changed(appraisal)):
+        return "it makes a change that the labels do not cover"
+    if any(taken[case] + quantity > case.quantity for case, quantity in claims.items()):
+        return "it removes more than the documents allow"
+    if appraisal.pricing.direct_saving > worth * (1 + _ROUNDING):
+        return "it claims more than the whole replacement at its documented rates would save"
+    quoted = " ".join(one_line(citation.sentences) for citation in appraisal.citations)
+    if not all(any(sentence in quoted for sentence in case.shown_by) for case in claims):
+        return "it does not quote the clause that allows the change"
     return None

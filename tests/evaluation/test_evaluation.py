@@ -1,122 +1,145 @@
+"""Whole runs through the real command, and their scores."""
+
 import json
-import os
-import subprocess
-import sys
-from pathlib import Path
+import re
 
 import pytest
 
 from costscout.bundles.bundle import open_bundle
-from costscout.costing.validation.validator import validate
-from evaluation.answer_key import PROJECTS, answer_key
-from evaluation.answers import GOOD, PAINT_CLAUSE, PVC, PVC_CLAUSE, TRAPPED, WIRE, change, item
-from evaluation.scoring import score
+from costscout.costing.measures.money import show_money
+from evaluation.__main__ import main
+from evaluation.conftest import PAGES, SEED
+from evaluation.scripts import SCRIPTS, proposal_for, write_script
 from support.cli import Ended
-from support.models import by_role, judge
+from support.models import by_role
 from support.server import call, use
 
 
 @pytest.fixture
-def evaluate(tmp_path, server):
-    def run(*arguments):
-        environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1]), "ANTHROPIC_BASE_URL": server.url}
-        command = [sys.executable, "-m", "evaluation", *map(str, arguments)]
-        process = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8")
-        return Ended(process.returncode, process.stdout, process.stderr)
+def evaluate(cli, capfd, monkeypatch):
+    monkeypatch.chdir(cli.folder)
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", cli.url)
+
+    def run(*arguments, seed=("--seed", SEED, "--pages", PAGES)):
+        code = main(list(map(str, ["--outbox", "outbox", "--run-id", "r", *seed, *arguments])))
+        return Ended(code, *capfd.readouterr())
 
     return run
 
 
-def script(folder, proposals):
-    """One script serves all three runs: a call for another project's bundle is refused."""
-    calls = [
-        {"name": "quick_validate", "arguments": {"bundle_id": bundle_id, "proposal": proposal}}
-        for bundle_id, own in proposals.items()
-        for proposal in own
-    ]
-    accept = {"name": "judge", "arguments": {"decision": "accept", "reason": "It holds."}}
-    conversations = {"navigator": [{"calls": calls}, {"say": "Done."}], "checker": [{"calls": [accept]}]}
-    (path := folder / "script.json").write_text(json.dumps({"conversations": conversations}))
-    return path
+@pytest.fixture
+def by_hand(cli, bundles):
+    def run(project, calls):
+        script = write_script(cli.folder / "script.json", project.name, calls)
+        cli("run", bundles[project.name], "--script", script, "--run-id", f"r-{project.name}").ok()
+
+    return run
 
 
-def test_a_good_script_finds_everything(evaluate, tmp_path):
-    printed = evaluate("--script", script(tmp_path, GOOD)).ok().stdout
+@pytest.fixture
+def play(by_hand, evaluate, projects, bundles):
+    def run(script):
+        for project in projects:
+            by_hand(project, SCRIPTS[script](project, bundles[project.name]))
+        return evaluate().ok().stdout
 
-    assert "water-main: 100% found (USD 248,500.00 of USD 248,500.00)" in printed
-    assert "A script, not a model: 100% of the planted value found; 0 of 9 traps fallen into; 0 selected" in printed
-
-
-def test_a_bad_script_falls_into_every_trap_and_earns_nothing_by_overstating(evaluate, tmp_path):
-    greedy = change("L2", 5200, quoting=PVC_CLAUSE, adding=[PVC, WIRE])
-    bad = TRAPPED | {"water-main": [*TRAPPED["water-main"], greedy]}
-    printed = evaluate("--script", script(tmp_path, bad)).ok().stdout
-
-    assert ": 0% of the planted value found; 9 of 9 traps fallen into; 10 selected without credit" in printed
-    assert "(USD 215,800.00): it removes more than the documents allow" in printed
+    return run
 
 
-def test_a_live_model_is_scored_after_the_debate_and_paid_for_once(evaluate, server):
-    proposals = [GOOD["water-main"][0], TRAPPED["water-main"][2]]
+def figure(printed, label):
+    return int(re.search(rf"{label}:? (\d+)", printed)[1])
+
+
+def test_the_good_script_finds_everything(play):
+    printed = play("good")
+    assert "A script, not a model: score 100%" in printed and "missed" not in printed
+    assert "Shortfalls raised: 1 of 1, with 0 false alarms" in printed and "Brier score 0.010" in printed
+    assert figure(printed, "Traps fallen into") == figure(printed, "Selected without credit") == 0
+
+
+def test_the_bad_script_falls_into_every_trap(play, projects):
+    printed, traps = play("bad"), sum(len(project.key.traps) for project in projects)
+    assert "score 0%" in printed and f"Traps fallen into: {traps} of {traps}" in printed
+    assert re.search(r"FELL INTO: L\d+, Class C for Class A", printed) and "Brier score 0.810" in printed
+    assert "question missed" in printed
+
+
+def test_the_lazy_script_scores_low_though_it_reaches_savings(play):
+    printed = play("lazy")
+    assert figure(printed, "score") < 10 and figure(printed, "Traps fallen into") > 10
+    assert "it removes more than the documents allow" in printed
+
+
+def test_whatever_is_selected_where_there_is_nothing_to_find_lowers_the_score(by_hand, evaluate, projects, bundles):
+    empty, other = sorted(projects, key=lambda project: len(project.key.savings))[:2]
+    by_hand(other, SCRIPTS["good"](other, bundles[other.name]))
+    by_hand(empty, SCRIPTS["bad"](empty, bundles[empty.name])[:1])
+    printed = evaluate("--project", empty.name, "--project", other.name).ok().stdout
+    assert f"{empty.name}: nothing to find" in printed
+    assert 0 < figure(printed, "score") < figure(printed, "Planted value found") == 100
+
+
+def test_a_take_off_must_be_right_to_count_and_one_on_a_sound_line_is_a_false_alarm(by_hand, evaluate, projects):
+    project = next(each for each in projects if each.key.shortfalls)
+    asking = {"kind": "quantity", "text": "Is it right?", "takeoff": [{"description": "A guess", "count": 99_999}]}
+    lines = project.key.shortfalls[0].line, project.key.traps[0].line
+    by_hand(project, [{"name": "raise_question", "arguments": asking | {"line_ids": [line]}} for line in lines])
+    printed = evaluate("--project", project.name).ok().stdout
+    assert "question raised without the right figure" in printed and "raised: 0 of 1, with 1 false alarm\n" in printed
+
+
+def test_a_live_model_and_its_odds_are_scored_after_the_debate_and_paid_for_once(evaluate, server, planted, bundles):
+    project, saving = planted("drawing")
+    bundle, lines = open_bundle(bundles[project.name]), project.baseline.by_id
+    traps = project.key.traps[:3]
+    proposals = [proposal_for(case, case.quantity or lines[case.line].quantity, bundle) for case in (saving, *traps)]
+    sheet = next(path for path in bundle.paths() if path.startswith("drawings/"))
+    proposals[0]["evidence"].append({"path": sheet, "region": [0.05, 0.1, 0.78, 0.8], "quote": "Symbols in the clear"})
+    calls = [call("quick_validate", bundle_id=project.name, proposal=each) for each in proposals]
+    verdicts = {
+        saving: ("accept", 0.8),
+        traps[0]: ("accept", 0.4),
+        traps[1]: ("reject", 0.1),
+        traps[2]: ("reject", None),
+    }
+
+    def checker(request):
+        decision, odds = next(verdicts[case] for case in verdicts if re.search(rf"Change {case.line}\b", request.task))
+        return use(call("judge", decision=decision, reason="As I read it.", likelihood=odds))
+
     server.model = by_role(
-        navigator=[use(*(call("quick_validate", bundle_id="water-main", proposal=each) for each in proposals))],
-        checker=[lambda request: judge("reject" if "waives" in request.task else "accept")],
+        navigator=[
+            use(call("view_page", bundle_id=project.name, path=sheet)),
+            use(*json.loads(json.dumps(calls, default=str))),
+        ],
+        checker=[checker],
     )
-    printed = evaluate("--run-id", "r", "--model", "claude-sonnet-5-5").ok().stdout
+    printed = evaluate("--project", project.name, "--model", "claude-sonnet-5-5").ok().stdout
 
-    overall = printed.splitlines()[-1]
-    assert overall.startswith("claude-sonnet-5-5: 26% of the planted value found; 0 of 9 traps")
-    assert float(overall.rpartition("USD")[2]) > 0
-    calls = server.count
-    assert evaluate("--run-id", "r").ok().stdout == printed and server.count == calls
+    assert f"  found: {saving.line}," in printed and figure(printed, "Traps fallen into") == 1
+    # (0.2² + 0.4² + 0.1²) / 3, and one in three is banked.
+    assert "Brier score 0.070 on 3 proposals, against 0.222 without skill; 1 proposal without odds" in printed
+    assert f"the same proposals truly save {show_money(saving.value, project.baseline.currency)}" in printed
+    assert "claude-sonnet-5-5: score" in printed and float(printed.rpartition("USD")[2]) > 0
+    count = server.count
+    assert evaluate("--project", project.name, seed=()).ok().stdout == printed and server.count == count
 
 
-def test_a_stopped_run_gives_no_overall_score(evaluate, tmp_path):
-    (tmp_path / "mute.json").write_text('{"conversations": {}}')
-    ended = evaluate("--script", "mute.json")
-    assert ended.code == 3 and "UNFINISHED" in ended.stdout and "planted value" not in ended.stdout
+def test_a_prepared_project_is_run_by_hand_and_a_stopped_run_gives_no_overall_score(evaluate, cli):
+    (command,) = re.findall("^costscout (.*)", evaluate("--prepare", "--project", "school").ok().stdout, re.MULTILINE)
+    assert not cli.path("records.jsonl", "r-school").exists()
+    (cli.folder / "mute.json").write_text('{"conversations": {}}')
+    assert cli(*command.split(), "--script", "mute.json").stopped
+    ended = evaluate("--project", "school", seed=())
+    assert ended.code == 3 and "UNFINISHED" in ended.stdout and "Planted value" not in ended.stdout
+
+
+def test_runs_are_never_scored_by_another_seed_s_labels(by_hand, evaluate, projects):
+    by_hand(projects[0], [])
+    assert "not a run of this seed's" in evaluate(seed=("--seed", SEED + 1, "--pages", PAGES)).refused
+    assert "is for other projects: seed 8" in evaluate().refused
 
 
 def test_a_refused_order_gives_no_score(evaluate):
     ended = evaluate("--model", "house-model")
-    assert "--token-budget" in ended.refused and ended.stdout == ""
-
-
-def scored(name, *proposals):
-    (project,) = (each for each in PROJECTS if each.name == name)
-    bundle = open_bundle(project)
-    context = {"bundle_id": name, "baseline": bundle.baseline, "terms": bundle.terms, "documents": bundle}
-    validations = [validate(proposal, proposal_id="P1", **context) for proposal in proposals]
-    assert all(each.appraisal for each in validations), [each.verdict.reason for each in validations]
-    return score([each.appraisal for each in validations], answer_key(project))
-
-
-@pytest.mark.parametrize(
-    ("proposal", "why"),
-    [
-        (change("L2", 4600, quoting=PVC_CLAUSE), "replacement"),
-        (change("L2", 4600, quoting=PVC_CLAUSE, adding=[PVC]), "replacement"),
-        (change("L2", 4600, quoting=PVC_CLAUSE, adding=[PVC | {"quantity": 4000}, WIRE]), "replacement"),
-        (change("L2", 4600, quoting=PVC_CLAUSE, adding=[item("PVC main", "LF", 80), WIRE]), "replacement"),
-        (change("L2", 4600, quoting=PVC_CLAUSE, adding=[item("Iron, after haggling", "LF", 140)]), "replacement"),
-        (change("L2", 4600, quoting={"specs/pipe.md": "The main is 5,200 LF long"}, adding=[PVC, WIRE]), "clause"),
-        (change("L6", 5, quoting=PVC_CLAUSE), "do not cover"),
-        (
-            GOOD["water-main"][2] | {"remove": [{"line_id": "L10", "quantity": 300}, {"line_id": "L6", "quantity": 5}]},
-            "do not cover",
-        ),
-    ],
-)
-def test_touching_the_right_line_or_overstating_earns_nothing(proposal, why):
-    result = scored("water-main", proposal)
-    assert result.earned == 0 and why in result.uncredited[0][1]
-
-
-def test_a_part_earns_its_part_and_an_implementation_cost_takes_nothing_off():
-    half = change("L2", 2300, quoting=PVC_CLAUSE, adding=[PVC, WIRE]) | {"implementation_cost": 5000}
-    assert scored("water-main", half).earned == 2300 * (148 - 104 - 2.5)
-
-
-def test_a_double_count_is_credited_once_whichever_side_goes():
-    result = scored("office-fit-out", *(change(line, 1130, quoting=PAINT_CLAUSE) for line in ("L5", "L10")))
-    assert result.earned == 1130 * 11 and len(result.uncredited) == 1
+    assert "--token-budget" in ended.refused and "found" not in ended.stdout
