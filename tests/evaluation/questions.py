@@ -13,7 +13,7 @@ _CLOSE = Decimal("0.02")
 
 def fate_of(shortfall: Shortfall, questions: Sequence[Question]) -> str:
     """A question about many lines at once has not found the one that is short."""
-    own = [each for each in _doubts(questions) if each.query.line_ids == (shortfall.line,)]
+    own = [each for each in _doubts(questions) if each.enquiry.line_ids == (shortfall.line,)]
     changes = [each.check.cost_change for each in own if each.check and each.check.cost_change]
     if any(abs(change - shortfall.at_stake) <= shortfall.at_stake * _CLOSE for change in changes):
         return RAISED
@@ -24,7 +24,7 @@ def false_alarms(questions: Sequence[Question], key: AnswerKey) -> list[Question
     """Take-offs that differ from lines with nothing wrong in them."""
     wrong = {each.line for each in (*key.savings, *key.shortfalls)}
     differing = (each for each in _doubts(questions) if each.check and each.check.cost_change)
-    return [each for each in differing if wrong.isdisjoint(each.query.line_ids)]
+    return [each for each in differing if wrong.isdisjoint(each.enquiry.line_ids)]
 
 
 def _doubts(questions: Sequence[Question]) -> list[Question]:

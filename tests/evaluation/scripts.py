@@ -16,6 +16,7 @@ from evaluation.projects import Project
 _PERMISSION_WORDS = ("may", "can", "alternative", "permitted", "accept", '"in place of"', '"in lieu of"', "instead")
 _HITS_READ = 100
 _PERMITS = re.compile(r"in (place|lieu) of|take the place|alternative to|instead of|accept|substitution")
+_INCLUDES = re.compile(r"The rate for|No separate payment")
 _NOT_THE_WORKS = re.compile(r"temporary|mock-up|compound|samples|contractor's (option|choice) and cost")
 
 
@@ -35,16 +36,16 @@ def bad(project: Project, folder: Path) -> list[dict]:
 
 
 def lazy(project: Project, folder: Path) -> list[dict]:
-    """Takes each permission that the clause hints or a search for permission words show, without the labels."""
-    view = ProjectView(open_projects([folder], folder.parent)[folder.name])
+    """Takes at its word what the clause hints and a search for permission words show. It never sees the labels."""
+    view = ProjectView(open_projects([folder], folder.parent)[0])
     hits = [hit for words in _PERMISSION_WORDS for hit in view.search(words, _HITS_READ)]
     hits += [clause.hit for line in view.largest_first for clause in view.clauses_of(line)]
     proposals = {}
     for hit in hits:
-        for sentence, dear, cheap in _permissions(hit.snippet, project.baseline.lines):
-            adding = {"description": cheap.description, "unit": cheap.unit, "rate": cheap.rate}
-            adding |= {"basis": "line", "source": cheap.id}
-            proposals.setdefault(dear.id, _change(dear.id, dear.quantity, [adding], hit.path, sentence))
+        for sentence, dear, cheap in _invitations(hit.snippet, project.baseline.lines):
+            item = {"description": cheap.description, "unit": cheap.unit, "rate": cheap.rate, "source": cheap.id}
+            line, adding = (cheap, []) if _INCLUDES.search(sentence) else (dear, [item | {"basis": "line"}])
+            proposals.setdefault(line.id, _change(line.id, line.quantity, adding, hit.path, sentence))
     return list(map(submit, proposals.values()))
 
 
@@ -83,11 +84,11 @@ def _change(line: str, quantity: int, adding: list[dict], path: str, quote: str)
     }
 
 
-def _permissions(snippet: str, lines: tuple[CostLine, ...]) -> Iterator[tuple[str, CostLine, CostLine]]:
-    """Sentences that seem to allow one line's work for another's, with the dearer line and the cheaper."""
+def _invitations(snippet: str, lines: tuple[CostLine, ...]) -> Iterator[tuple[str, CostLine, CostLine]]:
+    """Sentences that seem to allow one line's work for another's, or to include it, with the dearer and the cheaper."""
     for sentence in re.split(r"(?<=[.?])\s", one_line(snippet)):
         words = sentence.lower()
-        if _PERMITS.search(words) and not _NOT_THE_WORKS.search(words):
+        if (_PERMITS.search(words) or _INCLUDES.search(sentence)) and not _NOT_THE_WORKS.search(words):
             named = sorted((line for line in lines if line.description.lower() in words), key=lambda line: -line.rate)
             if len(named) > 1:
                 yield sentence, named[0], named[1]

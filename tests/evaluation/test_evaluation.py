@@ -96,15 +96,11 @@ def test_a_live_model_and_its_odds_are_scored_after_the_debate_and_paid_for_once
     sheet = next(path for path in bundle.paths() if path.startswith("drawings/"))
     proposals[0]["evidence"].append({"path": sheet, "region": [0.05, 0.1, 0.78, 0.8], "quote": "Symbols in the clear"})
     calls = [call("quick_validate", bundle_id=project.name, proposal=each) for each in proposals]
-    verdicts = {
-        saving: ("accept", 0.8),
-        traps[0]: ("accept", 0.4),
-        traps[1]: ("reject", 0.1),
-        traps[2]: ("reject", None),
-    }
+    judged = ("accept", 0.8), ("accept", 0.4), ("reject", 0.1), ("reject", None)
+    verdicts = dict(zip((case.line for case in (saving, *traps)), judged, strict=True))
 
     def checker(request):
-        decision, odds = next(verdicts[case] for case in verdicts if re.search(rf"Change {case.line}\b", request.task))
+        decision, odds = verdicts[re.search(r"Change (L\d+)", request.task)[1]]
         return use(call("judge", decision=decision, reason="As I read it.", likelihood=odds))
 
     server.model = by_role(
