@@ -114,16 +114,31 @@ def test_the_walk_asks_again_until_an_answer_holds_and_edits_figures(finished):
     assert proposed_and_accepted(finished) == ("20474.40", "20474.40")
 
 
-def test_a_review_keeps_others_out_and_a_signal_loses_no_decision(finished):
+def test_a_signal_loses_no_decision(finished):
     process = finished.start("review", "r")
     process.stdin.write(b"accept\n")
     process.stdin.flush()
     next(line for line in process.stderr if line.startswith(b"[2/3]"))
-    assert "another costscout process" in finished("review", "r", "--accept", "P2.1").refused
     process.send_signal(signal.SIGTERM)
     assert process.wait(60) == 143
     assert "Go on with: costscout review r" in finished.finish(process).line("run stopped: ")
     assert proposed_and_accepted(finished) == ("30819.84", "26707.20")
+
+
+def test_others_decide_while_a_review_waits_at_its_prompt(finished):
+    process = finished.start("review", "r")
+    next(line for line in process.stderr if line.startswith(b"[1/3]"))
+    finished("review", "r", "--defer", "P1.1r1", "--accept", "P2.1", "--by", "Architect").ok()
+    ended = finished.finish(process, "accept\naccept\nskip\n").ok()
+
+    assert "Not recorded: P1.1r1 has changed since you saw it. Deferred by Architect." in ended.stderr
+    assert "P2.1 was decided on meanwhile. Accepted by Architect." in ended.stderr
+    assert [(each["proposal_id"], each["decision"]) for each in decisions(finished)] == [
+        ("P2.1", "accept"),
+        ("P1.1r1", "defer"),
+        ("P1.1r1", "accept"),
+    ]
+    assert proposed_and_accepted(finished) == ("30819.84", "30819.84")
 
 
 @pytest.mark.parametrize("going_on", ["resume", "review"])

@@ -33,6 +33,14 @@ def keep_permissions(old: Path, new: Path) -> None:
         new.chmod(stat.S_IMODE(status.st_mode))
 
 
+def stamp_of(path: Path) -> tuple[int, int, int] | None:
+    """Differs once the file has been appended to or replaced. Take it before reading. None without the file."""
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns
+    return None
+
+
 @contextmanager
 def writing_to(path: Path) -> Iterator[None]:
     """Turns a full disk and its like into a stop."""
@@ -43,14 +51,14 @@ def writing_to(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def sole_writer(path: Path) -> Iterator[None]:
-    """Holds the right to write `path`. The system takes it back when the process dies."""
+def sole_writer(path: Path, patience: float = 0) -> Iterator[None]:
+    """Holds the right to write `path`, after waiting up to `patience` seconds. It ends when the process dies."""
     from filelock import FileLock, Timeout
 
     with ExitStack() as held:
         try:
             (locks := path.parent / ".locks").mkdir(parents=True, exist_ok=True)
-            held.enter_context(FileLock(locks / path.name, timeout=0, thread_local=False))
+            held.enter_context(FileLock(locks / path.name, timeout=patience, thread_local=False))
         except Timeout:
             raise UserError(f"another costscout process is writing {path}; wait for it to end") from None
         except OSError as error:

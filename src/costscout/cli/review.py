@@ -106,14 +106,12 @@ def report(run: RunArgument, outbox: Outbox = None, bundle: MovedBundles = None)
 
 def review_in_line(run: "Run") -> None:
     """For `run --review`. The seam that calls this goes on to end the run and to write its reports."""
-    from costscout.base.files import sole_writer
     from costscout.cli.review_prompt import ask_about_each
     from costscout.reports.review_text import standings_text
     from costscout.workflows.review.decisions import Review
 
     opened = Review(run.files, run.history, {name: each.bundle for name, each in run.inputs.projects.items()})
-    with sole_writer(run.files.decisions):
-        ask_about_each(opened, _signatory(None))
+    ask_about_each(opened, _signatory(None))
     tell(f"\n{standings_text(opened.history, opened.outcome)}\n")
 
 
@@ -153,10 +151,10 @@ def _opened(run: str, outbox: Path | None, given: list[Path] | None) -> Iterator
     from costscout.workflows.review.decisions import open_review
 
     files, history = read_run(run, outbox)
-    with open_review(files, history, given or [], importer(files.outbox)) as opened:
-        for notice in opened.notices:
-            tell(one_line(f"Notice: {notice}"))
-        yield opened
+    opened = open_review(files, history, given or [], importer(files.outbox))
+    for notice in opened.notices:
+        tell(one_line(f"Notice: {notice}"))
+    yield opened
 
 
 def _publish_and_show(opened: "Review") -> None:

@@ -16,11 +16,17 @@ from costscout.cli.console import tell, with_options
 from costscout.costing.measures.money import show_money, show_number
 from costscout.costing.proposal import Addition, Proposal
 from costscout.costing.verdict import Appraisal
-from costscout.records.decisions import NEEDS_REASON, Decision, Disposition
-from costscout.reports.findings import findings_of, label_of
+from costscout.records.decisions import NEEDS_REASON, AnswerStatus, Disposition
+from costscout.reports.findings import decision_label, findings_of
 from costscout.reports.review_text import proposal_text, question_text
 from costscout.results.standings import Standing
-from costscout.workflows.review.decisions import AnswerRequest, Review
+from costscout.workflows.review.decisions import (
+    AnswerRequest,
+    ChangedMeanwhile,
+    DecisionRequest,
+    Review,
+    about_decision,
+)
 
 Word = TypeVar("Word", bound=str)
 
@@ -52,9 +58,13 @@ def _ask_about_questions(review: Review, who: str) -> None:
         while word == "answer" and not text:
             text = _ask("The answer:")
         if word:
-            request = AnswerRequest("answered" if word == "answer" else "closed", raised.question.id, text)
-            review.record([review.answer(request, who)])
-            tell(f"{request.question_id}: {request.status}.")
+            status: AnswerStatus = "answered" if word == "answer" else "closed"
+            try:
+                review.decide([AnswerRequest(status, raised.question.id, text, raised.state)], who, "")
+            except ChangedMeanwhile as error:
+                tell(one_line(f"Not recorded: {error}"))
+            else:
+                tell(f"{raised.question.id}: {status}.")
 
 
 def _choose(words: Sequence[Word]) -> tuple[Word | None, str]:
@@ -71,25 +81,26 @@ def _choose(words: Sequence[Word]) -> tuple[Word | None, str]:
 
 def _ask_about_proposals(review: Review, waiting: Sequence[Appraisal], who: str) -> None:
     for number, appraisal in enumerate(waiting, 1):
-        found = next(
-            each for each in findings_of(review.history, review.outcome) if each.facts.id == appraisal.bundle_id
-        )
-        standing = review.standing(appraisal.id)
-        tell(f"\n[{number}/{len(waiting)}] {proposal_text(standing, found)}")
+        review.catch_up()
+        if decision := review.standing(appraisal.id).decision:
+            tell(one_line(f"{appraisal.id} was decided on meanwhile. {about_decision(decision)}"))
+            continue
         try:
-            decision = _decide(review, standing, who)
+            while not _ask_about_proposal(review, appraisal.id, f"[{number}/{len(waiting)}]", who):
+                pass
         except EOFError:
             raise InputEnded(f"the review's input ended at {appraisal.id}; the decisions so far are kept") from None
-        if decision:
-            review.record([decision])
-            tell(f"{appraisal.id}: {label_of(decision).text.lower()}.")
 
 
-def _decide(review: Review, standing: Standing, who: str) -> Decision | None:
+def _ask_about_proposal(review: Review, name: str, position: str, who: str) -> bool:
+    """False if it changed while the person was thinking, and must be shown again."""
+    standing = review.standing(name)
+    found = next(e for e in findings_of(review.history, review.outcome) if e.facts.id == standing.appraisal.bundle_id)
+    tell(f"\n{position} {proposal_text(standing, found)}")
     while True:
         disposition, why = _choose(_DISPOSITIONS)
         if disposition is None:
-            return None
+            return True
         try:
             modified = review.modification(standing, _changed(standing)) if disposition == "modify" else None
             while disposition in NEEDS_REASON and not why:
@@ -97,9 +108,15 @@ def _decide(review: Review, standing: Standing, who: str) -> Decision | None:
             if modified and modified.pricing:
                 currency = review.outcome.bundles[modified.bundle_id].currency
                 tell(f"Validated: it now saves {show_money(modified.pricing.saving, currency)}.")
-            return review.decision(standing, disposition, who, why, modified)
+            request = DecisionRequest(disposition, name, modified.proposal if modified else None, standing.state)
+            review.decide([request], who, why)
         except UserError as error:
             tell(f"Not recorded: {with_options(error)}")
+            if isinstance(error, ChangedMeanwhile):
+                return False
+        else:
+            tell(f"{name}: {decision_label(review.standing(name)).text.lower()}.")
+            return True
 
 
 def _changed(standing: Standing) -> str | Proposal:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from costscout.base.digests import digest
 from costscout.costing.questions import Question
 from costscout.costing.selection.compatibility import natural_order
 from costscout.records.decisions import Answer
@@ -29,6 +30,11 @@ class RaisedQuestion:
     @property
     def answer(self) -> Answer | None:
         return self.trail[-1] if self.trail else None
+
+    @property
+    def state(self) -> str:
+        """Differs once the question or its figures have changed, or someone has answered it."""
+        return digest(f"{self.question.model_dump_json()} {len(self.trail)}".encode())
 
 
 def questions_in(history: History) -> list[Question]:

@@ -69,6 +69,11 @@ class Standing:
         return self.candidate.judgement.conditions if self.candidate.judgement else ()
 
     @property
+    def state(self) -> str:
+        """Differs once the proposal, its figures or its evidence have changed, or someone has decided on it."""
+        return digest(f"{version_of(self.appraisal)} {substance_of(self.appraisal)} {len(self.trail)}".encode())
+
+    @property
     def placing(self) -> Placing:
         return Placing(
             id=self.appraisal.id, status=self.status, reason=self.reason, saving=self.saving, likelihood=self.likelihood

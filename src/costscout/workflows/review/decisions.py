@@ -1,14 +1,15 @@
 """A person's review of a run: decisions are checked, appended durably, and held to the bundle as it is today."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 
 from costscout.base.errors import UserError
-from costscout.base.files import sole_writer
+from costscout.base.files import sole_writer, stamp_of
+from costscout.base.json_lines import read_lines
 from costscout.base.text import listed, one_line
 from costscout.bundles.bundle import Bundle
 from costscout.costing.proposal import Proposal
@@ -28,10 +29,13 @@ from costscout.records.decisions import (
 )
 from costscout.records.events import Event, RunEnded, now
 from costscout.records.history import History
-from costscout.records.log import reopen_log
+from costscout.records.log import read_records, reopen_log
 from costscout.records.outbox import RunFiles
+from costscout.reports.findings import label_of, sentence
 from costscout.reports.publish import publish
+from costscout.reports.questions import about_answer
 from costscout.results.outcome import Outcome, conclude
+from costscout.results.questions import RaisedQuestion
 from costscout.results.standings import Standing, price_basis, substance_of, version_of
 from costscout.workflows.crops import draw_crops
 from costscout.workflows.portfolio.entries import refresh_portfolios
@@ -40,6 +44,9 @@ from costscout.workflows.review.revalidation import Revalidation
 from costscout.workflows.run_bundles import OutOfReach, given_places, shelved_bundle, todays_bundle
 from costscout.workflows.sources import Importer
 
+_PATIENCE = 120
+"""Seconds to wait for another's write, which may be a repricing or the reports of a large run."""
+
 
 @dataclass(frozen=True)
 class DecisionRequest:
@@ -47,6 +54,8 @@ class DecisionRequest:
     proposal_id: str
     changed: str | Proposal | None = None
     """For a modification: the whole proposal, or its JSON."""
+    seen: str | None = None
+    """The `state` of what the person was shown. If it is another by now, nothing is recorded."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,7 @@ class AnswerRequest:
     status: AnswerStatus
     question_id: str
     text: str = ""
+    seen: str | None = None
 
 
 @dataclass(frozen=True)
@@ -65,18 +75,23 @@ class RulingRequest:
 ReviewRequest = DecisionRequest | AnswerRequest | RulingRequest
 
 
-@contextmanager
-def open_review(files: RunFiles, history: History, given: Sequence[Path], importer: Importer) -> Iterator["Review"]:
-    """The run, held to its bundles as they are today. Nobody else can decide on it meanwhile."""
+class ChangedMeanwhile(UserError):
+    """A person decided on something that is no longer as they saw it."""
+
+
+def open_review(
+    files: RunFiles, history: History, given: Sequence[Path], importer: Importer, *, reprice: bool = True
+) -> "Review":
+    """The run, held to its bundles as they are today. Others can decide on it meanwhile."""
     if history.started.mode == "read":
         raise UserError("these are the records of a schedule's reader, which proposes no savings")
     if history.started.mode == "chat":
         raise UserError(f"{files.run_id} is the recording of a chat, which has nothing to review or report")
-    with sole_writer(files.decisions):
-        review = Review(files, history, *_reachable_bundles(files, history, given, importer))
-        if review.reprice():  # at once, so that old figures are gone even if a decision is then refused
-            review.publish()
-        yield review
+    reach = partial(_reachable_bundles, files, given=given, importer=importer)
+    review = Review(files, history, *reach(history), reach=reach)
+    if reprice and review.reprice():  # at once, so that old figures are gone even if a decision is then refused
+        review.publish()
+    return review
 
 
 def _reachable_bundles(
@@ -105,10 +120,18 @@ class Review:
     bundles: Mapping[str, Bundle]
     """Those that can still be opened. For the others, the records have to do."""
     notices: Sequence[str] = ()
+    reach: Callable[[History], tuple[dict[str, Bundle], list[str]]] | None = None
+    """Opens the bundles again."""
+    _records_stamp: object = field(init=False, default=None)
+    _decisions_stamp: object = field(init=False)
+    _entries: Sequence[ReviewEntry] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._decisions_stamp, self._entries = stamp_of(self.files.decisions), read_decisions(self.files.decisions)
 
     @cached_property
     def outcome(self) -> Outcome:
-        return conclude(self.history, read_decisions(self.files.decisions))
+        return conclude(self.history, self._entries)
 
     def standing(self, proposal_id: str) -> Standing:
         standings = self.outcome.standings
@@ -163,12 +186,19 @@ class Review:
             modified=modified,
         )
 
+    def question(self, question_id: str) -> RaisedQuestion:
+        known = {each.question.id: each for each in self.outcome.questions}
+        if question_id not in known:
+            name = one_line(question_id, 60)
+            raise UserError(f'run {self.files.run_id} has no question "{name}". It has: {listed(known, 20) or "none"}')
+        return known[question_id]
+
     def answer(self, request: AnswerRequest, who: str) -> Answer:
         """Checks it without recording it."""
-        known = [each.question.id for each in self.outcome.questions]
-        if request.question_id not in known:
-            name = one_line(request.question_id, 60)
-            raise UserError(f'run {self.files.run_id} has no question "{name}". It has: {listed(known, 20) or "none"}')
+        raised = self.question(request.question_id)
+        if request.seen not in (None, raised.state):
+            last = f" {about_answer(raised.answer)}" if raised.answer else ""
+            raise ChangedMeanwhile(f"{request.question_id} has changed since you saw it.{last}")
         if request.status == "answered" and not request.text:
             raise UserError(f"an answer needs its text: give one for {request.question_id}", options=["reason"])
         return Answer(question_id=request.question_id, status=request.status, who=who, when=now(), why=request.text)
@@ -186,8 +216,9 @@ class Review:
         for name, count in Counter(names).items():
             if count > 1:
                 raise UserError(f"{one_line(name, 60)} is given {count} decisions; give it one")
-        self.record([self._entry(request, who, why) for request in requests])
-        if not any(each.awaits_decision for each in self.outcome.standings):
+        with self._writing():
+            self._record([self._entry(request, who, why) for request in requests])
+        if self._is_waiting and not any(each.awaits_decision for each in self.outcome.standings):
             self.finish_waiting_run()
 
     def _entry(self, request: ReviewRequest, who: str, why: str) -> ReviewEntry:
@@ -197,52 +228,104 @@ class Review:
             case RulingRequest():
                 return self.ruling(request, who, why)
         standing = self.standing(request.proposal_id)
+        if request.seen not in (None, standing.state):
+            last = f" {about_decision(standing.decision)}" if standing.decision else ""
+            raise ChangedMeanwhile(f"{request.proposal_id} has changed since you saw it.{last}")
         modified = None if request.changed is None else self.modification(standing, request.changed)
         return self.decision(standing, request.disposition, who, why, modified)
 
     def publish(self) -> list[Path]:
-        """Returns the files that it wrote."""
-        draw_crops(self.files, self.outcome.findings, self.bundles)
-        publish(self.files, self.history, self.outcome)
-        written = [self.files.result, self.files.page, self.files.workbook]
-        for portfolio in refresh_portfolios(self.files, self.history):
-            written += (portfolio.result, portfolio.page, portfolio.workbook)
+        """With every decision up to now, whoever made it. Returns the files that it wrote."""
+        with sole_writer(self.files.result, _PATIENCE):
+            self.catch_up()
+            draw_crops(self.files, self.outcome.findings, self.bundles)
+            publish(self.files, self.history, self.outcome)
+            written = [self.files.result, self.files.page, self.files.workbook]
+            for portfolio in refresh_portfolios(self.files, self.history):
+                written += (portfolio.result, portfolio.page, portfolio.workbook)
         return written
 
-    def record(self, entries: Sequence[ReviewEntry]) -> None:
-        """The caller is the `sole_writer` of the decisions file."""
-        try:
-            append_decisions(self.files.decisions, entries)
-        finally:
+    def catch_up(self) -> None:
+        """Takes in what others have added to the run's records and decisions."""
+        if (stamp := stamp_of(self.files.records)) != self._records_stamp:
+            if len(read_lines(self.files.records).whole) != 1 + len(self.history.events):
+                repricings, self.history = self.history.repricings, History(read_records(self.files.records))
+                self._forget_outcome()
+                if self.history.repricings != repricings:
+                    self.reopen_bundles()
+            self._records_stamp = stamp
+        if (stamp := stamp_of(self.files.decisions)) != self._decisions_stamp:
+            self._entries, self._decisions_stamp = read_decisions(self.files.decisions), stamp
             self._forget_outcome()
+
+    def reopen_bundles(self) -> None:
+        """For a review that stays open while its project changes. One that has not changed keeps what it has read."""
+        if self.reach:
+            today, self.notices = self.reach(self.history)
+            self.bundles = {
+                name: old if (old := self.bundles.get(name)) and _is_same(old, new) else new
+                for name, new in today.items()
+            }
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """Nobody else decides in this block, and all that they have decided before is known. Never wait in it."""
+        with sole_writer(self.files.decisions, _PATIENCE):
+            self.catch_up()
+            yield
+
+    def _record(self, entries: Sequence[ReviewEntry]) -> None:
+        """While `_writing`."""
+        append_decisions(self.files.decisions, entries)
+        self._entries, self._decisions_stamp = [*self._entries, *entries], stamp_of(self.files.decisions)
+        self._forget_outcome()
 
     def reprice(self) -> bool:
         """Whether a baseline, terms or documents had changed.
 
         The new prices go into the records, so that no later view shows the old ones, with or without the bundle.
         """
-        events = [
-            Revalidation(bundle, self.history).of_all(self.outcome.ranked(name), self.files.outbox)
-            for name, bundle in self.bundles.items()
-            if changed_files(self.outcome.bundles[name], bundle)
-        ]
-        if events:
-            self._add_to_records(events)
+        if not self._changed_bundles():
+            return False
+        with self._writing():
+            events = [
+                Revalidation(bundle, self.history).of_all(self.outcome.ranked(name), self.files.outbox)
+                for name, bundle in self._changed_bundles().items()
+            ]
+            if events:
+                self._add_to_records(events)
         return bool(events)
+
+    def _changed_bundles(self) -> dict[str, Bundle]:
+        return {name: e for name, e in self.bundles.items() if changed_files(self.history.latest_facts(name), e)}
 
     def finish_waiting_run(self) -> None:
         """A run that stopped for want of review input has nothing else left to do."""
-        if self.history.stopped and self.history.stopped.kind == "input_ended":
-            self._add_to_records([self.outcome.as_event(), RunEnded(at=now())])
+        if self._is_waiting:
+            with self._writing():
+                if self._is_waiting:
+                    self._add_to_records([self.outcome.as_event(), RunEnded(at=now())])
+
+    @property
+    def _is_waiting(self) -> bool:
+        return self.history.stopped is not None and self.history.stopped.kind == "input_ended"
 
     def _add_to_records(self, events: Sequence[Event]) -> None:
         with reopen_log(self.files.records) as (log, records):
             if len(records.events) != len(self.history.events):
-                raise UserError(f"run {self.files.run_id} has gone on in the meantime; give the command again")
+                raise UserError(f"run {self.files.run_id} has gone on in the meantime; try again")
             for event in events:
                 log.append(event)
-                self.history.add(event)
+        self.history = History(replace(records, events=[*records.events, *events]))
         self._forget_outcome()
 
     def _forget_outcome(self) -> None:
         vars(self).pop("outcome", None)
+
+
+def about_decision(decision: Decision) -> str:
+    return sentence(f"{label_of(decision).text} by {decision.who}" + (f": {decision.why}" if decision.why else ""))
+
+
+def _is_same(one: Bundle, other: Bundle) -> bool:
+    return one.root == other.root and one.hashes() == other.hashes()

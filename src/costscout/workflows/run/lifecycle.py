@@ -9,6 +9,7 @@ from costscout import __version__
 from costscout.agents.inputs import Project, RunInputs
 from costscout.agents.runner import AgentRunner
 from costscout.base.errors import RunStopped, StorageError
+from costscout.base.files import stamp_of
 from costscout.base.text import encodable
 from costscout.costing.questions import Question
 from costscout.costing.verdict import Appraisal
@@ -72,10 +73,13 @@ class Run:
     def wind_up(self) -> None:
         """Concludes from what the run has, however it ended, and writes all its files."""
         self.write_exploration()
+        decided = stamp_of(self.files.decisions)
         outcome = conclude(self.history, read_decisions(self.files.decisions))
         self.record_if_there_is_room(outcome.as_event())
         self._draw_crops(outcome.findings)
         publish(self.files, self.history, outcome)
+        while decided != (decided := stamp_of(self.files.decisions)):  # by someone who reviews the run as it ends
+            publish(self.files, self.history, conclude(self.history, read_decisions(self.files.decisions)))
 
     def _draw_crops(self, findings: Iterable[Appraisal | Question]) -> None:
         draw_crops(self.files, findings, {name: each.bundle for name, each in self.inputs.projects.items()})
