@@ -1,6 +1,7 @@
 """The commands that record decisions on a run and write its reports again. They need no key and no network."""
 
 import getpass
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,6 +33,12 @@ def review(
     run: RunArgument,
     accept: Annotated[list[str] | None, _repeatable("Accept a proposal.")] = None,
     modify: Annotated[list[str] | None, _repeatable("Accept it as changed in a JSON file.", "ID=FILE")] = None,
+    set_: Annotated[
+        list[str] | None,
+        Option("--set", metavar="ID:LINE=QUANTITY", help="Accept it with another quantity. Its added work follows."),
+    ] = None,
+    add: Annotated[list[Path] | None, _repeatable("Add a proposal of your own, from a JSON file.", "FILE")] = None,
+    project: Annotated[str | None, Option(metavar="ID", help="For --add, in a run on several bundles.")] = None,
     conditional: Annotated[list[str] | None, _repeatable("Accept it on the condition in --reason.")] = None,
     defer: Annotated[list[str] | None, _repeatable("Leave it out for now.")] = None,
     reject: Annotated[list[str] | None, _repeatable("Reject it. Later runs are told the --reason.")] = None,
@@ -59,12 +66,14 @@ def review(
     Example: costscout review 20270102-093000-4f2a --reject P2.1 --reason "Both layers are wanted"
     """
     from costscout.cli.review_prompt import ask_about_each
-    from costscout.workflows.review.decisions import AnswerRequest, RulingRequest
+    from costscout.reports.review_text import changes_text
+    from costscout.workflows.review.decisions import AdditionRequest, AnswerRequest, RulingRequest
 
     given: dict[Disposition, list[str] | None] = {
         "accept": accept, "modify": modify, "conditional": conditional, "defer": defer, "reject": reject
     }  # fmt: skip
     requests: list[ReviewRequest] = [_request(how, value) for how, values in given.items() for value in values or ()]
+    requests += (*_with_quantities(set_ or []), *(AdditionRequest(read_proposal(each), project) for each in add or ()))
     requests += (AnswerRequest("answered", *map(one_line, value.split("=", 1))) for value in answer or ())
     requests += (AnswerRequest("closed", value) for value in close or ())
     requests += (AnswerRequest("open", value) for value in reopen or ())
@@ -78,7 +87,9 @@ def review(
     with _opened(run, outbox, bundle) as opened:
         if requests:
             with SIGNALS.deferred():  # the reports must not lag behind a decision
-                opened.decide(requests, who, one_line(reason[0]) if reason else "")
+                entries = opened.decide(requests, who, one_line(reason[0]) if reason else "")
+                for text in changes_text(opened.outcome, entries):
+                    tell(text)
                 _publish_and_show(opened)
             return
         try:
@@ -133,6 +144,21 @@ def _request(disposition: "Disposition", value: str) -> "DecisionRequest":
     if not file:
         raise UserError("--modify takes ID=FILE, where the file holds the changed proposal as JSON")
     return DecisionRequest(disposition, proposal_id, read_proposal(Path(file)))
+
+
+def _with_quantities(values: list[str]) -> "list[DecisionRequest]":
+    from costscout.workflows.review.decisions import DecisionRequest
+
+    quantities: dict[str, dict[str, str]] = {}
+    for value in values:
+        if not (parts := re.fullmatch(r"([^:]+):(.+)=(.+)", value)):
+            raise UserError(
+                "--set takes ID:LINE=QUANTITY, such as P1.1:L6=400, or P1.1:+1=400 for its first added item"
+            )
+        proposal_id, line_id, quantity = map(str.strip, parts.groups())
+        if quantities.setdefault(proposal_id, {}).setdefault(line_id, quantity) != quantity:
+            raise UserError(f"{one_line(line_id, 60)} is given two quantities; give it one")
+    return [DecisionRequest("modify", name, quantities=own) for name, own in quantities.items()]
 
 
 def _signatory(name: str | None) -> str:

@@ -78,6 +78,8 @@ class ReworkedRate(Frozen):
 class RatedAddition(Addition):
     rate: Figure
     build_up: ReworkedRate | None = None
+    is_stated: bool = False
+    """A quotation that a person says they hold, and that is in no document."""
 
 
 class RatedProposal(Proposal):

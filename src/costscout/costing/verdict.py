@@ -102,11 +102,13 @@ class PricedItem(Frozen):
     rate_low: Figure | None = None
     rate_high: Figure | None = None
     build_up: ReworkedRate | None = None
+    is_stated: bool = False
+    """See `RatedAddition`."""
 
     @property
     def is_assumed(self) -> bool:
-        """Its rate rests on an assumption, wholly or in one resource."""
-        return self.basis == "assumption" or any(each.is_assumed for each in self.changed_resources)
+        """Its rate rests on an assumption, wholly or in one resource, or on a person's word."""
+        return self.basis == "assumption" or self.is_stated or any(each.is_assumed for each in self.changed_resources)
 
     @property
     def derivation(self) -> str | None:
@@ -171,6 +173,8 @@ class Appraisal(Frozen):
     flags: tuple[str, ...] = ()
     earlier_ids: tuple[str, ...] = ()
     """Every version that this one replaces, directly or not, so that `excludes` and `requires` outlive a revision."""
+    author: str | None = None
+    """The person who added it in review."""
 
     @property
     def kind(self) -> Kind:

@@ -61,7 +61,16 @@ class Ruling(Frozen):
     when: str
 
 
-ReviewEntry = Decision | Answer | Ruling
+class OwnProposal(Frozen):
+    """One that a person added, as it was priced then."""
+
+    format: Literal[1] = 1
+    added: Appraisal
+    when: str
+    why: str
+
+
+ReviewEntry = Decision | Answer | Ruling | OwnProposal
 
 
 @cache

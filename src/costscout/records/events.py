@@ -234,7 +234,7 @@ class Concluded(Frozen):
     reviewed: bool = False
     """A person's decisions had a part in it."""
     modified: tuple[Appraisal, ...] = ()
-    """The proposals that a person changed, as they now stand."""
+    """The proposals that a person added or changed, as they now stand."""
     summaries: tuple[Summary, ...] = ()
     wording: Literal[1, 2] = 1
     """A replay prints what its run printed, and runs before version 0.4 worded their result in another way."""

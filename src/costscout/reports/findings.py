@@ -254,6 +254,8 @@ def origin_of(item: PricedItem) -> str:
         return item.derivation
     if item.basis == "assumption":
         return "Assumed rate"
+    if item.is_stated:
+        return f"Quotation from {item.source}, as its author states it"
     return f"Rate of line {item.source}" if item.basis == "line" else f"Rate quoted in {item.source}"
 
 

@@ -31,7 +31,7 @@ def why_no_saving(
 ) -> NoSaving | None:
     """None if a proposal counts, or if no model was asked."""
     counts = Counter(statuses)
-    if counts["selected"] or history.settings.offline:
+    if counts["selected"] or (history.settings.offline and not counts):
         return None
     asked = [each.question for each in questions if each.status == "open"]
     help_ = list(_would_help(history, facts, counts))

@@ -6,6 +6,8 @@ from costscout.base.text import counted, one_line
 from costscout.costing.measures.money import show_money, show_number
 from costscout.costing.pricing import show_arithmetic
 from costscout.costing.selection.totals import Totals
+from costscout.costing.verdict import Appraisal
+from costscout.records.decisions import Decision, OwnProposal, ReviewEntry
 from costscout.records.history import History
 from costscout.reports.findings import (
     Caution,
@@ -20,7 +22,7 @@ from costscout.reports.findings import (
 )
 from costscout.reports.headline import about_budget, about_evidence, about_forecast, about_parts
 from costscout.reports.questions import about_answer, particulars, question_row
-from costscout.reports.wording import about_odds
+from costscout.reports.wording import about_odds, by_whom
 from costscout.results.outcome import Outcome
 from costscout.results.questions import RaisedQuestion
 from costscout.results.standings import Standing
@@ -28,8 +30,23 @@ from costscout.results.standings import Standing
 
 def proposal_text(standing: Standing, found: Findings) -> str:
     appraisal = standing.appraisal
-    title = f"{appraisal.id}, {_saving(standing, found)}: {appraisal.proposal.title}"
+    title = f"{appraisal.id}, {_saving(standing, found)}: {appraisal.proposal.title}{by_whom(appraisal)}"
     return _block(title, _particulars(standing, found))
+
+
+def changes_text(outcome: Outcome, entries: Iterable[ReviewEntry]) -> Iterator[str]:
+    """The arithmetic of what a person has just added or modified."""
+    for entry in entries:
+        match entry:
+            case OwnProposal(added=appraisal):
+                verb = "Added as"
+            case Decision(decision="modify", modified=Appraisal() as appraisal):
+                verb = "Modified"
+            case _:
+                continue
+        arithmetic = _arithmetic(appraisal, outcome.bundles[appraisal.bundle_id].currency)
+        flags = (f"! {flag}" for flag in appraisal.flags)
+        yield _block(f"{verb} {appraisal.id}: {appraisal.proposal.title}", [*arithmetic, *flags])
 
 
 def question_text(raised: RaisedQuestion, currency: str | None) -> str:
@@ -61,12 +78,7 @@ def _saving(standing: Standing, found: Findings) -> str:
 def _particulars(standing: Standing, found: Findings) -> Iterator[str]:
     appraisal, currency = standing.appraisal, found.facts.currency
     yield f"{kind_label(appraisal.kind)} in {found.facts.id}. {appraisal.proposal.rationale}"
-    if pricing := appraisal.pricing:
-        for sign, items in (("-", pricing.removed), ("+", pricing.added)):
-            for item in items:
-                measure = f"{show_number(item.quantity)} {item.unit} × {show_number(item.rate)}"
-                yield f"{sign} {one_line(item.description, 80)}: {measure} ({origin_of(item)})"
-        yield show_arithmetic(pricing, currency)
+    yield from _arithmetic(appraisal, currency)
     yield from (f'"{one_line(each.quote, 400)}" ({each.origin})' for each in appraisal.citations)
     for judgement in (each.judgement for each in standing.candidate.rounds):
         yield f"Checker: {judgement.decision}{about_odds(judgement.likelihood)}. {judgement.reason}"
@@ -82,6 +94,15 @@ def _particulars(standing: Standing, found: Findings) -> Iterator[str]:
         yield f"! Reopened. Earlier: {label_of(standing.trail[-1]).text.lower()} by {standing.trail[-1].who}."
 
 
+def _arithmetic(appraisal: Appraisal, currency: str | None) -> Iterator[str]:
+    if pricing := appraisal.pricing:
+        for sign, items in (("-", pricing.removed), ("+", pricing.added)):
+            for item in items:
+                measure = f"{show_number(item.quantity)} {item.unit} × {show_number(item.rate)}"
+                yield f"{sign} {one_line(item.description, 80)}: {measure} ({origin_of(item)})"
+        yield show_arithmetic(pricing, currency)
+
+
 def _state(standing: Standing) -> str:
     if not (standing.trail or standing.awaits_decision):
         return standing.status
@@ -92,7 +113,8 @@ def _state(standing: Standing) -> str:
 
 def _standings(found: Findings) -> Iterator[str]:
     for each in found.standings:
-        yield f"{each.appraisal.id} {_state(each)}, {_saving(each, found)}: {each.appraisal.proposal.title}"
+        title = each.appraisal.proposal.title + by_whom(each.appraisal)
+        yield f"{each.appraisal.id} {_state(each)}, {_saving(each, found)}: {title}"
     if not found.standings:
         yield "No proposals."
     elif found.proposed and found.accepted:

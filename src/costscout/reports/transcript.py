@@ -20,7 +20,15 @@ from costscout.records.history import Call, Conversation, History
 from costscout.reports import headline as words
 from costscout.reports.no_saving import why_no_saving
 from costscout.reports.questions import questions_text
-from costscout.reports.wording import about_block, about_checks, about_odds, about_percentage, about_stop, share
+from costscout.reports.wording import (
+    about_block,
+    about_checks,
+    about_odds,
+    about_percentage,
+    about_stop,
+    by_whom,
+    share,
+)
 from costscout.results.candidates import DEBATERS, EDITOR, explored_proposals, validated_in
 from costscout.results.outcome import conclude
 from costscout.results.questions import ranked_questions
@@ -200,7 +208,7 @@ def _proposal(appraisal: Appraisal, placing: Placing, history: History) -> Itera
     figure = "no price" if saving is None else show_money(saving, currency)
     state = "validated" if history.started.mode == "explore" else status
     about = f"{where}{appraisal.kind.replace('_', ' ')}{about_odds(placing.likelihood)}"
-    yield f"{appraisal.id} {state}, {figure}: {proposal.title} ({about})"
+    yield f"{appraisal.id} {state}, {figure}: {proposal.title}{by_whom(appraisal)} ({about})"
     if reason:
         yield f"  {one_line(reason, 600)}"
     if status in ("excluded", "rejected"):

@@ -6,7 +6,7 @@ from costscout.base.text import one_line
 from costscout.costing.baseline import PROOFS
 from costscout.costing.measures.money import show_number
 from costscout.costing.screening.survey import Survey
-from costscout.costing.verdict import AppliedPercentage
+from costscout.costing.verdict import AppliedPercentage, Appraisal
 from costscout.records.events import FellBack, Quarantined
 from costscout.records.history import History
 
@@ -48,6 +48,11 @@ def chance(likelihood: float) -> str:
 def about_odds(likelihood: float | None) -> str:
     """To follow a decision or a status."""
     return "" if likelihood is None else f", likelihood {chance(likelihood)}"
+
+
+def by_whom(appraisal: Appraisal) -> str:
+    """To follow a title."""
+    return f" [added by {appraisal.author}]" if appraisal.author else ""
 
 
 def about_percentage(applied: AppliedPercentage) -> str:

@@ -26,7 +26,7 @@ from costscout.reports.headline import about_closing_set, about_forecast, budget
 from costscout.reports.question_sheets import write_questions
 from costscout.reports.rendering import moment
 from costscout.reports.spreadsheet import Cell, Column, Formula, Spreadsheet, Worksheet
-from costscout.reports.wording import about_checks
+from costscout.reports.wording import about_checks, by_whom
 
 _SUMMARY = (Column("Item", 34), Column("Amount", 18, "money"), Column("Currency", 10), Column("Note", 100))
 _PROPOSALS = (
@@ -101,7 +101,7 @@ def _list_proposals(sheet: Worksheet, arithmetic: Worksheet, found: Findings) ->
         sheet.add(
             appraisal.id,
             facts.id,
-            appraisal.proposal.title,
+            appraisal.proposal.title + by_whom(appraisal),
             kind_label(appraisal.kind),
             calculation.write_calculation(arithmetic, appraisal, pricing, facts) if pricing else None,
             facts.currency,

@@ -115,6 +115,8 @@ class ProposalEntry(Frozen):
     likelihood: float | None = None
     """The checker's, or 1 once a person accepts it."""
     conditions: tuple[str, ...] = ()
+    author: str | None = None
+    """The person who added it; None for a model's."""
 
 
 class Result(RunArtefact):
@@ -217,6 +219,7 @@ def _proposal_entry(standing: Standing) -> ProposalEntry:
         citations=appraisal.citations,
         judgements=[each.judgement for each in standing.candidate.rounds],
         conditions=standing.conditions,
+        author=appraisal.author,
     )
 
 

@@ -7,7 +7,7 @@ from costscout.costing.questions import Question
 from costscout.costing.selection.compatibility import Relation, natural_order
 from costscout.costing.selection.totals import Totals
 from costscout.costing.verdict import Appraisal
-from costscout.records.decisions import Answer, Decision, ReviewEntry, Ruling
+from costscout.records.decisions import Answer, ReviewEntry, Ruling
 from costscout.records.events import BundleFacts, Concluded, Status, Summary
 from costscout.records.history import History
 from costscout.results.candidates import EDITOR
@@ -57,11 +57,14 @@ class Outcome:
         return [each for each in self.questions if each.question.bundle_id == bundle_id]
 
     def as_event(self) -> Concluded:
+        modified = tuple(each.appraisal for each in self.standings if each.was_revised or each.appraisal.author)
         return Concluded(
             placings=tuple(standing.placing for standing in self.standings),
             totals=tuple(self.totals),
-            reviewed=bool(self.repriced or self.rulings) or any(e.decision or e.was_revised for e in self.standings),
-            modified=tuple(each.appraisal for each in self.standings if each.was_revised),
+            reviewed=bool(self.repriced or self.rulings)
+            or bool(modified)
+            or any(each.decision for each in self.standings),
+            modified=modified,
             summaries=tuple(self.summaries),
             wording=2,
         )
@@ -71,7 +74,7 @@ def conclude(history: History, review: Sequence[ReviewEntry] | None = None) -> O
     """Without `review` this is the run's own conclusion, in which neither a review nor a repricing has a part."""
     repricings, entries = {} if review is None else history.repriced, review or ()
     bundles = history.bundles | {name: each.facts for name, each in repricings.items()}
-    standings = standings_of(history, (each for each in entries if isinstance(each, Decision)), repricings)
+    standings = standings_of(history, entries, repricings)
     questions = ranked_questions(history, (each for each in entries if isinstance(each, Answer)), repricings)
     editors = [each for each in history.conversations if each.role == EDITOR]
     edits = [call.result.relation for each in editors for call in each.calls if call.result.relation]

@@ -64,6 +64,7 @@ class SelectedProposal(Frozen):
     read_by_model: bool = False
     """Some of its evidence is a model's reading of a picture, which code could not match."""
     likelihood: float | None = None
+    author: str | None = None
 
 
 class OpenQuestion(Frozen):
@@ -213,6 +214,7 @@ def entry_of(
                 decision=each.decision.decision if each.decision else None,
                 read_by_model=each.appraisal.read_by_model,
                 likelihood=each.likelihood,
+                author=each.appraisal.author,
             )
             for each in outcome.standings
             if each.status == "selected" and each.appraisal.pricing

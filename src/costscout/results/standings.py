@@ -1,7 +1,7 @@
 """Where each proposal stands after the debate and any review, before the best set is chosen."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
@@ -10,7 +10,7 @@ from costscout.base.file_names import BASELINE, TERMS
 from costscout.costing.items import words
 from costscout.costing.measures.money import show_number
 from costscout.costing.verdict import Appraisal
-from costscout.records.decisions import Decision
+from costscout.records.decisions import Decision, OwnProposal, ReviewEntry
 from costscout.records.events import Placing, Repriced, Status
 from costscout.records.history import History
 from costscout.results.candidates import Candidate, candidates
@@ -99,12 +99,13 @@ def price_basis(hashes: Mapping[str, str]) -> tuple[str | None, str | None]:
     return hashes.get(BASELINE), hashes.get(TERMS)
 
 
-def standings_of(history: History, decisions: Iterable[Decision], repricings: Mapping[str, Repriced]) -> list[Standing]:
+def standings_of(history: History, review: Sequence[ReviewEntry], repricings: Mapping[str, Repriced]) -> list[Standing]:
     trails = defaultdict(list)
-    for decision in decisions:
+    for decision in (each for each in review if isinstance(each, Decision)):
         trails[decision.proposal_id].append(decision)
     standings = []
-    for candidate in candidates(history):
+    own = (Candidate(each.added, (), None, (), debate_over=True) for each in review if isinstance(each, OwnProposal))
+    for candidate in (*candidates(history), *own):
         trail = tuple(each for version in (*candidate.earlier, candidate.appraisal) for each in trails[version.id])
         standings.append(_standing(candidate, trail, history, repricings.get(candidate.appraisal.bundle_id)))
     return standings
@@ -115,7 +116,9 @@ def _standing(
 ) -> Standing:
     original, last = candidate.appraisal, trail[-1] if trail else None
     appraisal, fault = (
-        (repriced.appraisals[original.id], repriced.faults.get(original.id)) if repriced else (original, None)
+        (repriced.appraisals.get(original.id, original), repriced.faults.get(original.id))
+        if repriced
+        else (original, None)
     )
     if last and (modified := _fresher_modification(last, original, appraisal, history)):
         appraisal, fault = modified, None

@@ -52,6 +52,7 @@ def raise_flags(
             *_saving_flags(proposal, pricing, baseline, terms),
             *_running_cost_flags(proposal, pricing, baseline.currency),
         ]
+    flags += ["No document is quoted: it rests on its author's stated reason."] * (not citations)
     return (*_reading_flags(citations), *flags, *_clause_flags(proposal, citations, pricing))
 
 
@@ -108,7 +109,10 @@ def _bought(proposal: RatedProposal, basis: str) -> list[RatedAddition | Resourc
 
 
 def _quote_flags(proposal: RatedProposal, citations: Sequence[Citation], currency: str | None) -> Iterator[str]:
-    quoted = {item.rate for item in _bought(proposal, "quote")}
+    if stated := [item for item in proposal.add if item.is_stated]:
+        sources = listed(dict.fromkeys(one_line(item.source or "", 80) for item in stated), 3).removesuffix(".")
+        yield f"Stated quotation: it is not in the pack, so code could not check the price from {sources}."
+    quoted = {item.rate for item in _bought(proposal, "quote") if item not in stated}
     if not quoted:
         return
     prices = [(rate, c) for c in citations for rate in quoted_rates(c, currency) if rate.value in quoted]

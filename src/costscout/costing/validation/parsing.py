@@ -26,7 +26,7 @@ _ITEM_TYPES: dict[object, type[BaseModel]] = {
 _PLAIN_NUMBER = "must be a finite number such as 1250.5, without a unit or thousands separators"
 
 
-def read_proposal(raw: object) -> Proposal | list[str]:
+def read_proposal(raw: object, *, by_person: bool = False) -> Proposal | list[str]:
     """The proposal, or its faults of shape."""
     if isinstance(raw, str):
         try:
@@ -38,7 +38,8 @@ def read_proposal(raw: object) -> Proposal | list[str]:
         return [f"The proposal must be a JSON object with {_fields(Proposal)}."]
     try:
         # Models write null for a list that they have no use for.
-        proposal = Proposal.model_validate({key: value for key, value in raw.items() if value is not None})
+        given = {key: value for key, value in raw.items() if value is not None}
+        proposal = Proposal.model_validate({"evidence": ()} | given if by_person else given)
     except ValidationError as error:
         return [_explain(details) for details in error.errors(include_url=False)]
     return [*out_of_bounds(proposal), *_not_for_its_basis(proposal)] or proposal

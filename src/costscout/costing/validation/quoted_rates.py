@@ -69,8 +69,10 @@ def quoted_rate_faults(
 ) -> Iterator[str]:
     """`found` is in evidence order."""
     for index, item in enumerate(proposal.add):
-        if item.basis == "quote" and (
-            fault := quote_fault(item, proposal, found, baseline, terms, stands_alone(item, proposal, baseline))
+        if (
+            item.basis == "quote"
+            and not item.is_stated
+            and (fault := quote_fault(item, proposal, found, baseline, terms, stands_alone(item, proposal, baseline)))
         ):
             yield f"add[{index}]{'.' if fault.startswith('source') else ': '}{fault}"
 

@@ -18,8 +18,10 @@ def with_rates(
     baseline: Baseline | None,
     terms: Terms,
     details_of: Callable[[CostLine], CostLine],
+    by_person: bool = False,
 ) -> RatedProposal | list[str]:
     """The proposal, or why some of its items have no rate. `found` is in evidence order."""
+    cited = {each.path for each in (*proposal.evidence, *found) if not isinstance(each, Miss)}
 
     def highest_quoted(new: NewResource) -> Decimal | None:
         item = RatedAddition.model_validate(new.model_dump(exclude={"resource"}) | {"quantity": 1})
@@ -29,7 +31,8 @@ def with_rates(
 
     def rated(item: Addition) -> RatedAddition:
         if item.basis != "buildup":
-            return RatedAddition(**dict(item))
+            is_stated = by_person and item.basis == "quote" and bool(item.source) and item.source not in cited
+            return RatedAddition(**dict(item), is_stated=is_stated)
         if baseline is None:
             raise CannotRate('the bundle has no cost baseline, and so no build-ups; use "quote" or "assumption".')
         return BuildUpRates(baseline, details_of, highest_quoted).rated(item)

@@ -46,11 +46,13 @@ def validate(
     known: Mapping[str, Appraisal] = {},
     precedents: Sequence[Precedent] = (),
     details_of: Callable[[CostLine], CostLine] = lambda line: line,
+    author: str | None = None,
 ) -> Validation:
     """Judges `raw`, which may be any JSON value, and reports all its faults at once.
 
     `known` holds the live validated proposals that the sender can see. Sending one of them again, unchanged, gives
-    its earlier validation and id. `details_of` takes from a line what the sender may not see.
+    its earlier validation and id. `details_of` takes from a line what the sender may not see. A person, the `author`,
+    needs no document.
     """
     proposal = read_proposal(raw)
     if not isinstance(proposal, Proposal):
@@ -61,7 +63,7 @@ def validate(
 
     found = [look_up(evidence, documents) for evidence in proposal.evidence]
     with localcontext(WIDE):
-        rated = with_rates(proposal, found, baseline, terms, details_of)
+        rated = with_rates(proposal, found, baseline, terms, details_of, bool(author))
         if isinstance(rated, list):
             return _failed("rejected", [*rated, *quote_faults(found)], baseline)
         change = fingerprint(proposal, baseline.by_id if baseline else {}, rated.add)
@@ -76,7 +78,7 @@ def validate(
         faults = [
             *_precedent_faults(change, precedents),
             *pricing_faults,
-            *([] if found else ["evidence is empty: give at least one path with an exact quote from it."]),
+            *([] if found or author else ["evidence is empty: give at least one path with an exact quote from it."]),
             *quote_faults(found),
             *quoted_rate_faults(rated, found, baseline, terms),
             *relation_faults(proposal, change, known),
@@ -98,6 +100,7 @@ def validate(
             delivers_less=bool(why_less),
             flags=(*scope_flags, *raise_flags(rated, citations, pricing, baseline, terms)),
             earlier_ids=earlier_ids(proposal, known),
+            author=author,
         )
         return _passed(appraisal, baseline)
 

@@ -59,7 +59,8 @@ def about_progress(portfolio: PortfolioResult) -> str:
 def about_model(portfolio: PortfolioResult) -> str:
     settings = portfolio.settings
     if settings.offline:
-        return "Offline screening: no model was asked, so there are leads and no savings."
+        rest = "only proposals that people added" if portfolio.proposals else "no savings"
+        return f"Offline screening: no model was asked, so there are leads and {rest}."
     source = "A scripted model" if settings.script else f"The model {settings.model}"
     return one_line(f"{source} was asked: {settings.question}")
 
@@ -141,7 +142,9 @@ def checks_of(portfolio: PortfolioResult) -> str:
 
 def about_evidence(proposal: SelectedProposal) -> str:
     """To follow its title."""
-    return " [evidence read by the model]" if proposal.read_by_model else ""
+    return " [evidence read by the model]" * proposal.read_by_model + f" [added by {proposal.author}]" * bool(
+        proposal.author
+    )
 
 
 def _proposal(proposal: SelectedProposal) -> str:

@@ -4,7 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+<<<<<<< HEAD
 from functools import cached_property, partial
+=======
+from functools import cached_property
+>>>>>>> c37e548 (Let a person add a proposal and set a quantity in review)
 from pathlib import Path
 
 from costscout.base.errors import UserError
@@ -22,6 +26,7 @@ from costscout.records.decisions import (
     AnswerStatus,
     Decision,
     Disposition,
+    OwnProposal,
     ReviewEntry,
     Ruling,
     append_decisions,
@@ -40,6 +45,7 @@ from costscout.results.standings import Standing, price_basis, substance_of, ver
 from costscout.workflows.crops import draw_crops
 from costscout.workflows.portfolio.entries import refresh_portfolios
 from costscout.workflows.projects import changed_files
+from costscout.workflows.review.quantities import with_quantities
 from costscout.workflows.review.revalidation import Revalidation
 from costscout.workflows.run_bundles import OutOfReach, given_places, shelved_bundle, todays_bundle
 from costscout.workflows.sources import Importer
@@ -54,8 +60,20 @@ class DecisionRequest:
     proposal_id: str
     changed: str | Proposal | None = None
     """For a modification: the whole proposal, or its JSON."""
+<<<<<<< HEAD
     seen: str | None = None
     """The `state` of what the person was shown. If it is another by now, nothing is recorded."""
+=======
+    quantities: Mapping[str, str] = field(default_factory=dict)
+    """Or else some of its quantities, as they were typed. See `with_quantities`."""
+
+
+@dataclass(frozen=True)
+class AdditionRequest:
+    proposal: str | Proposal
+    bundle_id: str | None = None
+    """Needed only in a run on several."""
+>>>>>>> c37e548 (Let a person add a proposal and set a quantity in review)
 
 
 @dataclass(frozen=True)
@@ -72,7 +90,7 @@ class RulingRequest:
     proposal_ids: Sequence[str]
 
 
-ReviewRequest = DecisionRequest | AnswerRequest | RulingRequest
+ReviewRequest = DecisionRequest | AdditionRequest | AnswerRequest | RulingRequest
 
 
 class ChangedMeanwhile(UserError):
@@ -120,6 +138,7 @@ class Review:
     bundles: Mapping[str, Bundle]
     """Those that can still be opened. For the others, the records have to do."""
     notices: Sequence[str] = ()
+<<<<<<< HEAD
     reach: Callable[[History], tuple[dict[str, Bundle], list[str]]] | None = None
     """Opens the bundles again."""
     _records_stamp: object = field(init=False, default=None)
@@ -132,6 +151,14 @@ class Review:
     @cached_property
     def outcome(self) -> Outcome:
         return conclude(self.history, self._entries)
+=======
+    _unrecorded: list[OwnProposal] = field(default_factory=list)
+    """Added by the request in hand, whose other parts may name them."""
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        return conclude(self.history, [*read_decisions(self.files.decisions), *self._unrecorded])
+>>>>>>> c37e548 (Let a person add a proposal and set a quantity in review)
 
     def standing(self, proposal_id: str) -> Standing:
         standings = self.outcome.standings
@@ -146,14 +173,37 @@ class Review:
     def modification(self, standing: Standing, changed: str | Proposal) -> Appraisal:
         """`changed` is a whole proposal, or its JSON. A person overrules the checker, but never the validator."""
         name, bundle_id = standing.appraisal.id, standing.appraisal.bundle_id
-        if bundle_id not in self.bundles:
-            raise UserError(f"a change to {name} is validated against {bundle_id}; give its folder", options=["bundle"])
-        proposal = read_proposal(changed) if isinstance(changed, str) else changed
-        check = Revalidation(self.bundles[bundle_id], self.history)
+        check, by_person = self._validator(bundle_id, f"a change to {name}"), bool(standing.appraisal.author)
+        proposal = read_proposal(changed, by_person=by_person) if isinstance(changed, str) else changed
         result = check.of(standing, proposal) if isinstance(proposal, Proposal) else " ".join(proposal[:8])
         if isinstance(result, str):
             raise UserError(f"the change to {name} does not validate. {one_line(result)}")
         return result
+
+    def addition(self, request: AdditionRequest, who: str, why: str) -> OwnProposal:
+        """Checks a person's own proposal without recording it."""
+        projects = list(self.outcome.bundles)
+        bundle_id = request.bundle_id or (projects[0] if len(projects) == 1 else None)
+        if bundle_id is None or bundle_id not in projects:
+            raise UserError(f"name the project that the proposal is for: {listed(projects, 20)}", options=["project"])
+        check, name = self._validator(bundle_id, "a new proposal"), f"A{len(self._added) + 1}"
+        proposal = read_proposal(given, by_person=True) if isinstance(given := request.proposal, str) else given
+        result = check.of_new(name, proposal, who) if isinstance(proposal, Proposal) else " ".join(proposal[:8])
+        if isinstance(result, str):
+            raise UserError(f"the new proposal does not validate. {one_line(result)}")
+        for other in (each.appraisal for each in self.outcome.standings if not each.fault):
+            if (other.bundle_id, other.fingerprint) == (bundle_id, result.fingerprint):
+                raise UserError(f"{other.id} already makes this change; decide on that")
+        return OwnProposal(added=result, when=now(), why=why)
+
+    @property
+    def _added(self) -> dict[str, Appraisal]:
+        return {each.appraisal.id: each.appraisal for each in self.outcome.standings if each.appraisal.author}
+
+    def _validator(self, bundle_id: str, what: str) -> Revalidation:
+        if bundle_id not in self.bundles:
+            raise UserError(f"{what} is validated against {bundle_id}; give its folder", options=["bundle"])
+        return Revalidation(self.bundles[bundle_id], self.history, self._added)
 
     def decision(
         self, standing: Standing, disposition: Disposition, who: str, why: str, modified: Appraisal | None = None
@@ -209,29 +259,50 @@ class Review:
             raise UserError(f"name from 2 to {MOST_RELATED} proposals for one project, such as P1.1,P2.1")
         return Ruling(relation=relation_between(proposals, request.kind, why), who=who, when=now())
 
-    def decide(self, requests: Sequence[ReviewRequest], who: str, why: str) -> None:
+    def decide(self, requests: Sequence[ReviewRequest], who: str, why: str) -> list[ReviewEntry]:
         """Records all of them, or none."""
         names = [each.proposal_id for each in requests if isinstance(each, DecisionRequest)]
         names += (each.question_id for each in requests if isinstance(each, AnswerRequest))
         for name, count in Counter(names).items():
             if count > 1:
                 raise UserError(f"{one_line(name, 60)} is given {count} decisions; give it one")
+<<<<<<< HEAD
         with self._writing():
             self._record([self._entry(request, who, why) for request in requests])
         if self._is_waiting and not any(each.awaits_decision for each in self.outcome.standings):
+=======
+        try:
+            for request in (each for each in requests if isinstance(each, AdditionRequest)):
+                self._unrecorded.append(self.addition(request, who, why))
+                self._forget_outcome()
+            entries: list[ReviewEntry] = [*self._unrecorded]
+            entries += (self._entry(each, who, why) for each in requests if not isinstance(each, AdditionRequest))
+        finally:
+            if self._unrecorded:
+                self._unrecorded.clear()
+                self._forget_outcome()
+        self.record(entries)
+        if not any(each.awaits_decision for each in self.outcome.standings):
+>>>>>>> c37e548 (Let a person add a proposal and set a quantity in review)
             self.finish_waiting_run()
+        return entries
 
-    def _entry(self, request: ReviewRequest, who: str, why: str) -> ReviewEntry:
+    def _entry(self, request: DecisionRequest | AnswerRequest | RulingRequest, who: str, why: str) -> ReviewEntry:
         match request:
             case AnswerRequest():
                 return self.answer(replace(request, text=request.text or why), who)
             case RulingRequest():
                 return self.ruling(request, who, why)
         standing = self.standing(request.proposal_id)
+<<<<<<< HEAD
         if request.seen not in (None, standing.state):
             last = f" {about_decision(standing.decision)}" if standing.decision else ""
             raise ChangedMeanwhile(f"{request.proposal_id} has changed since you saw it.{last}")
         modified = None if request.changed is None else self.modification(standing, request.changed)
+=======
+        changed = with_quantities(standing, request.quantities) if request.quantities else request.changed
+        modified = None if changed is None else self.modification(standing, changed)
+>>>>>>> c37e548 (Let a person add a proposal and set a quantity in review)
         return self.decision(standing, request.disposition, who, why, modified)
 
     def publish(self) -> list[Path]:
@@ -285,6 +356,7 @@ class Review:
 
         The new prices go into the records, so that no later view shows the old ones, with or without the bundle.
         """
+<<<<<<< HEAD
         if not self._changed_bundles():
             return False
         with self._writing():
@@ -294,6 +366,15 @@ class Review:
             ]
             if events:
                 self._add_to_records(events)
+=======
+        events = [
+            Revalidation(bundle, self.history, self._added).of_all(self.outcome.ranked(name), self.files.outbox)
+            for name, bundle in self.bundles.items()
+            if changed_files(self.outcome.bundles[name], bundle)
+        ]
+        if events:
+            self._add_to_records(events)
+>>>>>>> c37e548 (Let a person add a proposal and set a quantity in review)
         return bool(events)
 
     def _changed_bundles(self) -> dict[str, Bundle]:

@@ -1,8 +1,8 @@
 """Validating a run's proposals again, against their bundle as it is today."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -27,6 +27,8 @@ _ARCHIVE = re.compile(r"\b(superseded|archived?|old|obsolete|void|withdrawn|prev
 class Revalidation:
     bundle: Bundle
     history: History
+    added: Mapping[str, Appraisal] = field(default_factory=dict)
+    """The proposals that people added, which others may exclude or require."""
 
     def of_all(self, standings: Sequence[Standing], outbox: Path) -> Repriced:
         facts = facts_of(self.bundle, outbox, self.history.bundles[self.bundle.id].precedents)
@@ -72,11 +74,26 @@ class Revalidation:
             terms=self.bundle.terms,
             documents=documents,
             known={name: self._all_versions[name] for name in sorted(related) if name in self._all_versions},
+            author=original.author,
         )
         if validation.appraisal is None:
             return validation.verdict.reason
         successor = proposal.model_copy(update={"replaces": original.proposal.replaces})
         return validation.appraisal.model_copy(update={"proposal": successor, "earlier_ids": original.earlier_ids})
+
+    def of_new(self, name: str, proposal: Proposal, author: str) -> Appraisal | str:
+        related = sorted({*proposal.excludes, *proposal.requires} & self._all_versions.keys())
+        validation = validate(
+            proposal.model_dump_json(exclude={"replaces"}),
+            proposal_id=name,
+            bundle_id=self.bundle.id,
+            baseline=self.bundle.baseline,
+            terms=self.bundle.terms,
+            documents=self.bundle,
+            known={each: self._all_versions[each] for each in related},
+            author=author,
+        )
+        return validation.appraisal or validation.verdict.reason
 
     def _documents(self, standing: Standing) -> "_RevisedDocuments":
         earlier = [standing.candidate.appraisal, *([] if standing.fault else [standing.appraisal])]
@@ -85,7 +102,7 @@ class Revalidation:
 
     @cached_property
     def _all_versions(self) -> dict[str, Appraisal]:
-        return validated_in(self.history.conversations)
+        return validated_in(self.history.conversations) | dict(self.added)
 
     def _other_work(self, standing: Standing) -> str | None:
         """A new import may give an old id to other work, which the validator would price without complaint."""

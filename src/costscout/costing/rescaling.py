@@ -1,0 +1,40 @@
+"""Changing how much of a line a proposal removes, with its replacement following."""
+
+from collections.abc import Mapping
+from decimal import ROUND_CEILING, Decimal
+
+from costscout.costing.measures.money import show_number
+from costscout.costing.measures.units import dimension, unit_key
+from costscout.costing.proposal import Addition, Proposal
+
+
+def with_removed(proposal: Proposal, quantities: Mapping[str, Decimal], units: Mapping[str, str]) -> Proposal:
+    """`quantities` and `units` are by line id. A line at zero is dropped.
+
+    An added item follows the lines in its unit. One in another unit follows only if all lines change alike, and never
+    if it is bought once, as a lump sum is. Things that are counted are rounded up.
+    """
+    old = {item.line_id: item.quantity for item in proposal.remove}
+    ratios = {
+        line_id: quantities.get(line_id, quantity) / quantity for line_id, quantity in old.items() if quantity > 0
+    }
+
+    def following(item: Addition) -> Addition:
+        alike = [name for name in ratios if unit_key(units.get(name, "")) == unit_key(item.unit)]
+        same = [name for name in alike if old[name] == item.quantity]
+        if leaders := same or alike:
+            ratio = sum(old[name] * ratios[name] for name in leaders) / sum((old[name] for name in leaders), Decimal(0))
+        elif len(set(ratios.values())) == 1 and (item.quantity != 1 or dimension(item.unit)):
+            ratio = next(iter(ratios.values()))
+        else:
+            return item
+        quantity = Decimal(show_number(round(item.quantity * ratio, 6)))
+        if item.quantity % 1 == 0 and not dimension(item.unit) and not same:
+            quantity = quantity.to_integral(ROUND_CEILING)
+        return item if quantity == item.quantity else item.model_copy(update={"quantity": quantity})
+
+    remove = (
+        each.model_copy(update={"quantity": quantities.get(each.line_id, each.quantity)}) for each in proposal.remove
+    )
+    add = tuple(each for each in map(following, proposal.add) if each.quantity)
+    return proposal.model_copy(update={"remove": tuple(each for each in remove if each.quantity), "add": add})
