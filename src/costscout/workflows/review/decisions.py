@@ -3,12 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, field, replace
-<<<<<<< HEAD
 from functools import cached_property, partial
-=======
-from functools import cached_property
->>>>>>> c37e548 (Let a person add a proposal and set a quantity in review)
 from pathlib import Path
 
 from costscout.base.errors import UserError
@@ -60,10 +57,8 @@ class DecisionRequest:
     proposal_id: str
     changed: str | Proposal | None = None
     """For a modification: the whole proposal, or its JSON."""
-<<<<<<< HEAD
     seen: str | None = None
     """The `state` of what the person was shown. If it is another by now, nothing is recorded."""
-=======
     quantities: Mapping[str, str] = field(default_factory=dict)
     """Or else some of its quantities, as they were typed. See `with_quantities`."""
 
@@ -73,7 +68,6 @@ class AdditionRequest:
     proposal: str | Proposal
     bundle_id: str | None = None
     """Needed only in a run on several."""
->>>>>>> c37e548 (Let a person add a proposal and set a quantity in review)
 
 
 @dataclass(frozen=True)
@@ -138,7 +132,6 @@ class Review:
     bundles: Mapping[str, Bundle]
     """Those that can still be opened. For the others, the records have to do."""
     notices: Sequence[str] = ()
-<<<<<<< HEAD
     reach: Callable[[History], tuple[dict[str, Bundle], list[str]]] | None = None
     """Opens the bundles again."""
     _records_stamp: object = field(init=False, default=None)
@@ -151,14 +144,6 @@ class Review:
     @cached_property
     def outcome(self) -> Outcome:
         return conclude(self.history, self._entries)
-=======
-    _unrecorded: list[OwnProposal] = field(default_factory=list)
-    """Added by the request in hand, whose other parts may name them."""
-
-    @cached_property
-    def outcome(self) -> Outcome:
-        return conclude(self.history, [*read_decisions(self.files.decisions), *self._unrecorded])
->>>>>>> c37e548 (Let a person add a proposal and set a quantity in review)
 
     def standing(self, proposal_id: str) -> Standing:
         standings = self.outcome.standings
@@ -266,26 +251,22 @@ class Review:
         for name, count in Counter(names).items():
             if count > 1:
                 raise UserError(f"{one_line(name, 60)} is given {count} decisions; give it one")
-<<<<<<< HEAD
         with self._writing():
-            self._record([self._entry(request, who, why) for request in requests])
+            entries = self._checked(requests, who, why)
+            self._record(entries)
         if self._is_waiting and not any(each.awaits_decision for each in self.outcome.standings):
-=======
-        try:
-            for request in (each for each in requests if isinstance(each, AdditionRequest)):
-                self._unrecorded.append(self.addition(request, who, why))
-                self._forget_outcome()
-            entries: list[ReviewEntry] = [*self._unrecorded]
-            entries += (self._entry(each, who, why) for each in requests if not isinstance(each, AdditionRequest))
-        finally:
-            if self._unrecorded:
-                self._unrecorded.clear()
-                self._forget_outcome()
-        self.record(entries)
-        if not any(each.awaits_decision for each in self.outcome.standings):
->>>>>>> c37e548 (Let a person add a proposal and set a quantity in review)
             self.finish_waiting_run()
         return entries
+
+    def _checked(self, requests: Sequence[ReviewRequest], who: str, why: str) -> list[ReviewEntry]:
+        """Added proposals come first, on a draft of the review, so that the other requests can name them."""
+        draft = self
+        for request in (each for each in requests if isinstance(each, AdditionRequest)):
+            entries, draft = [*draft._entries, draft.addition(request, who, why)], copy(draft)
+            draft._entries = entries
+            draft._forget_outcome()
+        rest = (draft._entry(each, who, why) for each in requests if not isinstance(each, AdditionRequest))
+        return [*draft._entries[len(self._entries) :], *rest]
 
     def _entry(self, request: DecisionRequest | AnswerRequest | RulingRequest, who: str, why: str) -> ReviewEntry:
         match request:
@@ -294,15 +275,11 @@ class Review:
             case RulingRequest():
                 return self.ruling(request, who, why)
         standing = self.standing(request.proposal_id)
-<<<<<<< HEAD
         if request.seen not in (None, standing.state):
             last = f" {about_decision(standing.decision)}" if standing.decision else ""
             raise ChangedMeanwhile(f"{request.proposal_id} has changed since you saw it.{last}")
-        modified = None if request.changed is None else self.modification(standing, request.changed)
-=======
         changed = with_quantities(standing, request.quantities) if request.quantities else request.changed
         modified = None if changed is None else self.modification(standing, changed)
->>>>>>> c37e548 (Let a person add a proposal and set a quantity in review)
         return self.decision(standing, request.disposition, who, why, modified)
 
     def publish(self) -> list[Path]:
@@ -356,25 +333,15 @@ class Review:
 
         The new prices go into the records, so that no later view shows the old ones, with or without the bundle.
         """
-<<<<<<< HEAD
         if not self._changed_bundles():
             return False
         with self._writing():
             events = [
-                Revalidation(bundle, self.history).of_all(self.outcome.ranked(name), self.files.outbox)
+                Revalidation(bundle, self.history, self._added).of_all(self.outcome.ranked(name), self.files.outbox)
                 for name, bundle in self._changed_bundles().items()
             ]
             if events:
                 self._add_to_records(events)
-=======
-        events = [
-            Revalidation(bundle, self.history, self._added).of_all(self.outcome.ranked(name), self.files.outbox)
-            for name, bundle in self.bundles.items()
-            if changed_files(self.outcome.bundles[name], bundle)
-        ]
-        if events:
-            self._add_to_records(events)
->>>>>>> c37e548 (Let a person add a proposal and set a quantity in review)
         return bool(events)
 
     def _changed_bundles(self) -> dict[str, Bundle]:
