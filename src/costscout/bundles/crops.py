@@ -34,15 +34,19 @@ def draw_crop(crop: Crop) -> bytes | None:
     """The whole page where the words cannot be placed, as on a scan; None for a page that cannot be drawn."""
     try:
         with open_page(crop.path, crop.page) as canvas:
-            lines = list(crop.lines)
-            if not lines and isinstance(canvas, PdfCanvas):
-                lines = printed_at(canvas, crop.words, crop.lead)
+            lines = lines_of(crop, canvas)
             marked = [*lines, *filter(None, [crop.region])]
             shown = _surroundings(enclosing(marked), canvas) if marked else WHOLE_PAGE
             image = canvas.draw(shown, scale := scale_for(canvas, shown, _DPI, _MOST_TOKENS))
-            return encode(_marked(image, shown, lines, crop.region, _PADDING * scale))
+            return encode(with_marks(image, shown, lines, crop.region, scale))
     except Unreadable:
         return None
+
+
+def lines_of(crop: Crop, canvas: Canvas) -> list[Region]:
+    if not crop.lines and crop.words and isinstance(canvas, PdfCanvas):
+        return printed_at(canvas, crop.words, crop.lead)
+    return list(crop.lines)
 
 
 def _surroundings(region: Region, canvas: Canvas) -> Region:
@@ -53,8 +57,10 @@ def _surroundings(region: Region, canvas: Canvas) -> Region:
     return at_least(grown, _LEAST_WIDTH / canvas.width if is_sheet else 1, 2 * down)
 
 
-def _marked(image: "Image", shown: Region, lines: list[Region], framed: Region | None, padding: float) -> "Image":
+def with_marks(image: "Image", shown: Region, lines: list[Region], framed: Region | None, scale: float) -> "Image":
     from PIL import Image, ImageChops, ImageDraw
+
+    padding = _PADDING * scale
 
     def pixels(region: Region, more: float) -> list[float]:
         return [

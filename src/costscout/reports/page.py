@@ -15,6 +15,19 @@ from costscout.reports.rendering import render
 _HEADING = re.compile(r"\n#{1,6} .*")
 
 
+class Links:
+    """Where a page's references lead. A report has only its own anchors, and the review page has more."""
+
+    def finding(self, name: str) -> str:
+        return f"#{name}"
+
+    def line(self, line_id: str) -> str | None:
+        return None
+
+    def source(self, citation: Citation) -> str | None:
+        return None
+
+
 def page(history: History, found: Sequence[findings.Findings], pictures: PictureStore) -> bytes:
     def crops(citation: Citation) -> list[tuple[Spot, str]]:
         """With the address of each. A quote is shown on all its pages or on none."""
@@ -22,21 +35,24 @@ def page(history: History, found: Sequence[findings.Findings], pictures: Picture
         addresses = [f"data:{media_type(each)};base64,{base64.b64encode(each).decode()}" for each in contents]
         return list(zip(citation.spots, addresses, strict=True)) if len(contents) == len(citation.spots) else []
 
-    return render(
-        "report.html",
-        history=history,
-        found=found,
-        cautions=list(findings.run_cautions(history)),
-        words=findings,
-        wording=wording,
-        totals_in=headline,
-        asking=questions,
-        about_stake=about_stake,
-        one_line=one_line,
-        surroundings=_surroundings,
-        crops=crops,
-        plain=lambda text: re.sub("</?u>", "", text),
-    )
+    return render("report.html", **macro_context(history, found), crops=crops, links=Links())
+
+
+def macro_context(history: History, found: Sequence[findings.Findings]) -> dict[str, object]:
+    """All that the templates' macros need, on the review page too, except `crops` and `links`."""
+    return {
+        "history": history,
+        "found": found,
+        "cautions": list(findings.run_cautions(history)),
+        "words": findings,
+        "wording": wording,
+        "totals_in": headline,
+        "asking": questions,
+        "about_stake": about_stake,
+        "one_line": one_line,
+        "surroundings": _surroundings,
+        "plain": lambda text: re.sub("</?u>", "", text),
+    }
 
 
 def _surroundings(citation: Citation) -> tuple[str, str]:

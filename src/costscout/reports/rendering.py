@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def render(template: str, /, **context: object) -> bytes:
     """`template` is a file in `templates/`; a page extends `base.html`."""
-    return _environment().get_template(template).render(context).encode()
+    return environment().get_template(template).render(context).encode()
 
 
 def amount(value: Decimal, currency: str | None = None) -> str:
@@ -48,10 +48,10 @@ def moment(timestamp: str) -> str:
 
 
 @cache
-def _environment() -> "Environment":
+def environment() -> "Environment":
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
-    environment = Environment(
+    made = Environment(
         loader=PackageLoader("costscout.reports"),
         autoescape=True,
         undefined=StrictUndefined,
@@ -61,10 +61,8 @@ def _environment() -> "Environment":
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    environment.filters |= {
-        each.__name__: each for each in (amount, money, roughly, number, share, width, moment, counted)
-    }
-    return environment
+    made.filters |= {each.__name__: each for each in (amount, money, roughly, number, share, width, moment, counted)}
+    return made
 
 
 def _without_controls(value: object) -> object:

@@ -1,5 +1,7 @@
 """Writing a portfolio's JSON, page and workbook."""
 
+from urllib.parse import quote
+
 from costscout.costing.screening.price_gaps import BULK_RATIO, LEAST_RATIO
 from costscout.reports import findings
 from costscout.reports.edited_workbooks import write_workbook
@@ -19,15 +21,19 @@ def publish_portfolio(files: PortfolioFiles, portfolio: PortfolioResult) -> None
 
 
 def _page(portfolio: PortfolioResult) -> bytes:
-    return render(
-        "portfolio.html",
-        portfolio=portfolio,
-        questions=open_questions(portfolio),
-        about_odds=about_odds,
-        reports={each.name: each.report for each in portfolio.projects},
-        words=summary,
-        findings=findings,
-        checked=summary.checks_of(portfolio),
-        least_ratio=LEAST_RATIO,
-        bulk_ratio=BULK_RATIO,
-    )
+    reports = {each.name: each.report and f"./{quote(each.report)}" for each in portfolio.projects}
+    return render("portfolio.html", **page_context(portfolio), reports=reports)
+
+
+def page_context(portfolio: PortfolioResult) -> dict[str, object]:
+    """All that the template needs, on the review page too, except `reports`: each project's address."""
+    return {
+        "portfolio": portfolio,
+        "questions": open_questions(portfolio),
+        "about_odds": about_odds,
+        "words": summary,
+        "findings": findings,
+        "checked": summary.checks_of(portfolio),
+        "least_ratio": LEAST_RATIO,
+        "bulk_ratio": BULK_RATIO,
+    }

@@ -291,6 +291,10 @@ class Review:
             written = [self.files.result, self.files.page, self.files.workbook]
             for portfolio in refresh_portfolios(self.files, self.history):
                 written += (portfolio.result, portfolio.page, portfolio.workbook)
+        if self.history.ended is None:
+            self.catch_up()
+            if self.history.ended:  # meanwhile, so that its own last reports may have been overwritten
+                return self.publish()
         return written
 
     def catch_up(self) -> None:

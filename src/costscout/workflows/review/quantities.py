@@ -42,7 +42,7 @@ def read_quantity(text: str, most: Decimal | None = None) -> Decimal:
     """With a decimal point or comma. `1.250` can be either of two numbers, unless one is over `most`."""
     readings = {value for mark in MARKS if (value := figure(text.strip(), mark)) is not None}
     if not readings or re.search(r"[^\d.,'’\s-]", text):
-        raise UserError(f'"{one_line(text, 40)}" is no quantity; give a number such as 1250.5, without a unit')
+        raise UserError(f'"{one_line(text, 40)}" cannot be read; give a number such as 1250.5, without a unit')
     if len(readings) > 1 and (most is None or abs(max(readings, key=abs)) <= abs(most)):
         small, large = map(show_number, sorted(readings, key=abs))
         raise UserError(f'"{one_line(text, 40)}" can be {small} or {large}; write {large}, or {Decimal(small):.4f}')
