@@ -53,6 +53,7 @@ def _describe(project: ProjectView, room: int) -> ToolResult:
         else []
     )
     terms = [one_line(each, 300) for each in facts.terms.describe()] if survey else []
+    terms += [f"Price history, for price_item: {one_line(facts.history.used.summary, 300)}"] if facts.history else []
     gaps = [*overview.gaps(list(clauses.values())), *(one_line(each, 400) for each in reading_notes(project))]
 
     job = _Section("The job", _bullets(overview.rows), 0.08)

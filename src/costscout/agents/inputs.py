@@ -7,6 +7,7 @@ from typing import Any
 
 from costscout.bundles.bundle import Bundle
 from costscout.costing.baseline import CostLine
+from costscout.costing.past_prices import PastPrices
 from costscout.costing.screening.similar import Similarity
 from costscout.records.events import BundleFacts
 from costscout.records.pictures import PictureStore
@@ -43,6 +44,7 @@ class Sizes:
 class Project:
     bundle: Bundle
     facts: BundleFacts
+    prices: PastPrices | None = field(default=None, compare=False, repr=False)
     worked_out: dict[Hashable, Any] = field(default_factory=dict, compare=False, repr=False)
     """For `ProjectView.once`."""
 
@@ -67,4 +69,5 @@ class RunInputs:
         """A check has no store for its pictures, and so writes none."""
         self.pictures = pictures
         self.projects = {project.facts.id: project for project in projects}
+        self.has_history = any(project.facts.history for project in projects)
         self.sizes = Sizes.for_window(context_window)

@@ -8,6 +8,7 @@ from string import Template
 from costscout.agents.tools.costs import READ_COSTS
 from costscout.agents.tools.judging import JUDGE
 from costscout.agents.tools.layouts import READ_ROWS, TRY_LAYOUT
+from costscout.agents.tools.pricing import PRICE_ITEM
 from costscout.agents.tools.proposing import ADD_LEAD, QUICK_VALIDATE
 from costscout.agents.tools.questions import RAISE_QUESTION
 from costscout.agents.tools.reading import LIST_BUNDLES, READ_BUNDLE, READ_DIR, READ_FILE, SEARCH
@@ -17,7 +18,7 @@ from costscout.agents.tools.viewing import VIEW_PAGE
 from costscout.records.events import RoleDefined
 from costscout.records.journal import Journal, role_tape
 
-READING_TOOLS = (LIST_BUNDLES, READ_BUNDLE, READ_DIR, READ_FILE, SEARCH, READ_COSTS, VIEW_PAGE)
+READING_TOOLS = (LIST_BUNDLES, READ_BUNDLE, READ_DIR, READ_FILE, SEARCH, READ_COSTS, PRICE_ITEM, VIEW_PAGE)
 
 
 @cache
@@ -35,17 +36,19 @@ class Role:
     name: str
     tools: tuple[Tool, ...]
 
-    def define(self, *, pictures: bool) -> RoleDefined:
+    def define(self, *, pictures: bool, history: bool = False) -> RoleDefined:
         craft = prompt("craft", drawings=prompt("drawings" if pictures else "no_drawings"))
         system = prompt(self.name, craft=craft, proposals=prompt("proposals"), questions=prompt("questions"))
-        tools = [tool.definition for tool in self.tools if pictures or tool is not VIEW_PAGE]
+        offered = (tool for tool in self.tools if history or not tool.needs_history)
+        tools = [tool.definition for tool in offered if pictures or tool is not VIEW_PAGE]
         return RoleDefined(role=self.name, system=system, tools=tools)
 
     def defined_in(self, journal: Journal) -> RoleDefined:
         """Pictures can be turned off on resuming, so a check takes that setting from the recorded role."""
         recorded = journal.peek(role_tape(self.name))
         pictures = has_pictures(recorded) if isinstance(recorded, RoleDefined) else journal.history.settings.pictures
-        return journal.step(role_tape(self.name), RoleDefined, lambda: self.define(pictures=pictures))
+        history = any(facts.history for facts in journal.history.started.bundles)
+        return journal.step(role_tape(self.name), RoleDefined, lambda: self.define(pictures=pictures, history=history))
 
 
 def has_pictures(role: RoleDefined) -> bool:

@@ -9,7 +9,7 @@ from costscout.base.decoding import decode
 from costscout.base.errors import UserError
 from costscout.base.text import listed, one_line
 from costscout.cli.console import show, show_json, tell
-from costscout.cli.options import AsJson
+from costscout.cli.options import AsJson, Rates
 
 if TYPE_CHECKING:
     from costscout.bundles.hits import Hit
@@ -54,19 +54,24 @@ def _hit_text(hit: "Hit") -> str:
 
 
 def validate(
-    bundle: BundleArgument, proposal: Annotated[Path, Argument(metavar="PROPOSAL.json", help="One proposal.")]
+    bundle: BundleArgument,
+    proposal: Annotated[Path, Argument(metavar="PROPOSAL.json", help="One proposal.")],
+    rates: Rates = None,
 ) -> None:
     """Check a proposal's lines, rates and quotes, and compute its saving. Exits 0 only when it is validated.
 
     Example: costscout validate bundle/ concrete-paths.json
     """
     from costscout.bundles.bundle import open_bundle
+    from costscout.cli.config import rates_from
     from costscout.costing.validation import validator
     from costscout.costing.verdict import Verdict
+    from costscout.workflows.price_history import open_history
 
     try:
         opened = open_bundle(bundle)
         opened.check()
+        prices = open_history(str(store), opened, None) if (store := rates_from(rates)) else None
     except UserError as error:
         show_json(Verdict(decision="refused", reason=str(error), anchored=False).model_dump(mode="json"))
         raise
@@ -77,6 +82,7 @@ def validate(
         baseline=opened.baseline,
         terms=opened.terms,
         documents=opened,
+        history=prices,
     ).verdict
     show_json(verdict.model_dump(mode="json"))
     if verdict.decision != "validated":

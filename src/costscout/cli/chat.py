@@ -8,7 +8,17 @@ from typer import Argument, Option, Typer
 from costscout.base.text import counted, one_line
 from costscout.cli.console import show, show_json, tell
 from costscout.cli.ingest import importer
-from costscout.cli.options import IMPORT_OPTIONS, MODEL_OPTIONS, SOURCE_OPTIONS, AsJson, Flags, Outbox, RunId, taking
+from costscout.cli.options import (
+    IMPORT_OPTIONS,
+    MODEL_OPTIONS,
+    RATES_OPTIONS,
+    SOURCE_OPTIONS,
+    AsJson,
+    Flags,
+    Outbox,
+    RunId,
+    taking,
+)
 
 if TYPE_CHECKING:
     from costscout.records.settings import Settings
@@ -23,7 +33,7 @@ safeguard = Typer(
 )
 
 
-@taking({"window": Window, **SOURCE_OPTIONS, **MODEL_OPTIONS, **IMPORT_OPTIONS})
+@taking({"window": Window, **RATES_OPTIONS, **SOURCE_OPTIONS, **MODEL_OPTIONS, **IMPORT_OPTIONS})
 def chat(
     bundle: ChatBundle,
     flags: Flags,

@@ -9,10 +9,10 @@ from costscout.base.errors import Interrupted, UserError
 from costscout.base.signals import SIGNALS
 from costscout.cli.console import command_for, tell, tell_written
 from costscout.cli.ingest import importer
-from costscout.cli.options import IMPORT_OPTIONS, PICTURE_OPTIONS, Bundles, Flags, Outbox, taking
+from costscout.cli.options import IMPORT_OPTIONS, PICTURE_OPTIONS, RATES_OPTIONS, Bundles, Flags, Outbox, taking
 
 
-@taking(PICTURE_OPTIONS | IMPORT_OPTIONS)
+@taking(RATES_OPTIONS | PICTURE_OPTIONS | IMPORT_OPTIONS)
 def mcp(
     bundles: Bundles,
     flags: Flags,
@@ -31,11 +31,13 @@ def mcp(
     if find_spec("mcp") is None:
         raise UserError("the MCP server needs the `mcp` extra. Install costscout[mcp] in place of costscout")
 
-    from costscout.cli.config import outbox_from, pictures_from
+    from costscout.cli.config import outbox_from, pictures_from, rates_from
     from costscout.workflows.mcp.server import serve
 
     pictures = pictures_from(flags.get("pictures"))
-    if files := serve(bundles, run_id, importer(outbox_from(outbox).absolute(), flags), tell, pictures=pictures):
+    rates = str(store.absolute()) if (store := rates_from(flags.get("rates"))) else None
+    given = importer(outbox_from(outbox).absolute(), flags)
+    if files := serve(bundles, run_id, given, tell, pictures=pictures, rates=rates):
         tell_written(files.existing())
         tell(f"Nothing was debated. Decide on the proposals with: {command_for(files, 'review')}")
     else:

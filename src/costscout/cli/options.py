@@ -82,6 +82,7 @@ ASSIST_OPTIONS: dict[str, Any] = {
 NEW_RUN_OPTIONS: dict[str, Any] = {
     "question": _option(str, "TEXT", "What to look for.", "find cost savings"),
     "offline": Annotated[bool | None, Option("--offline", help="Screening only: no model and no key.")],
+    **RATES_OPTIONS,
     **SOURCE_OPTIONS,
     **MODEL_OPTIONS,
     **IMPORT_OPTIONS,

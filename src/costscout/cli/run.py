@@ -11,6 +11,7 @@ from costscout.cli.ingest import importer
 from costscout.cli.options import (
     MODEL_OPTIONS,
     NEW_RUN_OPTIONS,
+    RATES_OPTIONS,
     Bundles,
     Flags,
     MovedBundles,
@@ -63,11 +64,12 @@ def run(
     _begin("run", bundles, outbox, run_id, flags | {"review": review})
 
 
-@taking(MODEL_OPTIONS)
+@taking(MODEL_OPTIONS | RATES_OPTIONS)
 def resume(run: RunArgument, flags: Flags, outbox: Outbox = None, bundle: MovedBundles = None) -> None:
     """Continue a stopped or killed run, paying for no finished call again.
 
-    The run keeps its settings, except those given here. Budgets count what it has already spent.
+    The run keeps its settings, except those given here. Budgets count what it has already spent. It also keeps
+    the past prices that it began with: --rates only says where they are, should the outbox have lost its copy.
 
     Example: costscout resume 20270102-093000-4f2a --max-cost 15
     """
@@ -84,6 +86,8 @@ def resume(run: RunArgument, flags: Flags, outbox: Outbox = None, bundle: MovedB
         rewrite_artefacts(files, history)
         show_run(files, history)
     elif history.started.mode in ("explore", "run"):
+        if "rates" in flags and not any(facts.history for facts in history.started.bundles):
+            raise UserError(f"run {files.run_id} began without a price history. Resume it without one, or run anew")
         configuration = Configuration(flags, history.settings)
         opening = open_stopped(files, history, configuration.settings, bundle or [], importer(files.outbox))
         dispatch(opening, configuration.settings, configuration.fallback_model)

@@ -1,5 +1,6 @@
 """How a schedule's percentage lines follow the work that a proposal removes and adds."""
 
+import math
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 
@@ -16,6 +17,13 @@ def with_percentages(pricing: Pricing, position: int) -> Decimal:
     for own, each in enumerate(pricing.percentages, len(pricing.removed) + len(pricing.added)):
         shares[own] = sum((shares.get(earlier, 0) for earlier in each.on), Decimal(0)) * each.percent / 100
     return sum(shares.values(), Decimal(0))
+
+
+def after_discounts(line_id: str, baseline: Baseline) -> Decimal:
+    """The share of a line's amount that the schedule's discounts leave to pay."""
+    lines = baseline.percentage_lines
+    discounts = (each.percent for each in lines.found if each.percent < 0 and lines.positions[line_id] in each.base)
+    return math.prod((1 + percent / 100 for percent in discounts), start=Decimal(1))
 
 
 def apply_percentages(
@@ -68,8 +76,8 @@ def _covers(percentage: PercentageLine, item: PricedItem, old_work: list[int], p
         return positions[item.source or ""] in percentage.base
     if percentage.percent > 0:
         return any(position in percentage.base for position in old_work)
-    # A bidder's discount is not on somebody else's quotation, and covers new work only if it covered all the old.
-    return item.basis != "quote" and bool(old_work) and all(position in percentage.base for position in old_work)
+    # A bidder's discount is not on somebody else's price, and covers new work only if it covered all the old.
+    return item.basis == "assumption" and bool(old_work) and all(position in percentage.base for position in old_work)
 
 
 def _repeated_in(terms: Terms, percents: list[Decimal]) -> set[Decimal]:

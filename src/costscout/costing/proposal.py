@@ -8,7 +8,7 @@ from costscout.base.frozen import Frozen
 from costscout.costing.measures.money import Figure
 
 Kind = Literal["design_change", "specification", "scope_cut", "estimate_correction", "procurement", "life_cycle"]
-Basis = Literal["line", "buildup", "quote", "assumption"]
+Basis = Literal["line", "buildup", "history", "quote", "assumption"]
 ResourceBasis = Literal["buildup", "line", "quote", "assumption"]
 
 _REGION = "[left, top, right, bottom] as fractions of the whole page, from its top left"
@@ -67,9 +67,11 @@ class Addition(_Written):
     description: str
     unit: str
     quantity: Figure
-    rate: Figure | None = Field(None, description="Required, except for `buildup`, where code computes it.")
+    rate: Figure | None = Field(None, description="Required, except for `buildup` and `history`: code computes it.")
     basis: Basis = Field(description="Where the rate comes from.")
-    source: str | None = Field(None, description="For `line` and `buildup`, a line id; for `quote`, a path.")
+    source: str | None = Field(
+        None, description="For `line` and `buildup`, a line id; for `quote`, a path; for `history`, any item code."
+    )
     rate_low: Figure | None = None
     rate_high: Figure | None = None
     changes: tuple[ResourceChange, ...] = Field((), description="For `buildup`: to the build-up of `source`.")

@@ -3,7 +3,8 @@
 from decimal import Decimal
 
 from costscout.base.frozen import Frozen
-from costscout.base.text import one_line
+from costscout.base.text import counted, one_line
+from costscout.costing.estimates.results import PastBid
 from costscout.costing.measures.money import Figure, show_number
 from costscout.costing.proposal import Addition, Proposal, ResourceBasis
 
@@ -75,9 +76,34 @@ class ReworkedRate(Frozen):
     """What the build-up gave before, where that was not `line_rate`."""
 
 
+class HistoryRate(Frozen):
+    """The rate and its range are the history's, times `level`."""
+
+    usual_rate: Figure
+    level: Figure
+    """How dear the removed work is beside the history, and at least 1."""
+    is_level_of_the_bill: bool = False
+    """The history has no rate for some of that work, so the whole bill's level stands in."""
+    contracts: int
+    file: str
+    nearest: tuple[PastBid, ...] = ()
+
+    def __str__(self) -> str:
+        raised = f", × {show_number(self.level)} as the removed work is that much dearer than the history"
+        bids = "; ".join(
+            f"{show_number(bid.rate)} in {one_line(bid.contract, 40)} ({bid.date}, {one_line(bid.source, 60)})"
+            for bid in self.nearest
+        )
+        return (
+            f"Price history {self.file}: {show_number(self.usual_rate)} from {counted(self.contracts, 'contract')}"
+            f"{raised if self.level != 1 else ''}. Nearest bids: {bids}"
+        )
+
+
 class RatedAddition(Addition):
     rate: Figure
     build_up: ReworkedRate | None = None
+    history: HistoryRate | None = None
     is_stated: bool = False
     """A quotation that a person says they hold, and that is in no document."""
 

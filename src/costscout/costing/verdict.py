@@ -7,7 +7,7 @@ from costscout.base.digests import digest
 from costscout.base.frozen import Frozen
 from costscout.costing.measures.money import Figure, show_number
 from costscout.costing.proposal import Basis, Evidence, Kind, Proposal
-from costscout.costing.rated import ChangedResource, ReworkedRate
+from costscout.costing.rated import ChangedResource, HistoryRate, ReworkedRate
 
 _SENTENCE_END = re.compile(r"[.!?]\s|\n\s*\n|\n(?=\s*[|#*-])")
 
@@ -102,6 +102,7 @@ class PricedItem(Frozen):
     rate_low: Figure | None = None
     rate_high: Figure | None = None
     build_up: ReworkedRate | None = None
+    history: HistoryRate | None = None
     is_stated: bool = False
     """See `RatedAddition`."""
 
@@ -114,7 +115,7 @@ class PricedItem(Frozen):
     def derivation(self) -> str | None:
         """How code arrived at the rate, for one that the proposal does not state."""
         if self.build_up is None:
-            return None
+            return str(self.history) if self.history else None
         changes = "; ".join(map(str, self.build_up.changes))
         return f"Build-up of line {self.source}, from {show_number(self.build_up.line_rate)}: {changes}"
 

@@ -12,6 +12,7 @@ from pydantic import Field
 from costscout.base.frozen import Frozen
 from costscout.base.picture_tokens import picture_tokens
 from costscout.costing.measures.money import Figure
+from costscout.costing.past_prices import HistoryFacts, RecordedAnswer
 from costscout.costing.questions import Question
 from costscout.costing.screening.survey import Survey
 from costscout.costing.selection.compatibility import Relation
@@ -83,6 +84,8 @@ class BundleFacts(Frozen):
     notices: tuple[str, ...] = ()
     precedents: tuple[Precedent, ...] = ()
     lacks_drawings: bool = False
+    history: HistoryFacts | None = None
+    """The price history that it was held against."""
 
     @property
     def currency(self) -> str | None:
@@ -154,6 +157,8 @@ class ToolResult(Frozen):
     picture: Picture | None = None
     question: Question | None = None
     relation: Relation | None = None
+    answers: tuple[RecordedAnswer, ...] = ()
+    """What the price history said, so that the call can be checked without it."""
 
 
 class DocumentName(Frozen):

@@ -29,7 +29,7 @@ def write_calculation(sheet: Worksheet, appraisal: Appraisal, pricing: Pricing, 
     block = _Block(sheet, appraisal.id, facts.currency)
     sheet.add(appraisal.id, None, appraisal.proposal.title, bold=True)
     removed = [block.item("Removed", item, item.rate) for item in pricing.removed]
-    rates = [block.reworked(item, item.build_up) if item.build_up else item.rate for item in pricing.added]
+    rates = [block.rate_of(item) for item in pricing.added]
     added = [block.item("Added", item, rate) for item, rate in zip(pricing.added, rates, strict=True)]
     terms = [*(f"+{cell}" for cell in removed), *(f"-{cell}" for cell in added)]
     for each in pricing.percentages:
@@ -77,7 +77,12 @@ class _Block:
     def step(self, name: str, amount: Cell, bold: bool = False) -> str:
         return self.row(name, None, None, None, None, amount, bold=bold)
 
-    def reworked(self, item: PricedItem, rate: ReworkedRate) -> Formula:
+    def rate_of(self, item: PricedItem) -> Cell:
+        if item.history and item.history.level != 1:
+            return _rounded_up(f"{item.history.usual_rate:f}*{item.history.level:f}", item.rate)
+        return self._reworked(item, item.build_up) if item.build_up else item.rate
+
+    def _reworked(self, item: PricedItem, rate: ReworkedRate) -> Formula:
         """The rows that lead from a line's rate to the new one. They are per unit, so they have no amount."""
         first = self.sheet.next_row
         self.row("Build-up", f"Rate of line {item.source}", item.unit, Decimal(1), rate.line_rate, None)
@@ -89,8 +94,7 @@ class _Block:
                     source = f"Per {item.unit}; {use.origin}; × {use.uplift:f} with percentages and indirect cost"
                     source += "; the gain is assumed" * change.is_unsupported
                     self.row(step, use.description, use.unit, use.quantity, use.rate, None, source=source)
-        # The inner ROUND keeps a float's last digit from lifting the rate by a cent.
-        return Formula(f"=ROUNDUP(ROUND({terms},10),{-int(item.rate.as_tuple().exponent)})", item.rate)
+        return _rounded_up(terms, item.rate)
 
     def item(self, step: str, item: PricedItem, rate: Cell) -> str:
         source, amount = origin_of(item), self.rounded(self.product, item.amount)
@@ -98,6 +102,11 @@ class _Block:
             source += ". The schedule's own amount, which is not quantity × rate, is taken in proportion"
             amount = Formula(f"=E{self.sheet.next_row}/{item.quantity:f}*{item.amount:f}", item.amount)
         return self.row(step, item.description, item.unit, item.quantity, rate, amount, source=source)
+
+
+def _rounded_up(expression: str, rate: Decimal) -> Formula:
+    """The inner ROUND keeps a float's last digit from lifting the rate by a cent."""
+    return Formula(f"=ROUNDUP(ROUND({expression},10),{-int(rate.as_tuple().exponent)})", rate)
 
 
 def _sum(adjacent_cells: list[str]) -> str:

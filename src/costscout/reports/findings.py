@@ -19,7 +19,7 @@ from costscout.records.history import History
 from costscout.reports.coverage import Coverage, coverage_of
 from costscout.reports.no_saving import NoSaving, why_no_saving
 from costscout.reports.rendering import moment
-from costscout.reports.wording import about_cost, about_proof, about_stop
+from costscout.reports.wording import about_cost, about_history, about_proof, about_stop
 from costscout.results.outcome import Outcome
 from costscout.results.questions import QuestionStatus, RaisedQuestion
 from costscout.results.standings import Standing, with_current_relations
@@ -279,6 +279,8 @@ def baseline_facts(facts: BundleFacts) -> dict[str, str]:
         "Price date": (origin and origin.price_date) or "Not stated",
         "Tax basis": (origin and origin.tax_basis) or "Not stated",
     }
+    if facts.history:
+        rows["Price history"] = about_history(facts.history)
     if stated is not None and stated != survey.total:
         rows["Difference"] = _difference(survey) + (" Accepted at import." if survey.difference_accepted else "")
     if origin and origin.columns:

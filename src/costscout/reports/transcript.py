@@ -23,6 +23,7 @@ from costscout.reports.questions import questions_text
 from costscout.reports.wording import (
     about_block,
     about_checks,
+    about_history,
     about_odds,
     about_percentage,
     about_stop,
@@ -77,6 +78,8 @@ def _bundle(facts: BundleFacts) -> Iterator[str]:
             yield "Note: the schedule states no currency; give it with --currency."
     else:
         yield f"{documents}; no cost baseline, so nothing can be priced"
+    if facts.history:
+        yield f"Price history: {about_history(facts.history)}"
     yield from (f"Note: {notice}" for notice in facts.notices)
     yield from (f"Unread: {each.file} ({each.reason})" for each in facts.unread)
     if survey and survey.leads:

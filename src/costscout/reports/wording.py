@@ -5,6 +5,7 @@ from decimal import Decimal
 from costscout.base.text import one_line
 from costscout.costing.baseline import PROOFS
 from costscout.costing.measures.money import show_number
+from costscout.costing.past_prices import HistoryFacts
 from costscout.costing.screening.survey import Survey
 from costscout.costing.verdict import AppliedPercentage, Appraisal
 from costscout.records.events import FellBack, Quarantined
@@ -21,6 +22,16 @@ STOPS = {
     "cluster": "the cluster failed",
     "bug": "it met a bug in costscout",
 }
+
+
+def about_history(history: HistoryFacts) -> str:
+    sentences = [history.used.summary, *history.used.notes]
+    if history.level is not None:
+        sentences.append(
+            f"It has rates for {share(history.priced_share, Decimal(1), 0)} of the bill, and that part costs "
+            f"{history.level:.2f} times what they give."
+        )
+    return " ".join(sentences)
 
 
 def share(part: Decimal, whole: Decimal, decimals: int = 1) -> str:

@@ -18,29 +18,40 @@ from costscout.bundles.bundle import Bundle, open_bundle
 from costscout.bundles.folder import is_original
 from costscout.bundles.identity import Content, Identity
 from costscout.bundles.kinds import DocumentKind, kinds_missing
+from costscout.costing.past_prices import HistoryFacts
 from costscout.costing.screening.summary import largest_lines, survey
 from costscout.costing.verdict import Precedent
 from costscout.ingest.shelf import path_hash, source_of
 from costscout.records.events import BundleFacts, UnreadFile
 from costscout.workflows.places import name_of, read_places
+from costscout.workflows.price_history import open_history
 
 _ON_THE_SHELF = re.compile(r"(?:^|/)bundles/([0-9a-f]{12}/[^/]+)$")
 
 
 def open_projects(
-    paths: Sequence[Path], outbox: Path, precedents_of: Callable[[Project], Sequence[Precedent]] = lambda _: ()
+    paths: Sequence[Path],
+    outbox: Path,
+    precedents_of: Callable[[Project], Sequence[Precedent]] = lambda _: (),
+    rates: str | None = None,
+    *,
+    copies_rates: bool = True,
 ) -> list[Project]:
     bundles = [open_bundle(path) for path in paths]
     if repeated := [name for name, count in Counter(bundle.id for bundle in bundles).items() if count > 1]:
         raise UserError(f"two bundles are both named {repeated[0]}; a bundle's id is its folder's name, so rename one")
-    projects = (Project(bundle, facts_of(bundle, outbox)) for bundle in bundles)
-    return [
-        Project(each.bundle, each.facts.model_copy(update={"precedents": tuple(precedents_of(each))}))
-        for each in projects
-    ]
+    projects = []
+    for bundle in bundles:
+        prices = open_history(rates, bundle, outbox if copies_rates else None) if rates else None
+        project = Project(bundle, facts_of(bundle, outbox, history=prices.facts if prices else None), prices)
+        facts = project.facts.model_copy(update={"precedents": tuple(precedents_of(project))})
+        projects.append(Project(bundle, facts, prices))
+    return projects
 
 
-def facts_of(bundle: Bundle, outbox: Path, precedents: Sequence[Precedent] = ()) -> BundleFacts:
+def facts_of(
+    bundle: Bundle, outbox: Path, precedents: Sequence[Precedent] = (), history: HistoryFacts | None = None
+) -> BundleFacts:
     bundle.check()
     source, files = source_of(bundle.root), bundle.hashes()
     others = bundle.price_sets[1:] if PRICE_SETS in files else ()
@@ -52,11 +63,12 @@ def facts_of(bundle: Bundle, outbox: Path, precedents: Sequence[Precedent] = ())
         project=bundle.project_id,
         files=files,
         document_count=len(bundle.paths()),
-        survey=survey(bundle.baseline, others) if bundle.baseline else None,
+        survey=survey(bundle.baseline, others, history) if bundle.baseline else None,
         terms=bundle.terms,
         unread=tuple(UnreadFile(file=each.file, reason=each.reason) for each in bundle.unread),
         notices=bundle.notices,
         precedents=tuple(precedents),
+        history=history,
         lacks_drawings=DocumentKind.DRAWINGS in kinds_missing(bundle.paths()) and not bundle.sheet_paths(),
     )
 

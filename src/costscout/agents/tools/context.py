@@ -1,12 +1,14 @@
 """What one conversation's tools can see, and what they have produced."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from costscout.agents.inputs import RunInputs
 from costscout.agents.project_view import ProjectView
 from costscout.base.text import one_line
+from costscout.costing.estimates.results import RateEstimate
+from costscout.costing.past_prices import Asked, PastPrices, RecordedAnswer
 from costscout.costing.questions import Question
 from costscout.costing.selection.compatibility import Relation
 from costscout.costing.verdict import Appraisal
@@ -41,6 +43,8 @@ class ToolContext:
     withheld: tuple[DocumentName, ...] = ()
     seen: list[Picture] = field(default_factory=list)
     """The pictures that the model has been shown."""
+    answers: list[RecordedAnswer] = field(default_factory=list)
+    """What the price history has said during the present call."""
     no_pictures: str | None = None
     """Why it is shown none."""
     why_no_room: Callable[[Picture], str | None] = lambda _: None
@@ -57,6 +61,14 @@ class ToolContext:
             "bundle_id is missing" if bundle_id is None else f'There is no bundle "{one_line(str(bundle_id), 80)}"'
         )
         raise Refusal(f"{problem}. The configured bundle ids: {ids}.")
+
+    def prices(self, bundle_id: str) -> PastPrices | None:
+        def note(asked: Asked, estimate: RateEstimate) -> None:
+            if (answer := RecordedAnswer(bundle_id=bundle_id, asked=asked, estimate=estimate)) not in self.answers:
+                self.answers.append(answer)
+
+        prices = self.inputs.projects[bundle_id].prices
+        return replace(prices, on_answer=note) if prices else None
 
     def absorb(self, result: ToolResult) -> None:
         """Tools change nothing themselves, so a recorded result restores the context as well as a fresh one."""

@@ -86,6 +86,7 @@ def validate_in(context: ToolContext, project: ProjectView, raw: object) -> Vali
         known={key: each for key, each in context.proposals.items() if each.bundle_id == project.facts.id},
         precedents=project.facts.precedents,
         details_of=project.details_of,
+        history=context.prices(project.facts.id),
     )
 
 

@@ -35,6 +35,7 @@ class Tool:
     arguments: type[Arguments]
     run: Callable[[ToolContext, Any], ToolResult]
     refusal_fields: tuple[tuple[str, Any], ...] = ()
+    needs_history: bool = False
 
     @cached_property
     def definition(self) -> dict[str, Any]:
@@ -44,13 +45,16 @@ class Tool:
 
 
 def serve(tools: Sequence[Tool], context: ToolContext, name: str, arguments: dict[str, Any]) -> ToolResult:
+    tools = [tool for tool in tools if context.inputs.has_history or not tool.needs_history]
     tool = next((tool for tool in tools if tool.name == name), None)
     if tool is None:
         return refused(f'There is no tool "{one_line(name, 80)}". Yours are: {", ".join(each.name for each in tools)}.')
+    context.answers.clear()
     try:
-        return tool.run(context, _parse(tool, context, arguments))
+        result = tool.run(context, _parse(tool, context, arguments))
     except (Refusal, NoSuchPath) as refusal:
-        return refused(str(refusal), **dict(tool.refusal_fields))
+        result = refused(str(refusal), **dict(tool.refusal_fields))
+    return result.model_copy(update={"answers": tuple(context.answers)}) if context.answers else result
 
 
 def refused(reason: str, **fields: Any) -> ToolResult:

@@ -38,6 +38,11 @@ class RateEstimator:
         self._years = max((used.priced_at - used.last).days / YEAR, 0.0) if used.priced_at and used.last else 0.0
         self._traits = self._traits_of(job)
 
+    @property
+    def basis(self) -> tuple[Observations, Fit | None]:
+        """All that its answers rest on, besides the job."""
+        return self._history, self._fit
+
     def estimate(self, work: MeasuredWork, nearest: int = 5) -> RateEstimate:
         return self.estimate_all([work], nearest)[0]
 

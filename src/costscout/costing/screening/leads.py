@@ -7,8 +7,10 @@ from costscout.base.text import listed, one_line
 from costscout.costing.baseline import Baseline
 from costscout.costing.lines import has_wrong_extension, is_placeholder
 from costscout.costing.measures.money import round_money, show_money, show_number
+from costscout.costing.past_prices import HistoryFacts
 from costscout.costing.price_sets import StoredPriceSet
 from costscout.costing.screening.dimensions import wrong_dimensions
+from costscout.costing.screening.history import above_history
 from costscout.costing.screening.included import already_included
 from costscout.costing.screening.repeats import Repeats
 from costscout.costing.screening.rival_bids import against_other_bids
@@ -20,7 +22,9 @@ _HALF_A_HUNDREDTH = Decimal("0.005")
 _CONCENTRATION = Decimal("0.8")
 
 
-def find_leads(baseline: Baseline, others: Sequence[StoredPriceSet]) -> list[Iterator[ScreeningLead]]:
+def find_leads(
+    baseline: Baseline, others: Sequence[StoredPriceSet], history: HistoryFacts | None
+) -> list[Iterator[ScreeningLead]]:
     """The leads of each rule: likely mistakes first, background last."""
     repeats = Repeats(baseline)
     return [
@@ -31,6 +35,7 @@ def find_leads(baseline: Baseline, others: Sequence[StoredPriceSet]) -> list[Ite
         wrong_extension(baseline),
         repeats.two_rates(),
         against_other_bids(baseline, others),
+        above_history(baseline, history),
         concentration(baseline),
         placeholders(baseline),
     ]

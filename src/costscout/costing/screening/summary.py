@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from costscout.costing.baseline import Baseline, CostLine
+from costscout.costing.past_prices import HistoryFacts
 from costscout.costing.price_sets import StoredPriceSet
 from costscout.costing.screening.leads import find_leads
 from costscout.costing.screening.survey import LineSummary, ScreeningLead, SectionTotal, Survey
@@ -17,10 +18,10 @@ _LEAST_SHARE = Decimal("0.0005")
 """Of the total. Less than this is not worth a designer's time."""
 
 
-def survey(baseline: Baseline, others: Sequence[StoredPriceSet] = ()) -> Survey:
+def survey(baseline: Baseline, others: Sequence[StoredPriceSet] = (), history: HistoryFacts | None = None) -> Survey:
     """`others` are the rival bids and the estimate for the same job."""
     least = baseline.total * _LEAST_SHARE
-    every = find_leads(baseline, others)
+    every = find_leads(baseline, others, history)
     kept = ((lead for lead in leads if lead.at_stake >= least or lead.is_background) for leads in every)
     found = [sorted(leads, key=lambda lead: lead.at_stake, reverse=True) for leads in kept]
     leads = _fair_share(found)

@@ -3,7 +3,6 @@
 Only the difference is computed, so the source's rounding and whatever else its rate holds stay in the new rate.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
@@ -17,19 +16,16 @@ from costscout.costing.lines import is_token_rate, paid_rate, show_line
 from costscout.costing.measures.money import round_money, show_number
 from costscout.costing.measures.prices import EXTRA_OVER
 from costscout.costing.measures.units import unit_key
+from costscout.costing.percentages import after_discounts
 from costscout.costing.proposal import Addition, NewResource, ResourceChange
 from costscout.costing.rated import ChangedResource, RatedAddition, ResourceUse, ReworkedRate
-from costscout.costing.validation.faults import TOKEN_RATIO, lending_fault, suggest_lines
+from costscout.costing.validation.faults import TOKEN_RATIO, CannotRate, lending_fault, suggest_lines
 
 _SHAPE = (
     'each change names a `resource` and gives its new `quantity` (0 drops it) or a `new` one, as in {"resource": '
     '"CODE", "new": {"basis": "buildup", "source": "L9", "resource": "OTHER"}}'
 )
 _UPLIFT_STEP = Decimal("0.000001")
-
-
-class CannotRate(Exception):
-    """Code cannot compute an item's rate. The message says what would work."""
 
 
 @dataclass(frozen=True)
@@ -202,14 +198,9 @@ class _Reworking:
         """The item follows its line's discounts, which a supplier or another part of the bill does not give."""
         if new.basis == "assumption":
             return Decimal(1)
-        own = self._after_discounts(self.build_up.line.id)
-        theirs = Decimal(1) if new.basis == "quote" else self._after_discounts(new.source or "")
+        own = after_discounts(self.build_up.line.id, self.baseline)
+        theirs = Decimal(1) if new.basis == "quote" else after_discounts(new.source or "", self.baseline)
         return max(theirs / own, Decimal(1)) if own > 0 else Decimal(1)
-
-    def _after_discounts(self, line_id: str) -> Decimal:
-        lines = self.baseline.percentage_lines
-        discounts = (each.percent for each in lines.found if each.percent < 0 and lines.positions[line_id] in each.base)
-        return math.prod((1 + percent / 100 for percent in discounts), start=Decimal(1))
 
     def _is_the_work(self, old: Resource) -> bool:
         """The dearest material, one that is measured as the line is, or one that the line's description names."""

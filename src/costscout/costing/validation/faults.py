@@ -26,6 +26,10 @@ TOKEN_RATIO = 10
 _MAX_SUGGESTIONS = 10  # each one searches the whole baseline
 
 
+class CannotRate(Exception):
+    """Code cannot compute an item's rate. The message says what would work."""
+
+
 def figure_faults(proposal: RatedProposal, terms: Terms) -> Iterator[str]:
     """What can be told from the proposal's own numbers."""
     for index, item in enumerate(proposal.add):

@@ -21,6 +21,7 @@ IMPLAUSIBLE_SHARE = Decimal("0.1")
 """Twice what a whole value-engineering study typically saves."""
 _MAJOR_ITEM_SHARE = Decimal("0.05")
 _MAJOR_ITEM_CUT = Decimal("0.25")
+_FEW_CONTRACTS = 5
 _FROM_A_LINE = ("line", "buildup")
 
 _PROTECTIVE = re.compile(
@@ -46,6 +47,7 @@ def raise_flags(
         flags = [
             *_rate_flags(proposal, baseline),
             *_build_up_flags(proposal),
+            *_history_flags(proposal),
             *_quote_flags(proposal, citations, baseline.currency),
             *_quantity_flags(pricing),
             *_line_flags(proposal, baseline, terms),
@@ -99,6 +101,17 @@ def _build_up_flags(proposal: RatedProposal) -> Iterator[str]:
                 f"Odd build-up: that of {line_id} gives {show_number(round(rate.adds_up_to, 2))}, not its rate of "
                 f"{show_number(rate.line_rate)}; code took the reading that saves least."
             )
+
+
+def _history_flags(proposal: RatedProposal) -> Iterator[str]:
+    priced = [(one_line(item.description, 40), item.history) for item in proposal.add if item.history]
+    if thin := [name for name, rate in priced if rate.contracts < _FEW_CONTRACTS]:
+        yield f"Thin history: fewer than {_FEW_CONTRACTS} past contracts have {listed(thin, 3)}."
+    if any(rate.is_level_of_the_bill for _, rate in priced):
+        yield (
+            "Unlike prices: the history has no rate for some of the removed work, so code cannot tell how much of the "
+            "saving is only this bill's price for it."
+        )
 
 
 def _bought(proposal: RatedProposal, basis: str) -> list[RatedAddition | ResourceUse]:

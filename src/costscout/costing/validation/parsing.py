@@ -42,14 +42,21 @@ def read_proposal(raw: object, *, by_person: bool = False) -> Proposal | list[st
         proposal = Proposal.model_validate({"evidence": ()} | given if by_person else given)
     except ValidationError as error:
         return [_explain(details) for details in error.errors(include_url=False)]
-    return [*out_of_bounds(proposal), *_not_for_its_basis(proposal)] or proposal
+    return [*out_of_bounds(proposal), *_not_for_its_basis(proposal)] or _without_own_figures(proposal)
+
+
+def _without_own_figures(proposal: Proposal) -> Proposal:
+    """What a writer puts beside the basis `history` never counts, so no output may show it."""
+    blank = dict.fromkeys(("rate", "rate_low", "rate_high"))
+    add = tuple(item.model_copy(update=blank) if item.basis == "history" else item for item in proposal.add)
+    return proposal.model_copy(update={"add": add})
 
 
 def _not_for_its_basis(proposal: Proposal) -> Iterator[str]:
     for index, item in enumerate(proposal.add):
         if item.changes and item.basis != "buildup":
             yield f'add[{index}].changes needs the basis "buildup", with the line to change as `source`.'
-        elif item.rate is None and item.basis != "buildup":
+        elif item.rate is None and item.basis not in ("buildup", "history"):
             yield f"add[{index}].rate is missing."
 
 

@@ -4,10 +4,13 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 from costscout.costing.baseline import Baseline, CostLine
+from costscout.costing.past_prices import PastPrices
 from costscout.costing.proposal import Addition, NewResource, Proposal
 from costscout.costing.rated import RatedAddition, RatedProposal
 from costscout.costing.terms import Terms
-from costscout.costing.validation.build_up_rates import BuildUpRates, CannotRate
+from costscout.costing.validation.build_up_rates import BuildUpRates
+from costscout.costing.validation.faults import CannotRate
+from costscout.costing.validation.history_rates import HistoryRates
 from costscout.costing.validation.quoted_rates import quote_fault, with_quoted_range
 from costscout.costing.verdict import Citation, Miss
 
@@ -18,6 +21,7 @@ def with_rates(
     baseline: Baseline | None,
     terms: Terms,
     details_of: Callable[[CostLine], CostLine],
+    history: PastPrices | None,
     by_person: bool = False,
 ) -> RatedProposal | list[str]:
     """The proposal, or why some of its items have no rate. `found` is in evidence order."""
@@ -29,7 +33,15 @@ def with_rates(
             raise CannotRate(fault)
         return with_quoted_range(item, proposal, found, baseline.currency if baseline else None).rate_high
 
+    past = HistoryRates(history, proposal, baseline) if history else None
+
     def rated(item: Addition) -> RatedAddition:
+        if item.basis == "history":
+            if past is None:
+                raise CannotRate('no price history was given; use the basis "line", "quote" or "assumption".')
+            return past.rated(item)
+        if past and item.basis == "assumption":
+            past.refuse_if_copied(item)
         if item.basis != "buildup":
             is_stated = by_person and item.basis == "quote" and bool(item.source) and item.source not in cited
             return RatedAddition(**dict(item), is_stated=is_stated)

@@ -10,6 +10,7 @@ from typing import Literal
 from costscout.base.text import listed, one_line
 from costscout.costing.baseline import Baseline, CostLine
 from costscout.costing.measures.money import WIDE, show_number
+from costscout.costing.past_prices import PastPrices
 from costscout.costing.pricing import price, show_arithmetic
 from costscout.costing.proposal import Proposal
 from costscout.costing.terms import Terms
@@ -46,6 +47,7 @@ def validate(
     known: Mapping[str, Appraisal] = {},
     precedents: Sequence[Precedent] = (),
     details_of: Callable[[CostLine], CostLine] = lambda line: line,
+    history: PastPrices | None = None,
     author: str | None = None,
 ) -> Validation:
     """Judges `raw`, which may be any JSON value, and reports all its faults at once.
@@ -63,7 +65,7 @@ def validate(
 
     found = [look_up(evidence, documents) for evidence in proposal.evidence]
     with localcontext(WIDE):
-        rated = with_rates(proposal, found, baseline, terms, details_of, bool(author))
+        rated = with_rates(proposal, found, baseline, terms, details_of, history, bool(author))
         if isinstance(rated, list):
             return _failed("rejected", [*rated, *quote_faults(found)], baseline)
         change = fingerprint(proposal, baseline.by_id if baseline else {}, rated.add)
@@ -142,8 +144,9 @@ def _saving_faults(proposal: Proposal, pricing: Pricing, currency: str | None) -
 def _computed_rates(pricing: Pricing) -> str:
     computed = [
         f"add[{index}] at {show_number(item.rate)} per {one_line(item.unit, 20)}"
+        + (f" ({item.derivation})" if item.history else "")
         for index, item in enumerate(pricing.added)
-        if item.build_up
+        if item.derivation
     ]
     return f" Code priced {listed(computed)}." if computed else ""
 

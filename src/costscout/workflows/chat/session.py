@@ -21,6 +21,7 @@ from costscout.workflows.chat.conversation import Chat
 from costscout.workflows.chat.folder import chat_folder, claim_chat_folder
 from costscout.workflows.chat.latest_run import describe_latest_run
 from costscout.workflows.chat.store import ChatLog, locked_store, log_in
+from costscout.workflows.price_history import check_history
 from costscout.workflows.projects import build_indexes, open_projects
 from costscout.workflows.review.rejections import Rejections
 from costscout.workflows.run.lifecycle import start_run
@@ -41,7 +42,9 @@ async def open_chat(
         raise UserError("a chat needs a model, and `offline` is set")
     check_access(settings)
     outbox = importer.outbox
-    (project,) = open_projects(importer.bundles([source]), outbox, Rejections.read(outbox).of)
+    check_history(settings.rates)
+    bundles = importer.bundles([source])
+    (project,) = open_projects(bundles, outbox, Rejections.read(outbox).of, settings.rates, copies_rates=False)
     folder = claim_chat_folder(outbox, project)
     files = new_run(folder / "records", run_id)
     build_indexes([project.bundle])

@@ -12,6 +12,7 @@ from costscout.records.outbox import RunFiles, new_run, require_room
 from costscout.records.settings import Settings
 from costscout.workflows.mcp.session import McpSession
 from costscout.workflows.mcp.stdio import StdioServer
+from costscout.workflows.price_history import check_history
 from costscout.workflows.projects import open_projects
 from costscout.workflows.review.rejections import Rejections
 from costscout.workflows.run.lifecycle import Run, start_run
@@ -22,18 +23,26 @@ _SETTINGS = Settings(model="the MCP client's", fallback_model=None)
 
 
 def serve(
-    sources: Sequence[Path], run_id: str | None, importer: Importer, notify: Callable[[str], None], *, pictures: bool
+    sources: Sequence[Path],
+    run_id: str | None,
+    importer: Importer,
+    notify: Callable[[str], None],
+    *,
+    pictures: bool,
+    rates: str | None,
 ) -> RunFiles | None:
     """Until the client goes away. Clients start servers that they never use, so an empty run is not kept."""
     server, outbox = StdioServer.claim(), importer.outbox
     new_run(outbox, _free_id(outbox, run_id))  # a wrong id is refused before the slow work
     require_room(outbox)
-    projects = open_projects(importer.bundles(sources), outbox, Rejections.read(outbox).of)
+    check_history(rates)
+    projects = open_projects(importer.bundles(sources), outbox, Rejections.read(outbox).of, rates)
     files = new_run(outbox, _free_id(outbox, run_id))
     if run_id not in (None, files.run_id):
         notify(f"Run {run_id} exists and is never overwritten, so this connection is run {files.run_id}.")
+    settings = _SETTINGS.model_copy(update={"pictures": pictures, "rates": rates})
     with SIGNALS.deferred():
-        with start_run(files, "mcp", _SETTINGS.model_copy(update={"pictures": pictures}), projects) as run:
+        with start_run(files, "mcp", settings, projects) as run:
             notify(f"Serving over stdio, and recording in {files.records}")
             _answer_calls(run, server)
         if run.history.calls:

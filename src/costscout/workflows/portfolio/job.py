@@ -32,8 +32,10 @@ from costscout.records.history import History
 from costscout.records.journal import Divergence
 from costscout.records.log import read_records
 from costscout.records.outbox import RunFiles
+from costscout.records.settings import Settings
 from costscout.reports.publish import rewrite_artefacts
 from costscout.results.portfolio import currency_of
+from costscout.workflows.price_history import resumed_prices
 from costscout.workflows.projects import build_indexes, changed_files, open_projects
 from costscout.workflows.review.rejections import Rejections
 from costscout.workflows.run.debate import debate
@@ -85,7 +87,7 @@ async def run_project(job: ProjectJob, connection: Connection) -> JobResult:
 async def _run_project(job: ProjectJob, connection: Connection) -> JobResult:
     files, settings, history = job.files, connection.settings, history_of(job.files)
     is_finished = history is not None and history.completed
-    project = await _open_aside(job, history, with_index=not (is_finished or settings.offline))
+    project = await _open_aside(job, history, settings)
     if project is None:
         return (
             JobResult.failed("changed", "it no longer holds a price schedule") if history else JobResult("no_project")
@@ -140,7 +142,7 @@ def _opener() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(1, "opener")
 
 
-async def _open_aside(job: ProjectJob, history: History | None, *, with_index: bool) -> Project | None:
+async def _open_aside(job: ProjectJob, history: History | None, settings: Settings) -> Project | None:
     """A large pack takes minutes to ingest, during which the replies for other projects must still be read."""
     abandoned = threading.Event()
 
@@ -149,12 +151,14 @@ async def _open_aside(job: ProjectJob, history: History | None, *, with_index: b
             raise CancelledError
 
     try:
-        return await asyncio.wrap_future(_opener().submit(_open, job, history, with_index, unless_abandoned))
+        return await asyncio.wrap_future(_opener().submit(_open, job, history, settings, unless_abandoned))
     finally:
         abandoned.set()
 
 
-def _open(job: ProjectJob, history: History | None, with_index: bool, on_progress: ProgressListener) -> Project | None:
+def _open(
+    job: ProjectJob, history: History | None, settings: Settings, on_progress: ProgressListener
+) -> Project | None:
     path = job.source if is_bundle(job.source) else _ingested(job, on_progress)
     if path is None:
         return None
@@ -162,10 +166,14 @@ def _open(job: ProjectJob, history: History | None, with_index: bool, on_progres
         (facts,) = history.started.bundles
         if history.completed:  # A review has taken in what had changed by then.
             facts = history.latest_facts(facts.id)
-        project = Project(as_the_run_read_it(facts, job.files.outbox, open_bundle(path)), facts)
+        bundle = as_the_run_read_it(facts, job.files.outbox, open_bundle(path))
+        prices = None if history.completed else resumed_prices(history, bundle, job.files.outbox, settings.rates)
+        project = Project(bundle, facts, prices)
     else:
-        (project,) = open_projects([path], job.files.outbox, job.rejections.of)
-    if with_index:
+        (project,) = open_projects(
+            [path], job.files.outbox, job.rejections.of, settings.rates, copies_rates=not settings.offline
+        )
+    if not (settings.offline or (history and history.completed)):
         build_indexes([project.bundle])
     return project
 

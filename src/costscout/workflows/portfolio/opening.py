@@ -28,6 +28,7 @@ from costscout.results.portfolio import PortfolioFiles, PortfolioResult, read_po
 from costscout.workflows.portfolio.folder import LONGEST_PORTFOLIO_ID
 from costscout.workflows.portfolio.job import run_project
 from costscout.workflows.portfolio.scheduler import JobRunner, Portfolio, PortfolioRequest
+from costscout.workflows.price_history import check_history
 from costscout.workflows.sources import Importer
 
 _MOST_NAMED = 20
@@ -63,7 +64,9 @@ def open_portfolio(request: PortfolioRequest, cluster: str | None) -> Iterator[P
         raise UserError("a cluster needs the `cluster` extra. Install costscout[cluster] in place of costscout")
     require_room(request.files.outbox)
     with sole_writer(request.files.result):
-        yield Portfolio(request, read_portfolio(request.files))
+        if (earlier := read_portfolio(request.files)) is None:  # Projects that have begun need no store.
+            check_history(request.settings.rates)
+        yield Portfolio(request, earlier)
 
 
 async def run_portfolio(

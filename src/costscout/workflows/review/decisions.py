@@ -188,7 +188,7 @@ class Review:
     def _validator(self, bundle_id: str, what: str) -> Revalidation:
         if bundle_id not in self.bundles:
             raise UserError(f"{what} is validated against {bundle_id}; give its folder", options=["bundle"])
-        return Revalidation(self.bundles[bundle_id], self.history, self._added)
+        return Revalidation(self.bundles[bundle_id], self.history, self.files.outbox, self._added)
 
     def decision(
         self, standing: Standing, disposition: Disposition, who: str, why: str, modified: Appraisal | None = None
@@ -341,7 +341,7 @@ class Review:
             return False
         with self._writing():
             events = [
-                Revalidation(bundle, self.history, self._added).of_all(self.outcome.ranked(name), self.files.outbox)
+                Revalidation(bundle, self.history, self.files.outbox, self._added).of_all(self.outcome.ranked(name))
                 for name, bundle in self._changed_bundles().items()
             ]
             if events:

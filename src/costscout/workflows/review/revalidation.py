@@ -9,6 +9,7 @@ from pathlib import Path
 from costscout.base.text import listed, one_line
 from costscout.bundles.bundle import Bundle
 from costscout.costing.items import item_key, words
+from costscout.costing.past_prices import PastPrices
 from costscout.costing.proposal import Evidence, Proposal
 from costscout.costing.questions import Question, work_out
 from costscout.costing.validation.validator import validate
@@ -18,6 +19,7 @@ from costscout.records.history import History
 from costscout.results.candidates import validated_in
 from costscout.results.questions import questions_in
 from costscout.results.standings import Standing
+from costscout.workflows.price_history import recorded_prices
 from costscout.workflows.projects import facts_of
 
 _ARCHIVE = re.compile(r"\b(superseded|archived?|old|obsolete|void|withdrawn|previous)\b", re.IGNORECASE)
@@ -27,11 +29,13 @@ _ARCHIVE = re.compile(r"\b(superseded|archived?|old|obsolete|void|withdrawn|prev
 class Revalidation:
     bundle: Bundle
     history: History
+    outbox: Path
     added: Mapping[str, Appraisal] = field(default_factory=dict)
     """The proposals that people added, which others may exclude or require."""
 
-    def of_all(self, standings: Sequence[Standing], outbox: Path) -> Repriced:
-        facts = facts_of(self.bundle, outbox, self.history.bundles[self.bundle.id].precedents)
+    def of_all(self, standings: Sequence[Standing]) -> Repriced:
+        then = self.history.bundles[self.bundle.id]
+        facts = facts_of(self.bundle, self.outbox, then.precedents, then.history)
         appraisals, faults = {}, {}
         for standing in standings:
             old = standing.appraisal
@@ -73,12 +77,13 @@ class Revalidation:
             baseline=self.bundle.baseline,
             terms=self.bundle.terms,
             documents=documents,
+            history=self._prices,
             known={name: self._all_versions[name] for name in sorted(related) if name in self._all_versions},
             author=original.author,
         )
         if validation.appraisal is None:
             return validation.verdict.reason
-        successor = proposal.model_copy(update={"replaces": original.proposal.replaces})
+        successor = validation.appraisal.proposal.model_copy(update={"replaces": original.proposal.replaces})
         return validation.appraisal.model_copy(update={"proposal": successor, "earlier_ids": original.earlier_ids})
 
     def of_new(self, name: str, proposal: Proposal, author: str) -> Appraisal | str:
@@ -90,6 +95,7 @@ class Revalidation:
             baseline=self.bundle.baseline,
             terms=self.bundle.terms,
             documents=self.bundle,
+            history=self._prices,
             known={each: self._all_versions[each] for each in related},
             author=author,
         )
@@ -99,6 +105,10 @@ class Revalidation:
         earlier = [standing.candidate.appraisal, *([] if standing.fault else [standing.appraisal])]
         pairs = (zip(each.proposal.evidence, each.citations, strict=True) for each in earlier)
         return _RevisedDocuments(self.bundle, {each: cited for pair in pairs for each, cited in pair})
+
+    @cached_property
+    def _prices(self) -> PastPrices | None:
+        return recorded_prices(self.history, self.bundle, self.outbox)
 
     @cached_property
     def _all_versions(self) -> dict[str, Appraisal]:

@@ -22,6 +22,7 @@ from costscout.records.log import Records
 from costscout.records.outbox import RunFiles
 from costscout.results.outcome import conclude
 from costscout.workflows.mcp.session import repeat_session
+from costscout.workflows.price_history import recorded_prices
 from costscout.workflows.projects import changed_files, facts_of
 from costscout.workflows.run.debate import debate
 from costscout.workflows.run.exploration import explore
@@ -38,7 +39,14 @@ async def first_difference(history: History, files: RunFiles, given: Sequence[Pa
             f"a check needs a model's recorded replies, and this is a recording of `{records.started.mode}`"
         )
     pairs = list(zip(records.started.bundles, find_bundles(records.started, files, given, importer), strict=True))
-    projects = [Project(bundle, facts_of(bundle, files.outbox, facts.precedents)) for facts, bundle in pairs]
+    projects = [
+        Project(
+            bundle,
+            facts_of(bundle, files.outbox, facts.precedents, facts.history),
+            recorded_prices(history, bundle, files.outbox),
+        )
+        for facts, bundle in pairs
+    ]
     journal = Journal(records, log=None)
     inputs = RunInputs(projects, records.started.settings.context_window)
     # With no live provider underneath, nothing here can make a call.

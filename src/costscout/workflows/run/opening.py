@@ -3,6 +3,7 @@
 import os
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from costscout.agents.runner import AgentRunner
@@ -16,6 +17,7 @@ from costscout.records.history import History
 from costscout.records.journal import Divergence
 from costscout.records.outbox import RunFiles, require_room
 from costscout.records.settings import Settings
+from costscout.workflows.price_history import check_history, resumed_prices
 from costscout.workflows.projects import build_indexes, open_projects
 from costscout.workflows.review.rejections import Rejections
 from costscout.workflows.run.lifecycle import Run, resume_run, start_run
@@ -36,7 +38,9 @@ def open_new(
         raise UserError(f"{missing[0]} does not exist")
     check_access(settings)
     require_room(files.outbox)
-    projects = open_projects(importer.bundles(sources), files.outbox, Rejections.read(files.outbox).of)
+    check_history(settings.rates)
+    bundles, rejections = importer.bundles(sources), Rejections.read(files.outbox)
+    projects = open_projects(bundles, files.outbox, rejections.of, settings.rates, copies_rates=not settings.offline)
     if not settings.offline:
         build_indexes(project.bundle for project in projects)
     return start_run(files, mode, settings, projects, importer.reader.usage if importer.reader else None)
@@ -51,7 +55,10 @@ def open_stopped(
     files: RunFiles, history: History, settings: Settings, moved: Sequence[Path], importer: Importer
 ) -> Iterator[Run]:
     read_decisions(files.decisions)  # damage would otherwise show only after the spending, as the reports are written
-    projects = unchanged_projects(history.started, files, moved, importer)
+    projects = [
+        replace(each, prices=resumed_prices(history, each.bundle, files.outbox, settings.rates))
+        for each in unchanged_projects(history.started, files, moved, importer)
+    ]
     if not settings.offline:
         build_indexes(project.bundle for project in projects)
     try:
