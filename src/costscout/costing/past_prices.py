@@ -21,12 +21,12 @@ class Asked(Frozen):
         return Asked(description=work.description, unit=work.unit, quantity=work.quantity, code=work.code)
 
 
-class Answer(Frozen):
+class HistoryAnswer(Frozen):
     asked: Asked
     estimate: RateEstimate
 
 
-class RecordedAnswer(Answer):
+class RecordedAnswer(HistoryAnswer):
     bundle_id: str
 
 
@@ -38,7 +38,7 @@ class HistoryFacts(Frozen):
     """The bill over the history, for the lines that the history can price."""
     priced_share: Figure = Decimal(0)
     """Those lines' part of the bill."""
-    dear: tuple[Answer, ...] = ()
+    dear: tuple[HistoryAnswer, ...] = ()
     """For the lines that screening may question."""
 
 

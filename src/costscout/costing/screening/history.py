@@ -10,7 +10,7 @@ from costscout.costing.baseline import Baseline, CostLine
 from costscout.costing.estimates.results import HistoryUsed, RateEstimate
 from costscout.costing.lines import paid_rate
 from costscout.costing.measures.money import round_money, show_number
-from costscout.costing.past_prices import Answer, Asked, HistoryFacts
+from costscout.costing.past_prices import Asked, HistoryAnswer, HistoryFacts
 from costscout.costing.percentages import after_discounts
 from costscout.costing.screening.survey import ScreeningLead
 from costscout.costing.screening.wording import lead, priced_lines
@@ -34,7 +34,7 @@ def held_against(baseline: Baseline, used: HistoryUsed, estimates: Sequence[Rate
         priced_share=round(
             Decimal(sum(line.amount for line, _ in pairs)) / sum(line.amount for line in priced_lines(baseline)), 3
         ),
-        dear=tuple(Answer(asked=Asked.about(line), estimate=each) for _, line, each in largest),
+        dear=tuple(HistoryAnswer(asked=Asked.about(line), estimate=each) for _, line, each in largest),
     )
 
 
