@@ -58,7 +58,7 @@ def test_the_verdict_shows_the_whole_sum():
 
 def test_the_priced_items_carry_what_a_report_shows():
     pricing = appraise(omit("L2", 100, add=[assumed(unit="m3", quantity=90, rate=2, rate_high=3)])).pricing
-    assert [item.model_dump(mode="json", exclude_none=True) for item in pricing.removed + pricing.added] == [
+    assert [item.model_dump(mode="json", exclude_defaults=True) for item in pricing.removed + pricing.added] == [
         {"description": "Topsoil", "unit": "m3", "quantity": "100", "rate": "16.00", "amount": "1600.00"}
         | {"line_id": "L2", "code": "TERRNATU", "line_quantity": "106.599"},
         {"description": "Polished concrete", "unit": "m3", "quantity": "90", "rate": "2", "amount": "180.00"}
