@@ -56,7 +56,8 @@ class Fit:
     def totals(self, lines: JobLines, rates: Rates, jobs: int, years: Floats | float = 0.0) -> JobTotals:
         """Of each job's lines."""
         total, variance = _added(lines, rates, jobs)
-        drift = _PER_YEAR / _NORMAL_P90 * np.asarray(years)
+        drift = np.zeros(jobs)
+        drift[lines.job] = _PER_YEAR * np.asarray(years)
         reach = np.exp(_NORMAL_P90 * np.sqrt(variance + self.job**2 + drift**2))
         return JobTotals(total, total / reach, total * reach)
 
@@ -90,7 +91,8 @@ def held_back(seen: Observations, start: int, end: int) -> Trial:
 
 def trial_of(model: PriceModel, later: Observations) -> Trial:
     lines, jobs = lines_and_traits(later, model.typical)
-    is_seen = model.typical.contracts[later.item] > 0
+    is_lump = model.typical.is_whole[later.item] & later.is_counted[later.item] & (later.quantity == 1)
+    is_seen = (model.typical.contracts[later.item] > 0) & ~is_lump
     years = np.maximum(later.days[later.contract[is_seen]] - model.last_day, 0) / YEAR
     return Trial(model, JobLines._make(column[is_seen] for column in lines), jobs, years, later.price[is_seen])
 

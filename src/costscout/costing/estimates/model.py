@@ -29,6 +29,8 @@ _USUAL_SLOPE = -0.2
 _RECENT_CONTRACTS = 200
 """Weights halve each year, or more slowly where this many contracts take longer."""
 _LEAST_WEIGHT = 0.02
+_BY_WORTH = 0.12
+"""Bidders price their large lines with more care."""
 _REACH = 2.0
 """How far beyond an item's known quantities its curve is followed, in logarithms."""
 _USUAL_MISS, _BORROWED_MISSES = 0.4, 10
@@ -152,6 +154,8 @@ def fit_model(seen: Observations) -> PriceModel:
     ages = np.sort(age[np.unique(seen.contract)])
     half_life = max(1.0, float(ages[:_RECENT_CONTRACTS][-1]))
     weights = 2 * np.maximum(0.5 ** (age / half_life), _LEAST_WEIGHT)[seen.contract]
+    worth = np.log(seen.quantity) + typical.price[seen.item]
+    weights *= np.exp(_BY_WORTH * np.clip(worth - np.median(worth), -3, 5))
     design = _Design(seen, typical, jobs, age)
     model, at_the_time = design.fitted(weights, last_day, float(ages[-1]))
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from costscout.costing.estimates.results import PastBid, WantedWork
 from costscout.costing.items import ItemKey, item_key, words
-from costscout.costing.measures.units import LUMP_SUM, MONEY
+from costscout.costing.measures.units import LUMP_SUM, MONEY, dimension
 
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
@@ -80,6 +80,11 @@ class Observations:
     def is_lump(self) -> Mask:
         """Of each item, going by its unit."""
         return np.array([each.unit == LUMP_SUM for each in self.items], bool)
+
+    @cached_property
+    def is_counted(self) -> Mask:
+        """Of each item. One of such a thing may be a lump sum."""
+        return np.array([dimension(each.unit) is None for each in self.items], bool)
 
     @cached_property
     def starts(self) -> Indexes:

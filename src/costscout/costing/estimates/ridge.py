@@ -12,7 +12,7 @@ from costscout.costing.estimates.observations import Floats, Indexes, sums
 
 _HUBER = 0.15
 """A miss of the logarithm beyond this counts by its size, not by its square."""
-_STEPS = (60, 60, 80, 120)
+_STEPS = (40, 40, 80)
 """For each weighting of the rows. The effects overlap, and their level settles slowly."""
 _SETTLED = 1e-16
 

@@ -1,0 +1,1 @@
+"""What the price history and a priced bill look like."""

@@ -1,0 +1,1 @@
+"""The price history: filling it, looking into it, and pricing a bill from it."""
