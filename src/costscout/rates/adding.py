@@ -23,6 +23,7 @@ from costscout.rates.contracts import (
     total_of_prices,
 )
 from costscout.rates.fitting import refit
+from costscout.rates.holdings import rank_bids
 
 _SAME_BID = 0.8
 """The share of their figures in which two copies of a bid agree. Exports drop and merge some lines."""
@@ -152,7 +153,7 @@ class _Adder:
             elif more:
                 added.prices += self._extend(number, known[number], more)
         if added.prices > before:
-            self._rank(held.id)
+            rank_bids(self._connection, held.id)
             self.changed.add(held.currency)
         return added.prices > before
 
@@ -182,15 +183,6 @@ class _Adder:
         rows = ((bid, line, self._items[each[:3]], *each[3:]) for line, each in enumerate(prices, first))
         self._connection.executemany("INSERT INTO prices VALUES (?, ?, ?, ?, ?)", rows)
         return len(prices)
-
-    def _rank(self, contract: int) -> None:
-        """Bids that their file did not rank take the places that are free, by total, and the incomplete ones last."""
-        query = "SELECT id, rank, is_ranked_by_file, is_complete, total, bidder FROM bids WHERE contract = ?"
-        bids = self._connection.execute(query, [contract]).fetchall()
-        free = sorted(set(range(1, len(bids) + 1)) - {rank for _, rank, is_stated, *_ in bids if is_stated})
-        unranked = sorted((not row[3], Decimal(row[4]), row[5], row[0]) for row in bids if not row[2])
-        ranks = [(rank, each[-1]) for rank, each in zip(free, unranked, strict=False)]
-        self._connection.executemany("UPDATE bids SET rank = ? WHERE id = ?", ranks)
 
 
 class _Day:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from costscout.costing.estimates.intervals import Fit, Rates
 from costscout.costing.estimates.matching import ItemFinder
 from costscout.costing.estimates.model import YEAR, JobLines, JobTraits, lines_and_traits
 from costscout.costing.estimates.observations import Floats, Observations, place_key, sums
-from costscout.costing.estimates.results import HistoryUsed, MeasuredWork, NoRate, PastBid, RateEstimate
+from costscout.costing.estimates.results import HistoryUsed, MeasuredWork, NoRate, PastBid, RateEstimate, WantedWork
 from costscout.costing.lines import is_set_aside
 from costscout.costing.measures.money import round_money
 from costscout.costing.measures.units import LUMP_SUM, unit_key, unit_kind
@@ -19,12 +18,6 @@ from costscout.costing.measures.units import LUMP_SUM, unit_key, unit_kind
 _DIGITS = 4
 _OTHER_PLACE, _PER_YEAR = 0.3, 0.4
 """How far a past bid is from a line, beside the logarithm of the ratio of their quantities."""
-
-
-class EstimatedTotal(NamedTuple):
-    total: Decimal
-    p10: Decimal
-    p90: Decimal
 
 
 class RateEstimator:
@@ -50,7 +43,7 @@ class RateEstimator:
         items = [self._finder.find(line) for line in lines]
         reasons = [self._why_no_rate(line, item) for line, item in zip(lines, items, strict=True)]
         priced = [(line, item) for line, item, why in zip(lines, items, reasons, strict=True) if not why]
-        figures = iter(np.column_stack(self._rates(priced)[1]).tolist() if priced else ())
+        figures = iter(self._figures(priced) if priced else ())
         estimates = []
         for line, item, why in zip(lines, items, reasons, strict=True):
             rate, p10, p90 = (None, None, None) if why else map(self._rounded, next(figures))
@@ -66,21 +59,37 @@ class RateEstimator:
             )
         return estimates
 
-    def total(self, lines: Sequence[MeasuredWork]) -> EstimatedTotal | None:
-        """Of those lines that have a rate and a quantity above zero; None if there are none."""
+    def total_factors(self, lines: Sequence[MeasuredWork]) -> tuple[float, ...]:
+        """The total, its P10 and its P90, over the sum of the lines that have a rate and a quantity above zero."""
         found = ((line, self._finder.find(line)) for line in lines if line.quantity and line.quantity > 0)
         priced = [(line, item) for line, item in found if not self._why_no_rate(line, item)]
         if not (priced and self._fit):
-            return None
-        measured, rates = self._rates(priced)
+            return 1.0, 1.0, 1.0
+        each = self._as_lines(priced)
         # Lines of one item miss together, so they count as one.
-        _, firsts, item = np.unique(measured.item, return_index=True, return_inverse=True)
-        quantity = sums(item, measured.quantity, len(firsts))
-        merged = Rates(*(sums(item, column * measured.quantity, len(firsts)) / quantity for column in rates))
-        totals = self._fit.totals(
-            JobLines(measured.item[firsts], quantity, measured.job[firsts]), merged, 1, self._years
-        )
-        return EstimatedTotal(*(round_money(Decimal(f"{each[0]:.6g}"), self.used.currency) for each in totals))
+        items, item = np.unique(each.item, return_inverse=True)
+        merged = JobLines(items, sums(item, each.quantity, len(items)), np.zeros_like(items))
+        columns = self._fit.rates(each, self._traits, self._years)
+        rates = Rates._make(sums(item, column * each.quantity, len(items)) / merged.quantity for column in columns)
+        totals = self._fit.totals(merged, rates, 1, self._years)
+        return tuple(float(total[0] / (rates.rate * merged.quantity).sum()) for total in totals)
+
+    def lump_sum_share(self) -> float | None:
+        """What lump sums added to the other lines, in the median contract."""
+        history = self._history
+        money, is_lump = history.quantity * history.price, history.is_lump[history.item]
+        lumps, others = (sums(history.contract, money * each, len(history.lettings)) for each in (is_lump, ~is_lump))
+        return round(float(np.median(lumps[others > 0] / others[others > 0])), 3) if others.any() and lumps.any() else None
+
+    def search(self, query: str, unit: str = "", quantity: Decimal | None = None, limit: int = 10) -> list[WantedWork]:
+        """Items by code or words, as the latest bid writes them, and in their usual quantity unless one is given."""
+        found = []
+        for item in self._finder.search(query, unit)[:limit]:
+            rows = self._history.rows_of(item)
+            code, description, written = self._history.spellings[self._history.spelling[rows][-1]]
+            usual = np.sort(self._history.quantity[rows])[(rows.stop - rows.start) // 2]
+            found.append(WantedWork(description, written, quantity or Decimal(f"{usual:.12g}"), code or None))
+        return found
 
     def _why_no_rate(self, line: MeasuredWork, item: int | None) -> NoRate | None:
         if is_set_aside(line.description, line.unit, line.quantity):
@@ -94,10 +103,12 @@ class RateEstimator:
         is_one = line.quantity in (None, 1) and unit_kind(line.unit) != "measured"
         return "lump_sum" if is_one and self._fit.model.typical.is_whole[item] else None
 
-    def _rates(self, priced: Sequence[tuple[MeasuredWork, int | None]]) -> tuple[JobLines, Rates]:
+    def _figures(self, priced: Sequence[tuple[MeasuredWork, int | None]]) -> list[list[float]]:
+        """The rate, P10 and P90 of each line."""
         assert self._fit
-        lines = self._as_lines(priced)
-        return lines, self._fit.rates(lines, self._traits, self._years)
+        rates = self._fit.rates(self._as_lines(priced), self._traits, self._years)
+        figures: list[list[float]] = np.column_stack(rates).tolist()
+        return figures
 
     def _as_lines(self, found: Sequence[tuple[MeasuredWork, int | None]]) -> JobLines:
         assert self._fit

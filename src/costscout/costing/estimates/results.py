@@ -66,6 +66,31 @@ class RateEstimate(Frozen):
         return WHY_NO_RATE[self.no_rate]
 
 
+class FoundItem(RateEstimate):
+    code: str | None
+    description: str
+    unit: str
+    quantity: Figure | None
+
+
+class HeldBid(Frozen):
+    rank: int
+    """1 is the low bid, and 0 the estimate."""
+    bidder: str
+    total: Figure
+    prices: int
+    source: str
+
+
+class HeldContract(Frozen):
+    contract: str
+    date: datetime.date
+    place: str | None
+    currency: str | None
+    bids: tuple[HeldBid, ...]
+    estimates: tuple[HeldBid, ...]
+
+
 class HistoryUsed(Frozen):
     """The part of a history that one project is held against."""
 

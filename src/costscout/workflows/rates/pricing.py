@@ -1,0 +1,77 @@
+"""Pricing a bill from the history, or checking an estimate against it."""
+
+import datetime
+from decimal import Decimal
+from pathlib import Path
+
+from costscout.base.errors import UserError
+from costscout.base.text import one_line
+from costscout.costing.estimates.bills import BillLine, PricedBill, price_bill
+from costscout.costing.price_sets import PricedLine
+from costscout.ingest.listing import list_price_sets
+from costscout.ingest.options import IngestOptions
+from costscout.ingest.picking import WhoToAsk, listing, picked
+from costscout.ingest.schedules.items import Item, cost_line
+from costscout.ingest.schedules.priceset import PriceSet
+from costscout.ingest.schedules.summary import PriceSetSummary
+from costscout.rates.history import RateHistory
+from costscout.workflows.rates.letting import written_date, written_place
+
+_ZERO = Decimal(0)
+
+
+def price_file(
+    file: Path, store: Path, options: IngestOptions, ask: WhoToAsk, date: datetime.date | None, place: str | None
+) -> PricedBill:
+    history = RateHistory(store)
+    offer, prices = _chosen(list_price_sets(file, options, ask), ask)
+    if offer.doubts and not prices.is_read_right and not (offer.total is not None and ask.confirm and ask.confirm(offer)):
+        ways = [*["expect_total"] * (offer.total is not None), "columns", "layout", "assist"]
+        raise UserError(f"{offer.question}\nSay how it is read.", options=ways)
+    items = [item for item in prices.reading.items if not item.remark and (item.amount or item.unit or item.quantity)]
+    if not items:
+        raise UserError(f"{offer.summary} has no line with a unit or a quantity", options=["columns", "layout"])
+    bill = [_line(number, item, prices.currency) for number, item in enumerate(items, 1)]
+    job = [
+        PricedLine(each.code, each.section, each.description, each.unit, each.quantity or _ZERO, each.own_rate or _ZERO, _ZERO)
+        for each in bill
+    ]
+    estimator = history.estimator(
+        job,
+        date=date,
+        stated_date=written_date(prices),
+        place=place or written_place(prices) or None,
+        currency=prices.currency,
+    )
+    notes = [*prices.row_notes(), *(offer.doubts if prices.is_read_right else ())]
+    name = offer.file if offer.label in ("", offer.file) else f"{offer.file}: {offer.label}"
+    return price_bill(estimator, one_line(name), bill, notes)
+
+
+def _chosen(found: list[tuple[PriceSetSummary, PriceSet]], ask: WhoToAsk) -> tuple[PriceSetSummary, PriceSet]:
+    """Of a tabulation for one job, the estimate."""
+    offers = [offer for offer, _ in found]
+    priced = [each for each in found if each[0].total is not None]
+    estimates = [each for each in priced if each[0].role == "estimate"]
+    if len(found) == 1:
+        return found[0]
+    if len(estimates) == 1 and len(priced) > 1 and len({offer.work for offer, _ in priced}) == 1:
+        return estimates[0]
+    if not ask.pick:
+        raise UserError(f"there are {len(found)} price sets; name the one to price:\n{listing(offers)}", options=["pick"])
+    return found[offers.index(picked(offers, ask.pick(offers)))]
+
+
+def _line(number: int, item: Item, currency: str | None) -> BillLine:
+    unit, quantity, rate = item.unit, item.quantity, item.rate
+    if item.amount:
+        _, unit, quantity, rate, _ = cost_line(item, currency)
+    return BillLine(
+        id=f"L{number}",
+        code=item.code,
+        section=item.section,
+        description=item.description,
+        unit=unit,
+        quantity=quantity,
+        own_rate=rate or None,
+    )
