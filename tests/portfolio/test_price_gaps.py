@@ -55,4 +55,21 @@ def test_each_currency_keeps_its_largest_gaps_and_bulk_comes_last():
         c=buys(3, currency="NOK"),
         d=buys(6, currency="NOK"),
     )
-    assert [(gap.currency, gap.excess) for gap in found] == [("EUR", 8000), ("EUR", 3000), ("NOK", 300)]
+    listed = [(gap.currency, gap.description) for gap in found]
+    assert listed == [("EUR", "Fence"), ("EUR", "Concrete kerb"), ("NOK", "Concrete kerb")]
+    assert [float(gap.excess) for gap in found] == pytest.approx([8000, 3000, 300], rel=0.05)
+
+
+def test_a_rate_is_held_against_what_its_quantity_would_cost():
+    """The others show that ten times the quantity halves the rate."""
+    others = {f"p{n}": buys(round(100 * (1.3**n) ** -0.3, 2), round(10 * 1.3**n)) for n in range(24)}
+    assert gaps(**others) == []
+    (gap,) = gaps(**others, large=buys(50, 1000))
+    assert (gap.project, float(gap.usual_rate)) == ("large", pytest.approx(25, rel=0.1))
+    assert gap.usual_rate < gap.p90 < gap.rate
+
+
+def test_any_two_of_many_projects_are_compared():
+    alone = {f"p{n:02}": buys(30, description=f"Item {n}") for n in range(1, 36)}
+    (gap,) = gaps(p00=buys(30), **alone, p36=buys(90))
+    assert (gap.project, gap.peers[0].project) == ("p36", "p00")

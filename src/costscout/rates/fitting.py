@@ -7,13 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from costscout.costing.estimates.intervals import Fit, fit
-from costscout.costing.estimates.observations import Letting, Observations, Offer, Spelling, observe
+from costscout.costing.estimates.observations import PRICE, Letting, Observations, Offer, Spelling, observe
 from costscout.rates.packing import pack, unpack
 
 METHOD = 1
 """Rises with any change to the model, or to what makes two lines one item, so that stored fits are made anew."""
-
-_PRICE = np.dtype([("offer", np.int32), ("spelling", np.int32), ("quantity", float), ("price", float)])
 
 
 class Fitted(NamedTuple):
@@ -51,7 +49,7 @@ def read_observations(connection: sqlite3.Connection, currency: str) -> Observat
     items = connection.execute("SELECT id, code, description, unit FROM items ORDER BY 2, 3, 4").fetchall()
     query = """SELECT bid, item, CAST(quantity AS REAL), CAST(price AS REAL) FROM prices WHERE bid IN
         (SELECT bids.id FROM bids JOIN contracts ON contracts.id = contract WHERE currency = ? AND rank > 0)"""
-    prices = np.fromiter(connection.execute(query, [currency]), _PRICE)
+    prices = np.fromiter(connection.execute(query, [currency]), PRICE)
     for column, ids in (("offer", [bid for _, bid in offers]), ("spelling", [row[0] for row in items])):
         numbers = np.zeros(max(ids, default=0) + 1, np.int32)
         numbers[ids] = np.arange(len(ids))

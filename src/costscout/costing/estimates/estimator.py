@@ -12,10 +12,9 @@ from costscout.costing.estimates.model import YEAR, JobLines, JobTraits, lines_a
 from costscout.costing.estimates.observations import Floats, Observations, place_key, sums
 from costscout.costing.estimates.results import HistoryUsed, MeasuredWork, NoRate, PastBid, RateEstimate, WantedWork
 from costscout.costing.lines import is_set_aside
-from costscout.costing.measures.money import round_money
+from costscout.costing.measures.money import round_rate
 from costscout.costing.measures.units import LUMP_SUM, unit_key, unit_kind
 
-_DIGITS = 4
 _OTHER_PLACE, _PER_YEAR = 0.3, 0.4
 """How far a past bid is from a line, beside the logarithm of the ratio of their quantities."""
 
@@ -46,7 +45,7 @@ class RateEstimator:
         figures = iter(self._figures(priced) if priced else ())
         estimates = []
         for line, item, why in zip(lines, items, reasons, strict=True):
-            rate, p10, p90 = (None, None, None) if why else map(self._rounded, next(figures))
+            rate, p10, p90 = (None, None, None) if why else (round_rate(each, self.used.currency) for each in next(figures))
             estimates.append(
                 RateEstimate(
                     rate=rate,
@@ -154,9 +153,3 @@ class RateEstimator:
         sizes = lines_and_traits(history.only(~history.is_lump[history.item]), self._fit.model.typical)[1].size
         gaps: Floats = np.abs(sizes - self._traits.size[0])
         return gaps
-
-    def _rounded(self, rate: float) -> Decimal:
-        """To the currency's minor unit, but with no fewer than two significant digits and no more than four."""
-        short = Decimal(f"{rate:.{_DIGITS}g}")
-        rounded = round_money(short, self.used.currency)
-        return rounded if len(rounded.as_tuple().digits) > 1 else Decimal(f"{rate:.2g}")

@@ -20,6 +20,7 @@ _USUAL_JOB = 0.2
 """The standard deviation of what all lines of a job miss by together, in logarithms."""
 _TRUSTED_FROM_LINES, _TRUSTED_FROM_CONTRACTS = 60, 10
 _DEPTHS = (2, 4, 16)
+_AMOUNT_CLASSES = (0.45, 0.85)
 _FEW_BIDS, _PER_EXTRAPOLATION, _PER_YEAR = 0.8, 0.12, 0.04
 _LONGEST_TREND = 5
 
@@ -62,20 +63,8 @@ class Fit:
         return JobTotals(total, total / reach, total * reach)
 
 
-def fit(history: Observations) -> Fit | None:
-    """None if the history has nothing but lump sums."""
-    seen = history.only(~history.is_lump[history.item])
-    if not len(seen.item):
-        return None
-    model = fit_model(seen)
-    amounts = np.quantile(seen.quantity * seen.price, (0.45, 0.85))
-    trials = [held_back(seen, start, end) for start, end in pairwise(_trial_edges(seen))]
-    bounds = _bounds(trials, amounts)
-    return Fit(model, amounts, bounds, _job_effect(trials, amounts, bounds))
-
-
 class Trial(NamedTuple):
-    """A model of earlier contracts, and the later lines that it can price."""
+    """A model of some contracts, and the lines of others that it can price."""
 
     model: PriceModel
     lines: JobLines
@@ -84,9 +73,22 @@ class Trial(NamedTuple):
     price: Floats
 
 
-def held_back(seen: Observations, start: int, end: int) -> Trial:
-    model = fit_model(seen.only(seen.contract < start))
-    return trial_of(model, seen.only((seen.contract >= start) & (seen.contract < end)))
+def fit(history: Observations) -> Fit | None:
+    """None if the history has nothing but lump sums."""
+    seen = history.only(~history.is_lump[history.item])
+    if not len(seen.item):
+        return None
+    trials = [
+        trial_of(fit_model(seen.only(seen.contract < start)), seen.only((seen.contract >= start) & (seen.contract < end)))
+        for start, end in pairwise(_trial_edges(seen))
+    ]
+    return calibrated(fit_model(seen), seen, trials)
+
+
+def calibrated(model: PriceModel, seen: Observations, trials: list[Trial]) -> Fit:
+    amounts = np.quantile(seen.quantity * seen.price, _AMOUNT_CLASSES)
+    bounds = _bounds(trials, amounts)
+    return Fit(model, amounts, bounds, _job_effect(trials, amounts, bounds))
 
 
 def trial_of(model: PriceModel, later: Observations) -> Trial:

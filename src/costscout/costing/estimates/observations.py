@@ -19,6 +19,7 @@ Indexes = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 _Entry = TypeVar("_Entry")
 
+PRICE = np.dtype([("offer", np.int32), ("spelling", np.int32), ("quantity", float), ("price", float)])
 _LOWEST_BIDS = 3
 
 
@@ -139,7 +140,7 @@ def place_key(place: str) -> str:
 def observe(
     lettings: list[Letting], offers: list[Offer], spellings: list[Spelling], prices: NDArray[Any]
 ) -> Observations:
-    """`prices` has the fields offer, spelling, quantity and price, with figures above zero. `lettings` go by date."""
+    """`prices` are of the type `PRICE`, with figures above zero. `lettings` go by date."""
     items, item_of = numbered_keys(item_key(WantedWork(each.description, each.unit)) for each in spellings)
     is_work = np.array([bool(each.wording) and each.unit != MONEY for each in items], bool)
     is_placeholder = (prices["quantity"] == 1) & (prices["price"] <= 1)

@@ -10,12 +10,12 @@ Figure = Annotated[Decimal, PlainSerializer(lambda value: format(value, "f"), re
 """A finite decimal, written to JSON as a string without an exponent."""
 
 
-def _as_code(currency: str) -> str:
+def as_code(currency: str) -> str:
     name = unicodedata.normalize("NFKC", currency).strip()
     return letters.upper() if len(letters := name.rstrip(".")) == 3 else name
 
 
-Currency = Annotated[str, AfterValidator(_as_code)]
+Currency = Annotated[str, AfterValidator(as_code)]
 """As typed, but `eur` is `EUR`: totals are grouped by it, and it decides the rounding."""
 
 _DECIMALS = dict.fromkeys(["CLP", "ISK", "JPY", "KRW", "PYG", "UGX", "VND", "XAF", "XOF", "XPF"], 0) | dict.fromkeys(
@@ -30,6 +30,12 @@ def round_money(amount: Decimal, currency: str | None = None) -> Decimal:
     """Half up, to the currency's minor unit (ISO 4217), which is the cent where the currency is unknown."""
     rounded = WIDE.quantize(amount, Decimal(1).scaleb(-_DECIMALS.get(currency or "", 2)))
     return WIDE.plus(rounded)  # -0.00 becomes 0.00
+
+
+def round_rate(estimate: float, currency: str | None = None) -> Decimal:
+    """An estimated rate to the currency's minor unit, but with at least two significant digits and at most four."""
+    rounded = round_money(Decimal(f"{estimate:.4g}"), currency)
+    return rounded if len(rounded.as_tuple().digits) > 1 else Decimal(f"{estimate:.2g}")
 
 
 def show_money(amount: Decimal, currency: str | None = None) -> str:

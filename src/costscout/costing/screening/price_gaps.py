@@ -1,7 +1,6 @@
 """The same item priced very differently in different projects, which no single run can see."""
 
 import heapq
-import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
@@ -12,12 +11,12 @@ from costscout.base.text import one_line
 from costscout.costing.baseline import Baseline
 from costscout.costing.items import ItemKey, item_key
 from costscout.costing.lines import is_allowance, is_lump_sum, is_placeholder, is_token_rate
-from costscout.costing.measures.money import Figure, round_money
+from costscout.costing.measures.money import Figure, round_money, round_rate
 from costscout.costing.measures.units import LUMP_SUM
 
 LEAST_RATIO = Decimal("1.5")
 BULK_RATIO = 4
-"""Where a project buys this many times more of an item, a lower rate is to be expected."""
+"""Where all others buy this many times more of an item, they say little of the rate for so small a quantity."""
 _MOST_PEERS = 5
 
 
@@ -51,7 +50,9 @@ class PriceGap(Frozen):
     quantity: Figure
     rate: Figure
     usual_rate: Figure
-    """The median rate of the peers."""
+    """What the other projects' rates give for this quantity."""
+    p90: Figure | None = None
+    """One such rate in ten is higher. Portfolios of earlier releases lack it."""
     ratio: Figure
     excess: Figure
     """What the line costs above the usual rate."""
@@ -86,53 +87,57 @@ def item_rates(baseline: Baseline, currency: str) -> list[ItemRate]:
 
 def price_gaps(rates: Mapping[str, Iterable[ItemRate]], limit: int) -> list[PriceGap]:
     """For each currency the `limit` lines most worth asking about, from each project's `item_rates`."""
-    buyers: defaultdict[tuple[str, ItemKey], list[_Buyer]] = defaultdict(list)
-    for project, lines in rates.items():
-        for line in lines:
-            buyers[line.currency, line.item].append(_Buyer(project, line))
-    kept: defaultdict[str, list[PriceGap]] = defaultdict(list)
-    for (currency, _), of_one_item in buyers.items():
-        if gaps := list(_gaps_among(of_one_item)):
-            kept[currency] = heapq.nsmallest(limit, kept[currency] + gaps, key=_rank)
-    return [gap for currency in sorted(kept) for gap in kept[currency]]
+    buyers: defaultdict[str, list[_Buyer]] = defaultdict(list)
+    for project in sorted(rates):
+        for line in rates[project]:
+            buyers[line.currency].append(_Buyer(project, line))
+    return [gap for currency in sorted(buyers) for gap in _largest_gaps(buyers[currency], limit)]
 
 
-def _rank(gap: PriceGap) -> tuple[bool, Decimal, str, str]:
-    return gap.bulk_may_explain, -gap.excess, gap.project, gap.line_id
+def _largest_gaps(buyers: Sequence[_Buyer], limit: int) -> list[PriceGap]:
+    by_item: defaultdict[ItemKey, list[_Buyer]] = defaultdict(list)
+    for buyer in buyers:
+        by_item[buyer.line.item].append(buyer)
+    if len(by_item) == len(buyers):
+        return []
+    from costscout.costing.estimates.among_projects import each_by_the_others
 
-
-def _gaps_among(buyers: Sequence[_Buyer]) -> Iterator[PriceGap]:
-    """Rates fall with quantity, so each line is held against those that are nearest to it in quantity."""
-    by_quantity = sorted(buyers, key=lambda buyer: (buyer.line.quantity, buyer.project))
-    for position, (project, line) in enumerate(by_quantity):
-        smaller = by_quantity[max(0, position - _MOST_PEERS) : position]
-        near = _nearest(line.quantity, smaller + by_quantity[position + 1 : position + 1 + _MOST_PEERS])
-        without_bulk = [peer for peer in near if peer.line.quantity <= line.quantity * BULK_RATIO]
-        if not (peers := without_bulk or near):
-            continue
-        usual = statistics.median(peer.line.rate for peer in peers)
-        if line.rate >= usual * LEAST_RATIO:
-            yield PriceGap(
-                currency=line.currency,
-                description=line.description,
-                unit=line.unit,
-                project=project,
-                line_id=line.line_id,
-                quantity=line.quantity,
-                rate=line.rate,
-                usual_rate=usual,
-                ratio=round_money(line.rate / usual),
-                excess=round_money((line.rate - usual) * line.quantity, line.currency),
-                bulk_may_explain=not without_bulk,
-                peers=tuple(
-                    Peer(project=name, line_id=each.line_id, quantity=each.quantity, rate=each.rate)
-                    for name, each in peers
-                ),
+    least = {item: heapq.nsmallest(2, (each.line.quantity for each in same)) for item, same in by_item.items()}
+    dear, items = [], []
+    for (project, line), found in zip(buyers, each_by_the_others(buyers), strict=True):
+        if found and line.rate >= (usual := round_rate(found[0], line.currency)) * LEAST_RATIO:
+            smallest, second = least[line.item]
+            items.append(line.item)
+            dear.append(
+                PriceGap(
+                    currency=line.currency,
+                    description=line.description,
+                    unit=line.unit,
+                    project=project,
+                    line_id=line.line_id,
+                    quantity=line.quantity,
+                    rate=line.rate,
+                    usual_rate=usual,
+                    p90=round_rate(found[1], line.currency),
+                    ratio=round_money(line.rate / usual),
+                    excess=round_money((line.rate - usual) * line.quantity, line.currency),
+                    bulk_may_explain=line.quantity == smallest and second > smallest * BULK_RATIO,
+                    peers=(),
+                )
             )
+    return [
+        gap.model_copy(update={"peers": _peers(gap, by_item[item])})
+        for gap, item in heapq.nsmallest(limit, zip(dear, items, strict=True), key=lambda each: _rank(each[0]))
+    ]
 
 
-def _nearest(quantity: Decimal, buyers: Iterable[_Buyer]) -> list[_Buyer]:
+def _rank(gap: PriceGap) -> tuple[bool, bool, Decimal, str, str]:
+    return gap.bulk_may_explain, gap.rate <= (gap.p90 or 0), -gap.excess, gap.project, gap.line_id
+
+
+def _peers(gap: PriceGap, buyers: Iterable[_Buyer]) -> tuple[Peer, ...]:
     def distance(buyer: _Buyer) -> Decimal:
-        return max(buyer.line.quantity / quantity, quantity / buyer.line.quantity)
+        return max(buyer.line.quantity / gap.quantity, gap.quantity / buyer.line.quantity)
 
-    return sorted(buyers, key=distance)[:_MOST_PEERS]
+    nearest = heapq.nsmallest(_MOST_PEERS, (each for each in buyers if each.project != gap.project), key=distance)
+    return tuple(Peer(project=name, line_id=each.line_id, quantity=each.quantity, rate=each.rate) for name, each in nearest)

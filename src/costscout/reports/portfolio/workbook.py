@@ -121,6 +121,7 @@ def _price_gaps(book: Spreadsheet, portfolio: PortfolioResult) -> None:
     item = [Column("Item", 50), _PROJECT, Column("Line", 9), Column("Unit", 8), _CURRENCY]
     figures = [Column(title, 14, "number") for title in ("Quantity", "Rate", "Usual rate", "Times the usual")]
     verdict = [Column("Above the usual", 17, "money"), Column("Bulk may explain it", 12), Column("Compared with", 50)]
+    verdict.append(Column("Nine in ten are under", 14, "number"))
     sheet = book.sheet("Price gaps", item + figures + verdict, filtered=True)
     for gap in portfolio.price_gaps:
         peers = (
@@ -130,7 +131,7 @@ def _price_gaps(book: Spreadsheet, portfolio: PortfolioResult) -> None:
         sheet.add(
             *(gap.description, gap.project, gap.line_id, gap.unit, gap.currency),
             *(gap.quantity, gap.rate, gap.usual_rate, gap.ratio),
-            *(gap.excess, "yes" if gap.bulk_may_explain else "no", "\n".join(peers)),
+            *(gap.excess, "yes" if gap.bulk_may_explain else "no", "\n".join(peers), gap.p90),
             currency=gap.currency,
         )
 
