@@ -14,9 +14,9 @@ _TRIALS = 3
 _MOST_TRIED = 400
 """Contracts: the latest are held back in turn, and predicted from those before them."""
 
-_USUAL_BOUNDS = np.array([-1.7, 1.7])
+_USUAL_BOUNDS = np.array([-1.9, 1.9])
 """P10 and P90 in units of a line's scale, until a history shows its own."""
-_USUAL_JOB = 0.2
+_USUAL_JOB = 0.3
 """The standard deviation of what all lines of a job miss by together, in logarithms."""
 _TRUSTED_FROM_LINES, _TRUSTED_FROM_CONTRACTS = 60, 10
 _DEPTHS = (2, 4, 16)

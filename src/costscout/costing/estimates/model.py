@@ -20,7 +20,7 @@ _PENALTY = {
     **{"quantity": 0.01, "quantity_unit": 10, "quantity_family": 5, "quantity_item": 5, "curve": 50},
     **{"trend": 10, "year": 20, "trend_family": 30},
     **{"size": 10, "size_family": 30, "size_item": 30},
-    **{"place": 10, "place_family": 5, "place_item": 3},
+    **{"place": 10, "place_family": 15, "place_item": 6},
     **{"main_work": 6, "job": 20, "job_family": 4},
 }
 _WORDS = 8
@@ -29,6 +29,8 @@ _USUAL_SLOPE = -0.2
 _RECENT_CONTRACTS = 200
 """Weights halve each year, or more slowly where this many contracts take longer."""
 _LEAST_WEIGHT = 0.02
+_LEAST_SAY = 2
+"""The weight of all an item's bids together, however old: they say more of it than its words do."""
 _BY_WORTH = 0.12
 """Bidders price their large lines with more care."""
 _REACH = 2.0
@@ -156,6 +158,7 @@ def fit_model(seen: Observations) -> PriceModel:
     weights = 2 * np.maximum(0.5 ** (age / half_life), _LEAST_WEIGHT)[seen.contract]
     worth = np.log(seen.quantity) + typical.price[seen.item]
     weights *= np.exp(_BY_WORTH * np.clip(worth - np.median(worth), -3, 5))
+    weights *= np.maximum(1, _LEAST_SAY / sums(seen.item, weights, len(seen.items))[seen.item])
     design = _Design(seen, typical, jobs, age)
     model, at_the_time = design.fitted(weights, last_day, float(ages[-1]))
 
