@@ -27,7 +27,6 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.measuring import machine, print_table, progress, sealed_folder
-
 from costscout.costing.estimates.backtest import backtest, errors_of, predictions
 from costscout.costing.estimates.results import WantedWork
 from costscout.costing.items import item_key
@@ -117,7 +116,9 @@ def accuracy(corpus: Path, folder: Path) -> None:
     print(f"{whole.lines:,} lines of {whole.contracts} contracts")
     print_table([["Method", "Median line", "Money-weighted", "Median contract", "All contracts"], *rows])
 
-    rows = [["History", "Money priced", "Money-weighted", "Weighted average", "Rates inside", "Totals inside", "P90/P10"]]
+    rows = [
+        ["History", "Money priced", "Money-weighted", "Weighted average", "Rates inside", "Totals inside", "P90/P10"]
+    ]
     for name, draws in [("Indiana", None), *cuts(contracts)]:
         progress(name)
         every = [whole] if draws is None else [backtest(observed(each)) for each in draws]
@@ -159,12 +160,16 @@ def speed(corpus: Path, folder: Path) -> None:
     with gzip.open(folder / "ten.csv.gz", "wt", newline="", compresslevel=1) as file:
         (writer := csv.DictWriter(file, list(sample[0]))).writeheader()
         for copy in range(10):
-            writer.writerows(row | {"contract": f"{row['contract']}/{copy}", "price": shaken(row["price"])} for row in rows())
+            writer.writerows(
+                row | {"contract": f"{row['contract']}/{copy}", "price": shaken(row["price"])} for row in rows()
+            )
     table = defaultdict(list)
     for times, history in ((1, source), (10, folder / "ten.csv.gz")):
         store, bill = folder / f"{times}.db", folder / f"bill-{times}.csv"
         with bill.open("w", newline="") as file:
-            (writer := csv.DictWriter(file, ["code", "description", "unit", "quantity"], extrasaction="ignore")).writeheader()
+            (
+                writer := csv.DictWriter(file, ["code", "description", "unit", "quantity"], extrasaction="ignore")
+            ).writeheader()
             writer.writerows(sample[: 1000 * times])
         pricing = ("price", bill, "--rates", store)
         earlier = (*pricing, "--date", date(2025, 6, 1))
@@ -176,16 +181,25 @@ def speed(corpus: Path, folder: Path) -> None:
             ("`rates backtest`", ("rates", "backtest", "--rates", store), 1),
         ):
             progress(f"{name} x {times}")
-            seconds, megabytes = map(statistics.median, zip(*(used_by(folder, *arguments) for _ in range(rounds)), strict=True))
+            seconds, megabytes = map(
+                statistics.median, zip(*(used_by(folder, *arguments) for _ in range(rounds)), strict=True)
+            )
             table[name].append(f"{seconds:.2f} s, {megabytes:.0f} MB")
         estimator, took = RateHistory(store).estimator(), []
         for row in sample[:1000]:
-            work = WantedWork(row["description"] + chance.choice(["", " special"]), row["unit"], Decimal(row["quantity"]))
+            work = WantedWork(
+                row["description"] + chance.choice(["", " special"]), row["unit"], Decimal(row["quantity"])
+            )
             began = time.process_time()
             estimator.estimate(work)
             took.append(1000 * (time.process_time() - began))
         table["One look-up: median, slowest of 1,000"].append(f"{statistics.median(took):.2f} ms, {max(took):.1f} ms")
-    print_table([["CPU time and memory", "Indiana", "Ten times the prices and lines"], *([name, *each] for name, each in table.items())])
+    print_table(
+        [
+            ["CPU time and memory", "Indiana", "Ten times the prices and lines"],
+            *([name, *each] for name, each in table.items()),
+        ]
+    )
 
 
 def main() -> None:

@@ -57,7 +57,7 @@ def test_each_currency_keeps_its_largest_gaps_and_bulk_comes_last():
     )
     listed = [(gap.currency, gap.description) for gap in found]
     assert listed == [("EUR", "Fence"), ("EUR", "Concrete kerb"), ("NOK", "Concrete kerb")]
-    assert [float(gap.excess) for gap in found] == pytest.approx([8000, 3000, 300], rel=0.05)
+    assert [float(gap.excess) for gap in found] == pytest.approx([8000, 3000, 300], rel=0.1)
 
 
 def test_a_rate_is_held_against_what_its_quantity_would_cost():

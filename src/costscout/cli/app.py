@@ -12,7 +12,7 @@ from costscout import __version__
 from costscout.base.errors import RunStopped, UserError
 from costscout.base.signals import SIGNALS
 from costscout.base.text import one_line
-from costscout.cli import bids, bundle, chat, ingest, mcp, portfolio, replay, review, run, schedules
+from costscout.cli import bids, bundle, chat, ingest, mcp, portfolio, price, rates, replay, review, run, schedules
 from costscout.cli.console import abandon_stdout, show, tell, with_options
 
 _CLOSED_PIPE = 141
@@ -43,6 +43,7 @@ for command in (
     ingest.ingest,
     schedules.schedules,
     bids.bids,
+    price.price,
     bundle.search,
     bundle.validate,
     run.explore,
@@ -57,6 +58,7 @@ for command in (
     mcp.mcp,
 ):
     app.command()(command)
+app.add_typer(rates.rates, name="rates")
 app.add_typer(chat.safeguard, name="safeguard")
 
 

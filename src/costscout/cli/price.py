@@ -37,7 +37,7 @@ def price(
     bill = price_file(file, history_file(rates), given.options, given.ask, given_date(date), place)
     files = publish_bill(bill, outbox, source_name(file))
     if as_json:
-        show_json(bill.model_dump(mode="json") | {name: str(path) for name, path in files._asdict().items()})
+        show_json(bill.model_dump(mode="json") | {name: path and str(path) for name, path in files._asdict().items()})
     else:
         show(bill_text(bill))
-    tell_written(files)
+    tell_written(filter(None, files))

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 rates = typer.Typer(
     rich_markup_mode=None,
-    help="Keep a history of past bids, and look rates up in it.\n\nExample: costscout rates add tabulations/ --rates bids.db",
+    help="Keep a history of past bids, and look up rates.\n\nExample: costscout rates add bids/ --rates bids.db",
 )
 
 READING_OPTIONS = {
@@ -45,7 +45,9 @@ def add(
         Literal["dmy", "mdy"] | None,
         typer.Option(metavar="ORDER", help="dmy or mdy, where a date such as 08/06/2025 can be read either way."),
     ] = None,
-    place: Annotated[str | None, typer.Option(metavar="NAME", help="A district or town, where a file lacks it.")] = None,
+    place: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A district or town, where a file lacks it.")
+    ] = None,
     as_json: AsJson = False,
     outbox: Outbox = None,
 ) -> None:
@@ -152,7 +154,9 @@ def backtest(rates: Rates = None, currency: HeldCurrency = None, as_json: AsJson
     if as_json:
         show_json({"currency": held or None, **found.model_dump(mode="json")})
     else:
-        part = [f"Of the contracts in {held or 'no stated currency'}:"] * (len(history.currencies) > 1 and held is not None)
+        part = [f"Of the contracts in {held or 'no stated currency'}:"] * (
+            len(history.currencies) > 1 and held is not None
+        )
         show("\n".join([*part, backtest_text(found)]))
 
 
@@ -206,7 +210,12 @@ def _ask_date(why: str) -> "datetime.date | None":
 def _about(file: "AddedFile") -> list[str]:
     parts = []
     if file.prices:
-        counts = ((file.contracts, "contract"), (file.bids, "bid"), (file.estimates, "estimate"), (file.prices, "price"))
+        counts = (
+            (file.contracts, "contract"),
+            (file.bids, "bid"),
+            (file.estimates, "estimate"),
+            (file.prices, "price"),
+        )
         parts.append("added " + ", ".join(counted(*each) for each in counts if each[0]))
     parts += [f"completed {counted(file.completed, 'contract')} that the history held"] * bool(file.completed)
     parts += [f"{counted(file.already_held, 'contract')} already held"] * bool(file.already_held)

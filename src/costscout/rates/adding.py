@@ -8,6 +8,7 @@ from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 
+from costscout.base.errors import UserError
 from costscout.base.text import alphanumeric, one_line
 from costscout.costing.estimates.results import WantedWork
 from costscout.costing.items import ItemKey, item_key
@@ -69,7 +70,8 @@ def is_held(path: Path, contract: NewContract) -> bool:
     if not path.exists():
         return False
     with database.reading(path) as connection:
-        return all(_with_this_bid(connection, bid) for bid in contract.bids)
+        copies = (_with_this_bid(connection, bid) for bid in contract.bids)
+        return all(any(_may_be(held.currency, contract.currency) for held in each) for each in copies)
 
 
 def _with_this_bid(connection: sqlite3.Connection, bid: NewBid) -> list[_Held]:
@@ -91,6 +93,8 @@ class _Adder:
         added, self._days = Added(), {}
         # All are looked for before any is added: two lots in one file may well have the same prices.
         for contract, held in [(contract, self._find(contract)) for contract in contracts]:
+            if held is None and contract.date is None:
+                raise UserError(f"{one_line(contract.name, 60)} has no date", options=["date"])
             if held is None:
                 added.contracts += 1
                 self._merge(contract, self._insert(contract), added)

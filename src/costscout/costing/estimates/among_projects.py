@@ -9,7 +9,15 @@ import numpy as np
 
 from costscout.costing.estimates.intervals import Trial, calibrated, trial_of
 from costscout.costing.estimates.model import fit_model
-from costscout.costing.estimates.observations import PRICE, Letting, Observations, Offer, Spelling, numbered_keys, observe
+from costscout.costing.estimates.observations import (
+    PRICE,
+    Letting,
+    Observations,
+    Offer,
+    Spelling,
+    numbered_keys,
+    observe,
+)
 from costscout.costing.items import ItemKey
 
 _GROUPS = 6
@@ -30,7 +38,9 @@ def each_by_the_others(lines: Sequence[tuple[str, RatedItem]]) -> list[tuple[flo
     items, item = numbered_keys(line.item for _, line in lines)
     prices = np.zeros(len(lines), PRICE)
     prices["offer"], prices["spelling"] = project, item
-    prices["quantity"], prices["price"] = ([float(getattr(line, name)) for _, line in lines] for name in ("quantity", "rate"))
+    prices["quantity"], prices["price"] = (
+        [float(getattr(line, name)) for _, line in lines] for name in ("quantity", "rate")
+    )
     offers = [Offer(number, "", 1, "") for number in range(len(projects))]
     seen = observe([Letting(name, 1, "") for name in projects], offers, [Spelling("", *each) for each in items], prices)
     if not (trials := _trials(seen)):
@@ -40,7 +50,9 @@ def each_by_the_others(lines: Sequence[tuple[str, RatedItem]]) -> list[tuple[flo
     spelling = dict(zip(seen.item.tolist(), seen.spelling.tolist(), strict=True))
     for model, held, jobs, *_ in trials:
         rates = replace(shared, model=model).rates(held, jobs)
-        for job, own, rate, p90 in zip(*(each.tolist() for each in (held.job, held.item, rates.rate, rates.p90)), strict=True):
+        for job, own, rate, p90 in zip(
+            *(each.tolist() for each in (held.job, held.item, rates.rate, rates.p90)), strict=True
+        ):
             found.setdefault((seen.lettings[job].contract, seen.spellings[spelling[own]]), (rate, p90))
     return [found.get((name, Spelling("", *line.item))) for name, line in lines]
 

@@ -114,7 +114,10 @@ def _predicted(
     history: Observations, start: int, end: int, fitted: Callable[[Observations], Fit | None]
 ) -> Iterator[Predictions]:
     day = history.days[history.contract]
-    earlier, later = history.only(day < start), history.only((day >= start) & (day < end) & ~history.is_lump[history.item])
+    earlier, later = (
+        history.only(day < start),
+        history.only((day >= start) & (day < end) & ~history.is_lump[history.item]),
+    )
     if not len(later.item) or not (found := fitted(earlier)):
         return
     _, lines, jobs, years, price = trial_of(found.model, later)
@@ -133,7 +136,9 @@ def _weighted_averages(earlier: Observations, start: int) -> Floats:
     """As agencies publish them: the low bids' money over their quantity in the last year, or else in all years."""
     items, is_recent = len(earlier.items), earlier.days[earlier.contract] >= start - _YEAR
     counts = is_recent | (sums(earlier.item, is_recent, items) == 0)[earlier.item]
-    money, quantity = (sums(earlier.item, each * counts, items) for each in (earlier.quantity * earlier.price, earlier.quantity))
+    money, quantity = (
+        sums(earlier.item, each * counts, items) for each in (earlier.quantity * earlier.price, earlier.quantity)
+    )
     return money / np.where(quantity > 0, quantity, 1)
 
 

@@ -62,7 +62,9 @@ def price_bill(estimator: "RateEstimator", file: str, bill: Sequence[BillLine], 
     priced = [line for line in lines if line.amount is not None]
     added = sum((line.amount for line in priced if line.amount), round_money(Decimal(0), currency))
     work = sum((line.amount for line in priced if line.amount and line.amount > 0), Decimal(0))
-    total, p10, p90 = (round_money(added + work * Decimal(f"{times - 1:.4f}"), currency) for times in estimator.total_factors(bill))
+    total, p10, p90 = (
+        round_money(added + work * Decimal(f"{times - 1:.4f}"), currency) for times in estimator.total_factors(bill)
+    )
     differences = [line.difference for line in priced if line.difference is not None]
     return PricedBill(
         file=file,

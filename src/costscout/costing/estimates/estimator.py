@@ -45,7 +45,9 @@ class RateEstimator:
         figures = iter(self._figures(priced) if priced else ())
         estimates = []
         for line, item, why in zip(lines, items, reasons, strict=True):
-            rate, p10, p90 = (None, None, None) if why else (round_rate(each, self.used.currency) for each in next(figures))
+            rate, p10, p90 = (
+                (None, None, None) if why else (round_rate(each, self.used.currency) for each in next(figures))
+            )
             estimates.append(
                 RateEstimate(
                     rate=rate,
@@ -78,7 +80,9 @@ class RateEstimator:
         history = self._history
         money, is_lump = history.quantity * history.price, history.is_lump[history.item]
         lumps, others = (sums(history.contract, money * each, len(history.lettings)) for each in (is_lump, ~is_lump))
-        return round(float(np.median(lumps[others > 0] / others[others > 0])), 3) if others.any() and lumps.any() else None
+        return (
+            round(float(np.median(lumps[others > 0] / others[others > 0])), 3) if others.any() and lumps.any() else None
+        )
 
     def search(self, query: str, unit: str = "", quantity: Decimal | None = None, limit: int = 10) -> list[WantedWork]:
         """Items by code or words, as the latest bid writes them, and in their usual quantity unless one is given."""

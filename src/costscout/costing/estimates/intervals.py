@@ -79,7 +79,9 @@ def fit(history: Observations) -> Fit | None:
     if not len(seen.item):
         return None
     trials = [
-        trial_of(fit_model(seen.only(seen.contract < start)), seen.only((seen.contract >= start) & (seen.contract < end)))
+        trial_of(
+            fit_model(seen.only(seen.contract < start)), seen.only((seen.contract >= start) & (seen.contract < end))
+        )
         for start, end in pairwise(_trial_edges(seen))
     ]
     return calibrated(fit_model(seen), seen, trials)
@@ -146,14 +148,16 @@ def _added(lines: JobLines, rates: Rates, jobs: int) -> tuple[Floats, Floats]:
     """The median of each job's total, and the variance of its logarithm, were the lines to miss independently.
 
     A rate can be far above its median but not as far below, so the median of a sum exceeds the sum of the medians. A
-    sum of lognormal amounts is taken as lognormal, with the same mean and variance (Fenton and Wilkinson).
+    sum of lognormal amounts is taken as lognormal, with the same mean and variance (Fenton and Wilkinson). Only half
+    of the excess is taken: the rest of a line's miss is shared with its job or trade, and does not average out.
     """
     amount = rates.rate * lines.quantity
     variance = np.minimum(np.log(rates.p90 / rates.rate) / _NORMAL_P90, 1) ** 2
     means = amount * np.exp(variance / 2)
     mean = sums(lines.job, means, jobs)
     spread = np.log1p(sums(lines.job, (means / mean[lines.job]) ** 2 * np.expm1(variance), jobs))
-    return np.maximum(mean * np.exp(-spread / 2), sums(lines.job, amount, jobs)), spread
+    added = sums(lines.job, amount, jobs)
+    return np.sqrt(added * np.maximum(mean * np.exp(-spread / 2), added)), spread
 
 
 def _job_effect(trials: list[Trial], amounts: Floats, bounds: Floats) -> float:

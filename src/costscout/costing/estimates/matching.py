@@ -1,6 +1,7 @@
 """Which item of a history a line is, and which items are merely like it."""
 
 import heapq
+import re
 from collections import defaultdict
 from functools import cached_property
 
@@ -13,6 +14,7 @@ from costscout.costing.measures.units import EACH, LUMP_SUM, unit_kind
 
 _LEAST_LIKENESS = 0.4
 _STEM = 5
+_SPACE_IN_WORDS = re.compile(r"(?<=[^\W\d]) (?=[^\W\d])")
 _MOST_COMPARED = 60
 
 
@@ -24,15 +26,12 @@ class ItemFinder:
     def find(self, work: MeasuredWork) -> int | None:
         """The same item; or, under the same code and in the same unit, one that is only worded a little differently."""
         key = item_key(work)
-        if key in self._numbers:
-            return self._numbers[key]
-        # Tabulations label a lump sum EACH, or give it no unit.
+        units = [key.unit]
         if work.quantity in (None, 1) and unit_kind(work.unit) != "measured":
-            others = (EACH,) if key.unit == LUMP_SUM else (LUMP_SUM,)
-            if found := [
-                self._numbers[each] for unit in others if (each := ItemKey(key.wording, unit)) in self._numbers
-            ]:
-                return found[0]
+            units += [EACH if key.unit == LUMP_SUM else LUMP_SUM]  # tabulations label a lump sum EACH, or not at all
+        found = [item for unit in units if (item := self._worded(ItemKey(key.wording, unit))) is not None]
+        if found:
+            return found[0] if key.unit == LUMP_SUM else max(found, key=self.contracts)
         coded = self._by_code.get(((work.code or "").strip().casefold(), key.unit), ()) if work.code else ()
         fitting = [item for item in coded if self._is_reworded(key, self.history.items[item])]
         return max(fitting, key=self.contracts, default=None)
@@ -64,6 +63,9 @@ class ItemFinder:
         ordered = ordered or self.like(WantedWork(query, unit), _MOST_COMPARED)
         return [item for item in ordered if key.unit in ("", items[item].unit)]
 
+    def _worded(self, key: ItemKey) -> int | None:
+        return self._numbers[key] if key in self._numbers else self._closed.get(_closed_up(key))
+
     @staticmethod
     def _is_reworded(one: ItemKey, other: ItemKey) -> bool:
         """Agencies add a remark to a standard wording. A code alone proves nothing, as it may only be a position."""
@@ -71,6 +73,14 @@ class ItemFinder:
 
     def contracts(self, item: int) -> int:
         return int(self.history.starts[item + 1] - self.history.starts[item])
+
+    @cached_property
+    def _closed(self) -> dict[ItemKey, int]:
+        """The item with most bids has the last word."""
+        return {
+            _closed_up(self.history.items[item]): item
+            for item in np.argsort(np.diff(self.history.starts), kind="stable").tolist()
+        }
 
     @cached_property
     def _by_code(self) -> dict[tuple[str, str], list[int]]:
@@ -98,6 +108,11 @@ class ItemFinder:
             for stem in stems:
                 found[stem].append(item)
         return {stem: np.array(items) for stem, items in found.items()}
+
+
+def _closed_up(item: ItemKey) -> ItemKey:
+    """Text that has been through a PDF loses and gains spaces between its letters."""
+    return ItemKey(_SPACE_IN_WORDS.sub("", item.wording), item.unit)
 
 
 def _stems(wording: str) -> set[str]:

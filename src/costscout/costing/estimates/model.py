@@ -35,8 +35,10 @@ _BY_WORTH = 0.12
 """Bidders price their large lines with more care."""
 _REACH = 2.0
 """How far beyond an item's known quantities its curve is followed, in logarithms."""
-_USUAL_MISS, _BORROWED_MISSES = 0.4, 10
+_USUAL_MISS, _BORROWED_MISSES, _BORROWED_CONTRACTS = 0.4, 10, 5
 _TREND_YEARS = 5
+_LEARNING_CONTRACTS = 20
+_NEARLY_ALWAYS = 0.9
 
 
 class Pairs(NamedTuple):
@@ -73,7 +75,7 @@ class Typical:
 
     contracts: Indexes
     is_whole: Mask
-    """It has only ever been bought one at a time, as a lump sum that is labelled EACH is."""
+    """It is nearly always bought one at a time, as a lump sum that is labelled EACH is."""
     family: Indexes
     quantity: Floats
     least: Floats
@@ -177,7 +179,7 @@ def _typical(seen: Observations) -> Typical:
     least[contracts == 0] = most[contracts == 0] = 0
     typical = Typical(
         contracts=contracts,
-        is_whole=(least == 0) & (most == 0),
+        is_whole=sums(seen.item, seen.quantity == 1, items) >= _NEARLY_ALWAYS * contracts,
         family=numbered_keys(map(_family, seen.items))[1],
         quantity=medians(seen.item, quantity, items),
         least=least,
@@ -212,7 +214,10 @@ class _Design:
         def by_item(times: Floats | None, **keys: Indexes) -> Term:
             return Term(items, seen.item, _effects(**keys), times)
 
-        base = by_item(None, unit=unit, item=each, word=self._words())
+        base = by_item(None, unit=unit, word=self._words())
+        # A short history has not learnt what words say of a price, so there an item keeps to its own bids.
+        learnt = 1 / (1 + _LEARNING_CONTRACTS / len(np.unique(seen.contract)))
+        base.effects.append(Effect("item", _PENALTY["item"] * learnt, each))
         slope = by_item(quantity, quantity=every, quantity_unit=unit, quantity_family=family, quantity_item=each)
         curve = by_item(quantity**2, curve=family)
         by_size = by_item(jobs.size[seen.contract], size=every, size_family=family, size_item=each)
@@ -287,7 +292,9 @@ def _spread(seen: Observations, design: _Design, misses: Floats) -> Floats:
     for level in (np.zeros(items, np.intp), design.unit, design.family, np.arange(items)):
         own, weight = (sums(level, values, items)[level] for values in (total, free))
         spread = (own + _BORROWED_MISSES * spread) / (weight + _BORROWED_MISSES)
-    return spread
+    # A few contracts may agree by chance, however many lines they have.
+    contracts = len(np.unique(seen.contract))
+    return (contracts * spread + _BORROWED_CONTRACTS * _USUAL_MISS) / (contracts + _BORROWED_CONTRACTS)
 
 
 def _effects(**keys: Indexes) -> list[Effect]:

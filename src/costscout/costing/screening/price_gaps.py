@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -140,4 +140,6 @@ def _peers(gap: PriceGap, buyers: Iterable[_Buyer]) -> tuple[Peer, ...]:
         return max(buyer.line.quantity / gap.quantity, gap.quantity / buyer.line.quantity)
 
     nearest = heapq.nsmallest(_MOST_PEERS, (each for each in buyers if each.project != gap.project), key=distance)
-    return tuple(Peer(project=name, line_id=each.line_id, quantity=each.quantity, rate=each.rate) for name, each in nearest)
+    return tuple(
+        Peer(project=name, line_id=each.line_id, quantity=each.quantity, rate=each.rate) for name, each in nearest
+    )

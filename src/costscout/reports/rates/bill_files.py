@@ -19,15 +19,17 @@ _FORMULA_SIGNS = ("=", "+", "-", "@")
 
 class BillFiles(NamedTuple):
     workbook: Path
-    schedule: Path
+    schedule: Path | None
+    """None where nothing could be priced."""
 
 
 def publish_bill(bill: PricedBill, folder: Path, name: str) -> BillFiles:
-    files = BillFiles(folder / f"{name}-priced.xlsx", folder / f"{name}-estimate.csv")
+    files = BillFiles(folder / f"{name}-priced.xlsx", folder / f"{name}-estimate.csv" if bill.priced else None)
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
     write_workbook(files.workbook, _workbook(bill))
-    write_workbook(files.schedule, _schedule(bill))
+    if files.schedule:
+        write_workbook(files.schedule, _schedule(bill))
     return files
 
 
@@ -70,8 +72,9 @@ def _workbook(bill: PricedBill) -> bytes:
 def _estimate(book: Spreadsheet, bill: PricedBill) -> None:
     """A rate that a person types in or changes reaches the total."""
     is_checked, currency = any(line.own_rate for line in bill.lines), bill.currency
-    columns = [Column("Line", 6), Column("Code", 11), Column("Description", 50), Column("Unit", 6)]
-    columns += [Column("Quantity", 11, "number"), Column("Rate", 11, "number"), Column("Amount", 15, "money")]
+    columns = [Column("Code", 11), Column("Section", 14), Column("Description", 50), Column("Unit", 6)]
+    columns += [Column("Quantity", 11, "number"), Column("Rate", 11, "number")]
+    columns += [Column(f"Amount ({currency})" if currency else "Amount", 15, "money")]
     columns += [Column("P10", 11, "number"), Column("P90", 11, "number"), Column("Past contracts", 8, "count")]
     checks = [Column("The file's own", 11, "number"), Column("To the interval", 8), Column("Difference", 15, "money")]
     columns += [*checks * is_checked, Column("Why not priced", 24), Column("Nearest past bids", 100)]
@@ -80,7 +83,7 @@ def _estimate(book: Spreadsheet, bill: PricedBill) -> None:
         row = sheet.next_row
         amount = Formula(f"=ROUND(E{row}*F{row},{decimals_of(currency)})", line.amount or Decimal(0))
         sheet.add(
-            *(line.id, line.code, line.description, line.unit, line.quantity, line.rate, amount),
+            *(line.code, line.section, line.description, line.unit, line.quantity, line.rate, amount),
             *(line.p10, line.p90, line.observations),
             *(line.own_rate, line.position, line.difference) * is_checked,
             why_unpriced(line) or None,

@@ -10,16 +10,23 @@ from costscout.costing.estimates.results import PastBid
 from costscout.costing.measures.money import show_money, show_number
 
 _SHOWN_LINES = 15
-_KINDS = {"lump_sum": ("lump sum", None), "allowance": ("allowance", None), None: ("line without a quantity", "lines without a quantity"), "unseen": ("item that the history lacks", "items that the history lacks")}
+_KINDS = {
+    "lump_sum": ("lump sum", None),
+    "allowance": ("allowance", None),
+    None: ("line without a quantity", "lines without a quantity"),
+    "unseen": ("item that the history lacks", "items that the history lacks"),
+}
 
 
 def bill_text(bill: PricedBill) -> str:
     lines = [f"{bill.file}: {len(bill.priced):,} of {counted(len(bill.lines), 'line')} priced.", *about_total(bill)]
-    largest = sorted(bill.priced, key=lambda line: -abs(line.amount or 0))
-    lines += _table("The largest lines", ["Rate", "P10", "P90", "Bids", "Amount"], largest, bill)
+    largest = sorted(bill.priced, key=lambda line: abs(line.amount or Decimal(0)), reverse=True)
+    lines += _table("The largest lines", ["Rate", "P10", "P90", "Contracts", "Amount"], largest, bill)
     outside = [line for line in bill.priced if line.position in ("above", "below")]
-    outside.sort(key=lambda line: -abs(line.difference or 0))
-    lines += _table("Own rates outside the interval", ["Own rate", "P10", "P90", "Bids", "Difference"], outside, bill)
+    outside.sort(key=lambda line: abs(line.difference or Decimal(0)), reverse=True)
+    lines += _table(
+        "Own rates outside the interval", ["Own rate", "P10", "P90", "Contracts", "Difference"], outside, bill
+    )
     if unpriced := sorted(bill.unpriced, key=lambda line: line.no_rate == "allowance"):
         lines += ["", "Not priced:"]
         for line in unpriced[:_SHOWN_LINES]:
@@ -34,7 +41,7 @@ def about_total(bill: PricedBill) -> Iterator[str]:
         return show_money(amount, bill.currency)
 
     if bill.priced:
-        yield f"Total of the priced lines: {money(bill.total)}; four times in five, {money(bill.p10)} to {money(bill.p90)}."
+        yield f"Total: {money(bill.total)}, with an 80% interval from {money(bill.p10)} to {money(bill.p90)}."
     if bill.total != bill.sum_of_lines:
         yield (
             f"The lines add up to {money(bill.sum_of_lines)}. The total is more, "
@@ -42,7 +49,8 @@ def about_total(bill: PricedBill) -> Iterator[str]:
         )
     if (own := bill.own_total) is not None and bill.total > 0:
         position = "below" if own < bill.p10 else "above" if own > bill.p90 else "within"
-        yield f"At the file's own rates these lines cost {money(own)} ({own / bill.total - 1:+.0%}), {position} that interval."
+        gap = own / bill.total - 1
+        yield f"At the file's own rates, the same lines cost {money(own)} ({gap:+.0%}), {position} the interval."
     if kinds := Counter(line.no_rate for line in bill.unpriced):
         yield f"Not in the total: {', '.join(counted(count, *_KINDS[kind]) for kind, count in kinds.most_common())}."
     if kinds["lump_sum"] and bill.lump_sum_share:
@@ -60,7 +68,9 @@ def why_unpriced(line: EstimatedLine) -> str:
 def past_bid_text(bid: PastBid, beside: str = "") -> str:
     """With its own wording where that is not the one `beside` it."""
     wording = "" if bid.description.casefold() == beside.casefold() else f"{one_line(bid.description, 50)}, "
-    return one_line(f"{wording}{show_number(bid.quantity)} {bid.unit} at {rate_text(bid.rate)} ({bid.contract}, {bid.date})")
+    return one_line(
+        f"{wording}{show_number(bid.quantity)} {bid.unit} at {rate_text(bid.rate)} ({bid.contract}, {bid.date})"
+    )
 
 
 def rate_text(rate: Decimal | None) -> str:
@@ -73,7 +83,11 @@ def _table(title: str, titles: list[str], lines: Sequence[EstimatedLine], bill: 
         rate, money = (line.rate, line.amount) if titles[0] == "Rate" else (line.own_rate, line.difference)
         rows.append(
             [
-                *(line.id, one_line(line.description, 44), one_line(f"{show_number(line.quantity or Decimal(0))} {line.unit}", 20)),
+                *(
+                    line.id,
+                    one_line(line.description, 44),
+                    one_line(f"{show_number(line.quantity or Decimal(0))} {line.unit}", 20),
+                ),
                 *map(rate_text, (rate, line.p10, line.p90)),
                 *(f"{line.observations:,}", show_money(money or Decimal(0), bill.currency).split()[-1]),
             ]

@@ -21,7 +21,7 @@ def read_tenders(
     paths: Sequence[Path], options: IngestOptions, ask: WhoToAsk, *, estimate: Path | None, totals: Sequence[str]
 ) -> list[Tender]:
     """A file that cannot be read stops it all, as the bid in it might be the lowest. `totals` confirm doubted sets."""
-    files = _short_names([*paths, *([estimate] if estimate else [])])
+    files = short_names([*paths, *([estimate] if estimate else [])])
     found = {path: list_price_sets(path, options, ask) for path in files}
     offers = [offer for sets in found.values() for offer, _ in sets]
     expected = [each for total in totals for each in with_total(offers, total)]
@@ -32,10 +32,10 @@ def read_tenders(
         if estimate and path == estimate.resolve():
             owners |= {offer for group in own for offer in group.offers if offer.role != "form"}
         groups += own
-    jobs = _jobs(groups)
+    jobs = jobs_of(groups)
     strays = [_unpriced(group) for job in jobs if all(each.is_form for each in job) for group in job]
     tenders = [
-        _tender(job, owners, is_alone=len(jobs) - len(strays) == 1) for job in jobs if not all(g.is_form for g in job)
+        tender_of(job, owners, is_alone=len(jobs) - len(strays) == 1) for job in jobs if not all(g.is_form for g in job)
     ]
     if not tenders:
         raise UserError(f"there are no bids to compare. {' '.join(strays)}".rstrip())
@@ -44,7 +44,7 @@ def read_tenders(
     return tenders
 
 
-def _short_names(paths: Sequence[Path]) -> dict[Path, str]:
+def short_names(paths: Sequence[Path]) -> dict[Path, str]:
     """Each file once and in a fixed order, with as much of its path as tells it from the others."""
     files = sorted({path.resolve() for path in paths})
     count = Counter(path.name for path in files)
@@ -60,7 +60,7 @@ def _place(group: OfferGroup) -> str:
     return f"{group.file} ({group.sheet})" if group.sheet else group.file
 
 
-def _jobs(groups: Sequence[OfferGroup]) -> list[list[OfferGroup]]:
+def jobs_of(groups: Sequence[OfferGroup]) -> list[list[OfferGroup]]:
     """The fullest lists meet first, so that a bid with gaps is held against a whole one."""
     jobs: list[list[OfferGroup]] = []
     quantities = {group: {line.quantity for line in group.fullest.lines} for group in groups}
@@ -94,7 +94,7 @@ def _are_apart(one: OfferGroup, other: OfferGroup) -> bool:
     return one.contract != other.contract or bool(set.intersection(*bidders))
 
 
-def _tender(job: list[OfferGroup], owners: set[Submission], *, is_alone: bool) -> Tender:
+def tender_of(job: list[OfferGroup], owners: set[Submission], *, is_alone: bool) -> Tender:
     sheets_in_file = Counter(group.file for group in job)
     files_with_sheet = Counter(group.sheet for group in job)
     for group in job:

@@ -23,10 +23,22 @@ from costscout.costing.measures.money import show_number
 from costscout.costing.measures.numbers import Cell, Mark, figure, is_ambiguous, marks_shown
 from costscout.ingest.schedules.grids.text import best_delimiter
 from costscout.ingest.schedules.grids.workbooks import read_sheets
-from costscout.ingest.schedules.vocabulary import mentions
+from costscout.ingest.schedules.priceset import role_by_name
 from costscout.rates.contracts import BidPrice, NewBid, NewContract
 
-COLUMNS = ("contract", "date", "place", "rank", "bidder", "code", "description", "unit", "quantity", "price", "currency")
+COLUMNS = (
+    "contract",
+    "date",
+    "place",
+    "rank",
+    "bidder",
+    "code",
+    "description",
+    "unit",
+    "quantity",
+    "price",
+    "currency",
+)
 MOST_BYTES = 1 << 30
 
 _NEEDED = {"contract", "rank", "description", "unit", "quantity", "price"}
@@ -50,7 +62,7 @@ class PlainHistory:
     notes: list[str] = field(default_factory=list)
 
 
-class _Row(NamedTuple):
+class _PriceRow(NamedTuple):
     sheet: str | None
     number: int
     bid: tuple[Cell, ...]
@@ -156,7 +168,7 @@ def _below_header(rows: Iterator[tuple[int, Sequence[Cell]]]) -> _Table | None:
     return None
 
 
-def _rows(sheet: str | None, table: _Table, history: PlainHistory) -> Iterator[_Row]:
+def _rows(sheet: str | None, table: _Table, history: PlainHistory) -> Iterator[_PriceRow]:
     columns, width, rows = table
     at = {name: columns.get(name, width) for name in COLUMNS}
     bid_of = itemgetter(*(at[name] for name in ("contract", "date", "place", "rank", "bidder", "currency")))
@@ -166,15 +178,17 @@ def _rows(sheet: str | None, table: _Table, history: PlainHistory) -> Iterator[_
     for number, cells in rows:
         full = [*cells[:width], *padding]
         bid, item, quantity, price = bid_of(full), item_of(full), full[at["quantity"]], full[at["price"]]
-        row = _Row(sheet, number, once(bid, bid), once(item, item), once(quantity, quantity), once(price, price))  # type: ignore[arg-type]
+        row = _PriceRow(sheet, number, once(bid, bid), once(item, item), once(quantity, quantity), once(price, price))  # type: ignore[arg-type]
         if sheet is None and len(cells) > width and any(str(cell).strip() for cell in cells[width:]):
             history.bad_rows.append(f"{row.place} has more cells than the header")
+        elif sheet is None and len(cells) <= max(at["quantity"], at["price"]) and any(item):
+            history.bad_rows.append(f"{row.place} has fewer cells than the header")
         elif any(item) or quantity != "" or price != "":
             yield row
 
 
 class _Reader:
-    def __init__(self, rows: list[_Row], name: str, options: PlainOptions, history: PlainHistory) -> None:
+    def __init__(self, rows: list[_PriceRow], name: str, options: PlainOptions, history: PlainHistory) -> None:
         self._rows, self._name, self._history = rows, name, history
         cells = {row.quantity for row in rows} | {row.price for row in rows}
         mark = options.decimal or self._decimal_mark(cells)
@@ -208,9 +222,11 @@ class _Reader:
                 self._history.bad_rows.append(f"{row.place}: {fault}")
         self._history.contracts = list(self._contracts.values())
         if unpriced:
-            self._history.notes.append(f"Left out for lack of a quantity or a price above zero: {counted(unpriced, 'row')}.")
+            self._history.notes.append(
+                f"Left out for lack of a quantity or a price above zero: {counted(unpriced, 'row')}."
+            )
 
-    def _bid(self, row: _Row) -> NewBid:
+    def _bid(self, row: _PriceRow) -> NewBid:
         name, written, place, ranked, bidder, currency = map(_text, row.bid)
         if not name:
             raise _BadRow("it names no contract")
@@ -218,10 +234,12 @@ class _Reader:
             raise _BadRow(f"the date {one_line(written, 30)!r} is no date")
         if ranked and figure(ranked) not in range(_MOST_RANKS):
             raise _BadRow(f"the rank {one_line(ranked, 30)!r} is no whole number from 0")
-        rank = int(figure(ranked) or 0) if ranked else 0 if mentions(bidder, "estimate") else None
+        rank = int(figure(ranked) or 0) if ranked else 0 if role_by_name(bidder) == "estimate" else None
         codes = codes_of(currency.upper() if len(currency) == 3 else currency) if currency else [self._currency]
         currency = codes[0] if len(codes) == 1 else ""
-        contract = self._contracts.setdefault((name, day, currency), NewContract(name, day, self._name, currency=currency))
+        contract = self._contracts.setdefault(
+            (name, day, currency), NewContract(name, day, self._name, currency=currency)
+        )
         contract.place = contract.place or place
         if (key := (id(contract), rank, bidder)) not in self._offers:
             self._offers[key] = NewBid(bidder, rank=rank)
@@ -250,7 +268,9 @@ class _Reader:
         if doubted and len(shown) != 1:
             row = next(row for row in self._rows if _text(row.bid[1]) in doubted)
             first, second = readings[text := _text(row.bid[1])]
-            raise UserError(f"{self._name}, {row.place}: the date {text} can be {first} or {second}", options=["date_order"])
+            raise UserError(
+                f"{self._name}, {row.place}: the date {text} can be {first} or {second}", options=["date_order"]
+            )
         if len(shown) > 1:
             raise UserError(f"{self._name} has dates with the day first and dates with the month first: use one form")
         return shown.pop() if shown else DATE_ORDERS[0]

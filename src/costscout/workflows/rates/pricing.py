@@ -15,7 +15,8 @@ from costscout.ingest.schedules.items import Item, cost_line
 from costscout.ingest.schedules.priceset import PriceSet
 from costscout.ingest.schedules.summary import PriceSetSummary
 from costscout.rates.history import RateHistory
-from costscout.workflows.rates.letting import written_date, written_place
+from costscout.workflows.bids.margins import title_date
+from costscout.workflows.rates.tabulations import written_place
 
 _ZERO = Decimal(0)
 
@@ -25,21 +26,27 @@ def price_file(
 ) -> PricedBill:
     history = RateHistory(store)
     offer, prices = _chosen(list_price_sets(file, options, ask), ask)
-    if offer.doubts and not prices.is_read_right and not (offer.total is not None and ask.confirm and ask.confirm(offer)):
-        ways = [*["expect_total"] * (offer.total is not None), "columns", "layout", "assist"]
+    if (
+        offer.doubts
+        and not prices.is_read_right
+        and not (offer.total is not None and ask.confirm and ask.confirm(offer))
+    ):
+        ways = [*["expect_total"] * (offer.total is not None), "decimal", "columns", "layout", "assist"]
         raise UserError(f"{offer.question}\nSay how it is read.", options=ways)
     items = [item for item in prices.reading.items if not item.remark and (item.amount or item.unit or item.quantity)]
     if not items:
         raise UserError(f"{offer.summary} has no line with a unit or a quantity", options=["columns", "layout"])
     bill = [_line(number, item, prices.currency) for number, item in enumerate(items, 1)]
     job = [
-        PricedLine(each.code, each.section, each.description, each.unit, each.quantity or _ZERO, each.own_rate or _ZERO, _ZERO)
+        PricedLine(
+            each.code, each.section, each.description, each.unit, each.quantity or _ZERO, each.own_rate or _ZERO, _ZERO
+        )
         for each in bill
     ]
     estimator = history.estimator(
         job,
         date=date,
-        stated_date=written_date(prices),
+        stated_date=title_date(prices),
         place=place or written_place(prices) or None,
         currency=prices.currency,
     )
@@ -58,7 +65,9 @@ def _chosen(found: list[tuple[PriceSetSummary, PriceSet]], ask: WhoToAsk) -> tup
     if len(estimates) == 1 and len(priced) > 1 and len({offer.work for offer, _ in priced}) == 1:
         return estimates[0]
     if not ask.pick:
-        raise UserError(f"there are {len(found)} price sets; name the one to price:\n{listing(offers)}", options=["pick"])
+        raise UserError(
+            f"there are {len(found)} price sets; name the one to price:\n{listing(offers)}", options=["pick"]
+        )
     return found[offers.index(picked(offers, ask.pick(offers)))]
 
 

@@ -1,0 +1,153 @@
+"""The plain history format, as people save it."""
+
+import gzip
+from datetime import date
+
+import pytest
+import xlsxwriter
+
+from costscout.base.dates import possible_dates
+from support.histories import COLUMNS, write_plain
+
+ROWS = [
+    ["A-1", "2024-03-25", "Nord", "1", "Müller, Bau", "01", "Kerb", "m", "1200", "40.5"],
+    ["A-1", "2024-03-25", "Nord", "2", "Birch", "01", "Kerb", "m", "1200", "44.25"],
+    ["A-1", "2024-03-25", "Nord", "0", "", "01", "Kerb", "m", "1200", "400"],
+    ["A-2", "2024-05-06", "Süd", "1", "Birch", "01", "Kerb", "m", "2.5", "1050.75"],
+]
+HELD = [
+    ("A-1", "2024-03-25", "Nord", [(1, "Müller, Bau", "48600.00"), (2, "Birch", "53100.00")], ["480000.00"]),
+    ("A-2", "2024-05-06", "Süd", [(1, "Birch", "2626.88")], []),
+]
+
+
+def brief(contracts):
+    return [
+        (
+            *(each["contract"], each["date"], each["place"]),
+            [(bid["rank"], bid["bidder"], bid["total"]) for bid in each["bids"]],
+            [bid["total"] for bid in each["estimates"]],
+        )
+        for each in contracts
+    ]
+
+
+def with_dates(form):
+    return [[row[0], date.fromisoformat(row[1]).strftime(form), *row[2:]] for row in ROWS]
+
+
+def european(folder):
+    rows = [
+        [*row[:8], *(f"{float(cell):,g}".translate(str.maketrans(",.", ".,")) for cell in row[8:])]
+        for row in with_dates("%d.%m.%Y")
+    ]
+    path = write_plain(folder / "h.csv", rows, delimiter=";")
+    path.write_bytes(path.read_text("utf-8").encode("cp1252"))
+    return path
+
+
+def zipped(folder):
+    text = write_plain(folder / "h.csv", ROWS).read_text("utf-8")
+    (path := folder / "h.csv.gz").write_bytes(gzip.compress(text.encode("utf-8-sig")))
+    return path
+
+
+def titled(folder):
+    rows = [
+        [],
+        [title.upper() + " " for title in reversed(COLUMNS)],
+        *(row[::-1] for row in with_dates("%b %d, %Y")),
+        [],
+    ]
+    return write_plain(folder / "h.txt", rows, ["Bids of 2024"], delimiter="\t")
+
+
+def joined(folder):
+    rows = with_dates("%m/%d/%y")
+    return write_plain(folder / "h.csv", [*rows[:3], COLUMNS, rows[3]])
+
+
+def workbook(folder):
+    with xlsxwriter.Workbook(folder / "h.xlsx", {"default_date_format": "dd/mm/yy"}) as book:
+        (sheet := book.add_worksheet()).write_row(0, 0, COLUMNS)
+        for number, row in enumerate(ROWS, 1):
+            cells = [row[0], date.fromisoformat(row[1]), row[2], int(row[3]), *row[4:8], *map(float, row[8:])]
+            sheet.write_row(number, 0, cells)
+    return folder / "h.xlsx"
+
+
+@pytest.mark.parametrize("saved", [european, zipped, titled, joined, workbook])
+def test_it_is_read_however_it_was_saved(rates, held, tmp_path, saved):
+    rates("add", saved(tmp_path)).ok()
+    assert brief(held()) == HELD
+
+
+def test_an_ambiguous_date_is_a_message_until_its_order_is_given(rates, held, tmp_path):
+    path = write_plain(tmp_path / "h.csv", with_dates("%d/%m/%Y")[3:])
+    assert "row 2: the date 06/05/2024 can be 2024-05-06 or 2024-06-05. See --date-order" in rates("add", path).refused
+    assert not (tmp_path / "rates.db").exists()
+    rates("add", path, "--date-order", "dmy").ok()
+    assert brief(held()) == HELD[1:]
+
+
+def test_an_ambiguous_figure_is_a_message(rates, held, tmp_path):
+    path = write_plain(tmp_path / "h.csv", [[*ROWS[0][:8], "1.200", "40"]])
+    assert "row 2: 1.200 can be read with a decimal point or with a decimal comma" in rates("add", path).refused
+    rates("add", path, "--decimal", ",").ok()
+    assert held()[0]["bids"][0]["total"] == "48000.00"
+
+
+@pytest.mark.parametrize(
+    ("bad", "named"),
+    [
+        ("A-1,2024-03-25,Nord,2,Birch,02,Fence,m,10,n/a", "row 4: the price 'n/a' is no figure"),
+        ("A-1,2024-02-31,Nord,2,Birch,02,Fence,m,10,7", "row 4: the date '2024-02-31' is no date"),
+        ("A-1,2024-03-25,Nord,2nd,Birch,02,Fence,m,10,7", "row 4: the rank '2nd' is no whole number"),
+        ("A-1,2024-03-25,Nord,2,Birch,02,Fence,m,10,7,50", "row 4 has more cells than the header"),
+        ('A-1,2024-03-25,Nord,2,Birch,02,"Fence,m,10,7', "row 4 has a quotation mark that is not closed"),
+        ("A-1,2024-03-25,Nord,2,Birch,02,Fence,m", "row 4 has fewer cells than the header"),
+        (",2024-03-25,Nord,2,Birch,02,Fence,m,10,7", "row 4: it names no contract"),
+    ],
+)
+def test_a_bad_row_is_named_costs_nothing_else_and_can_be_mended(rates, held, tmp_path, bad, named):
+    lines = write_plain(path := tmp_path / "h.csv", ROWS).read_text("utf-8").splitlines()
+    path.write_text("\n".join([*lines[:3], bad, *lines[3:]]), "utf-8")
+    ended = rates("add", path)
+    assert ended.code == 2 and f"h.csv: {named}" in ended.stderr
+    assert brief(held()) == HELD
+    path.write_text("\n".join([*lines[:3], "A-1,2024-03-25,Nord,2,Birch,02,Fence,m,10,7", *lines[3:]]), "utf-8")
+    assert "added 1 price" in rates("add", path).ok().stdout
+    assert held()[0]["bids"][1]["total"] == "53170.00"
+
+
+def test_a_description_may_run_over_two_lines(rates, held, tmp_path):
+    rates("add", write_plain(tmp_path / "h.csv", [[*row[:6], "Kerb,\nconcrete", *row[7:]] for row in ROWS])).ok()
+    assert brief(held()) == HELD
+
+
+def test_a_bad_file_is_named_and_the_others_are_added(rates, held, tmp_path):
+    (cut := tmp_path / "cut.csv.gz").write_bytes(zipped(tmp_path).read_bytes()[:-20])
+    ended = rates("add", cut, "gone.csv", "h.csv")
+    assert ended.code == 2
+    assert "cut.csv.gz is damaged or cut short" in ended.stderr and "gone.csv: it does not exist" in ended.stderr
+    assert brief(held()) == HELD
+
+
+@pytest.mark.parametrize(
+    ("text", "dates"),
+    [
+        ("2025-08-06 10:30:00", ["2025-08-06"]),
+        ("20250806", ["2025-08-06"]),
+        ("Wednesday, August 6th, 2025", ["2025-08-06"]),
+        ("6-Aug-25", ["2025-08-06"]),
+        ("6. März 2025", ["2025-03-06"]),
+        ("25/03/99", ["1999-03-25"]),
+        ("08/06/2025 12:00 AM", ["2025-06-08", "2025-08-06"]),
+        ("08/08/2025", ["2025-08-08"]),
+        ("2025-08", []),
+        ("6 jui 2025", []),
+        ("1.2.3", []),
+    ],
+)
+def test_dates(text, dates):
+    assert list(map(str, possible_dates(text))) == dates
