@@ -29,8 +29,8 @@ def test_projects_are_ranked_and_totalled_within_each_currency(cli, projects):
         (None, "10000.00"),
     ]
     (gap,) = result["price_gaps"]
-    assert (gap["project"], gap["excess"], gap["peers"][0]["project"]) == ("quay", "12000.00", "market")
-    assert "EUR 12,000.00 above the usual: Granite setts to paths, 120 m2 at 210 in quay L1, against 110" in stdout
+    assert (gap["project"], gap["excess"], gap["peers"][0]["project"]) == ("quay", "12528.00", "market")
+    assert "EUR 12,528.00 above the usual: Granite setts to paths, 120 m2 at 210 in quay L1, against 105.6" in stdout
     assert "No currency is stated for x, y" in stdout
     assert cli("portfolio", "projects", "--concurrency", 1, "--outbox", cli.folder / "other").ok().stdout == stdout
 

@@ -60,7 +60,9 @@ class Fit:
         drift = np.zeros(jobs)
         drift[lines.job] = _PER_YEAR * np.asarray(years)
         reach = np.exp(_NORMAL_P90 * np.sqrt(variance + self.job**2 + drift**2))
-        return JobTotals(total, total / reach, total * reach)
+        # No total varies more than if all its lines moved as one.
+        least, most = (sums(lines.job, each * lines.quantity, jobs) for each in (rates.p10, rates.p90))
+        return JobTotals(total, np.maximum(total / reach, least), np.minimum(total * reach, most))
 
 
 class Trial(NamedTuple):

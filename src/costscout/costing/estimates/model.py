@@ -293,8 +293,8 @@ def _spread(seen: Observations, design: _Design, misses: Floats) -> Floats:
         own, weight = (sums(level, values, items)[level] for values in (total, free))
         spread = (own + _BORROWED_MISSES * spread) / (weight + _BORROWED_MISSES)
     # A few contracts may agree by chance, however many lines they have.
-    contracts = len(np.unique(seen.contract))
-    return (contracts * spread + _BORROWED_CONTRACTS * _USUAL_MISS) / (contracts + _BORROWED_CONTRACTS)
+    spread += (_USUAL_MISS - spread) * _BORROWED_CONTRACTS / (len(np.unique(seen.contract)) + _BORROWED_CONTRACTS)
+    return spread
 
 
 def _effects(**keys: Indexes) -> list[Effect]:
