@@ -172,6 +172,6 @@ def _job_effect(trials: list[Trial], amounts: Floats, bounds: Floats) -> float:
         priced = paid > 0
         needed.append((np.log(paid[priced] / total[priced]) / _NORMAL_P90) ** 2 - variance[priced])
     found = np.concatenate(needed)
-    evidence = len(found) / _TRUSTED_FROM_CONTRACTS
+    evidence = (len(found) / _TRUSTED_FROM_CONTRACTS) ** 2
     own = max(float(np.quantile(found, 0.8)), 0.0) if evidence else 0.0
     return float(np.sqrt((evidence * own + _USUAL_JOB**2) / (evidence + 1)))
