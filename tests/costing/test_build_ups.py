@@ -59,6 +59,14 @@ def test_a_line_as_a_resource_does_not_carry_the_indirect_cost_twice():
     assert added({"resource": "#2", "new": {"basis": "line", "source": "L3"}}).rate == Decimal("67.65")
 
 
+def test_the_new_rate_is_not_below_what_an_estimate_that_rounds_each_row_would_show():
+    rows = [(code, "Sand", "kg", "1", "1.004") for code in "ABC"] + [("D", "Stone", "kg", "1", "5")]
+    bill = baseline_of(built("L1", "Paving", "8.00", *rows))
+    # Three times 1.004 go, but the rate holds only 1.00 for each.
+    item = added(*({"resource": code, "quantity": 0} for code in "ABC"), baseline=bill)
+    assert (item.rate, item.build_up.rounding) == (5, Decimal("0.01"))
+
+
 def test_a_percentage_follows_only_the_earlier_rows_that_its_code_names():
     rows = [("MT1", "Stone", "m2", "1", "50"), ("MO1", "Mason", "h", "1", "20"), ("MO%", "Tools", "%", "10")]
     rows += [("%", "Overhead", "%", "5"), ("MT2", "Sealer", "l", "1", "4")]

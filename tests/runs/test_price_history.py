@@ -21,6 +21,7 @@ BILL = [
     ("Pipe, plastic, 300 mm", "m", 250, 150, []),
     ("Sculpture plinth", "m", 10, 900, []),
     ("Pipe, concrete, 300 mm", "m", 250, 60, []),
+    ("Manhole, 1200 mm", "each", 1, 30000, []),
 ]
 
 

@@ -1,9 +1,9 @@
 """What a line's build-up says: what each resource costs, what follows it, and whether it all gives the line's rate."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
 from statistics import median_low
 from typing import TYPE_CHECKING
@@ -52,9 +52,7 @@ class BuildUp:
         for row, part in reversed(list(enumerate(self.line.build_up, 1))):
             weight = 1 + sum((share for mask, share in later.items() if (part.code or "").startswith(mask)), Decimal(0))
             if is_percentage(part):
-                # As in BC3, it is taken of the earlier rows whose codes begin with what stands before its own % or &.
-                mask, *rest = re.split("[%&]", part.code or "", maxsplit=1)
-                mask = mask if rest else ""
+                mask = _mask(part)
                 later[mask] = later.get(mask, Decimal(0)) + weight * (part.quantity or 0) / 100
             else:
                 found.append(self._resource(row, part, weight))
@@ -72,6 +70,17 @@ class BuildUp:
     def total(self) -> Decimal:
         return sum((each.cost * each.weight for each in self.resources), Decimal(0))
 
+    def rounded_rate(self, indirect: Decimal, place: Decimal, changed: Mapping[int, Decimal] = {}) -> Decimal:
+        """As a program that rounds every row would give it. `changed` are other costs by row; row 0 is a new one."""
+        costs = {each.row: each.cost for each in self.resources} | dict(changed)
+        rows = [("", costs.get(0, Decimal(0)).quantize(place, ROUND_HALF_UP))]
+        for row, part in enumerate(self.line.build_up, 1):
+            if is_percentage(part):
+                base = sum((cost for code, cost in rows if code.startswith(_mask(part))), Decimal(0))
+                costs[row] = base * (part.quantity or 0) / 100
+            rows.append((part.code or "", costs[row].quantize(place, ROUND_HALF_UP)))
+        return (sum(cost for _, cost in rows) * indirect).quantize(place, ROUND_HALF_UP)
+
     def gives(self, rate: Decimal, indirect: Decimal) -> bool:
         """Estimating programs round each row, then the sum, then the rate."""
         rounding = _HALF_CENT * (len(self.line.build_up) + 1) * indirect
@@ -80,6 +89,12 @@ class BuildUp:
 
 def is_percentage(part: "Component") -> bool:
     return part.unit == "%" and part.rate is None
+
+
+def _mask(percentage: "Component") -> str:
+    """As in BC3, it is taken of the earlier rows whose codes begin with what stands before its own % or &."""
+    mask, *rest = re.split("[%&]", percentage.code or "", maxsplit=1)
+    return mask if rest else ""
 
 
 def indirect_factor(lines: Iterable["CostLine"]) -> Decimal:

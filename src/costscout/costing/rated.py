@@ -68,10 +68,12 @@ class ChangedResource(Frozen):
 
 
 class ReworkedRate(Frozen):
-    """The new rate is `line_rate` plus the changes' differences, rounded up."""
+    """The new rate is `line_rate` plus the changes' differences and `rounding`, rounded up."""
 
     line_rate: Figure
     changes: tuple[ChangedResource, ...]
+    rounding: Figure | None = None
+    """What the estimate's own way of rounding each row would add."""
     adds_up_to: Figure | None = None
     """What the build-up gave before, where that was not `line_rate`."""
 

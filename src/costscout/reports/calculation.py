@@ -94,6 +94,9 @@ class _Block:
                     source = f"Per {item.unit}; {use.origin}; × {use.uplift:f} with percentages and indirect cost"
                     source += "; the gain is assumed" * change.is_unsupported
                     self.row(step, use.description, use.unit, use.quantity, use.rate, None, source=source)
+        if rate.rounding:
+            terms += f"+F{self.sheet.next_row}"
+            self.row("Rounding", "The estimate rounds each row", item.unit, Decimal(1), rate.rounding, None)
         return _rounded_up(terms, item.rate)
 
     def item(self, step: str, item: PricedItem, rate: Cell) -> str:

@@ -8,7 +8,7 @@ from statistics import median
 from costscout.base.text import counted, one_line
 from costscout.costing.baseline import Baseline, CostLine
 from costscout.costing.estimates.results import HistoryUsed, RateEstimate
-from costscout.costing.lines import paid_rate
+from costscout.costing.lines import is_lump_sum, paid_rate
 from costscout.costing.measures.money import round_money, show_number
 from costscout.costing.past_prices import Asked, HistoryAnswer, HistoryFacts
 from costscout.costing.percentages import after_discounts
@@ -22,7 +22,8 @@ _MOST_LEADS = 10
 
 def held_against(baseline: Baseline, used: HistoryUsed, estimates: Sequence[RateEstimate]) -> HistoryFacts:
     """`estimates` are for `priced_lines`, in their order."""
-    pairs = [(line, each) for line, each in zip(priced_lines(baseline), estimates, strict=True) if each.rate]
+    every = zip(priced_lines(baseline), estimates, strict=True)
+    pairs = [(line, each) for line, each in every if each.rate and not is_lump_sum(line)]
     usual = sum((line.quantity * (each.rate or 0) for line, each in pairs), Decimal(0))
     if not usual:
         return HistoryFacts(used=used)

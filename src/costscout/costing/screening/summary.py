@@ -3,9 +3,10 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Sequence
-from decimal import Decimal
+from decimal import Decimal, localcontext
 
 from costscout.costing.baseline import Baseline, CostLine
+from costscout.costing.measures.money import WIDE
 from costscout.costing.past_prices import HistoryFacts
 from costscout.costing.price_sets import StoredPriceSet
 from costscout.costing.screening.leads import find_leads
@@ -23,7 +24,8 @@ def survey(baseline: Baseline, others: Sequence[StoredPriceSet] = (), history: H
     least = baseline.total * _LEAST_SHARE
     every = find_leads(baseline, others, history)
     kept = ((lead for lead in leads if lead.at_stake >= least or lead.is_background) for leads in every)
-    found = [sorted(leads, key=lambda lead: lead.at_stake, reverse=True) for leads in kept]
+    with localcontext(WIDE):
+        found = [sorted(leads, key=lambda lead: lead.at_stake, reverse=True) for leads in kept]
     leads = _fair_share(found)
     return Survey(
         currency=baseline.currency,

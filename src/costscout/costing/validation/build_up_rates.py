@@ -3,6 +3,7 @@
 Only the difference is computed, so the source's rounding and whatever else its rate holds stay in the new rate.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
@@ -136,6 +137,8 @@ class _Reworking:
     def rated(self, item: Addition) -> RatedAddition:
         changes = [self._changed(step) for step in self.steps]
         exact = self._rate + sum(each.difference for each in changes)
+        rounding = max(self._rounded_by_rows(changes) - self._rounded_up(exact), Decimal(0))
+        exact += rounding
         rate = self._rounded_up(exact)
         if rate <= 0 or len([step for step in self.steps if not step.new]) == len(self.build_up.resources):
             raise CannotRate("nothing is left of the build-up: to leave the work out, remove it and add nothing.")
@@ -154,10 +157,22 @@ class _Reworking:
         reworked = ReworkedRate(
             line_rate=self._rate,
             changes=tuple(changes),
+            rounding=rounding or None,
             adds_up_to=None if self._adds_up else round(self.build_up.total * self.baseline.indirect_factor, 4),
         )
         ends = {"rate_low": min(lows), "rate_high": max(highs)} if {*lows, *highs} != {rate} else {}
         return RatedAddition(**dict(item) | ends | {"rate": rate, "build_up": reworked})
+
+    def _rounded_by_rows(self, changes: Sequence[ChangedResource]) -> Decimal:
+        """What the revised estimate will show, where rounding each row is how the line got its rate; otherwise 0."""
+        indirect, place = self.baseline.indirect_factor, self._last_place
+        if self.build_up.rounded_rate(indirect, place) != self._rate:
+            return Decimal(0)
+        costs: defaultdict[int, Decimal] = defaultdict(Decimal)
+        for step, new in zip(self.steps, (each.new for each in changes), strict=True):
+            bought = new.quantity * new.rate / (indirect if new.basis == "line" else 1) if new else 0
+            costs[step.old.row if step.old else 0] += bought
+        return self.build_up.rounded_rate(indirect, place, costs)
 
     @cached_property
     def _rate(self) -> Decimal:
