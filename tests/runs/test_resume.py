@@ -63,7 +63,7 @@ def test_records_cut_at_any_byte_resume_to_the_same_result(unbroken, share, zero
         records = Path(outbox, "r-records.jsonl")
         records.write_bytes(whole[:cut] + b"\0" * zeros)
         before = len(server.requests)
-        run_commands.resume(run="r", outbox=Path(outbox), **dict.fromkeys(run_commands.MODEL_OPTIONS))
+        run_commands.resume(run="r", outbox=Path(outbox), rates=None, **dict.fromkeys(run_commands.MODEL_OPTIONS))
 
         paid_for = sum(bool(request.usage) for request in server.requests[before:])
         assert paid_for == len(cli.records("replied")) - sum(event["type"] == "replied" for event in kept)
