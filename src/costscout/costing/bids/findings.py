@@ -69,12 +69,13 @@ class BidFinding:
 
 
 def in_order(findings: Iterable[BidFinding], table: BidTable) -> list[BidFinding]:
-    """By money. It counts double where it could change the winner, and a tenth in a bid that is not the lowest."""
+    """By money: double where it could change the winner, half in an alternate, a tenth outside the lowest bid."""
     rules = list(TITLES)
 
     def place(finding: BidFinding) -> tuple[int, Decimal]:
         is_paid = finding.bid is None or finding.bid in table.base.lowest
-        weight = (10 if is_paid else 1) * (2 if finding.can_change_winner else 1)
+        is_base = not finding.rows or finding.rows[0].line.part == BASE
+        weight = (10 if is_paid else 1) * (2 if is_base else 1) * (2 if finding.can_change_winner else 1)
         return rules.index(finding.rule) if finding.comes_first else len(rules), -finding.at_stake * weight
 
     return sorted(findings, key=place)

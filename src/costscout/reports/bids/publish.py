@@ -21,7 +21,7 @@ def publish_bids(analyses: Sequence[BidAnalysis], outbox: Path) -> list[Path]:
     """The names end in a digest, so that other bids from files of the same name overwrite nothing."""
     page = render("bids.html", analyses=analyses, words=summary, figures=findings)
     title = analyses[0].tender.name if len(analyses) == 1 else Path(analyses[0].tender.offers[0].file).stem
-    slug = "-".join(re.findall(r"[^\W_]+", title.lower()))[:40].strip("-").removeprefix("bids-")
+    slug = "-".join(re.findall(r"[^\W_]+", title.lower()))[:40].strip("-").removeprefix("bids-of-")
     paths = [outbox / f"bids-{slug}-{digest(page)[:6]}{suffix}" for suffix in (".html", ".xlsx")]
     write_report(paths[0], page)
     write_workbook(paths[1], workbook(analyses, _CREATED))

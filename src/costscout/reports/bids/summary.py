@@ -8,6 +8,7 @@ from typing import NamedTuple
 from costscout.base.text import counted, listed, one_line
 from costscout.costing.bids.analysis import BidAnalysis, alternates_of
 from costscout.costing.bids.findings import BidFinding, names, sentences, show_change, show_quantity
+from costscout.costing.bids.flips import Flip
 from costscout.costing.bids.offers import Submission
 from costscout.costing.bids.ranking import Ranking
 from costscout.costing.measures.money import show_money
@@ -46,8 +47,8 @@ def about_result(analysis: BidAnalysis) -> str:
         standing = f"{'is' if base.gap else 'are tied as'} lowest{scope}"
     first = f"{names(base.lowest)} {standing} at {show_money(total, table.currency)}"
     if base.estimate is not None:
-        first += f", {_difference(total - base.estimate, base.estimate, table.currency)} the estimate"
-    second = base.gap and f"{table.bids[1].name} is {_difference(base.gap, total, table.currency)} that."
+        first += f", which is {_difference(total - base.estimate, base.estimate, table.currency)} the estimate"
+    second = base.gap and f"{table.bids[1].name} is second, {_difference(base.gap, total, table.currency)} that bid."
     return sentences(f"{first}.", second or "")
 
 
@@ -105,6 +106,11 @@ def chosen_combinations(analysis: BidAnalysis, most: int) -> list[Ranking]:
     every, lowest = analysis.table.combinations, analysis.table.base.lowest
     by_interest = sorted(range(len(every)), key=lambda n: (0 < n < len(every) - 1, every[n].lowest == lowest))
     return [every[n] for n in sorted(by_interest[:most])] if len(every) > 1 else []
+
+
+def chosen_flips(analysis: BidAnalysis, most: int) -> list[Flip]:
+    """Those within a doubling of the quantity, or else the nearest."""
+    return [flip for flip in analysis.flips[:most] if abs(flip.change) <= 1] or analysis.flips[:1]
 
 
 def clarifications(analysis: BidAnalysis) -> dict[Submission, list[str]]:

@@ -98,7 +98,7 @@ def _ranking(analysis: BidAnalysis) -> Iterator[str]:
 
 
 def _flips(analysis: BidAnalysis) -> Iterator[str]:
-    shown = [flip for flip in analysis.flips[:_MOST_FLIPS] if abs(flip.change) <= 1] or analysis.flips[:1]
+    shown = summary.chosen_flips(analysis, _MOST_FLIPS)
     yield "Nearest quantities at which another bidder wins" if shown else "No single quantity can change the winner."
     for flip in shown:
         line = flip.row.line

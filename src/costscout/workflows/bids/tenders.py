@@ -127,8 +127,9 @@ def _stem(file: str) -> str:
 def _name(job: list[OfferGroup], *, is_alone: bool) -> str:
     if stated := next((name for group in job if (name := group.contract or group.title)), None):
         return stated
-    stems = list(dict.fromkeys(PurePath(group.file).with_suffix("").as_posix() for group in job))
-    name = stems[0] if len(stems) == 1 else f"Bids in {listed(stems, 3)}"
+    bids = [group for group in job if any(offer.role == "bid" for offer in group.offers)] or job
+    stems = list(dict.fromkeys(_stem(group.file) for group in bids))
+    name = stems[0] if len(stems) == 1 else f"Bids of {listed((one_line(stem, 24) for stem in stems), 3)}"
     sheets = {group.sheet for group in job}
     return name if is_alone or len(sheets) > 1 or not job[0].sheet else f"{name}, {job[0].sheet}"
 
