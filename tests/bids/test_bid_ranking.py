@@ -243,6 +243,27 @@ def test_sheets_are_one_bid_only_where_the_workbook_adds_them_up(cli, is_added_u
     assert [ranks(entry)[0] for entry in entries] == lowest
 
 
+def test_a_workbook_with_a_wrong_sum_of_its_sheets_is_still_one_bid(cli):
+    def book(name, road, roof, total):
+        sheets = {"Road": priced(road), "Roof": priced(roof, OTHER_WORK)}
+        sheets = {sheet: [HEADER, *with_total(rows)] for sheet, rows in sheets.items()}
+        return write_sheets(cli.folder / f"{name}.xlsx", sheets | {"Cover": [["Total", total]]})
+
+    (entry,) = compared(cli, book("acme", ACME, (60, 25, 9), 128_380), book("bolt", BOLT, (40, 25, 9), 116_080))
+    assert ranks(entry) == [(1, "bolt", 126_080), (2, "acme", 128_380)] and not found(entry, "missing_price")
+
+
+def test_an_amount_beside_a_rate_of_zero_is_not_corrected_away(cli):
+    (entry,) = compared(cli, *three(cli, bolt=changed(BOLT, 2, rate=0)))
+    assert ranks(entry) == PLAIN
+
+
+def test_hidden_decimals_make_one_finding(cli):
+    rows = [[*row[:5], row[5] + 2 * (row[3] > 1)] for row in priced(BOLT)]
+    (entry,) = compared(cli, *three(cli, bolt=rows))
+    assert ranks(entry) == PLAIN and found(entry, "wrong_extension") == [("bolt", "Hidden decimals", 8)]
+
+
 def test_an_owners_priced_form_is_no_bidder_and_a_footnote_is_passed_on(cli):
     bids = {"Acme Inc": ACME, "Bolt LLC": BOLT, "Engineer's Estimate": COLE}
     sheets = {

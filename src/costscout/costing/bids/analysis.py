@@ -183,6 +183,9 @@ def _notes(table: BidTable) -> Iterator[str]:
         cells = ((row, row.cells[estimate]) for row in table.rows if estimate in row.cells and row.is_measured)
         if other := [row for row, cell in cells if cell.quantity != row.quantity]:
             yield f"The estimate has other quantities than the bids on {counted(len(other), 'line')} ({_some(other)})."
+    rates = (row for row in table.rows if row.line.quantity and any(map(row.rate, table.bids)))
+    if unextended := [row for row in rates if not any(cell.amount for cell in row.cells.values())]:
+        yield f"Not counted, as no bid has an amount beside its rate: {_some(unextended)}."
     if currency and (silent := [bid for bid in table.bids if not bid.currency]):
         yield f"No currency is named by {names(silent)}; {currency} is assumed."
     if table.is_cut_short:

@@ -83,7 +83,9 @@ def in_order(findings: Iterable[BidFinding], table: BidTable) -> list[BidFinding
 
 def rival_rates(row: BidRow, bid: Submission, table: BidTable) -> dict[Submission, Decimal]:
     """Those that are real prices for the same measure. One unit of money is a token only beside far higher rates."""
-    cells = {each: row.cells[each] for each in table.bids if each is not bid and row.amount(each) > 0}
+    cells = {
+        each: row.cells[each] for each in table.bids if each is not bid and min(row.amount(each), row.rate(each)) > 0
+    }
     rates = {each: cell.line.rate for each, cell in cells.items() if row.quantity in (None, cell.quantity)}
     highest = max([*rates.values(), row.rate(bid)])
     return {each: rate for each, rate in rates.items() if not (is_token_rate(rate) and highest >= 10 * rate)}
@@ -91,7 +93,8 @@ def rival_rates(row: BidRow, bid: Submission, table: BidTable) -> dict[Submissio
 
 def estimate_rate(row: BidRow, table: BidTable) -> Decimal | None:
     cell = row.cells.get(table.estimate) if table.estimate else None
-    return cell.line.rate if cell and cell.amount > 0 and (cell.quantity == 1) == (row.line.quantity == 1) else None
+    is_comparable = cell and (cell.quantity == 1) == (row.line.quantity == 1) and min(cell.amount, cell.quantity) > 0
+    return cell.line.rate if cell and is_comparable else None
 
 
 def usual_rate(row: BidRow, bid: Submission, table: BidTable) -> tuple[Decimal, str] | None:

@@ -12,6 +12,7 @@ from costscout.costing.bids.table import BidCell, BidRow, misses_its_percentage
 from costscout.costing.items import are_alike, item_key
 from costscout.costing.lines import is_token_rate
 from costscout.costing.measures.money import round_money, show_money
+from costscout.costing.measures.numbers import CENT
 
 _TOKEN_SHARE = Decimal("0.02")
 
@@ -27,10 +28,14 @@ class Irregularities:
                 continue
             yield from self._wrong_total(part)
             missing: list[BidFinding] = []
+            rounded = [row for row in rows if (cell := row.cells.get(self._bid)) and _may_be_rounding(cell)]
+            folded = set(rounded) if len(rounded) > 2 else set()
+            yield from self._roundings(rounded) if folded else ()
             for row in rows:
                 cell = row.cells.get(self._bid)
                 if cell and cell.amount:
-                    yield from self._slips(row, cell)
+                    yield from self._wrong_extension(row, cell) if row not in folded else ()
+                    yield from self._departures(row, cell)
                     yield from self._token(row, cell)
                 else:
                     missing += self._missing(row, cell)
@@ -57,7 +62,17 @@ class Irregularities:
             question = f"{text} Please confirm {self._money(corrected)}, which your unit prices give."
             yield BidFinding("wrong_total", self._bid, name, abs(error), text, f"{name}: {question}")
 
-    def _slips(self, row: BidRow, cell: BidCell) -> Iterator[BidFinding]:
+    def _roundings(self, rows: list[BidRow]) -> Iterator[BidFinding]:
+        cells = [row.cells[self._bid] for row in rows]
+        change = sum((cell.own_amount - (cell.line.amount or ZERO) for cell in cells), ZERO)
+        text = (
+            f"On {len(rows):,} lines the amount is of a rate or quantity with more decimals than are shown. "
+            f"The figures as shown govern, which changes the total by {self._money(change)}."
+        )
+        question = f"{text} Please confirm it."
+        yield BidFinding("wrong_extension", self._bid, "Hidden decimals", abs(change), text, question)
+
+    def _wrong_extension(self, row: BidRow, cell: BidCell) -> Iterator[BidFinding]:
         line = cell.line
         if cell.own_amount != line.amount:
             written = "no amount" if line.amount is None else self._money(line.amount)
@@ -67,6 +82,8 @@ class Irregularities:
             )
             question = f"On {item_name(row)}: {text} Please confirm it."
             yield self._finding("wrong_extension", row, cell.own_amount - (line.amount or ZERO), text, question)
+
+    def _departures(self, row: BidRow, cell: BidCell) -> Iterator[BidFinding]:
         if misses_its_percentage(cell):
             text = f"{self._money(-cell.amount)} is not the stated percentage of the work. It is taken as a fixed sum."
             question = f"On {item_name(row)}: does the sum or the percentage hold, and of which items?"
@@ -106,10 +123,10 @@ class Irregularities:
         rate, table = cell.line.rate, self._table
         if cell.amount <= 0 or row.is_percentage or row.quantity not in (None, cell.quantity):
             return
-        # One price in ten bids of a dollar is the odd one, and the dollar keeps a pay item open.
+        # A dollar that most bidders enter only keeps a pay item open.
         if is_token_rate(rate) and sum(row.rate(bid) == rate for bid in table.bids) * 2 > len(table.bids) > 1:
             return
-        if (usual := usual_rate(row, self._bid, table)) and is_token(rate, usual[0]):
+        if (usual := usual_rate(row, self._bid, table)) and _is_token(rate, usual[0]):
             stake = (usual[0] - rate) * cell.quantity
             text = (
                 f"{show_rate(rate)} is a token beside {show_rate(usual[0])}, {usual[1]}, "
@@ -156,7 +173,13 @@ class Irregularities:
         return replace(finding, effect=effect, can_change_winner=True, comes_first=comes_first)
 
 
-def is_token(rate: Decimal, usual: Decimal) -> bool:
+def _may_be_rounding(cell: BidCell) -> bool:
+    line = cell.line
+    shown_to = abs(line.quantity) * (line.quantity != 1) + abs(line.rate) * bool(line.quantity % 1)
+    return bool(line.amount) and 0 < abs(cell.own_amount - (line.amount or ZERO)) <= shown_to * CENT / 2 + CENT
+
+
+def _is_token(rate: Decimal, usual: Decimal) -> bool:
     return rate <= usual * _TOKEN_SHARE or (is_token_rate(rate) and rate * 10 <= usual)
 
 

@@ -144,16 +144,7 @@ def _with_sheets_joined(groups: list[OfferGroup], book: Book) -> list[OfferGroup
         return groups
     bases = [group for group in groups if group.has_base]
     if len(bases) > 1 and _are_added_up(bases, book):
-        for group in bases:
-            for offer in group.offers:
-                offer.lines = [
-                    replace(line, section=f"{group.sheet} > {line.section or ''}".strip(" >")) for line in offer.lines
-                ]
-        for group in bases[1:]:
-            _join(bases[0], group)
-        bases[0].notes.append(
-            f"The bids are the sum of the sheets {', '.join(each.sheet for each in bases)}, as in the workbook."
-        )
+        add_up(bases, "as in the workbook")
         groups, bases = [group for group in groups if group not in bases[1:]], bases[:1]
     host = bases[0] if bases else None
     for group in groups if host else ():
@@ -162,6 +153,18 @@ def _with_sheets_joined(groups: list[OfferGroup], book: Book) -> list[OfferGroup
         elif host:
             _join(host, group)
     return bases or groups
+
+
+def add_up(groups: Sequence[OfferGroup], why: str) -> None:
+    """Into the first of them."""
+    first = groups[0]
+    for group in groups:
+        for offer in group.offers:
+            offer.lines = [replace(x, section=" > ".join(filter(None, (group.sheet, x.section)))) for x in offer.lines]
+    for group in groups[1:]:
+        _join(first, group)
+    first.notes.append(f"The sheets {listed(each.sheet for each in groups)} of {first.file} are added up, {why}.")
+    first.sheet = ""
 
 
 def _are_added_up(groups: list[OfferGroup], book: Book) -> bool:

@@ -15,6 +15,8 @@ from costscout.ingest.schedules.reconciling import rounding_allowance
 from costscout.workflows.bids.alternates import Alternates
 
 _GONE = (Flag.STRUCK, Flag.DELETED, Flag.HIDDEN)
+_MOST_SLIPS = 5
+"""Or a tenth of the lines. More are likelier to be a column that was not read."""
 _KEPT_AS_TEXT = re.compile(r'^="(.*)"$')
 """How exports keep a spreadsheet from taking a code for a figure."""
 
@@ -71,6 +73,8 @@ def _code(item: Item) -> str | None:
 
 
 def _priced(item: Item, part: BidPart, currency: str | None) -> OfferLine:
+    if item.amount and 0 in (item.quantity, item.rate):  # it is priced as a sum
+        item = replace(item, quantity=item.quantity or None, rate=None)
     _, unit, quantity, rate, amount = cost_line(item, currency)
     if item.quantity is None and item.rate and item.rate != amount and unit_kind(item.unit) == "lump":
         quantity, rate = Decimal(1), item.rate
@@ -121,7 +125,8 @@ def _doubts(prices: PriceSet) -> list[str]:
         item for item in prices.counted_items if item.quantity and item.rate and item.amount and not item.is_computed
     ]
     right = sum(multiplies_out(i.quantity or ZERO, i.rate or ZERO, i.amount or ZERO) for i in whole)
-    are_columns_right = right * 2 >= len(whole) if evidence.has_plain_headers else right > 0.7 * len(whole)
+    are_columns_right = right >= len(whole) * (0.5 if evidence.has_plain_headers else 0.7)
+    are_columns_right &= len(whole) - right <= max(_MOST_SLIPS, len(whole) / 10)
     if not are_columns_right or set(evidence.doubts) - set(evidence.slips):
         return prices.doubts
     # Rows of a print get lost, so there a total that nothing explains is not put down to the bidder.

@@ -1,6 +1,6 @@
 """Which offers of which files are for one contract, and what each is called."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from os.path import commonpath
 from pathlib import Path, PurePath
@@ -9,12 +9,13 @@ from costscout.base.errors import UserError
 from costscout.base.text import alphanumeric, listed, numbered, one_line
 from costscout.costing.bids.analysis import Tender
 from costscout.costing.bids.offers import Submission, are_for_one_job
+from costscout.costing.price_sets import price_the_same_job
 from costscout.ingest.listing import list_price_sets
 from costscout.ingest.options import IngestOptions
 from costscout.ingest.other_prices import is_revision
 from costscout.ingest.picking import WhoToAsk, with_total
 from costscout.ingest.schedules.priceset import role_by_name
-from costscout.workflows.bids.files import OfferGroup, groups_in
+from costscout.workflows.bids.files import OfferGroup, add_up, groups_in
 
 
 def read_tenders(
@@ -32,7 +33,7 @@ def read_tenders(
         if estimate and path == estimate.resolve():
             owners |= {offer for group in own for offer in group.offers if offer.role != "form"}
         groups += own
-    jobs = jobs_of(groups)
+    jobs = jobs_of(_with_bills_added(groups))
     strays = [_unpriced(group) for job in jobs if all(each.is_form for each in job) for group in job]
     tenders = [
         tender_of(job, owners, is_alone=len(jobs) - len(strays) == 1) for job in jobs if not all(g.is_form for g in job)
@@ -58,6 +59,23 @@ def _unpriced(group: OfferGroup) -> str:
 
 def _place(group: OfferGroup) -> str:
     return f"{group.file} ({group.sheet})" if group.sheet else group.file
+
+
+def _with_bills_added(groups: list[OfferGroup]) -> list[OfferGroup]:
+    """A bidder whose sum of the sheets is wrong or missing has still bid for what a rival's workbook adds up."""
+    files: defaultdict[str, list[OfferGroup]] = defaultdict(list)
+    for group in groups:
+        files[group.file].append(group)
+    wholes = [own[0].fullest.lines for own in files.values() if len(own) == 1]
+    for own in files.values():
+        if len(own) > 1 and all(len(group.offers) == 1 and not group.contract for group in own):
+            lists = [group.fullest.lines for group in own]
+            lines = [line for each in lists for line in each]
+            is_one_bid = len({group.fullest.name for group in own} - {""}) < 2 and not price_the_same_job(*lists[:2])
+            if is_one_bid and any(price_the_same_job(lines, whole) for whole in wholes):
+                add_up(own, "as another file has them as one whole")
+                del own[1:]
+    return [group for own in files.values() for group in own]
 
 
 def jobs_of(groups: Sequence[OfferGroup]) -> list[list[OfferGroup]]:
@@ -89,9 +107,11 @@ def jobs_of(groups: Sequence[OfferGroup]) -> list[list[OfferGroup]]:
 
 
 def _are_apart(one: OfferGroup, other: OfferGroup) -> bool:
-    """In one file. The same bidders on two sheets are bidding for two things."""
+    """In one file, the same bidders on two sheets bid for two things, and a shorter list is a part or a variation."""
     bidders = ({offer.name for offer in group.offers if offer.name} for group in (one, other))
-    return one.contract != other.contract or bool(set.intersection(*bidders))
+    if one.contract != other.contract or set.intersection(*bidders):
+        return True
+    return not price_the_same_job(one.fullest.lines, other.fullest.lines)
 
 
 def tender_of(job: list[OfferGroup], owners: set[Submission], *, is_alone: bool) -> Tender:
