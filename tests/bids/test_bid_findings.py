@@ -50,6 +50,11 @@ def test_a_dollar_that_everyone_enters_is_no_token_price():
     assert "token_price" not in [each.rule for each in analysed(*bids).findings]
 
 
+def test_a_token_that_most_bids_share_is_not_low_against_the_one_real_rate():
+    token = (6000, 0.01, 100, 30, 2)
+    assert on("acme", analysed(offer("acme", token), offer("bolt", (7000, *token[1:])), offer("cole", COLE))) == []
+
+
 def test_front_loading_is_a_share_of_the_bid():
     findings = analysed(offer("acme", (20_000, 20, 80, 30, 1.5)), *rivals()).findings
     (finding,) = (each for each in findings if each.rule == "front_loading")

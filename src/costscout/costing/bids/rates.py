@@ -19,6 +19,7 @@ from costscout.costing.bids.flips import Flip
 from costscout.costing.bids.offers import BASE, Submission
 from costscout.costing.bids.ranking import BidTable
 from costscout.costing.bids.table import BidRow
+from costscout.costing.lines import is_token_rate
 from costscout.costing.measures.money import round_money, show_money
 
 MATERIAL = Decimal("0.005")
@@ -79,8 +80,9 @@ class RateRules:
         table, rate, quantity = self._table, row.rate(bid), row.cells[bid].quantity
         total, estimate, past = table.base.totals[bid], estimate_rate(row, table), self._history.get(row)
         rivals = list(rival_rates(row, bid, table).values())
-        # Of two bids, the odd one is that which the estimate does not bear out.
+        # Of two bids, the odd one is that which the estimate does not bear out. A shared token is no odd rate.
         is_borne_out = len(rivals) == 1 and estimate and max(rate, estimate) < min(rate, estimate) * _NEAR
+        is_borne_out = is_borne_out or (is_token_rate(rate) and sum(row.rate(each) == rate for each in table.bids) > 1)
         if not is_borne_out and (usual := odd_against_rivals(rate, rivals, quantity, total)):
             return "other_bids", usual
         if in_full and estimate and _is_far(rate, estimate, quantity, total):
@@ -98,6 +100,8 @@ class RateRules:
             "estimate": "the estimate",
             "history": "what past bids suggest",
         }[against]
+        if against == "other_bids" and len(rivals) < sum(row.amount(each) > 0 for each in table.bids) - 1:
+            yardstick = "the median of the other bids that give a real rate"
         price = show_rate(line.rate) + (f" for each of {show_quantity(quantity, line.unit)}" * row.is_measured)
         side = "above" if is_high else "below"
         text = f"{price} is {show_change(line.rate / usual - 1)} {side} {yardstick}. {self.witnesses(row, bid)}"
