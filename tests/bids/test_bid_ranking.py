@@ -277,6 +277,22 @@ def test_an_owners_priced_form_is_no_bidder_and_a_footnote_is_passed_on(cli):
     assert "Non-responsive" in entry["findings"][0]["text"]
 
 
+def test_descriptions_that_a_print_has_shifted_do_not_move_the_quantities(cli):
+    work = [("1", "Mobilization", "LS", 1), *((str(n), f"Pipe, {n}00 mm", "LF", 10 * n) for n in range(2, 7))]
+    shifted = priced([100] * 6, work)
+    shifted[2][1], shifted[3][1] = "Pipe, 200 mm (continued)", work[2][1]
+    bids = {"acme": priced([90] * 6, work), "bolt": shifted[1:], "cole": priced([110] * 6, work)}
+    (entry,) = compared(cli, *files(cli, **bids))
+    assert ranks(entry)[1] == (2, "bolt", 20_000) and not found(entry, "changed_quantity")
+
+
+def test_a_printed_letting_gives_the_totals_of_its_spreadsheet(cli, corpus):
+    sheet, printed = (compared(cli, corpus / "schedules" / f"us-indot-bidtabs.{kind}") for kind in ("xls", "pdf"))
+    totals = [{each["contract"]: [bid["total"] for bid in each["bids"]] for each in both} for both in (sheet, printed)]
+    assert totals[0] == totals[1] and len(totals[0]) == 24
+    assert not any(found(each, "missing_price") + found(each, "changed_quantity") for each in printed)
+
+
 def test_a_letting_has_one_entry_for_each_contract_and_stays_readable(cli, corpus):
     letting = corpus / "schedules" / "us-indot-bidtabs.xls"
     lines = cli("bids", letting).ok().stdout.splitlines()

@@ -87,6 +87,7 @@ class Worksheet:
             worksheet.set_column(index, index, column.width + 3)  # with room for the indent
             side = _LEFT if column.style == "text" else {"align": "right"}
             worksheet.write_string(0, index, column.title, book.format(**_HEADER, **side, text_wrap=True))
+        self._make_room(1, [column.title for column in columns])
 
     def freeze_columns(self, count: int) -> None:
         self._worksheet.freeze_panes(1, count)

@@ -113,7 +113,10 @@ class Irregularities:
             text = f"The bid is for {own} in place of {tendered}. Its rate is counted at {tendered}."
             question = f"On {item_name(row)} you priced {own}. Does {show_rate(line.rate)} hold for {tendered}?"
             yield self._finding("changed_quantity", row, cell.amount - cell.own_amount, text, question)
-        is_retyped = (line.description, line.unit) != (row.line.description, row.line.unit)
+        is_retyped = not self._bid.is_tabulated and (line.description, line.unit) != (
+            row.line.description,
+            row.line.unit,
+        )
         if is_retyped and item_key(line) != item_key(row.line) and not are_alike(line, row.line):
             text = f'The bid has "{one_line(line.description, 80)}", {own}. It is compared as the same work.'
             question = f"On {item_name(row)} your wording or unit differs from the form. Is it the work as specified?"

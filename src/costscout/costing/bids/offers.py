@@ -51,6 +51,8 @@ class Submission:
     """By how much the total that the file states for a part exceeds the amounts written in it."""
     misadded: set[BidPart] = field(default_factory=set)
     """The parts where that is more than rounding."""
+    is_tabulated: bool = False
+    """It stands in one table with its rivals, so the wording of its lines is not the bidder's."""
     doubts: list[str] = field(default_factory=list)
     """Why it cannot be ranked."""
     remarks: list[str] = field(default_factory=list)

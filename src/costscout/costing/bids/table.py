@@ -85,11 +85,7 @@ def tabulate(offers: Sequence[Submission], currency: str | None) -> dict[BidPart
 
 def _enter(offer: Submission, cells: list[BidCell], rows: list[BidRow]) -> None:
     lines, known = [cell.line for cell in cells], [row.line for row in rows]
-    is_the_same_list = len(lines) == len(known) and all(
-        (a.description, a.unit, a.quantity, a.code) == (b.description, b.unit, b.quantity, b.code)
-        for a, b in zip(lines, known, strict=True)
-    )
-    pairs = dict(enumerate(range(len(lines)))) if is_the_same_list else _pairs(lines, known)
+    pairs = dict(enumerate(range(len(lines)))) if _is_the_same_list(lines, known) else _pairs(lines, known)
     for position, cell in enumerate(cells):
         if position in pairs:
             rows[pairs[position]].cells[offer] = cell
@@ -97,11 +93,23 @@ def _enter(offer: Submission, cells: list[BidCell], rows: list[BidRow]) -> None:
             rows.append(BidRow(cell.line, {offer: cell}))
 
 
+def _is_the_same_list(lines: list[OfferLine], known: list[OfferLine]) -> bool:
+    """By their words, or by their numbers where the words are not merely in another order."""
+    if [line.quantity for line in lines] != [line.quantity for line in known]:
+        return False
+    ours, theirs = ([line.description for line in each] for each in (lines, known))
+    if ours == theirs or set(ours) == set(theirs):
+        return ours == theirs
+    return all(
+        a.code and b.code and a.code.split()[:1] == b.code.split()[:1] for a, b in zip(lines, known, strict=True)
+    )
+
+
 def _pairs(lines: list[OfferLine], known: list[OfferLine]) -> dict[int, int]:
     """Bids answer one form, so what is left over on both sides and agrees in all but its words is one line."""
     if not known:
         return {}
-    pairs = align(lines, known)
+    pairs: dict[int, int] = {}
 
     def left() -> tuple[list[int], list[int]]:
         taken = set(pairs.values())
@@ -114,6 +122,11 @@ def _pairs(lines: list[OfferLine], known: list[OfferLine]) -> dict[int, int]:
                 found[key(source[position])][side].append(position)
         pairs.update({a[0]: b[0] for name, (a, b) in found.items() if name and len(a) == len(b) == 1})
 
+    # A number with its quantity says more than words do, which a print may shift by a row.
+    pair_by(lambda line: line.code and line.quantity != 1 and (line.code, unit_key(line.unit), line.quantity))
+    ours, theirs = left()
+    aligned = align([lines[n] for n in ours], [known[n] for n in theirs])
+    pairs.update({ours[a]: theirs[b] for a, b in aligned.items()})
     pair_by(lambda line: line.code and line.rate >= 0 and (line.code, unit_key(line.unit), line.quantity))
     pair_by(lambda line: line.quantity != 1 and (unit_key(line.unit), line.quantity))
     pair_by(lambda line: (line.description.casefold(), line.quantity))
@@ -131,7 +144,7 @@ def _extend(row: BidRow, currency: str | None) -> None:
     wordings: Counter[str] = Counter()
     for offer, cell in row.cells.items():
         votes[cell.line.quantity] += _VOTES[offer.role]
-        wordings[cell.line.description] += _VOTES[offer.role]
+        wordings[cell.line.description] += _VOTES[offer.role] * (cell.line.description != cell.line.code)
     (quantity, most), *others = votes.most_common(2)
     row.quantity = None if others and others[0][1] == most else quantity
     if len(wordings) > 1:

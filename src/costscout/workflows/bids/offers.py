@@ -29,6 +29,7 @@ def offer_from(prices: PriceSet, *, is_confirmed: bool) -> Submission:
     """Its name and role are still those that the set gives itself."""
     currency = prices.reading.currency or prices.currency
     offer = Submission(prices.bidder, prices.role, [], prices.source.name, currency, prices.reading.tax_basis)
+    offer.is_tabulated = bool(prices.rivals)
     alternates = Alternates(prices, sheet_of(prices))
     for item in (item for item in prices.reading.items if item not in alternates.headings):
         part = alternates.parts.get(item, BASE)

@@ -89,8 +89,11 @@ def jobs_of(groups: Sequence[OfferGroup]) -> list[list[OfferGroup]]:
     def belongs(group: OfferGroup, job: list[OfferGroup]) -> bool:
         if any(other.file == group.file and _are_apart(group, other) for other in job):
             return False
-        if group.contract and job[0].contract and alphanumeric(group.contract) != alphanumeric(job[0].contract):
-            return False
+        if group.contract and job[0].contract:
+            if alphanumeric(group.contract) != alphanumeric(job[0].contract):
+                return False
+            if len(wordings(group) & wordings(job[0])) * 2 > len(wordings(job[0])):
+                return True
         if group.is_in_doubt and len(wordings(group) & wordings(job[0])) * 2 > len(wordings(job[0])):
             return True  # its figures may be misread
         ours, theirs = quantities[group], quantities[job[0]]
@@ -133,7 +136,7 @@ def tender_of(job: list[OfferGroup], owners: set[Submission], *, is_alone: bool)
     for group in job:
         tender.notes += group.notes
         for offer in group.offers:
-            _admit(offer, tender, is_tabulated=len(group.offers) > 1)
+            _admit(offer, tender)
     tender.notes = list(dict.fromkeys(tender.notes))
     return tender
 
@@ -154,7 +157,7 @@ def _name(job: list[OfferGroup], *, is_alone: bool) -> str:
     return name if is_alone or len(sheets) > 1 or not job[0].sheet else f"{name}, {job[0].sheet}"
 
 
-def _admit(offer: Submission, tender: Tender, *, is_tabulated: bool) -> None:
+def _admit(offer: Submission, tender: Tender) -> None:
     """A bid that is given twice counts once. Two under one name are both kept, and told apart."""
     if offer.role == "form":
         if any(line.amount for line in offer.lines) or offer.file not in {each.file for each in tender.offers}:
@@ -163,8 +166,7 @@ def _admit(offer: Submission, tender: Tender, *, is_tabulated: bool) -> None:
         return
     for other in (other for other in tender.offers if other.file != offer.file and other.role == offer.role):
         is_namesake = alphanumeric(other.name) == alphanumeric(offer.name)
-        stands_with_rivals = is_tabulated or sum(each.file == other.file for each in tender.offers) > 1
-        if (is_namesake or stands_with_rivals) and other.figures == offer.figures:
+        if (is_namesake or offer.is_tabulated or other.is_tabulated) and other.figures == offer.figures:
             tender.notes.append(f"{offer.file} repeats prices of {other.file}, which are counted once.")
             return
         if is_namesake or is_revision(offer.file, other.file):

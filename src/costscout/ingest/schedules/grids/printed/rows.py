@@ -77,7 +77,10 @@ class RowMaker:
         is_ruled = len(bands) > 1 + (len(records) > 1) and records.count(1) >= 0.7 * len(records)
         rows: list[PrintedRow] = []
         for band in bands:
-            if not is_ruled or self._count_records(band) > 1 or (band[0].line.text.count(":") > 1 and band[1:]):
+            has_title = band[0].line.text.count(":") > 1 and len(band) > 1
+            if is_ruled and has_title and band[1].code and band[1].figures and self._count_records(band[1:]) == 1:
+                groups = [band[:1], band[1:]]
+            elif not is_ruled or self._count_records(band) > 1 or has_title:
                 groups = [each for block in _blocks(band, _NEXT_LINE) for each in self._records(block)]
             else:
                 groups = [band] if page.is_ruled(band[-1].line.y, 1e9, self._x) else _blocks(band, 1.5 * _NEXT_LINE)
