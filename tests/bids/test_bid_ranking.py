@@ -126,6 +126,17 @@ def test_missing_prices_are_weighed_together(cli):
     assert "With all 2 missing prices (10,250.00), acme would be lowest." in entry["findings"][0]["text"]
 
 
+def test_a_choice_of_two_lines_leaves_no_price_missing(cli):
+    def choosing(rates, chosen):
+        pipes = [["6", "Pipe, concrete", "LF", 75, "", ""], ["7", "Pipe, plastic", "LF", 75, "", ""]]
+        pipes[chosen][4:] = 40, 3000
+        return priced(rates) + pipes
+
+    (entry,) = compared(cli, *files(cli, acme=choosing(ACME, 0), bolt=choosing(BOLT, 1), cole=choosing(COLE, 1)))
+    assert not found(entry, "missing_price") and "Pipe, concrete; Pipe, plastic" in entry["notes"][0]
+    assert "Pipe" not in str(entry["flips"])
+
+
 def test_an_added_line_is_not_missing_from_the_others(cli):
     (entry,) = compared(cli, *three(cli, acme=[*priced(ACME), ["6", "Winter protection", "LS", 1, 5000, 5000]]))
     assert found(entry, "added_line") == [("acme", "Winter protection", 5000)] and not found(entry, "missing_price")
@@ -290,6 +301,7 @@ def test_a_printed_letting_gives_the_totals_of_its_spreadsheet(cli, corpus):
     sheet, printed = (compared(cli, corpus / "schedules" / f"us-indot-bidtabs.{kind}") for kind in ("xls", "pdf"))
     totals = [{each["contract"]: [bid["total"] for bid in each["bids"]] for each in both} for both in (sheet, printed)]
     assert totals[0] == totals[1] and len(totals[0]) == 24
+    assert not any(finding["description"].isdigit() for each in printed for finding in each["findings"])
     assert not any(found(each, "missing_price") + found(each, "changed_quantity") for each in printed)
 
 

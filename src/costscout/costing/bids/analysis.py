@@ -188,6 +188,8 @@ def _notes(table: BidTable) -> Iterator[str]:
         yield f"Not counted, as no bid has an amount beside its rate: {_some(unextended)}."
     if currency and (silent := [bid for bid in table.bids if not bid.currency]):
         yield f"No currency is named by {names(silent)}; {currency} is assumed."
+    for rows in table.either_or:
+        yield f"Taken as the bidder's choice, since each bid prices just one of them: {_some(rows)}."
     if table.is_cut_short:
         yield f"With more than {MOST_COMBINED} alternates, each is ranked alone and all are added in their order."
     if apart := [part.name for part in table.alternates if part.replaces_work]:
@@ -195,4 +197,4 @@ def _notes(table: BidTable) -> Iterator[str]:
 
 
 def _some(rows: Sequence[BidRow]) -> str:
-    return listed((one_line(row.line.description, 40) for row in rows), 3, "; ")
+    return listed((one_line(row.line.description, 60) for row in rows), 3, "; ")

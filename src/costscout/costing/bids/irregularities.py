@@ -20,6 +20,7 @@ _TOKEN_SHARE = Decimal("0.02")
 class Irregularities:
     def __init__(self, table: BidTable, bid: Submission) -> None:
         self._table, self._bid = table, bid
+        self._either_or = {row for rows in table.either_or for row in rows}
 
     def __iter__(self) -> Iterator[BidFinding]:
         for part, rows in self._table.parts.items():
@@ -143,7 +144,7 @@ class Irregularities:
         table, quantity = self._table, row.line.quantity if row.quantity is None else row.quantity
         is_priced = any(row.amount(bid) > 0 for bid in table.bids)
         is_asked = is_priced or (len(table.bids) == 1 and not row.rate(self._bid) and _is_on_the_form(row, cell))
-        if not (is_asked and quantity) or _is_added(row, table):
+        if not (is_asked and quantity) or _is_added(row, table) or row in self._either_or:
             return
         if cell is None:
             text = "The line is not in the bid."

@@ -1,5 +1,6 @@
 """The order of the bids: on the base bid, and with each combination of alternates."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -8,6 +9,7 @@ from itertools import combinations
 
 from costscout.costing.bids.offers import BASE, ZERO, BidPart, Submission
 from costscout.costing.bids.table import BidRow, tabulate
+from costscout.costing.measures.units import unit_key
 
 MOST_COMBINED = 8
 """Alternates, which make 256 combinations. Of more, each is taken alone and all are added in their order."""
@@ -61,6 +63,21 @@ class BidTable:
     def combinations(self) -> list[Ranking]:
         """The base bid alone comes first."""
         return [self.base, *map(self._ranking, _choices([part for part in self.alternates if not part.replaces_work]))]
+
+    @cached_property
+    def either_or(self) -> list[list[BidRow]]:
+        """Lines of one measured quantity, of which every bid prices just one: the form lets the bidder choose."""
+        alike: defaultdict[object, list[BidRow]] = defaultdict(list)
+        for row in self.rows:
+            if row.is_measured and not all(map(row.amount, self.bids)):
+                alike[row.line.part, row.quantity].append(row)
+        return [
+            rows
+            for rows in alike.values()
+            if len(rows) > 1
+            and len({unit_key(row.line.unit) for row in rows} - {""}) < 2
+            and all(sum(bool(row.amount(bid)) for row in rows) == 1 for bid in self.bids)
+        ]
 
     @property
     def is_cut_short(self) -> bool:

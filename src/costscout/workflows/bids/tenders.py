@@ -89,15 +89,12 @@ def jobs_of(groups: Sequence[OfferGroup]) -> list[list[OfferGroup]]:
     def belongs(group: OfferGroup, job: list[OfferGroup]) -> bool:
         if any(other.file == group.file and _are_apart(group, other) for other in job):
             return False
-        if group.contract and job[0].contract:
-            if alphanumeric(group.contract) != alphanumeric(job[0].contract):
-                return False
-            if len(wordings(group) & wordings(job[0])) * 2 > len(wordings(job[0])):
-                return True
-        if group.is_in_doubt and len(wordings(group) & wordings(job[0])) * 2 > len(wordings(job[0])):
-            return True  # its figures may be misread
         ours, theirs = quantities[group], quantities[job[0]]
         may_be = len(ours & theirs) * 4 >= min(len(ours), len(theirs))
+        if group.contract and job[0].contract:
+            return may_be and alphanumeric(group.contract) == alphanumeric(job[0].contract)
+        if group.is_in_doubt and len(wordings(group) & wordings(job[0])) * 2 > len(wordings(job[0])):
+            return True  # its figures may be misread
         return may_be and any(are_for_one_job(group.fullest.lines, other.fullest.lines) for other in job[:3])
 
     for group in sorted(groups, key=lambda group: (group.is_in_doubt, -len(group.fullest.lines))):

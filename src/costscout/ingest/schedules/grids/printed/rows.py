@@ -38,6 +38,11 @@ class PlacedLine:
     def is_plain(self) -> bool:
         return not (self.code or self.figures)
 
+    @property
+    def awaits_words(self) -> bool:
+        """It has an item's numbers and figures, and no description yet."""
+        return bool(self.code and self.figures) and (not self.words or is_token(self.words))
+
 
 @dataclass
 class PrintedRow:
@@ -77,10 +82,7 @@ class RowMaker:
         is_ruled = len(bands) > 1 + (len(records) > 1) and records.count(1) >= 0.7 * len(records)
         rows: list[PrintedRow] = []
         for band in bands:
-            has_title = band[0].line.text.count(":") > 1 and len(band) > 1
-            if is_ruled and has_title and band[1].code and band[1].figures and self._count_records(band[1:]) == 1:
-                groups = [band[:1], band[1:]]
-            elif not is_ruled or self._count_records(band) > 1 or has_title:
+            if not is_ruled or self._count_records(band) > 1 or (band[0].line.text.count(":") > 1 and band[1:]):
                 groups = [each for block in _blocks(band, _NEXT_LINE) for each in self._records(block)]
             else:
                 groups = [band] if page.is_ruled(band[-1].line.y, 1e9, self._x) else _blocks(band, 1.5 * _NEXT_LINE)
@@ -106,7 +108,9 @@ class RowMaker:
     def _voted(self, lines: Sequence[PlacedLine]) -> Alignment:
         votes = Counter[Alignment]({"top": 1})
         for above, line, below in zip(lines, lines[1:], lines[2:], strict=False):
-            if not line.is_plain:
+            if line.awaits_words and _begins_below(line, below):
+                votes["top"] += 2
+            elif not line.is_plain:
                 up, down = above.is_plain * self._wraps(above, line), below.is_plain * self._wraps(line, below)
                 over, under = line.line.y - above.line.y, below.line.y - line.line.y
                 if above.is_plain and below.is_plain and abs(over - under) > 0.1 * line.line.height:
@@ -182,11 +186,16 @@ def _blocks(band: Sequence[PlacedLine], gap: float) -> list[list[PlacedLine]]:
     """Runs of lines with no white line between them."""
     blocks = [[band[0]]]
     for above, below in pairwise(band):
-        awaits_words = above.code and above.figures and not above.words
-        if below.line.y - above.line.y > gap * (1.5 if awaits_words else 1) * max(above.line.height, below.line.height):
+        room = gap * (1.5 if above.awaits_words else 1) * max(above.line.height, below.line.height)
+        if below.line.y - above.line.y > room:
             blocks.append([])
         blocks[-1].append(below)
     return blocks
+
+
+def _begins_below(line: PlacedLine, below: PlacedLine) -> bool:
+    """Words that stand under an item's number, and not in a column beside it, follow its figures."""
+    return below.is_plain and abs(below.line.pieces[0].left - line.line.pieces[0].left) < line.line.height / 2
 
 
 def _is_centred_on(text: Sequence[PlacedLine], line: PlacedLine, below: Sequence[PlacedLine]) -> bool:
@@ -201,6 +210,8 @@ def _is_centred_on(text: Sequence[PlacedLine], line: PlacedLine, below: Sequence
 
 def _continues(record: Sequence[PlacedLine], line: PlacedLine) -> bool:
     figures = {column for each in record for column in each.figures}
+    if len(record) == 1 and record[0].awaits_words and not line.figures and line.cells[0][1].text.rstrip(",").isalpha():
+        return not label_of(line.line.text)  # one word in capitals only looks like a code
     if (
         line.code
         or line.figures & figures
