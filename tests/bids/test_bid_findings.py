@@ -84,6 +84,12 @@ def test_the_lowest_bid_and_the_power_to_change_the_winner_come_before_mere_size
     assert max(each.at_stake for each in rest) > first.at_stake
 
 
+def test_a_quantity_that_nearly_decides_is_a_finding_though_its_rate_is_usual():
+    (finding,) = analysed(offer("acme", ACME), offer("bolt", (6000, 21, 97, 31, 2))).findings
+    assert (finding.rule, finding.description, finding.at_stake) == ("close_quantity", "Asphalt paving", 75)
+    assert finding.effect == "bolt would be lowest at 600 TON, 20.0% more than tendered."
+
+
 def test_a_flip_names_the_first_rival_to_win_who_need_not_be_the_second():
     flips = analysed(offer("acme", ACME), offer("bolt", BOLT), offer("cole", (30_000, 21, 60, 31, 2.5))).flips
     assert [(each.row.line.description, each.flips_at, each.to.name) for each in flips] == [

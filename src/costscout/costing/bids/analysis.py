@@ -58,7 +58,7 @@ def analyse(tender: Tender, past_rates: PastRates | None = None) -> BidAnalysis:
         findings += bid_findings(table, bid, rules, front_loading, in_full=bid in table.base.lowest)
     notes = [f"{offer.name} is not used. {why}" for offer, why in left_out.items() if offer.role == "estimate"]
     notes += [*tender.notes, *_notes(table), *sources]
-    return BidAnalysis(tender, table, not_ranked, in_order(findings, table), flips, notes)
+    return BidAnalysis(tender, table, not_ranked, in_order(findings, table, flips), flips, notes)
 
 
 def bid_findings(

@@ -7,6 +7,7 @@ from decimal import Decimal
 from statistics import median
 
 from costscout.base.text import listed, one_line
+from costscout.costing.bids.flips import Flip
 from costscout.costing.bids.offers import BASE, Submission
 from costscout.costing.bids.ranking import BidTable
 from costscout.costing.bids.table import BidRow
@@ -68,14 +69,15 @@ class BidFinding:
         return sentences(self.text, self.effect)
 
 
-def in_order(findings: Iterable[BidFinding], table: BidTable) -> list[BidFinding]:
+def in_order(findings: Iterable[BidFinding], table: BidTable, flips: Iterable[Flip]) -> list[BidFinding]:
     """By money: double where it could change the winner, half in an alternate, a tenth outside the lowest bid."""
-    rules = list(TITLES)
+    rules, near = list(TITLES), {flip.row for flip in flips if flip.is_near}
 
     def place(finding: BidFinding) -> tuple[int, Decimal]:
         is_paid = finding.bid is None or finding.bid in table.base.lowest
         is_base = not finding.rows or finding.rows[0].line.part == BASE
         weight = (10 if is_paid else 1) * (2 if is_base else 1) * (2 if finding.can_change_winner else 1)
+        weight *= 2 if is_paid and near.intersection(finding.rows[:1]) else 1  # no price has to change for that
         return rules.index(finding.rule) if finding.comes_first else len(rules), -finding.at_stake * weight
 
     return sorted(findings, key=place)

@@ -72,7 +72,9 @@ class RateRules:
             winner, row = self._table.bids[0], flip.row
             room = flip.quantity / 4 - abs(flip.flips_at - flip.quantity)
             stake = round_money(room * abs(row.rate(winner) - row.rate(flip.to)), self._table.currency)
-            text = f"{show_rate(row.rate(winner))} against {show_rate(row.rate(flip.to))} of {flip.to.name}."
+            text = (
+                f"The rate is {show_rate(row.rate(winner))}, where {flip.to.name} asks {show_rate(row.rate(flip.to))}."
+            )
             effect = about_flip(flip)
             yield BidFinding("close_quantity", winner, row.line.description, stake, text, "", (row,), effect, True)
 
@@ -129,7 +131,9 @@ class RateRules:
             said.append(f"Estimate: {show_rate(estimate)}.")
         if past := self._history.get(row):
             interval = f"{show_rate(past.low)} to {show_rate(past.high)}"
-            said.append(f"Past bids: {show_rate(past.rate)} ({interval}, from {counted(past.observations, 'price')}).")
+            said.append(
+                f"Past bids: {show_rate(past.rate)} ({interval}, from {counted(past.observations, 'contract')})."
+            )
         return " ".join(said)
 
     def _effect(self, row: BidRow, bid: Submission, excess: Decimal | None) -> tuple[str, bool]:

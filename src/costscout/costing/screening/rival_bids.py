@@ -32,13 +32,14 @@ def against_other_bids(baseline: Baseline, others: Sequence[StoredPriceSet]) -> 
     if own not in table.bids:
         return
     has_totals = is_a_bid and bool(others)
-    rules = RateRules(table, find_flips(table) if has_totals else [], {})
+    flips = find_flips(table) if has_totals else []
+    rules = RateRules(table, flips, {})
     found = [
         each
         for each in bid_findings(table, own, rules, FrontLoading(table) if others else None, in_full=True)
         if each.rows and each.rule not in _OF_THE_BID_ALONE and each.at_stake >= abs(baseline.total) * MATERIAL
     ]
-    for each in in_order(found, table)[:_MOST_LEADS]:
+    for each in in_order(found, table, flips)[:_MOST_LEADS]:
         yield ScreeningLead(
             rule=each.rule,
             title=f"{each.title}: {one_line(each.description, 60)}",

@@ -1,6 +1,7 @@
 """A comparison in the terminal: what must be settled, the ranking, and the few findings that matter most."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from costscout.base.text import aligned, counted, one_line
@@ -131,9 +132,11 @@ def _letting(analyses: Sequence[BidAnalysis]) -> Iterator[str]:
     columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
     yield from ("", *(row.rstrip(" |") for row in aligned([list(row) for row in zip(*columns, strict=True)], 2)))
     yield from ("", *_largest(analyses))
-    for note in list(dict.fromkeys(note for each in analyses for note in each.notes))[:_MOST_NOTES]:
-        owners = [each.tender.name for each in analyses if note in each.notes]
-        yield from _wrapped(f"{owners[0]}: {note}" if len(owners) == 1 else note, "Note: ")
+    notes = Counter(note for each in analyses for note in each.notes)
+    owners = {note: each.tender.name for each in analyses for note in each.notes}
+    for note, count in notes.most_common(_MOST_NOTES):
+        yield from _wrapped(f"{owners[note]}: {note}" if count == 1 else note, "Note: ")
+    yield from _rest(len(notes) - _MOST_NOTES, "more note")
     yield "The page has every contract. To see one in full here, add --contract NAME."
 
 
