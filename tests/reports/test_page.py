@@ -73,7 +73,7 @@ def test_a_stopped_run_says_all_that_it_did_not_do(cli, server):
         "Withheld specs/lighting.md",
         "Unread drawing.dwg",
         "P0.1 was not debated",
-        "No saving counted The run did not finish. No proposal counts: 1 not debated.",
+        "No saving counted The run did not finish. No proposal counts: 1 without a finished debate.",
         f"USD {float(cli.artefact('result')['usage']['cost_usd']):.2f}",
     ):
         assert part in text

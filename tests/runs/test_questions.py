@@ -45,9 +45,9 @@ def test_questions_are_ranked_in_every_output_and_never_totalled(cli, server):
     server.model = by_role(navigator=[EVERY_KIND, use(submit(SOIL), lead("Paths"))], hypothesiser=[use(SHORT)])
     transcript = cli(*RUN).ok().stdout
     assert questions(cli) == [
-        ("Q0.5", "open", "29700.00"),
         ("Q0.4", "open", "11200.00"),
         ("Q0.3", "open", "4350.00"),
+        ("Q0.5", "open", None),
         ("Q0.1", "open", None),
         ("Q0.2", "confirmed", "0.00"),
     ]
@@ -113,7 +113,7 @@ def test_a_line_is_confirmed_only_within_rounding(unit, billed, measured, agrees
 def test_units_are_converted_and_a_lump_sum_or_a_token_rate_gives_no_difference():
     assert checked([row(1, 90, 12)], [line("L1", "Base", "SY", "100", "9")], takeoff_unit="sq ft").at_stake == 180
     lump = checked([row(1, 90)], [line("L1", "Traffic", "LS", "1", "5000")])
-    assert (lump.check.billed, lump.at_stake) == (None, 5000)
+    assert (lump.at_stake, lump.line_value) == (None, 5000)
     assert checked([row(90)], [line("L1", "Rock", "m3", "50", "0.01")]).at_stake is None
 
 
@@ -167,7 +167,7 @@ def test_a_run_without_a_proposal_says_why_and_what_would_help(cli, server):
     for text in (transcript, headline):
         assert "EUR 0.00" not in text and "found nothing that it could support" in text
         assert "The drawings, as the pack seems to have none" in text and "Q0.1: Where is the" in text
-    assert "the largest with EUR 29,700.00 at stake" in headline and "The plans are missing." in words(page(cli))
+    assert "may cost more: EUR 11,200.00 is at stake" in headline and "The plans are missing." in words(page(cli))
 
 
 def test_a_portfolio_lists_open_questions_and_expected_savings(cli, server):

@@ -1,12 +1,14 @@
 """Starting conversations, alone and side by side."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 
 from costscout.agents.brief import write_brief
 from costscout.agents.inputs import RunInputs
+from costscout.agents.lead_reading import read_ahead
 from costscout.agents.loop import Agent
 from costscout.agents.prompt import Prompt, text_block
 from costscout.agents.roles import Role
@@ -14,7 +16,8 @@ from costscout.agents.tools.context import ToolContext
 from costscout.base.errors import RunStopped
 from costscout.providers.halt import Halt, Halted
 from costscout.providers.safeguard import Safeguard
-from costscout.records.events import Briefed, GivenText, Opened, RoleDefined
+from costscout.records.events import Briefed, DocumentName, GivenText, Opened, Quarantined, RoleDefined
+from costscout.records.history import History
 from costscout.records.journal import BRIEF_TAPE, EndOfTape, Journal
 
 
@@ -38,6 +41,11 @@ class AgentRunner:
         if role.name not in self._roles:
             self._roles[role.name] = role.defined_in(self.journal)
         return self._roles[role.name]
+
+    def read_ahead(self, conversation: str, bundle_id: str, line_ids: Sequence[str]) -> GivenText | None:
+        withheld = _withheld_at_opening(self.journal.history, conversation)
+        project = ToolContext(self.inputs, withheld=withheld).project(bundle_id)
+        return read_ahead(project, line_ids, self.inputs.sizes.last_page)
 
     async def converse(
         self,
@@ -80,3 +88,10 @@ class AgentRunner:
     def _halt_on_failure(self, task: asyncio.Future[None]) -> None:
         if not task.cancelled() and (cause := task.exception()):
             self.halt.set(cause)
+
+
+def _withheld_at_opening(history: History, conversation: str) -> tuple[DocumentName, ...]:
+    """A check has the whole run before it, and must not count what was withheld later."""
+    opened = history.by_id[conversation].opened if conversation in history.by_id else None
+    earlier = takewhile(lambda event: event is not opened, history.events)
+    return tuple(name for event in earlier if isinstance(event, Quarantined) for name in event.documents)

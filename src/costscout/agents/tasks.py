@@ -100,6 +100,7 @@ def _upheld(standing: Standing, facts: BundleFacts) -> Iterator[str]:
     yield f"{appraisal.id}: {one_line(proposal.title, 120)} ({appraisal.kind}; {lines}; {saving}{odds})"
     yield one_line(proposal.rationale, 700)
     yield from _items(appraisal.pricing)[:12] if appraisal.pricing else ()
+    yield from (f"checker: {one_line(each.judgement.reason, 400)}" for each in standing.candidate.rounds[-1:])
     yield from (f"condition: {one_line(each, 200)}" for each in standing.conditions)
 
 

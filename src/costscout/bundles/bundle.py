@@ -159,6 +159,11 @@ class Bundle:
         # Front matter evens out the spaces in a name, and so cannot tell every two files apart.
         return self.originals.get(self._files.get(document.path, document.source))
 
+    @property
+    def parts_by_file(self) -> Mapping[str, Sequence[str]]:
+        """The paths of the documents that each file of the pack gave."""
+        return self._ingest_report.parts
+
     def parts_beside(self, document: Document) -> Sequence[Document]:
         """All that were made of its file."""
         return self.parts_of(self._files.get(document.path, ""))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import takewhile
 
 from costscout.bundles import quotes
 from costscout.bundles.document import Document
@@ -80,7 +81,14 @@ def citation_of(
     table = _table(document.text, start, end)
     spots = tuple(_spots(document, start, end, original, region)) if original else ()
     return Citation(
-        path=document.path, quote=wording, before=before, after=after, place=place, table=table, spots=spots
+        path=document.path,
+        quote=wording,
+        before=before,
+        after=after,
+        place=place,
+        table=table,
+        heading=_heading(document.text, start),
+        spots=spots,
     )
 
 
@@ -99,6 +107,14 @@ def _spots(document: Document, start: int, end: int, original: Original, region:
                 words=words,
                 lead=document.text[max(low - _LEAD, first) : low],
             )
+
+
+def _heading(text: str, start: int) -> str:
+    """Of a Markdown table: the row above its rule."""
+    first = text.rfind("\n", 0, start) + 1
+    above = text[max(first - _LONGEST_TABLE, 0) : first].split("\n")[-2::-1] if text.startswith("|", first) else []
+    rows = list(takewhile(lambda row: row.startswith("|"), above))
+    return rows[-1][:_LONGEST_ROWS] if len(rows) > 1 and not rows[-2].strip("|-: ") else ""
 
 
 def _table(text: str, start: int, end: int) -> str:

@@ -103,16 +103,28 @@ def review(
             _publish_and_show(opened)
 
 
-def report(run: RunArgument, outbox: Outbox = None, bundle: MovedBundles = None) -> None:
+def report(
+    run: RunArgument,
+    issue: Annotated[str | None, Option(metavar="NAME", help="Also keep a copy that is never rewritten.")] = None,
+    outbox: Outbox = None,
+    bundle: MovedBundles = None,
+) -> None:
     """Write a run's result, page and workbook again, from its records and decisions.
 
     If the bundle has changed, proposals are checked and priced again. An acceptance reopens if its figure, lines or
     evidence have changed.
 
-    Example: costscout report 20270102-093000-4f2a
+    Example: costscout report 20270102-093000-4f2a --issue A
     """
-    with _opened(run, outbox, bundle) as opened:
+    from costscout.reports.review_text import issue_text
+    from costscout.workflows.review.issuing import issue_report
+
+    with _opened(run, outbox, bundle) as opened, SIGNALS.deferred():
+        issued = None if issue is None else issue_report(opened, issue.strip())
         _publish_and_show(opened)
+        if issue and issued:
+            show(f"\n{issue_text(issued)}")
+            tell_written(opened.files.issued(issue.strip()))
 
 
 def review_in_line(run: "Run") -> None:

@@ -11,7 +11,7 @@ from costscout.base.frozen import Frozen
 from costscout.base.text import listed, one_line
 from costscout.costing.baseline import CostLine
 from costscout.costing.items import words
-from costscout.costing.lines import is_lump_sum, is_placeholder, is_token_rate, show_line
+from costscout.costing.lines import is_lump_sum, is_token_rate, show_line
 from costscout.costing.measures.money import WIDE, Figure, round_money, show_money
 from costscout.costing.measures.units import dimension, in_metric, unit_key, unit_kind
 from costscout.costing.proposal import Evidence
@@ -70,10 +70,18 @@ class Question(Frozen):
     lines: tuple[LineSummary, ...] = ()
     citations: tuple[Citation, ...] = ()
     check: QuantityCheck | None = None
-    at_stake: Figure | None = None
-    """What a take-off differs by, either way; without one, the amount of its lines."""
     fault: str | None = None
     """Why it no longer fits a changed bundle."""
+
+    @property
+    def at_stake(self) -> Decimal | None:
+        """What a take-off differs from the bill by, either way. Code knows no such figure for other questions."""
+        return None if self.check is None or self.check.cost_change is None else abs(self.check.cost_change)
+
+    @property
+    def line_value(self) -> Decimal | None:
+        """All that the bill has in its lines."""
+        return None if self.fault else sum((line.amount for line in self.lines), Decimal(0)) or None
 
     @property
     def is_confirmation(self) -> bool:
@@ -100,9 +108,6 @@ def work_out(
         check = _check(enquiry, lines, currency) if enquiry.takeoff else None
     if isinstance(check, str):
         return check
-    priced = [line.amount for line in lines if line.amount and not is_placeholder(line)]
-    whole = sum(priced, Decimal(0)) if priced and not (check and check.billed is not None) else None
-    at_stake = check.cost_change if check and check.cost_change is not None else whole
     return Question(
         id=name,
         bundle_id=bundle_id,
@@ -110,7 +115,6 @@ def work_out(
         lines=tuple(map(summarise, lines)),
         citations=tuple(citations),
         check=check,
-        at_stake=None if at_stake is None else abs(at_stake),
     )
 
 
@@ -154,7 +158,7 @@ def about_stake(question: Question, currency: str | None) -> str:
     """What code made of it."""
     check, lines = question.check, listed(question.enquiry.line_ids)
     stake = None if question.at_stake is None else show_money(question.at_stake, currency)
-    worth = f"The bill has {stake} in {lines}." if stake else ""
+    worth = f"The bill has {show_money(question.line_value, currency)} in {lines}." if question.line_value else ""
     if question.fault or check is None:
         return question.fault or worth
     gives = f"The take-off gives {_quantity(check.measured, check.unit)}"

@@ -47,8 +47,12 @@ class Markup(Frozen):
 
 
 class Terms(Frozen):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
+    title: str | None = Field(None, min_length=1, max_length=300)
+    client: str | None = Field(None, min_length=1, max_length=300)
+    author: str | None = Field(None, min_length=1, max_length=300)
+    """With the two before it, for the head of the report."""
     markups: tuple[Markup, ...] = Field((), max_length=20)
     stage: Literal["before_award", "after_award"] = "before_award"
     owner_share_percent: Percent | None = Field(None, gt=1, le=100)
@@ -81,6 +85,11 @@ class Terms(Frozen):
         if (self.discount_rate_percent is None) != (self.period_years is None):
             raise ValueError("discount_rate_percent and period_years go together: give both or neither")
         return self
+
+    def price_alike(self, other: Self) -> bool:
+        """Whether every proposal gets the same figures under both."""
+        apart = {"title", "client", "author", "budget"}
+        return self.model_dump(exclude=apart) == other.model_dump(exclude=apart)
 
     def describe(self) -> list[str]:
         """The terms as short sentences, for the brief and the report."""

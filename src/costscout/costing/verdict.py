@@ -49,6 +49,8 @@ class Citation(Frozen):
     """The original file with its page, clause or cell, where the bundle records them."""
     table: str = ""
     """For a quote from a table of prices: its caption, its heading, then the whole rows that the quote touches."""
+    heading: str = ""
+    """The first row of the table that the quote begins in."""
     by_model: bool = False
     """Code could not match the words: they are the model's reading of a picture."""
     spots: tuple[Spot, ...] = ()

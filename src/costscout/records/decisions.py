@@ -11,8 +11,10 @@ from costscout.base.errors import UserError
 from costscout.base.files import replace_atomically, writing_to
 from costscout.base.frozen import Frozen
 from costscout.base.json_lines import read_lines
+from costscout.costing.measures.money import Figure
 from costscout.costing.selection.compatibility import Relation
 from costscout.costing.verdict import Appraisal
+from costscout.records.events import Status
 
 Disposition = Literal["accept", "modify", "conditional", "defer", "reject"]
 AnswerStatus = Literal["answered", "closed", "open"]
@@ -70,7 +72,31 @@ class OwnProposal(Frozen):
     why: str
 
 
-ReviewEntry = Decision | Answer | Ruling | OwnProposal
+class IssuedProposal(Frozen):
+    title: str
+    status: Status
+    decision: Disposition | None
+    saving: Figure | None
+
+
+class IssuedProject(Frozen):
+    figures: dict[str, Figure]
+    """By their names in the report."""
+    proposals: dict[str, IssuedProposal]
+    questions: dict[str, str]
+    """The status of each."""
+
+
+class Issue(Frozen):
+    """A report that was issued, with enough of what it said to tell what has changed since."""
+
+    format: Literal[1] = 1
+    issue: str
+    when: str
+    projects: dict[str, IssuedProject]
+
+
+ReviewEntry = Decision | Answer | Ruling | OwnProposal | Issue
 
 
 @cache

@@ -86,6 +86,8 @@ class BundleFacts(Frozen):
     lacks_drawings: bool = False
     history: HistoryFacts | None = None
     """The price history that it was held against."""
+    file_names: dict[str, str] = {}
+    """The pack's own name for a document, or for all in a folder of them."""
 
     @property
     def currency(self) -> str | None:
@@ -184,6 +186,8 @@ class Placing(Frozen):
     reason: str = ""
     saving: Figure | None = None
     likelihood: float | None = None
+    is_objected_to: bool = False
+    """For one that is `undebated`: the debate stopped with the checker's objection open."""
 
 
 class Summary(Frozen):
@@ -206,6 +210,8 @@ class RunStarted(Frozen):
     bundles: tuple[BundleFacts, ...]
     reader_usage: Usage = Field(default_factory=Usage)
     """What a model spent on reading the schedules, before there were bundles. It has records of its own."""
+    portfolio: str | None = None
+    """The file name of the page of the portfolio that it is part of."""
 
 
 class Resumed(Frozen):

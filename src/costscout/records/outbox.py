@@ -48,6 +48,10 @@ class RunFiles:
     def decisions(self) -> Path:
         return self._file("decisions.jsonl")
 
+    def issued(self, issue: str) -> tuple[Path, Path, Path]:
+        """The result, page and workbook of an issue."""
+        return self._file(f"issue-{issue}.json"), self._file(f"issue-{issue}.html"), self._file(f"issue-{issue}.xlsx")
+
     def existing(self) -> list[Path]:
         return [path for path in map(self._file, _SUFFIXES) if os.path.lexists(path)]
 

@@ -7,7 +7,7 @@ from costscout.costing.rated import ReworkedRate
 from costscout.costing.terms import DIRECT
 from costscout.costing.verdict import Appraisal, PricedItem, Pricing
 from costscout.records.events import BundleFacts
-from costscout.reports.findings import has_own_amount, origin_of
+from costscout.reports.findings import base_of, has_own_amount, origin_of
 from costscout.reports.spreadsheet import Cell, Column, Formula, Worksheet, decimals_of
 
 NAME = "Calculation"
@@ -24,8 +24,16 @@ COLUMNS = (
 )
 
 
-def write_calculation(sheet: Worksheet, appraisal: Appraisal, pricing: Pricing, facts: BundleFacts) -> Formula:
-    """Returns a reference to the saving, for use on other sheets."""
+@dataclass(frozen=True)
+class Calculated:
+    """Where a proposal's figures stand, for use on other sheets."""
+
+    saving: Formula
+    rows: list[int]
+    """Of its removed items, its added items and its percentages, in that order."""
+
+
+def write_calculation(sheet: Worksheet, appraisal: Appraisal, pricing: Pricing, facts: BundleFacts) -> Calculated:
     block = _Block(sheet, appraisal.id, facts.currency)
     sheet.add(appraisal.id, None, appraisal.proposal.title, bold=True)
     removed = [block.item("Removed", item, item.rate) for item in pricing.removed]
@@ -47,13 +55,15 @@ def write_calculation(sheet: Worksheet, appraisal: Appraisal, pricing: Pricing, 
             "=" + "+".join(cells[name] for name in markup.base), sum((amounts[n] for n in markup.base), Decimal(0))
         )
         amount = block.rounded(f"{block.product}/100", applied.amount)
-        cells[markup.name] = block.row("Markup", markup.name, "%", base, markup.percent, amount)
+        cells[markup.name] = block.row(
+            "Markup", markup.name, "%", base, markup.percent, amount, source=f"Of {base_of(applied, facts.terms)}"
+        )
         amounts[markup.name] = applied.amount
     implementation = block.step("Implementation", pricing.implementation_cost)
     saving = block.rounded(f"{_sum(list(cells.values()))}-{implementation}", pricing.saving)
     address = block.step("Saving", saving, bold=True)
     sheet.add()
-    return Formula(f"={NAME}!{address}", pricing.saving)
+    return Calculated(Formula(f"={NAME}!{address}", pricing.saving), [int(term[2:]) for term in terms])
 
 
 @dataclass(frozen=True)

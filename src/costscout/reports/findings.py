@@ -12,7 +12,8 @@ from costscout.costing.measures.money import round_money, show_money
 from costscout.costing.screening.survey import ScreeningLead, Survey
 from costscout.costing.selection.compatibility import RelationKind, conflicts
 from costscout.costing.selection.totals import Totals
-from costscout.costing.verdict import PricedItem
+from costscout.costing.terms import DIRECT, Terms
+from costscout.costing.verdict import AppliedMarkup, Appraisal, PricedItem
 from costscout.records.decisions import Decision, Disposition
 from costscout.records.events import BundleFacts, PicturesDropped, Replied, Status, Summary
 from costscout.records.history import History
@@ -90,6 +91,24 @@ class Findings:
     @property
     def is_reviewed(self) -> bool:
         return any(each.decision for each in self.standings)
+
+    @property
+    def title(self) -> str:
+        return self.facts.terms.title or self.facts.title
+
+    @property
+    def set_aside(self) -> list[str]:
+        """How much is conditional, deferred and rejected. Some may be rivals, so these are not totals of a set."""
+        groups: dict[str, list[Standing]] = {"Conditional": [], "Deferred": [], "Rejected": []}
+        for each in self.standings:
+            label = "Rejected" if each.status == "rejected" else decision_label(each).text
+            groups.get(label, []).append(each)
+        return [
+            f"{name}: {counted(len(own), 'proposal')}, "
+            f"{show_money(sum((each.saving or Decimal(0) for each in own), Decimal(0)), self.facts.currency)}."
+            for name, own in groups.items()
+            if own
+        ]
 
     @property
     def asked(self) -> list[RaisedQuestion]:
@@ -240,6 +259,36 @@ def disposition_label(disposition: Disposition | None) -> Label:
     return DISPOSITIONS[disposition] if disposition else Label("Undecided")
 
 
+def status_label(standing: Standing) -> Label:
+    if standing.status == "undebated" and (standing.objection or standing.modified):
+        return Label("Objected to" if standing.objection else "To decide again", "warn")
+    return STATUSES[standing.status]
+
+
+def remarks_on(standing: Standing) -> list[str]:
+    """What a reader of the ranking must know, without turning to the sheet."""
+    appraisal = standing.appraisal
+    added = appraisal.pricing.added if appraisal.pricing else ()
+    remarks = {
+        f"Added by {appraisal.author}": appraisal.author,
+        "Accepted against the checker": standing.overrules_checker,
+        "Assumed rate": any(item.is_assumed and not item.is_stated for item in added),
+        "Unchecked quotation": any(item.is_stated for item in added),
+        "Evidence read by the model": appraisal.read_by_model,
+    }
+    return [remark for remark, holds in remarks.items() if holds]
+
+
+def flags_of(appraisal: Appraisal) -> list[str]:
+    """Without the part that tells a model how to mend a scope cut."""
+    return [flag.partition(" Code looked for ")[0] for flag in appraisal.flags]
+
+
+def base_of(markup: AppliedMarkup, terms: Terms) -> str:
+    base = next((each.base for each in terms.markups if each.name == markup.name), (DIRECT,))
+    return " + ".join("the direct saving" if name == DIRECT else name for name in base)
+
+
 def decision_label(standing: Standing) -> Label:
     if standing.decision:
         return label_of(standing.decision)
@@ -270,7 +319,7 @@ def baseline_facts(facts: BundleFacts) -> dict[str, str]:
         return {}
     origin, stated = survey.origin, survey.stated_total
     rows = {
-        "Source": f"{origin.file} ({origin.label})" if origin else BASELINE,
+        "Source": f"{origin.file} ({origin.label})" if origin else "The cost lines that came with the project",
         "Checksum": f"SHA-256 {origin.sha256}" if origin else facts.files.get(BASELINE, "Not recorded"),
         "Computed total": f"{show_money(survey.total, survey.currency)} in {counted(survey.line_count, 'line')}",
         "Stated total": "Not stated" if stated is None else show_money(stated, survey.currency),

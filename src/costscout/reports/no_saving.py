@@ -12,7 +12,7 @@ from costscout.results.questions import RaisedQuestion
 
 _STATUSES: dict[Status, str] = {
     "rejected": "rejected",
-    "undebated": "not debated",
+    "undebated": "without a finished debate",
     "unpriced": "without a price",
     "excluded": "deferred or left out",
 }
@@ -67,7 +67,7 @@ def _would_help(history: History, facts: BundleFacts, counts: Counter[Status]) -
     if not history.completed and history.started.mode != "mcp":
         yield "Resuming the run."
     if counts["undebated"]:
-        yield "A review: a proposal that was not debated counts once a person accepts it."
+        yield "A review: a proposal without a finished debate counts once a person accepts it."
     if facts.survey is None:
         yield "A priced bid or estimate."
     if facts.lacks_drawings:

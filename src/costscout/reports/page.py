@@ -1,7 +1,6 @@
 """A run as one HTML file, with no script and nothing to fetch."""
 
 import base64
-import re
 from collections.abc import Sequence
 
 from costscout.base.text import one_line
@@ -10,9 +9,10 @@ from costscout.costing.verdict import Citation, Spot
 from costscout.records.history import History
 from costscout.records.pictures import PictureStore, media_type
 from costscout.reports import findings, headline, questions, wording
+from costscout.reports.file_names import with_file_names
+from costscout.reports.issues import IssueState
+from costscout.reports.quotations import blocks_of
 from costscout.reports.rendering import render
-
-_HEADING = re.compile(r"\n#{1,6} .*")
 
 
 class Links:
@@ -21,6 +21,9 @@ class Links:
     def finding(self, name: str) -> str:
         return f"#{name}"
 
+    def ranking(self, name: str) -> str:
+        return f"#rank-{name}"
+
     def line(self, line_id: str) -> str | None:
         return None
 
@@ -28,14 +31,23 @@ class Links:
         return None
 
 
-def page(history: History, found: Sequence[findings.Findings], pictures: PictureStore) -> bytes:
+def page(
+    history: History, found: Sequence[findings.Findings], pictures: PictureStore, issue: IssueState | None
+) -> bytes:
     def crops(citation: Citation) -> list[tuple[Spot, str]]:
         """With the address of each. A quote is shown on all its pages or on none."""
         contents = [content for spot in citation.spots if (content := pictures.get(spot.key))]
         addresses = [f"data:{media_type(each)};base64,{base64.b64encode(each).decode()}" for each in contents]
         return list(zip(citation.spots, addresses, strict=True)) if len(contents) == len(citation.spots) else []
 
-    return render("report.html", **macro_context(history, found), crops=crops, links=Links())
+    return render(
+        "report.html",
+        **macro_context(history, found),
+        crops=crops,
+        links=Links(),
+        issue=issue,
+        rename=with_file_names(each.facts for each in found),
+    )
 
 
 def macro_context(history: History, found: Sequence[findings.Findings]) -> dict[str, object]:
@@ -50,13 +62,5 @@ def macro_context(history: History, found: Sequence[findings.Findings]) -> dict[
         "asking": questions,
         "about_stake": about_stake,
         "one_line": one_line,
-        "surroundings": _surroundings,
-        "plain": lambda text: re.sub("</?u>", "", text),
+        "blocks_of": blocks_of,
     }
-
-
-def _surroundings(citation: Citation) -> tuple[str, str]:
-    """The text before and after a quote, as far as it stands under the same heading."""
-    if any(spot.lines for spot in citation.spots):  # On a drawing, the next line may be another label altogether.
-        return citation.before.rpartition("\n\n")[2], citation.after.partition("\n\n")[0]
-    return _HEADING.split("\n" + citation.before)[-1].lstrip(), _HEADING.split(citation.after)[0].rstrip()

@@ -1,14 +1,17 @@
 """Writing a run's result and reports. They follow from its records and crops, and are the same bytes each time."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from costscout.base.files import replace_atomically, writing_to
-from costscout.records.decisions import read_decisions
+from costscout.records.bills import BillStore
+from costscout.records.decisions import Issue, read_decisions
 from costscout.records.history import History
 from costscout.records.outbox import RunFiles
 from costscout.records.pictures import PictureStore
 from costscout.reports.edited_workbooks import write_workbook
 from costscout.reports.findings import findings_of
+from costscout.reports.issues import issue_state
 from costscout.reports.page import page
 from costscout.reports.workbook import workbook
 from costscout.results.artefacts import exploration_of, result_of, write_artefact
@@ -17,9 +20,23 @@ from costscout.results.outcome import Outcome, conclude
 
 def publish(files: RunFiles, history: History, outcome: Outcome) -> None:
     write_artefact(files.result, result_of(history, outcome))  # first, since programs depend on it
-    found = findings_of(history, outcome)
-    write_report(files.page, page(history, found, PictureStore(files.outbox)))
-    write_workbook(files.workbook, workbook(history, found))
+    reports = _reports(files, history, outcome, None)
+    write_report(files.page, next(reports))
+    write_workbook(files.workbook, next(reports))
+
+
+def publish_issue(files: RunFiles, history: History, outcome: Outcome, issue: Issue) -> None:
+    result, *paths = files.issued(issue.issue)
+    write_artefact(result, result_of(history, outcome))
+    for path, content in zip(paths, _reports(files, history, outcome, issue), strict=True):
+        write_report(path, content)
+
+
+def _reports(files: RunFiles, history: History, outcome: Outcome, issue: Issue | None) -> Iterator[bytes]:
+    found, state = findings_of(history, outcome), issue_state(outcome, issue)
+    yield page(history, found, PictureStore(files.outbox), state)
+    bills = {each.facts.id: BillStore(files.outbox).get(each.facts) for each in found if each.is_reviewed or state}
+    yield workbook(history, found, state, bills)
 
 
 def rewrite_artefacts(files: RunFiles, history: History) -> None:

@@ -17,11 +17,8 @@ KINDS: dict[QuestionKind, str] = {
 
 
 def stake_label(question: Question) -> str:
-    """What its `at_stake` is."""
-    if question.at_stake is None:
-        return ""
     change = question.check.cost_change if question.check else None
-    return "in its lines" if change is None else "may cost more" if change > 0 else "may cost less"
+    return "" if not change else "may cost more" if change > 0 else "may cost less"
 
 
 def question_row(raised: RaisedQuestion, currency: str | None) -> str:

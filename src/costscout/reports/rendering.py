@@ -10,10 +10,11 @@ from costscout.reports.wording import share
 
 if TYPE_CHECKING:
     from jinja2 import Environment
+    from jinja2.runtime import Context
 
 
 def render(template: str, /, **context: object) -> bytes:
-    """`template` is a file in `templates/`; a page extends `base.html`."""
+    """`template` is a file in `templates/`; a page extends `base.html`. A `rename` in the context sees all its text."""
     return environment().get_template(template).render(context).encode()
 
 
@@ -49,13 +50,13 @@ def moment(timestamp: str) -> str:
 
 @cache
 def environment() -> "Environment":
-    from jinja2 import Environment, PackageLoader, StrictUndefined
+    from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 
     made = Environment(
         loader=PackageLoader("costscout.reports"),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=_without_controls,
+        finalize=pass_context(_as_shown),
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
@@ -65,6 +66,6 @@ def environment() -> "Environment":
     return made
 
 
-def _without_controls(value: object) -> object:
+def _as_shown(context: "Context", value: object) -> object:
     # Markup is a subclass of str, and has been through here already.
-    return printable(value) if type(value) is str else value
+    return printable(context.get("rename", str)(value)) if type(value) is str else value

@@ -19,8 +19,10 @@ from costscout.reports.findings import (
     origin_of,
     run_cautions,
     sentence,
+    status_label,
 )
 from costscout.reports.headline import about_budget, about_evidence, about_forecast, about_parts
+from costscout.reports.issues import IssueState
 from costscout.reports.questions import about_answer, particulars, question_row
 from costscout.reports.wording import about_odds, by_whom
 from costscout.results.outcome import Outcome
@@ -57,6 +59,11 @@ def standings_text(history: History, outcome: Outcome) -> str:
     return "\n\n".join(_block(f"== {each.facts.id}", _standings(each)) for each in findings_of(history, outcome))
 
 
+def issue_text(state: IssueState) -> str:
+    changes = (_block(f"Since issue {state.since}, in {name}:", each) for name, each in state.changes.items())
+    return "\n".join([f"== {state.label}", *changes])
+
+
 def cautions_text(history: History) -> str:
     """What holds for the whole run, as lines to follow the standings."""
     return "".join(f"\n{one_line(_caution(each))}" for each in run_cautions(history))
@@ -89,7 +96,7 @@ def _particulars(standing: Standing, found: Findings) -> Iterator[str]:
     if rivals := found.conflicts.get(appraisal.id):
         yield f"! Cannot be taken with {', '.join(rivals)}."
     if standing.reason:
-        yield f"! {standing.status.capitalize()}: {standing.reason}"
+        yield f"! {status_label(standing).text}: {standing.reason}"
     if standing.reopened:
         yield f"! Reopened. Earlier: {label_of(standing.trail[-1]).text.lower()} by {standing.trail[-1].who}."
 
@@ -104,11 +111,13 @@ def _arithmetic(appraisal: Appraisal, currency: str | None) -> Iterator[str]:
 
 
 def _state(standing: Standing) -> str:
+    status = "objected to" if standing.is_objected_to else standing.status
     if not (standing.trail or standing.awaits_decision):
-        return standing.status
+        return status
     decision = decision_label(standing).text.lower()
     who = f" by {standing.decision.who}" if standing.decision else ""
-    return f"{decision}{who}" if decision == standing.status else f"{standing.status}, {decision}{who}"
+    who += " against the checker" * standing.overrules_checker
+    return f"{decision}{who}" if decision == status else f"{status}, {decision}{who}"
 
 
 def _standings(found: Findings) -> Iterator[str]:
@@ -125,6 +134,7 @@ def _standings(found: Findings) -> Iterator[str]:
         yield from (*found.no_saving.why, *(f"Would help: {each}" for each in found.no_saving.would_help))
     for raised in found.questions:
         yield question_row(raised, found.facts.currency) + (f" {about_answer(raised.answer)}" if raised.answer else "")
+    yield from found.set_aside
     if found.awaiting:
         yield f"{counted(len(found.awaiting), 'proposal awaits', 'proposals await')} a decision."
     yield from map(_caution, found.cautions)

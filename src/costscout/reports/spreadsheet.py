@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -50,10 +50,11 @@ def decimals_of(currency: str | None) -> int:
 
 
 class Spreadsheet:
-    def __init__(self, title: str, created: str) -> None:
-        """`created` is a recorded time, so that the same records give the same bytes."""
+    def __init__(self, title: str, created: str, rename: Callable[[str], str] = str) -> None:
+        """`created` is a recorded time, so that the same records give the same bytes. `rename` sees all its text."""
         from xlsxwriter import Workbook
 
+        self.rename = rename
         self._buffer = io.BytesIO()
         self._book = Workbook(self._buffer, {"in_memory": True})
         self._book.set_properties({"title": printable(title), "created": datetime.fromisoformat(created)})
@@ -100,7 +101,7 @@ class Worksheet:
             if isinstance(cell, str):
                 # The quote prefix keeps it text even after someone has edited the cell.
                 look = self._book.format(**_LEFT, bold=bold, text_wrap=True, quote_prefix=True)
-                self._worksheet.write_string(row - 1, index, _plain(cell), look)
+                self._worksheet.write_string(row - 1, index, _plain(self._book.rename(cell)), look)
             elif isinstance(cell, Link):
                 look = self._book.format(**_LEFT, underline=True, font_color=_HEADER["bg_color"])
                 self._worksheet.write_url(row - 1, index, f"external:{quote(cell.file)}", look, _plain(cell.file))

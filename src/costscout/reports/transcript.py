@@ -209,7 +209,7 @@ def _proposal(appraisal: Appraisal, placing: Placing, history: History) -> Itera
     currency, proposal = history.bundles[appraisal.bundle_id].currency, appraisal.proposal
     where = f"{appraisal.bundle_id}, " if len(history.bundles) > 1 else ""
     figure = "no price" if saving is None else show_money(saving, currency)
-    state = "validated" if history.started.mode == "explore" else status
+    state = "validated" if history.started.mode == "explore" else "objected to" if placing.is_objected_to else status
     about = f"{where}{appraisal.kind.replace('_', ' ')}{about_odds(placing.likelihood)}"
     yield f"{appraisal.id} {state}, {figure}: {proposal.title}{by_whom(appraisal)} ({about})"
     if reason:

@@ -1,34 +1,46 @@
 """A run as a workbook. Change a quantity or a rate on the Calculation sheet, and the totals follow."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 
+from costscout.base.file_names import REPORT_HEADER, REVISED_BILL
 from costscout.base.text import one_line
 from costscout.costing.measures.money import rough
+from costscout.costing.screening.survey import LineSummary
 from costscout.costing.selection.budget import BudgetPosition
 from costscout.costing.selection.forecast import expected_of
 from costscout.costing.selection.totals import Totals
 from costscout.records.history import History
 from costscout.reports import calculation
+from costscout.reports.file_names import with_file_names
 from costscout.reports.findings import (
     QUESTION_STATUSES,
-    STATUSES,
     Findings,
     baseline_facts,
     decision_label,
+    flags_of,
     kind_label,
     label_of,
+    remarks_on,
     run_cautions,
     run_facts,
     sentence,
+    status_label,
 )
 from costscout.reports.headline import about_closing_set, about_forecast, budget_rows
+from costscout.reports.issues import IssueState
 from costscout.reports.question_sheets import write_questions
+from costscout.reports.quotations import in_one_line
 from costscout.reports.rendering import moment
+from costscout.reports.revised_bill import write_revised_bill
 from costscout.reports.spreadsheet import Cell, Column, Formula, Spreadsheet, Worksheet
-from costscout.reports.wording import about_checks, by_whom
+from costscout.reports.wording import about_checks
 
-_SUMMARY = (Column("Item", 34), Column("Amount", 18, "money"), Column("Currency", 10), Column("Note", 100))
+_SUMMARY = (
+    Column(REPORT_HEADER[0], 34),
+    Column(REPORT_HEADER[1], 18, "money"),
+    *map(Column, REPORT_HEADER[2:], (10, 100)),
+)
 _PROPOSALS = (
     Column("Proposal", 10),
     Column("Project", 20),
@@ -45,6 +57,7 @@ _PROPOSALS = (
     Column("Likelihood", 12, "percent"),
     Column("Expected", 16, "count"),
     Column("Conditions", 60),
+    Column("The checker", 70),
 )
 _EVIDENCE = (Column("Proposal", 10), Column("Quote", 90), Column("Source", 50))
 _LEADS = (
@@ -65,18 +78,37 @@ _DECISIONS = (
 )
 
 
-def workbook(history: History, found: Sequence[Findings]) -> bytes:
-    book = Spreadsheet(f"costscout run {history.started.run_id}", history.started.at)
+def workbook(
+    history: History, found: Sequence[Findings], issue: IssueState | None, bills: Mapping[str, list[LineSummary] | None]
+) -> bytes:
+    """`bills` has the bundles that get a revised bill."""
+    rename = with_file_names(each.facts for each in found)
+    book = Spreadsheet(f"costscout run {history.started.run_id}", history.started.at, rename)
     summary = book.sheet("Summary", _SUMMARY)
+    _notes(summary, [("Issue", issue.label)] if issue else [])
     for caution in run_cautions(history):
         summary.add(caution.title, None, None, caution.text, bold=True)
 
     rows: dict[str, range] = {}
+    calculated: dict[str, calculation.Calculated] = {}
     if any(each.standings for each in found):
         proposals, arithmetic = book.sheet("Proposals", _PROPOSALS), book.sheet(calculation.NAME, calculation.COLUMNS)
-        rows = {each.facts.id: _list_proposals(proposals, arithmetic, each) for each in found}
-    for each in found:
+        rows = {each.facts.id: _list_proposals(proposals, arithmetic, each, calculated) for each in found}
+    for number, each in enumerate(found, 1):
         _summarise(summary, each, rows.get(each.facts.id))
+        if lines := bills.get(each.facts.id):
+            name = REVISED_BILL + f" {number}" * (len(found) > 1)
+            total, note = (
+                write_revised_bill(book, name, each, lines, calculated),
+                "With the accepted changes, before markups.",
+            )
+            summary.add(name, total, each.facts.currency, note, currency=each.facts.currency)
+        elif each.facts.id in bills and each.proposed:
+            _notes(summary, [(REVISED_BILL, "Left out, as the project's files were out of reach.")])
+        _notes(
+            summary, ((f"Since issue {issue.since}", e) for e in issue.changes.get(each.facts.id, ())) if issue else ()
+        )
+        summary.add()
     checks = about_checks(any(each.read_by_model for each in found))
     _notes(summary, [*run_facts(history).items(), *([("Checks", checks)] if rows else [])])
 
@@ -93,29 +125,36 @@ def workbook(history: History, found: Sequence[Findings]) -> bytes:
     return book.to_bytes()
 
 
-def _list_proposals(sheet: Worksheet, arithmetic: Worksheet, found: Findings) -> range:
+def _list_proposals(
+    sheet: Worksheet, arithmetic: Worksheet, found: Findings, calculated: dict[str, calculation.Calculated]
+) -> range:
+    """Adds to `calculated`."""
     first, facts = sheet.next_row, found.facts
     for standing in found.standings:
         appraisal, pricing = standing.appraisal, standing.appraisal.pricing
         odds, row = standing.likelihood, sheet.next_row
+        if pricing:
+            calculated[appraisal.id] = calculation.write_calculation(arithmetic, appraisal, pricing, facts)
+        notes = [*map(sentence, [standing.reason, *remarks_on(standing)]), *flags_of(appraisal)]
         sheet.add(
             appraisal.id,
             facts.id,
-            appraisal.proposal.title + by_whom(appraisal),
+            appraisal.proposal.title,
             kind_label(appraisal.kind),
-            calculation.write_calculation(arithmetic, appraisal, pricing, facts) if pricing else None,
+            calculated[appraisal.id].saving if pricing else None,
             facts.currency,
             _yes_or_no(standing.status == "selected"),
             _yes_or_no(standing.in_accepted_total),
-            STATUSES[standing.status].text,
+            status_label(standing).text,
             decision_label(standing).text,
             pricing.life_cycle_value if pricing else None,
-            " ".join([sentence(standing.reason), *appraisal.flags, *found.relations.get(appraisal.id, ())]).strip(),
+            " ".join([*notes, *found.relations.get(appraisal.id, ())]).strip(),
             None if odds is None else Decimal(str(odds)),
             Formula(f"=E{row}*M{row}", expected_of(pricing.saving, odds, facts.currency))
             if pricing and odds is not None
             else None,
             " ".join(map(sentence, standing.conditions)),
+            " ".join(each.judgement.reason for each in standing.candidate.rounds[-1:]),
             currency=facts.currency,
         )
     return range(first, sheet.next_row)
@@ -123,7 +162,10 @@ def _list_proposals(sheet: Worksheet, arithmetic: Worksheet, found: Findings) ->
 
 def _summarise(sheet: Worksheet, found: Findings, proposals: range | None) -> None:
     facts = found.facts
-    sheet.add(facts.title, bold=True)
+    sheet.add(found.title, bold=True)
+    _notes(
+        sheet, ((name, text) for name, text in (("Client", facts.terms.client), ("Author", facts.terms.author)) if text)
+    )
     _notes(sheet, ((caution.title, caution.text) for caution in found.cautions))
     if nothing := found.no_saving:
         _notes(sheet, [("No saving counted", " ".join(nothing.why)), *(("Would help", e) for e in nothing.would_help)])
@@ -142,11 +184,11 @@ def _summarise(sheet: Worksheet, found: Findings, proposals: range | None) -> No
         }
         if found.proposed.budget:
             _budget(sheet, found.proposed.budget, found.accepted, rows.get("Accepted saving"), facts.currency)
+        _notes(sheet, (("Not accepted", each) for each in found.set_aside))
         _notes(sheet, (("Flag", flag) for flag in found.proposed.flags))
         _notes(sheet, [*baseline_facts(facts).items(), ("Terms", " ".join(facts.terms.describe()))])
     _notes(sheet, (("Unread", f"{each.file}: {each.reason}") for each in facts.unread))
     _notes(sheet, (("Withheld and not analysed", path) for path in found.withheld))
-    sheet.add()
 
 
 def _savings(
@@ -213,9 +255,9 @@ def _notes(sheet: Worksheet, notes: Iterable[tuple[str, str]]) -> None:
 def _evidence(found: Findings) -> Iterator[tuple[Cell, ...]]:
     for standing in found.standings:
         for citation in standing.appraisal.citations:
-            yield standing.appraisal.id, one_line(citation.quote), citation.origin
+            yield standing.appraisal.id, in_one_line(citation), citation.origin
     for question in (each.question for each in found.questions):
-        yield from ((question.id, one_line(each.quote), each.origin) for each in question.citations)
+        yield from ((question.id, in_one_line(each), each.origin) for each in question.citations)
 
 
 def _leads(found: Findings) -> Iterator[tuple[Cell, ...]]:

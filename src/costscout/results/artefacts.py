@@ -69,7 +69,8 @@ class QuestionEntry(Frozen):
     status: QuestionStatus
     answer: str | None
     at_stake: Figure | None
-    """What its take-off differs from the bill by, either way; without one, the amount of its lines. Never a saving."""
+    """What its take-off differs from the bill by, either way. Never a saving."""
+    line_value: Figure | None
     line_ids: tuple[str, ...]
     takeoff: tuple[TakeoffRow, ...]
     check: QuantityCheck | None
@@ -227,6 +228,8 @@ def _question_entry(raised: RaisedQuestion) -> QuestionEntry:
     question = raised.question
     return QuestionEntry(
         **(dict(question.enquiry) | dict(question)),
+        at_stake=question.at_stake,
+        line_value=question.line_value,
         status=raised.status,
         answer=raised.answer.why if raised.answer else None,
     )

@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from costscout.base.file_names import BASELINE
 from costscout.costing.questions import Question
 from costscout.costing.selection.compatibility import Relation, natural_order
 from costscout.costing.selection.totals import Totals
 from costscout.costing.verdict import Appraisal
-from costscout.records.decisions import Answer, ReviewEntry, Ruling
+from costscout.records.decisions import Answer, Issue, ReviewEntry, Ruling
 from costscout.records.events import BundleFacts, Concluded, Status, Summary
 from costscout.records.history import History
 from costscout.results.candidates import EDITOR
 from costscout.results.choice import choose
 from costscout.results.questions import RaisedQuestion, ranked_questions
-from costscout.results.standings import Standing, price_basis, standings_of
+from costscout.results.standings import Standing, standings_of
 from costscout.results.summary import checked_summary
 
 _RANKS: tuple[Status, ...] = ("selected", "undebated", "excluded", "unpriced", "rejected")
@@ -36,6 +37,8 @@ class Outcome:
     """What the editor said of the proposals."""
     rulings: list[Ruling]
     summaries: list[Summary]
+    issues: list[Issue]
+    """Oldest first."""
 
     @property
     def relations(self) -> list[Relation]:
@@ -95,13 +98,16 @@ def conclude(history: History, review: Sequence[ReviewEntry] | None = None) -> O
         totals=list(totals.values()),
         accepted_totals=[each.accepted for each in choices.values()],
         bundles=bundles,
-        repriced=[
-            name for name in bundles if price_basis(bundles[name].files) != price_basis(history.bundles[name].files)
-        ],
+        repriced=[name for name, facts in bundles.items() if not _price_alike(facts, history.bundles[name])],
         questions=questions,
         edits=edits,
         rulings=rulings,
+        issues=[each for each in entries if isinstance(each, Issue)],
         summaries=[
             checked_summary(text, bundles[name], standings, questions, totals.get(name)) for name, text in texts.items()
         ],
     )
+
+
+def _price_alike(one: BundleFacts, other: BundleFacts) -> bool:
+    return one.files.get(BASELINE) == other.files.get(BASELINE) and one.terms.price_alike(other.terms)

@@ -199,7 +199,13 @@ def entry_of(
         cautions=tuple(cautions),
         usage=history.usage,
         questions=tuple(
-            OpenQuestion(project=name, currency=currency, **dict(each.question.enquiry) | dict(each.question))
+            OpenQuestion(
+                project=name,
+                id=each.question.id,
+                currency=currency,
+                at_stake=each.question.at_stake,
+                **dict(each.question.enquiry),
+            )
             for each in outcome.questions
             if each.status == "open"
         ),

@@ -50,13 +50,20 @@ def questions_in(history: History) -> list[Question]:
 def ranked_questions(
     history: History, answers: Iterable[Answer] = (), repricings: Mapping[str, Repriced] = {}
 ) -> list[RaisedQuestion]:
-    """What is open comes first, and the more money at stake the earlier."""
+    """What is open comes first: by the money at stake, and then by the value of the lines."""
     trails = defaultdict(list)
     for answer in answers:
         trails[answer.question_id].append(answer)
     today = {name: question for each in repricings.values() for name, question in each.questions.items()}
     raised = (RaisedQuestion(today.get(each.id, each), tuple(trails[each.id])) for each in questions_in(history))
-    return sorted(
-        raised,
-        key=lambda each: (_RANKS.index(each.status), -(each.question.at_stake or 0), natural_order(each.question.id)),
+    return sorted(raised, key=_rank)
+
+
+def _rank(raised: RaisedQuestion) -> tuple[object, ...]:
+    question = raised.question
+    return (
+        _RANKS.index(raised.status),
+        -(question.at_stake or 0),
+        -(question.line_value or 0),
+        natural_order(question.id),
     )

@@ -11,7 +11,7 @@ from costscout.costing.items import words
 from costscout.costing.measures.money import show_number
 from costscout.costing.verdict import Appraisal
 from costscout.records.decisions import Decision, OwnProposal, ReviewEntry
-from costscout.records.events import Placing, Repriced, Status
+from costscout.records.events import Judgement, Placing, Repriced, Status
 from costscout.records.history import History
 from costscout.results.candidates import Candidate, candidates
 
@@ -65,6 +65,25 @@ class Standing:
         return 1.0 if self.accepted else judgement.likelihood if judgement else None
 
     @property
+    def objection(self) -> Judgement | None:
+        """The checker's last word, on this version or the one before, unless that was to accept."""
+        last = self.candidate.rounds[-1].judgement if self.candidate.rounds else None
+        return last if last and last.decision != "accept" else None
+
+    @property
+    def is_objected_to(self) -> bool:
+        """The debate stopped before the objection was settled."""
+        return self.status == "undebated" and self.objection is not None
+
+    @property
+    def overrules_checker(self) -> bool:
+        return (
+            self.objection is not None
+            and self.decision is not None
+            and self.decision.decision not in ("reject", "defer")
+        )
+
+    @property
     def conditions(self) -> tuple[str, ...]:
         return self.candidate.judgement.conditions if self.candidate.judgement else ()
 
@@ -76,7 +95,12 @@ class Standing:
     @property
     def placing(self) -> Placing:
         return Placing(
-            id=self.appraisal.id, status=self.status, reason=self.reason, saving=self.saving, likelihood=self.likelihood
+            id=self.appraisal.id,
+            status=self.status,
+            reason=self.reason,
+            saving=self.saving,
+            likelihood=self.likelihood,
+            is_objected_to=self.is_objected_to,
         )
 
 
@@ -187,7 +211,9 @@ def _by_price(standing: Standing) -> tuple[Status, str]:
     if standing.appraisal.pricing is None:
         return "unpriced", "it has no price, so it is listed and never totalled"
     if not standing.decision and (standing.modified or not standing.candidate.debate_over):
-        return "undebated", "not debated, so it counts only once a person accepts it"
+        why = "the checker's objection is not settled" if standing.objection else "not debated"
+        why = "modified in review" if standing.modified else why
+        return "undebated", f"{why}, so it counts only once a person accepts it"
     return "selected", ""
 
 

@@ -116,7 +116,11 @@ class KnownFigures:
 
     def _add_question(self, question: Question) -> None:
         self._read([question.enquiry.text], by_model=True)
-        self._money |= {question.at_stake or Decimal(0), *(each.amount for each in question.lines)}
+        self._money |= {
+            question.at_stake or Decimal(0),
+            question.line_value or Decimal(0),
+            *(each.amount for each in question.lines),
+        }
         self._money |= {each.rate for each in question.lines}
         self._numbers |= {each.quantity for each in question.lines}
         self._read((each.description for each in question.lines), by_model=False)

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -21,6 +22,7 @@ from costscout.bundles.kinds import DocumentKind, kinds_missing
 from costscout.costing.past_prices import HistoryFacts
 from costscout.costing.screening.summary import largest_lines, survey
 from costscout.costing.verdict import Precedent
+from costscout.ingest.paths import SCHEDULE_FOLDER
 from costscout.ingest.shelf import path_hash, source_of
 from costscout.records.events import BundleFacts, UnreadFile
 from costscout.workflows.places import name_of, read_places
@@ -69,8 +71,19 @@ def facts_of(
         notices=bundle.notices,
         precedents=tuple(precedents),
         history=history,
+        file_names=_file_names(bundle),
         lacks_drawings=DocumentKind.DRAWINGS in kinds_missing(bundle.paths()) and not bundle.sheet_paths(),
     )
+
+
+def _file_names(bundle: Bundle) -> dict[str, str]:
+    """A file's parts lie in a folder of their own, so one entry does for them all."""
+    names: dict[str, str] = {}
+    for file, paths in bundle.parts_by_file.items():
+        names |= {posixpath.commonpath(paths): file} if paths else {}
+    if bundle.project_id and bundle.baseline and bundle.baseline.origin:
+        names[SCHEDULE_FOLDER] = bundle.baseline.origin.file
+    return names
 
 
 def build_indexes(bundles: Iterable[Bundle]) -> None:

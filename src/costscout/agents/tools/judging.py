@@ -12,7 +12,17 @@ from costscout.costing.measures.money import show_money
 from costscout.costing.verdict import Appraisal
 from costscout.records.events import Judgement, ToolResult
 
-_CORRECTABLE = ("remove", "add", "implementation_cost", "yearly_cost_change", "later_costs", "kind", "title", "risks")
+_CORRECTABLE = (
+    "remove",
+    "add",
+    "implementation_cost",
+    "yearly_cost_change",
+    "later_costs",
+    "kind",
+    "title",
+    "rationale",
+    "risks",
+)
 
 
 def _as_list(conditions: object) -> object:
@@ -35,7 +45,8 @@ class Judge(Arguments):
     correction: dict[str, Any] = Field(
         {},
         description="With `accept`: whole fields of the proposal to replace, in its own shape, such as "
-        '{"remove": [{"line_id": "L7", "quantity": 480}], "implementation_cost": 900}. It may not raise the saving.',
+        '{"remove": [{"line_id": "L7", "quantity": 480}], "implementation_cost": 900}. Mend the title and '
+        "rationale too if they no longer fit. It may not change the evidence or raise the saving.",
     )
 
 

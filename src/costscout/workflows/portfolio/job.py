@@ -55,6 +55,8 @@ class ProjectJob:
     rejections: Rejections
     announce: Callable[[str, Event], None]
     """Told of each event, with the run's id."""
+    portfolio: str | None = None
+    """The file name of the portfolio's page."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,11 @@ async def _run_project(job: ProjectJob, connection: Connection) -> JobResult:
         if _reports_are_stale(files):
             rewrite_artefacts(files, history)
     else:
-        opening = resume_run(files, settings, [project]) if history else start_run(files, "run", settings, [project])
+        opening = (
+            resume_run(files, settings, [project])
+            if history
+            else start_run(files, "run", settings, [project], portfolio=job.portfolio)
+        )
         with opening as run:
             run.journal.listeners.append(partial(job.announce, files.run_id))
             await _full_run(run, run.runner(connection))

@@ -148,7 +148,11 @@ class Portfolio:
         source, files = request.listing.projects[project.source], replace(request.files.run(name), outbox=self._outbox)
         self.under_way.append(name)
         try:
-            result = await run_job(ProjectJob(source, files, self._importing[name], self._rejections, request.announce))
+            result = await run_job(
+                ProjectJob(
+                    source, files, self._importing[name], self._rejections, request.announce, request.files.page.name
+                )
+            )
         finally:
             self.under_way.remove(name)
             self.projects[name], _ = self._read(project)

@@ -39,6 +39,7 @@ from costscout.reports.questions import about_answer
 from costscout.results.outcome import Outcome, conclude
 from costscout.results.questions import RaisedQuestion
 from costscout.results.standings import Standing, price_basis, substance_of, version_of
+from costscout.workflows.bills import keep_bills
 from costscout.workflows.crops import draw_crops
 from costscout.workflows.portfolio.entries import refresh_portfolios
 from costscout.workflows.projects import changed_files
@@ -251,9 +252,9 @@ class Review:
         for name, count in Counter(names).items():
             if count > 1:
                 raise UserError(f"{one_line(name, 60)} is given {count} decisions; give it one")
-        with self._writing():
+        with self.writing():
             entries = self._checked(requests, who, why)
-            self._record(entries)
+            self.record(entries)
         if self._is_waiting and not any(each.awaits_decision for each in self.outcome.standings):
             self.finish_waiting_run()
         return entries
@@ -286,7 +287,7 @@ class Review:
         """With every decision up to now, whoever made it. Returns the files that it wrote."""
         with sole_writer(self.files.result, _PATIENCE):
             self.catch_up()
-            draw_crops(self.files, self.outcome.findings, self.bundles)
+            self.keep_what_reports_show()
             publish(self.files, self.history, self.outcome)
             written = [self.files.result, self.files.page, self.files.workbook]
             for portfolio in refresh_portfolios(self.files, self.history):
@@ -296,6 +297,11 @@ class Review:
             if self.history.ended:  # meanwhile, so that its own last reports may have been overwritten
                 return self.publish()
         return written
+
+    def keep_what_reports_show(self) -> None:
+        """Reports never open a bundle."""
+        draw_crops(self.files, self.outcome.findings, self.bundles)
+        keep_bills(self.files, self.outcome, self.bundles)
 
     def catch_up(self) -> None:
         """Takes in what others have added to the run's records and decisions."""
@@ -320,14 +326,14 @@ class Review:
             }
 
     @contextmanager
-    def _writing(self) -> Iterator[None]:
+    def writing(self) -> Iterator[None]:
         """Nobody else decides in this block, and all that they have decided before is known. Never wait in it."""
         with sole_writer(self.files.decisions, _PATIENCE):
             self.catch_up()
             yield
 
-    def _record(self, entries: Sequence[ReviewEntry]) -> None:
-        """While `_writing`."""
+    def record(self, entries: Sequence[ReviewEntry]) -> None:
+        """While `writing`."""
         append_decisions(self.files.decisions, entries)
         self._entries, self._decisions_stamp = [*self._entries, *entries], stamp_of(self.files.decisions)
         self._forget_outcome()
@@ -339,7 +345,7 @@ class Review:
         """
         if not self._changed_bundles():
             return False
-        with self._writing():
+        with self.writing():
             events = [
                 Revalidation(bundle, self.history, self.files.outbox, self._added).of_all(self.outcome.ranked(name))
                 for name, bundle in self._changed_bundles().items()
@@ -354,7 +360,7 @@ class Review:
     def finish_waiting_run(self) -> None:
         """A run that stopped for want of review input has nothing else left to do."""
         if self._is_waiting:
-            with self._writing():
+            with self.writing():
                 if self._is_waiting:
                     self._add_to_records([self.outcome.as_event(), RunEnded(at=now())])
 

@@ -63,7 +63,7 @@ class Revalidation:
         lines, currency = [line for line in today if line], baseline.currency if baseline else None
         new = fault or work_out(old.id, old.bundle_id, old.enquiry, lines, citations, currency)
         if isinstance(new, str):
-            return old.model_copy(update={"check": None, "at_stake": None, "citations": citations, "fault": new})
+            return old.model_copy(update={"check": None, "citations": citations, "fault": new})
         return new
 
     def of(self, standing: Standing, proposal: Proposal) -> Appraisal | str:

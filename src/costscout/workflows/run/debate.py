@@ -1,5 +1,7 @@
 """Debate: a fresh checker judges each proposal, a maker may revise it twice, and an editor then reads them all."""
 
+from functools import partial
+
 from costscout.agents.roles import CHECKER, EDITOR, MAKER
 from costscout.agents.runner import AgentRunner
 from costscout.agents.study import Study
@@ -37,8 +39,10 @@ async def _debate_one(
         known = {name: versions[name] for name in related} | {appraisal.id: appraisal}
         checker = ToolContext(runner.inputs, f"{appraisal.id}c", known, appraisal)
         order, task = (2, rank, len(objections)), checker_task(appraisal, facts, objections, others.beside(appraisal))
+        name, lines = f"checker-{appraisal.id}", _lines_of(appraisal)
+        reading = partial(runner.read_ahead, name, appraisal.bundle_id, lines)
         await runner.converse(
-            CHECKER, f"checker-{appraisal.id}", checker, order=(*order, 0), task=task, subject=appraisal.id
+            CHECKER, name, checker, order=(*order, 0), task=task, subject=appraisal.id, reading=reading
         )
         if checker.judgement is None or checker.judgement.decision != "revise" or len(objections) == MAKER_ROUNDS:
             return
@@ -49,6 +53,13 @@ async def _debate_one(
         if maker.revising is None or maker.revising.id == appraisal.id:
             return
         appraisal = maker.revising
+
+
+def _lines_of(appraisal: Appraisal) -> list[str]:
+    """Those that it changes, and those that lend it a rate."""
+    removed, added = (appraisal.pricing.removed, appraisal.pricing.added) if appraisal.pricing else ((), ())
+    lenders = (item.source for item in added if item.basis in ("line", "buildup"))
+    return list(dict.fromkeys(filter(None, (*(item.line_id for item in removed), *lenders))))
 
 
 async def _edit(runner: AgentRunner) -> None:

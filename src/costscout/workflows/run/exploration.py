@@ -1,14 +1,13 @@
 """Exploration: the navigator hands out leads, and a hypothesiser follows each."""
 
-from itertools import takewhile
+from functools import partial
 
-from costscout.agents.lead_reading import read_ahead
 from costscout.agents.roles import HYPOTHESISER, NAVIGATOR
 from costscout.agents.runner import AgentRunner
 from costscout.agents.tasks import hypothesiser_task, navigator_task
 from costscout.agents.tools.context import ToolContext
 from costscout.base.errors import Blocked, NothingExplored
-from costscout.records.events import DocumentName, Explored, GivenText, Lead, Quarantined
+from costscout.records.events import Explored, Lead
 from costscout.records.history import History
 from costscout.results.candidates import validated_in
 from costscout.results.questions import questions_in
@@ -36,24 +35,12 @@ async def _navigate_and_hypothesise(runner: AgentRunner, question: str) -> None:
         submitted = {} if name in runner.journal.history.before_reopening else dict(navigator.proposals)
         task = hypothesiser_task(question, lead, runner.inputs, submitted.values())
         context = ToolContext(runner.inputs, f"P{number}.", submitted)
-
-        def reading() -> GivenText | None:
-            withheld = _withheld_at_opening(runner.journal.history, name)
-            project = ToolContext(runner.inputs, withheld=withheld).project(lead.bundle_id)
-            return read_ahead(project, lead.line_ids, runner.inputs.sizes.last_page)
-
+        reading = partial(runner.read_ahead, name, lead.bundle_id, lead.line_ids)
         await runner.converse(
             HYPOTHESISER, name, context, order=(1, number), task=task, subject=lead.focus, reading=reading
         )
 
     await runner.side_by_side(follow(number, lead) for number, lead in enumerate(navigator.leads, 1))
-
-
-def _withheld_at_opening(history: History, conversation: str) -> tuple[DocumentName, ...]:
-    """A check has the whole run before it, and must not count what was withheld later."""
-    opened = history.by_id[conversation].opened if conversation in history.by_id else None
-    earlier = takewhile(lambda event: event is not opened, history.events)
-    return tuple(name for event in earlier if isinstance(event, Quarantined) for name in event.documents)
 
 
 def _require_something_explored(history: History) -> None:

@@ -11,6 +11,7 @@ from costscout.agents.runner import AgentRunner
 from costscout.base.errors import RunStopped, StorageError
 from costscout.base.files import stamp_of
 from costscout.base.text import encodable
+from costscout.bundles.bundle import Bundle
 from costscout.costing.questions import Question
 from costscout.costing.verdict import Appraisal
 from costscout.providers.connection import Connection
@@ -29,6 +30,7 @@ from costscout.results.artefacts import exploration_of, result_of, write_artefac
 from costscout.results.candidates import validated_in
 from costscout.results.outcome import conclude
 from costscout.results.questions import questions_in
+from costscout.workflows.bills import keep_bills
 from costscout.workflows.crops import draw_crops
 
 
@@ -77,12 +79,18 @@ class Run:
         outcome = conclude(self.history, read_decisions(self.files.decisions))
         self.record_if_there_is_room(outcome.as_event())
         self._draw_crops(outcome.findings)
+        if any(each.decision for each in outcome.standings):
+            keep_bills(self.files, outcome, self._bundles)
         publish(self.files, self.history, outcome)
         while decided != (decided := stamp_of(self.files.decisions)):  # by someone who reviews the run as it ends
             publish(self.files, self.history, conclude(self.history, read_decisions(self.files.decisions)))
 
     def _draw_crops(self, findings: Iterable[Appraisal | Question]) -> None:
-        draw_crops(self.files, findings, {name: each.bundle for name, each in self.inputs.projects.items()})
+        draw_crops(self.files, findings, self._bundles)
+
+    @property
+    def _bundles(self) -> dict[str, Bundle]:
+        return {name: each.bundle for name, each in self.inputs.projects.items()}
 
 
 def stop_of(cause: BaseException) -> Stop:
@@ -94,7 +102,12 @@ def stop_of(cause: BaseException) -> Stop:
 
 @contextmanager
 def start_run(
-    files: RunFiles, mode: Mode, settings: Settings, projects: Sequence[Project], reader_usage: Usage | None = None
+    files: RunFiles,
+    mode: Mode,
+    settings: Settings,
+    projects: Sequence[Project],
+    reader_usage: Usage | None = None,
+    portfolio: str | None = None,
 ) -> Iterator[Run]:
     require_room(files.outbox)
     bundles = tuple(project.facts for project in projects)
@@ -106,6 +119,7 @@ def start_run(
         settings=settings,
         bundles=bundles,
         reader_usage=reader_usage or Usage(),
+        portfolio=portfolio,
     )
     with create_log(files.records, started) as log:
         yield Run(files, Journal(Records(started, []), log), _inputs(files, settings, projects))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from costscout.base.errors import UserError
+from costscout.base.file_names import REPORT_HEADER, REVISED_BILL
 from costscout.costing.measures.numbers import is_figure
 from costscout.ingest.schedules.grids.grid import Grid, cell_at
 from costscout.ingest.schedules.grids.headers import Header, unknown_header
@@ -26,7 +27,7 @@ def find_price_sets(book: Book) -> list[PriceSet]:
         return _best(reader, range(len(book.grids)))
     by_sheet: dict[int, list[PriceSet]] = {}
     errors: list[UserError] = []
-    for sheet in range(len(book.grids)):
+    for sheet in _possible_sheets(book):
         try:
             by_sheet[sheet] = _best(reader, [sheet])
         except UserError as error:
@@ -43,6 +44,12 @@ def find_price_sets(book: Book) -> list[PriceSet]:
             *(f"A sheet was not read: {each}." for each in errors),
         ]
     return price_sets
+
+
+def _possible_sheets(book: Book) -> list[int]:
+    """Of our own report, only the revised bill is a schedule: its other sheets hold the arithmetic of savings."""
+    is_report = any(grid.rows[:1] == [[*REPORT_HEADER]] and grid.sheet == "Summary" for grid in book.grids[:1])
+    return [n for n, grid in enumerate(book.grids) if not is_report or (grid.sheet or "").startswith(REVISED_BILL)]
 
 
 def _best(reader: LayoutReader, sheets: Sequence[int]) -> list[PriceSet]:

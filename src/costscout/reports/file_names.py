@@ -1,0 +1,19 @@
+"""Calling documents by the names that they have in the pack, where a model or a record gives our own path."""
+
+import re
+from collections.abc import Callable, Iterable
+from pathlib import PurePosixPath
+
+from costscout.records.events import BundleFacts
+
+_PATH = re.compile(r"(?<![\w./-])[\w./-]+\.md\b(?:@\d+)?")
+
+
+def with_file_names(bundles: Iterable[BundleFacts]) -> Callable[[str], str]:
+    names = {path: file for facts in bundles for path, file in facts.file_names.items()}
+
+    def original(match: re.Match[str]) -> str:
+        path = PurePosixPath(match[0].partition("@")[0])
+        return next((names[home] for home in map(str, (path, *path.parents)) if home in names), match[0])
+
+    return lambda text: _PATH.sub(original, text) if ".md" in text else text

@@ -1,0 +1,102 @@
+"""The whole bill with the accepted changes applied, as a sheet that `ingest` reads back."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from costscout.base.text import listed
+from costscout.costing.measures.money import round_money, show_money, show_number
+from costscout.costing.screening.survey import LineSummary
+from costscout.costing.verdict import PricedItem
+from costscout.reports.calculation import NAME as CALCULATION
+from costscout.reports.calculation import Calculated
+from costscout.reports.findings import Findings
+from costscout.reports.spreadsheet import Cell, Column, Formula, Spreadsheet, Worksheet, decimals_of
+
+
+@dataclass
+class _Changes:
+    """To one line. Each figure comes with its row on the Calculation sheet."""
+
+    quantities: list[tuple[Decimal, int]] = field(default_factory=list)
+    amounts: list[tuple[Decimal, int]] = field(default_factory=list)
+    proposals: list[str] = field(default_factory=list)
+    added: list[tuple[str, PricedItem, int]] = field(default_factory=list)
+    """The new work that stands under it."""
+
+
+def write_revised_bill(
+    book: Spreadsheet, name: str, found: Findings, lines: Sequence[LineSummary], calculated: Mapping[str, Calculated]
+) -> Formula:
+    """Returns a reference to its total. That is before the terms' markups, as the baseline is."""
+    currency, changes = found.facts.currency, _changes(found, calculated, lines[-1].id)
+    money = f" ({currency})" if currency else ""
+    figures = (
+        Column("Quantity", 14, "number"),
+        Column(f"Rate{money}", 14, "number"),
+        Column(f"Amount{money}", 16, "money"),
+    )
+    work = Column("Item", 12), Column("Section", 26), Column("Description", 60), Column("Unit", 8)
+    sheet, total = book.sheet(name, (*work, *figures, Column("Remarks", 44))), Decimal(0)
+    for line in lines:
+        own = changes.get(line.id) or _Changes()
+        total += _write_line(sheet, line, own, currency)
+        for proposal_id, item, row in own.added:
+            cells = zip("EFG", (item.quantity, item.rate, item.amount), strict=True)
+            linked = (Formula(f"={CALCULATION}!{column}{row}", value) for column, value in cells)
+            remark = f"Added by {proposal_id}" + ", at an assumed rate" * item.is_assumed
+            sheet.add(proposal_id, line.section, item.description, item.unit, *linked, remark, currency=currency)
+            total += item.amount
+    whole = Formula(f"=SUM(G2:G{sheet.next_row - 1})", total)
+    return Formula(
+        f"='{name}'!G{sheet.add(None, None, 'Total', None, None, None, whole, currency=currency, bold=True)}", total
+    )
+
+
+def _changes(found: Findings, calculated: Mapping[str, Calculated], last_line: str) -> dict[str, _Changes]:
+    changes: defaultdict[str, _Changes] = defaultdict(_Changes)
+    for appraisal in (each.appraisal for each in found.standings if each.in_accepted_total):
+        if pricing := appraisal.pricing:
+            rows = iter(calculated[appraisal.id].rows)
+            for item, row in zip(pricing.removed, rows, strict=False):
+                changes[item.line_id or ""].quantities.append((item.quantity, row))
+                changes[item.line_id or ""].amounts.append((item.amount, row))
+                changes[item.line_id or ""].proposals.append(appraisal.id)
+            home = changes[(pricing.removed[0].line_id if pricing.removed else None) or last_line]
+            home.added += ((appraisal.id, item, row) for item, row in zip(pricing.added, rows, strict=False))
+            for percentage, row in zip(pricing.percentages, rows, strict=True):
+                changes[percentage.line_id].amounts.append((percentage.amount, row))
+                changes[percentage.line_id].proposals.append(appraisal.id)
+    return changes
+
+
+def _write_line(sheet: Worksheet, line: LineSummary, changes: _Changes, currency: str | None) -> Decimal:
+    """Returns its amount. A schedule's own amount stays as it is where it is not quantity × rate."""
+
+    def less(figure: Decimal, parts: list[tuple[Decimal, int]], column: str) -> Formula:
+        taken = "".join(f"-{CALCULATION}!{column}{row}" for _, row in parts)
+        return Formula(f"={figure:f}{taken}", figure - sum(part for part, _ in parts))
+
+    row, revised = sheet.next_row, less(line.amount, changes.amounts, "G")
+    quantity: Cell = less(line.quantity, changes.quantities, "E") if changes.quantities else line.quantity
+    rate: Cell = line.rate
+    amount: Cell = revised if changes.amounts else line.amount
+    if changes.amounts and line.quantity == 1 and not changes.quantities:
+        rate = Formula(f"=G{row}", revised.value)  # A percentage line that is written as a lump sum.
+    elif not changes.amounts and line.amount == round_money(line.quantity * line.rate, currency):
+        amount = Formula(f"=ROUND(E{row}*F{row},{decimals_of(currency)})", line.amount)
+    was = f"{show_number(line.quantity)} {line.unit} for {show_money(line.amount, currency)}"
+    remark = f"Changed by {listed(dict.fromkeys(changes.proposals))}; {line.id} was {was}" if changes.amounts else None
+    sheet.add(
+        line.code or line.id,
+        line.section,
+        line.description,
+        line.unit,
+        quantity,
+        rate,
+        amount,
+        remark,
+        currency=currency,
+    )
+    return revised.value
