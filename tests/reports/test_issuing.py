@@ -116,7 +116,8 @@ def large(cli, server):
     pack = cli.folder / "projects/quay"
     pack.mkdir(parents=True)
     rows = [
-        f"{n},{LONG}{n},{LONG * 2}{n},m2,1234567.5,{987654 + n},{1234567.5 * (987654 + n):.2f}" for n in range(1, 5)
+        f"{n},{LONG}{n},{LONG * 2}{n},m2,1234567.5,{987654 + n**3},{1234567.5 * (987654 + n**3):.2f}"
+        for n in range(1, 5)
     ]
     header = "Item,Section,Description,Unit,Quantity,Rate (IDR),Amount (IDR)"
     (pack / "Prices.csv").write_text("\n".join([header, *(row.replace(", v", " v") for row in rows)]))
@@ -186,14 +187,15 @@ _FAULTS = """() => {
       range.setStart(node, start), range.setEnd(node, end);
       return [...range.getClientRects()].filter(box => box.width);
     };
-    for (const figure of node.data.matchAll(/\\d[\\d,.]*\\d/g)) {
+    for (const figure of node.data.matchAll(/\\b\\d[\\d,.]*\\d\\b/g)) {
       const tops = boxes(figure.index, figure.index + figure[0].length).map(box => Math.round(box.top));
       if (new Set(tops).size > 1) faults.push(`broken: ${figure[0]}`);
     }
     let holder = node.parentElement;
     while (getComputedStyle(holder).display == "inline") holder = holder.parentElement;
     const right = Math.max(...boxes(0, node.length).map(box => box.right));
-    if (right > Math.min(limit, holder.getBoundingClientRect().right + 1)) faults.push(`cut off: ${node.data.slice(0, 60)}`);
+    const room = Math.min(limit, holder.getBoundingClientRect().right + 1);
+    if (right > room) faults.push(`cut off: ${node.data.slice(0, 60)}`);
     if (holder.closest(".chart") && node.data.includes("…")) faults.push(`shortened: ${node.data}`);
   }
   return faults;
@@ -206,9 +208,11 @@ def test_no_amount_breaks_and_nothing_is_cut_off_on_a_phone_or_on_paper(large, b
     large("portfolio", "projects", "--offline", "--run-id", "s").ok()
     pages = [before, *large.folder.glob("outbox/*.html")]
     # A4 less its margins is 180 mm, or 680 px.
+    faults = []
     for width, medium in ((360, "screen"), (680, "print"), (800, "screen")):
         tab = browser("about:blank", width=width)
         tab.emulate_media(media=medium)
         for path in pages:
             tab.goto(path.as_uri())
-            assert tab.evaluate(_FAULTS) == [], (path.name, width)
+            faults += (f"{path.name} at {width}: {each}" for each in tab.evaluate(_FAULTS))
+    assert not faults, "\n".join(faults)

@@ -11,6 +11,7 @@ from costscout.reports.wording import share
 if TYPE_CHECKING:
     from jinja2 import Environment
     from jinja2.runtime import Context
+    from markupsafe import Markup
 
 
 def render(template: str, /, **context: object) -> bytes:
@@ -38,6 +39,13 @@ def number(value: Decimal, least_decimals: int = 0) -> str:
     return f"{value:,.{decimals}f}".replace("-", "−")
 
 
+def fitted(figure: str) -> "Markup":
+    """A large figure, which shrinks where it would otherwise break."""
+    from markupsafe import Markup
+
+    return Markup('<span class="fitted" style="--length: {}">{}</span>').format(len(figure), printable(figure))
+
+
 def width(part: Decimal, whole: Decimal) -> str:
     """The length of a bar, as a CSS percentage."""
     return f"{min(max(part / whole, 0), 1) if whole > 0 else 0:.2%}"
@@ -62,7 +70,9 @@ def environment() -> "Environment":
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    made.filters |= {each.__name__: each for each in (amount, money, roughly, number, share, width, moment, counted)}
+    made.filters |= {
+        each.__name__: each for each in (amount, money, roughly, fitted, number, share, width, moment, counted)
+    }
     return made
 
 
