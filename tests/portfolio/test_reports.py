@@ -61,7 +61,9 @@ def test_page_and_workbook_link_to_each_report_and_keep_text_as_text(cli, server
 
     page = BeautifulSoup(cli.path("portfolio.html", "p").read_text("utf-8"), "html.parser")
     assert not page("script") and "<script>alert(1)</script>" in page.text and "<b>.zip" in page.text
-    assert {unquote(link["href"][2:].partition("#")[0]) for link in page("a") if link["href"] != "#not-counted"} == reports
+    assert {
+        unquote(link["href"][2:].partition("#")[0]) for link in page("a") if link["href"] != "#not-counted"
+    } == reports
 
     book = openpyxl.load_workbook(cli.path("portfolio.xlsx", "p"))
     cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]

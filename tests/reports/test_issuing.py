@@ -153,7 +153,7 @@ def test_a_client_reads_tables_and_file_names_and_can_follow_the_links(large):
     table, text = soup.select_one("table.quoted"), words(soup)
     assert [each.text for each in table.select("th")][:3] == ["Finish", "Thickness", "Slip resistance"]
     assert [each.text for each in table.select("mark")] == ["Polished concrete", "150 mm", "45 PTV"]
-    assert "VAT, 11% of the direct saving + overhead" in text
+    assert "Saving, IDR" in text and "VAT, 11% of the direct saving + overhead" in text
     cells = str([list(sheet.values) for sheet in openpyxl.load_workbook(large.path("report.xlsx", "p-quay"))])
     for each in (text, cells):
         assert "As Paving Spec.txt says" in each and "Code looked for" not in each

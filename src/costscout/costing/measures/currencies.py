@@ -38,6 +38,8 @@ _NAMES = {
 }
 _IN_PROSE = {sign.casefold().rstrip("."): codes for sign, codes in (_SIGNS | _NAMES).items() if sign != "Ft"}
 _INTRODUCES_CURRENCY = re.compile(r"(?:\b(?:in|i|en|em|w|v|total|sum)|[(\[:\d])\s*$|  $", re.IGNORECASE)
+_HEADING_A_COLUMN = re.compile(rf"(?i:rate|price|amount|total) \(({'|'.join(_OTHER_CODES.split())})\)")
+"""The rarer codes are also words, such as ALL and TOP, so they count only here."""
 
 DECIMAL_POINT_CURRENCIES = {"USD", "GBP", "AUD", "NZD", "SGD", "HKD", "MXN", "JPY", "CNY", "INR", "AED", "KWD"}
 
@@ -63,7 +65,8 @@ def codes_of(sign: str) -> list[str]:
 
 def currencies_in(texts: Iterable[str]) -> set[str]:
     """The codes of the currencies that the texts name beyond doubt."""
-    meanings = map(codes_of, set(currency_pattern().findall("\n".join(texts))))
+    text = "\n".join(texts)
+    meanings = map(codes_of, {*currency_pattern().findall(text), *_HEADING_A_COLUMN.findall(text)})
     return {codes[0] for codes in meanings if len(codes) == 1}
 
 
