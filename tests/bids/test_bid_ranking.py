@@ -297,16 +297,27 @@ def test_descriptions_that_a_print_has_shifted_do_not_move_the_quantities(cli):
     assert ranks(entry)[1] == (2, "bolt", 20_000) and not found(entry, "changed_quantity")
 
 
-def test_a_printed_letting_gives_the_totals_of_its_spreadsheet(cli, corpus):
-    sheet, printed = (compared(cli, corpus / "schedules" / f"us-indot-bidtabs.{kind}") for kind in ("xls", "pdf"))
-    totals = [{each["contract"]: [bid["total"] for bid in each["bids"]] for each in both} for both in (sheet, printed)]
-    assert totals[0] == totals[1] and len(totals[0]) == 24
-    assert not any(finding["description"].isdigit() for each in printed for finding in each["findings"])
-    assert not any(found(each, "missing_price") + found(each, "changed_quantity") for each in printed)
+def test_a_sheet_that_cannot_be_read_is_said_first(cli):
+    sheets = {"acme": changed(ACME, 2, rate="#REF!", amount="#REF!"), "bolt": priced(BOLT), "cole": priced(COLE)}
+    book = write_sheets(cli.folder / "b.xlsx", {name: [HEADER, *with_total(rows)] for name, rows in sheets.items()})
+    (entry,) = compared(cli, book)
+    assert entry["findings"][0]["rule"] == "unread" and "sheet acme, row 4" in entry["findings"][0]["text"]
 
 
-def test_a_letting_has_one_entry_for_each_contract_and_stays_readable(cli, corpus):
-    letting = corpus / "schedules" / "us-indot-bidtabs.xls"
+def test_a_letting_is_a_table_and_one_contract_can_be_seen_in_full(cli):
+    bids = {"Acme Inc": ACME, "Bolt LLC": BOLT}
+    rows = [[f"C-{n}", name, *row] for n in range(24) for name, rates in bids.items() for row in priced(rates)]
+    letting = write_csv(cli.folder / "letting.csv", [["Contract", "Bidder", *HEADER], *rows])
     lines = cli("bids", letting).ok().stdout.splitlines()
-    assert lines[0] == "24 contracts, 104 bids" and len(lines) < 50 and max(map(len, lines)) <= 116
-    assert any("B-42780-A | R.L. McCOY, INC." in line and "3,686,941.16" in line for line in lines)
+    assert lines[0] == "24 contracts, 48 bids" and len(lines) < 45
+    assert " ".join(lines[3].split()) == "C-0 | Acme Inc | 2 | 104,000.00 | +3.8%"
+    assert cli("bids", letting, "--contract", "c-1").ok().stdout.startswith("C-1: 2 bids")
+    assert "C-23" in cli("bids", letting, "--contract", "D-1").refused
+
+
+def test_a_real_printed_letting(cli, corpus):
+    entries = compared(cli, corpus / "schedules" / "us-indot-bidtabs.pdf")
+    bids = [bid for entry in entries for bid in entry["bids"]]
+    assert (len(entries), len(bids)) == (24, 104) and all(bid["total"] == bid["total_as_bid"] for bid in bids)
+    assert not any(found(each, "missing_price") + found(each, "changed_quantity") for each in entries)
+    assert not any(finding["description"].isdigit() for each in entries for finding in each["findings"])

@@ -31,6 +31,8 @@ class Tender:
     offers: list[Submission]
     date: str | None = None
     notes: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    """Parts of its files that could not be read."""
 
 
 @dataclass
@@ -54,6 +56,9 @@ def analyse(tender: Tender, past_rates: PastRates | None = None) -> BidAnalysis:
     history, sources = past_rates(table) if past_rates and table.bids else ({}, [])
     rules, front_loading = RateRules(table, flips, history), FrontLoading(table)
     findings = [*_not_ranked(not_ranked, table), *_of_the_ranking(table), *_identical(table)]
+    for text in tender.unread:
+        effect = "It may hold a bid, or a part of one."
+        findings.append(BidFinding("unread", None, "The whole bid", ZERO, text, "", (), effect, True, True))
     for bid in table.bids:
         findings += bid_findings(table, bid, rules, front_loading, in_full=bid in table.base.lowest)
     notes = [f"{offer.name} is not used. {why}" for offer, why in left_out.items() if offer.role == "estimate"]

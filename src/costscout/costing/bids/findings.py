@@ -16,6 +16,7 @@ from costscout.costing.measures.money import WIDE
 
 TITLES = {
     "changed_winner": "Correction changes the lowest bidder",
+    "unread": "Not read",
     "not_ranked": "Not ranked",
     "remark": "Remark in the file",
     "tie": "Tie",

@@ -11,6 +11,7 @@ from costscout.ingest.schedules.items import Flag
 from costscout.ingest.schedules.layouts.book import Book
 from costscout.ingest.schedules.layouts.columns import Columns
 from costscout.ingest.schedules.priceset import PriceSet, label_from, role_by_name
+from costscout.ingest.schedules.proposing.choosing import UNREAD_SHEET
 from costscout.ingest.schedules.vocabulary import mentions, role_of
 from costscout.workflows.bids.margins import bidders_without_prices, remarks_on, title_date, title_field
 from costscout.workflows.bids.offers import offer_from, sheet_of
@@ -123,7 +124,8 @@ def _group(file: str, sets: list[PriceSet], confirmed: Collection[PriceSet]) -> 
         elif offer.role != "form" and offer.name:
             offer.role = role_by_name(offer.name)
         group.offers.append(offer)
-        group.notes += (f"{offer.name or file}: {note}" if len(sets) == 1 else note for note in _notes(prices))
+        for note in _notes(prices):
+            group.notes.append(note if note.startswith(UNREAD_SHEET) else f"{offer.name or file}: {note}")
     if first.total:
         group.offers += (
             Submission(name, role_by_name(name), [], file, doubts=[_NO_BID]) for name in bidders_without_prices(sets)

@@ -15,6 +15,7 @@ from costscout.ingest.options import IngestOptions
 from costscout.ingest.other_prices import is_revision
 from costscout.ingest.picking import WhoToAsk, with_total
 from costscout.ingest.schedules.priceset import role_by_name
+from costscout.ingest.schedules.proposing.choosing import UNREAD_SHEET
 from costscout.workflows.bids.files import OfferGroup, add_up, groups_in
 
 
@@ -38,10 +39,12 @@ def read_tenders(
     tenders = [
         tender_of(job, owners, is_alone=len(jobs) - len(strays) == 1) for job in jobs if not all(g.is_form for g in job)
     ]
+    unread = dict.fromkeys(note for group in groups for note in group.notes if note.startswith(UNREAD_SHEET))
     if not tenders:
-        raise UserError(f"there are no bids to compare. {' '.join(strays)}".rstrip())
+        raise UserError(f"there are no bids to compare. {' '.join(unread or strays)}".rstrip())
     _tell_apart(tenders)
     tenders[0].notes += strays
+    tenders[0].unread += (note for note in unread if not any(note in each.unread for each in tenders))
     return tenders
 
 
@@ -54,7 +57,7 @@ def short_names(paths: Sequence[Path]) -> dict[Path, str]:
 
 
 def _unpriced(group: OfferGroup) -> str:
-    return " ".join([f"{_place(group)} is not compared, as {group.offers[0].notes[0]}.", *dict.fromkeys(group.notes)])
+    return f"{_place(group)} is not compared, as {group.offers[0].notes[0]}."
 
 
 def _place(group: OfferGroup) -> str:
@@ -134,7 +137,9 @@ def tender_of(job: list[OfferGroup], owners: set[Submission], *, is_alone: bool)
         tender.notes += group.notes
         for offer in group.offers:
             _admit(offer, tender)
-    tender.notes = list(dict.fromkeys(tender.notes))
+    notes = dict.fromkeys(tender.notes)
+    tender.unread = [note for note in notes if note.startswith(UNREAD_SHEET)]
+    tender.notes = [note for note in notes if note not in tender.unread]
     return tender
 
 

@@ -17,6 +17,8 @@ from costscout.ingest.schedules.proposing.drafts import Draft, draft, if_a_sched
 from costscout.ingest.schedules.proposing.summaries import is_summary, is_summary_of, whole_workbook
 from costscout.ingest.schedules.proposing.variants import variants, with_items, with_its_parties
 
+UNREAD_SHEET = "A sheet was not read"
+
 _Proposal = list[tuple[int, Draft]]
 """Drafts, each with the position of its grid."""
 
@@ -41,7 +43,7 @@ def find_price_sets(book: Book) -> list[PriceSet]:
     for price_set in price_sets:
         price_set.reading.closing_notes = [
             *price_set.reading.closing_notes,
-            *(f"A sheet was not read: {each}." for each in errors),
+            *(f"{UNREAD_SHEET}: {each}." for each in errors),
         ]
     return price_sets
 
