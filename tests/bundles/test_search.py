@@ -110,3 +110,13 @@ def test_a_clause_ranks_above_the_index_that_points_to_it(tmp_path):
         "Each gabion wall is filled by hand. The gabion wall leans back by six degrees."
     )
     assert [hit.path for hit in open_bundle(tmp_path).search("gabion wall")] == ["b-text.md", "a-index.md"]
+
+
+def test_a_clause_number_alone_finds_what_names_it_before_what_has_its_figures(make):
+    noise = {
+        f"part-{n}.md": f"---\ntitle: 5 and 11 of 10\n---\nLay 10 of 11, or 5 of 10, in bay {n}." for n in range(20)
+    }
+    addendum = "Minutes. " + "The weather was fine. " * 30 + "Clause 5.11.10 is deleted."
+    bundle = make(noise | {"addendum.md": addendum})
+    assert [hit.path for hit in bundle.search("5.11.10")] == ["addendum.md"]
+    assert bundle.search("5.11.99"), "a number that no document has still finds what is near it"

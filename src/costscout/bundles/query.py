@@ -108,6 +108,10 @@ def ask(index: PassageIndex, text: str) -> SearchQuery:
         *(clause for code in list(codes)[:_MAX_WORDS] for clause in _code_clauses(index, code)),
     ]
     query = Query.boolean_query([(Occur.Should, clause) for clause in clauses])
+    if len(codes) == 1 and (alone := text.strip(" .§")) in codes:
+        # Its figures stand everywhere, and would crowd out the addendum that names the clause.
+        whole = Query.boolean_query([(Occur.Should, clause) for clause in _code_clauses(index, alone)])
+        query = whole if index.best(whole, 1) else query
     return SearchQuery(list(words.values()), query, unknown, taken_apart)
 
 

@@ -7,8 +7,8 @@ from itertools import chain
 
 from costscout.costing.selection.solver import Limit, heaviest
 
-_MOST_NODES = 300
-"""Reaching a sum at the least cost can take for ever to prove, long after the best set has been found."""
+_MOST_EXACT = 25
+"""With more items, the least cost of reaching a sum can take for ever to prove."""
 
 
 class Packing:
@@ -59,7 +59,7 @@ class Packing:
         rules = [*map(_one_of, self._contests(items)), *self._rules(taken, items)]
         rules.append(Limit({item: -weight for item, weight in items.items()}, -target))
         for cost in costs:
-            found = heaviest({item: -cost[item] for item in items}, rules, _MOST_NODES)
+            found = heaviest({item: -cost[item] for item in items}, rules, is_exact=len(items) <= _MOST_EXACT)
             best = min(best, found or best, key=lambda chosen: sum(cost[item] for item in chosen))
             rules.append(Limit({item: cost[item] for item in items}, sum(cost[item] for item in best)))
         return taken | best

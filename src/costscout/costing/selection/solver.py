@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
 
+_NEAR_ENOUGH, _MOST_NODES = 0.005, 100
+
 
 @dataclass(frozen=True)
 class Limit:
@@ -21,9 +23,9 @@ class Limit:
         return self.used_by(chosen) <= self.room
 
 
-def heaviest(weights: Mapping[int, int], limits: Sequence[Limit], most_nodes: int | None = None) -> set[int] | None:
-    """The choice with the largest weight, or the best within `most_nodes` of search. None if it found none."""
-    while (chosen := _solve(weights, limits, most_nodes)) is not None:
+def heaviest(weights: Mapping[int, int], limits: Sequence[Limit], *, is_exact: bool = True) -> set[int] | None:
+    """The choice with the largest weight, or one near it after a bounded search. None if it found none."""
+    while (chosen := _solve(weights, limits, is_exact)) is not None:
         if all(limit.allows(chosen) for limit in limits):
             break
         # The solver works in floats and lets a hair's breadth pass, so this very choice is ruled out.
@@ -31,7 +33,7 @@ def heaviest(weights: Mapping[int, int], limits: Sequence[Limit], most_nodes: in
     return chosen
 
 
-def _solve(weights: Mapping[int, int], limits: Sequence[Limit], most_nodes: int | None) -> set[int] | None:
+def _solve(weights: Mapping[int, int], limits: Sequence[Limit], is_exact: bool) -> set[int] | None:
     import highspy
 
     column = {item: index for index, item in enumerate(weights)}
@@ -54,9 +56,9 @@ def _solve(weights: Mapping[int, int], limits: Sequence[Limit], most_nodes: int 
     solver = highspy.Highs()  # type: ignore[no-untyped-call, unused-ignore]
     solver.setOptionValue("output_flag", False)
     solver.setOptionValue("threads", 1)
-    solver.setOptionValue("mip_rel_gap", 0.0)
-    if most_nodes:
-        solver.setOptionValue("mip_max_nodes", most_nodes)
+    solver.setOptionValue("mip_rel_gap", 0.0 if is_exact else _NEAR_ENOUGH)
+    if not is_exact:
+        solver.setOptionValue("mip_max_nodes", _MOST_NODES)
     solver.passModel(model)
     solver.run()
     solution = solver.getSolution()
