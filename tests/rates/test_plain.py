@@ -120,6 +120,11 @@ def test_a_bad_row_is_named_costs_nothing_else_and_can_be_mended(rates, held, tm
     assert held()[0]["bids"][1]["total"] == "53170.00"
 
 
+def test_a_column_that_is_lacking_is_named(rates, tmp_path):
+    path = write_plain(tmp_path / "h.csv", [row[:6] + row[7:] for row in ROWS], COLUMNS[:6] + COLUMNS[7:])
+    assert "lacks the column description" in rates("add", path).refused
+
+
 def test_a_description_may_run_over_two_lines(rates, held, tmp_path):
     rates("add", write_plain(tmp_path / "h.csv", [[*row[:6], "Kerb,\nconcrete", *row[7:]] for row in ROWS])).ok()
     assert brief(held()) == HELD

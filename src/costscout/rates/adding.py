@@ -11,7 +11,7 @@ from pathlib import Path
 from costscout.base.errors import UserError
 from costscout.base.text import alphanumeric, one_line
 from costscout.costing.estimates.results import WantedWork
-from costscout.costing.items import ItemKey, item_key
+from costscout.costing.items import ItemKey, item_key, words
 from costscout.costing.price_sets import PricedLine, price_the_same_job
 from costscout.rates import database
 from costscout.rates.contracts import (
@@ -195,12 +195,12 @@ class _Day:
     def __init__(self, connection: sqlite3.Connection, date: str) -> None:
         self._connection = connection
         self._contracts = [_Held(*row) for row in connection.execute("SELECT * FROM contracts WHERE date = ?", [date])]
-        self._by_name: defaultdict[str, list[_Held]] = defaultdict(list)
+        self._by_name: defaultdict[tuple[str, ...], list[_Held]] = defaultdict(list)
         for held in self._contracts:
-            self._by_name[alphanumeric(held.name)] += [held] * held.is_named
+            self._by_name[tuple(words(held.name))] += [held] * held.is_named
 
     def named(self, contract: NewContract) -> list[_Held]:
-        return self._by_name[alphanumeric(contract.name)] if contract.is_named else []
+        return self._by_name[tuple(words(contract.name))] if contract.is_named else []
 
     def with_a_copy_of(self, contract: NewContract) -> list[_Held]:
         found = []

@@ -10,8 +10,8 @@ from costscout.base.text import one_line
 
 FORMAT = 1
 _APPLICATION = b"CsRt"
-_WAIT_SECONDS = 1800
-"""For another command that is writing."""
+_WAIT_SECONDS, _WAITS = 1, 1800
+"""For another command that is writing. In short turns, since SQLite hears no Ctrl-C while it waits."""
 
 # Figures are decimal text. `fits` holds nothing that cannot be computed from the rest.
 _TABLES = (
@@ -71,15 +71,15 @@ def writing(path: Path) -> Iterator[sqlite3.Connection]:
     except OSError as error:
         raise UserError(f"cannot write in {one_line(str(path.parent))}: {error.strerror}", options=["rates"]) from None
     with _connection(path, "rwc") as connection:
-        connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute("PRAGMA secure_delete = ON")  # prices that were removed must not travel on with the file
-        connection.execute("BEGIN IMMEDIATE")
+        _in_turn(connection, "PRAGMA foreign_keys = ON")
+        _in_turn(connection, "PRAGMA secure_delete = ON")  # prices that were removed must not travel on with the file
+        _in_turn(connection, "BEGIN IMMEDIATE")
         if not _has_tables(connection):
             # By itself, so that the file is known as ours wherever the long transaction is cut off.
-            _with_tables(connection).execute("COMMIT")
-            connection.execute("BEGIN IMMEDIATE")
+            _in_turn(_with_tables(connection), "COMMIT")
+            _in_turn(connection, "BEGIN IMMEDIATE")
         yield connection
-        connection.execute("COMMIT")
+        _in_turn(connection, "COMMIT")
 
 
 @contextmanager
@@ -101,8 +101,18 @@ def _connection(path: Path, mode: str) -> Iterator[sqlite3.Connection]:
         raise
 
 
+def _in_turn(connection: sqlite3.Connection, statement: str) -> sqlite3.Cursor:
+    for _ in range(_WAITS):
+        try:
+            return connection.execute(statement)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise
+    return connection.execute(statement)
+
+
 def _has_tables(connection: sqlite3.Connection) -> bool:
-    return bool(connection.execute("PRAGMA user_version").fetchone()[0])
+    return bool(_in_turn(connection, "PRAGMA user_version").fetchone()[0])
 
 
 def _with_tables(connection: sqlite3.Connection) -> sqlite3.Connection:

@@ -77,7 +77,7 @@ class RateHistory:
         own = sorted({*priced_alike, *own_contracts(finder, job)})
         let_on = [datetime.date.fromordinal(every.lettings[each].day) for each in priced_alike or own]
         stated = possible_dates(stated_date or "")
-        date = date or min([*let_on, *(() if set(stated) & set(let_on) else stated)], default=None)
+        date = date or min(set(stated) & set(let_on) or [*let_on, *stated], default=None)
         is_kept = every.days < (date or datetime.date.max).toordinal()
         is_kept[own] = False
         finder, found, name = self._cut(held, is_kept)
@@ -132,8 +132,13 @@ class RateHistory:
             notes.append(f"The history states no currency, and its prices are taken as {wanted}.")
         if held and not wanted:
             notes.append(f"The history's prices are in {held}.")
-        if others := [f"{count:,} in {name or 'none'}" for name, count in self.currencies.items() if name != held]:
+        if others := [f"{count:,} in {name}" for name, count in self.currencies.items() if name and name != held]:
             notes.append(f"Contracts in other currencies are left out: {listed(others)}.")
+        if held and (unstated := self.currencies.get("")):
+            notes.append(
+                f"Left out for stating no currency: {counted(unstated, 'contract')}. "
+                f"If they are in {held}, add their files again and say so."
+            )
         return notes
 
 

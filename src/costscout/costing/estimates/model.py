@@ -233,9 +233,9 @@ class _Design:
             place_family=np.where(is_placed, place_family, -1),
             place_item=np.where(is_placed, np.arange(len(placed)), -1),
         )
-        trades, trade_cell = _cells(seen.contract, family[seen.item])
-        contract, trade = np.divmod(trades, _PAIR)
-        main_works, main_work = _cells(jobs.main_work[contract - 1], trade)
+        trades, trade_cell = _cells(family[seen.item], seen.contract)
+        trade, contract = np.divmod(trades, _PAIR)
+        main_works, main_work = _cells(jobs.main_work[contract], trade - 1)
         of_trades = _effects(main_work=main_work, job_family=np.arange(len(trades)))
 
         contracts, years = len(self._age), np.arange(int(span) + 1)[:, None]

@@ -38,5 +38,6 @@ def own_contracts(finder: ItemFinder, job: Sequence[MeasuredWork]) -> list[int]:
     )
     is_whole = (shared >= _LEAST_LINES) & (shared >= SAME_JOB * np.maximum(theirs, len(measured)))
     is_part = (shared >= _PART_OF_A_JOB) & (shared >= SAME_JOB * np.minimum(theirs, len(measured)))
+    is_part &= shared * 3 >= len(measured)  # a long list holds some small contract by chance
     found: list[int] = np.flatnonzero(is_whole | is_part).tolist()
-    return found if len(found) <= _MOST_LETTINGS or shared.max() >= _PART_OF_A_JOB * 2 else []
+    return found if len(set(history.days[found])) <= _MOST_LETTINGS else []

@@ -165,6 +165,9 @@ def _below_header(rows: Iterator[tuple[int, Sequence[Cell]]]) -> _Table | None:
         # Without ranks, a date for each row still tells it from a bill.
         if _NEEDED - {"rank"} <= columns.keys() and columns.keys() & {"rank", "date"}:
             return columns, len(row), rows
+        if {"contract", "date", "rank", "price"} <= columns.keys():
+            lacking = _NEEDED - columns.keys()
+            raise UserError(f"it is a plain history, but lacks the column {' and '.join(sorted(lacking))}", options=["columns"])
     return None
 
 
@@ -241,7 +244,7 @@ class _Reader:
             (name, day, currency), NewContract(name, day, self._name, currency=currency)
         )
         contract.place = contract.place or place
-        if (key := (id(contract), rank, bidder)) not in self._offers:
+        if (key := (id(contract), rank, alphanumeric(bidder))) not in self._offers:
             self._offers[key] = NewBid(bidder, rank=rank)
             contract.bids.append(self._offers[key])
         return self._offers[key]
