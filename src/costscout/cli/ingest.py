@@ -15,7 +15,10 @@ from costscout.cli.options import ASSIST_OPTIONS, IMPORT_OPTIONS, Flags, Outbox,
 if TYPE_CHECKING:
     from costscout.cli.config import Configuration
     from costscout.ingest import batch
+    from costscout.ingest.options import IngestOptions
+    from costscout.ingest.picking import WhoToAsk
     from costscout.ingest.schedules.summary import PriceSetSummary
+    from costscout.workflows.reader import Reader
     from costscout.workflows.sources import Importer
 
 
@@ -71,11 +74,19 @@ def assist_outbox(outbox: Path | None, flags: Flags) -> Path:
 
 def importer(outbox: Path, flags: Flags | None = None, run: "Configuration | None" = None) -> "Importer":
     """With a progress bar and questions where there is a terminal. A `run` with a model lends it to the reader."""
-    from costscout.ingest.options import IngestOptions
-    from costscout.ingest.picking import WhoToAsk
     from costscout.workflows.sources import Importer
 
-    flags = flags or {}
+    options, ask, reader = import_choices(outbox, flags or {}, run)
+    return Importer(outbox, options, _progress_bar, ask, reader)
+
+
+def import_choices(
+    outbox: Path, flags: Flags, run: "Configuration | None" = None
+) -> "tuple[IngestOptions, WhoToAsk, Reader | None]":
+    """All that a command needs which reads schedules and makes no bundle."""
+    from costscout.ingest.options import IngestOptions
+    from costscout.ingest.picking import WhoToAsk
+
     options = IngestOptions(**{name: value for name, value in flags.items() if name in IMPORT_OPTIONS})
     reader = None
     if options.assist or (options.assist is None and run and run.settings.is_live):
@@ -87,7 +98,7 @@ def importer(outbox: Path, flags: Flags | None = None, run: "Configuration | Non
             raise UserError("--assist needs a model, and --offline uses none")
         reader = Reader(outbox, run.settings, run.fallback_model, tell)
     ask = WhoToAsk(_pick, _confirm, reader) if _can_ask() else WhoToAsk(reader=reader)
-    return Importer(outbox, options, _progress_bar, ask, reader)
+    return options, ask, reader
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import typer
 from costscout.base.errors import UserError
 from costscout.base.text import counted, one_line
 from costscout.cli.console import show, show_json, tell, with_options
-from costscout.cli.ingest import assist_outbox, importer
+from costscout.cli.ingest import assist_outbox, import_choices
 from costscout.cli.options import ASSIST_OPTIONS, IMPORT_OPTIONS, AsJson, Flags, Outbox, Rates, taking
 
 if TYPE_CHECKING:
@@ -59,9 +59,10 @@ def add(
     from costscout.reports.rates.history_text import holdings
     from costscout.workflows.rates.filling import AddRequest, add_files
 
-    store, given = history_file(rates), importer(assist_outbox(outbox, flags), flags)
-    ask_date = _ask_date if given.ask.confirm else None
-    added = add_files(AddRequest(files, store, given.options, given_date(date), date_order, place, given.ask, ask_date))
+    store = history_file(rates)
+    options, ask, _ = import_choices(assist_outbox(outbox, flags), flags)
+    ask_date = _ask_date if ask.confirm else None
+    added = add_files(AddRequest(files, store, options, given_date(date), date_order, place, ask, ask_date))
     held = list_contracts(store) if store.exists() else []
     if as_json:
         show_json({"files": [each.model_dump(mode="json") for each in added], "contracts": len(held)})

@@ -47,6 +47,7 @@ _WORKBOOK_OPENINGS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEARCHED_ROWS = 30
 _SERIAL_DAYS, _SERIAL_START = range(20_000, 73_000), date(1899, 12, 30)
 _MOST_RANKS = 1000
+_TELLING_FIGURES = 2000
 
 
 class PlainOptions(NamedTuple):
@@ -167,7 +168,9 @@ def _below_header(rows: Iterator[tuple[int, Sequence[Cell]]]) -> _Table | None:
             return columns, len(row), rows
         if {"contract", "date", "rank", "price"} <= columns.keys():
             lacking = _NEEDED - columns.keys()
-            raise UserError(f"it is a plain history, but lacks the column {' and '.join(sorted(lacking))}", options=["columns"])
+            raise UserError(
+                f"it is a plain history, but lacks the column {' and '.join(sorted(lacking))}", options=["columns"]
+            )
     return None
 
 
@@ -193,7 +196,7 @@ def _rows(sheet: str | None, table: _Table, history: PlainHistory) -> Iterator[_
 class _Reader:
     def __init__(self, rows: list[_PriceRow], name: str, options: PlainOptions, history: PlainHistory) -> None:
         self._rows, self._name, self._history = rows, name, history
-        cells = {row.quantity for row in rows} | {row.price for row in rows}
+        cells = dict.fromkeys(cell for row in rows for cell in (row.quantity, row.price))
         mark = options.decimal or self._decimal_mark(cells)
         self._figures = {cell: _positive(cell, mark) for cell in cells}
         self._order = options.date_order or self._date_order()
@@ -249,9 +252,9 @@ class _Reader:
             contract.bids.append(self._offers[key])
         return self._offers[key]
 
-    def _decimal_mark(self, cells: set[Cell]) -> Mark:
+    def _decimal_mark(self, cells: Iterable[Cell]) -> Mark:
         """The one that nearly all figures show. A few that are typed the other way are still read as they must be."""
-        shown = Counter(mark for cell in cells for mark in marks_shown([cell]))
+        shown = Counter(islice((mark for cell in cells for mark in marks_shown([cell])), _TELLING_FIGURES))
         usual, times = next(iter(shown.most_common(1)), (".", 0))
         if times <= shown.total() * 0.9:
             doubted = ((row, cell) for row in self._rows for cell in row[-2:] if is_ambiguous(cell))
@@ -279,7 +282,7 @@ class _Reader:
         return shown.pop() if shown else DATE_ORDERS[0]
 
     def _stated_currency(self, cells: Iterable[Cell]) -> str:
-        stated = sorted(currencies_in(cell for cell in cells if isinstance(cell, str) and figure(cell) is not None))
+        stated = sorted(currencies_in(cell for cell in cells if isinstance(cell, str) and self._figures[cell]))
         if len(stated) > 1:
             raise UserError(f"{self._name} has prices in {' and '.join(stated)}: give it a column named currency")
         return stated[0] if stated else ""

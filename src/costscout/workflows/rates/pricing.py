@@ -16,7 +16,7 @@ from costscout.ingest.schedules.priceset import PriceSet
 from costscout.ingest.schedules.summary import PriceSetSummary
 from costscout.rates.history import RateHistory
 from costscout.workflows.bids.margins import title_date
-from costscout.workflows.rates.tabulations import written_place
+from costscout.workflows.rates.places import written_place
 
 _ZERO = Decimal(0)
 

@@ -12,17 +12,14 @@ from costscout.costing.bids.offers import BASE, ZERO, Submission
 from costscout.ingest.listing import list_price_sets
 from costscout.ingest.options import IngestOptions
 from costscout.ingest.picking import WhoToAsk
-from costscout.ingest.schedules.grids.grid import text_at
-from costscout.ingest.schedules.priceset import PriceSet, label_from
+from costscout.ingest.schedules.priceset import label_from
 from costscout.ingest.schedules.summary import PriceSetSummary
-from costscout.ingest.schedules.vocabulary import words
 from costscout.rates.contracts import NewBid, NewContract, bid_price
 from costscout.workflows.bids.files import groups_in
 from costscout.workflows.bids.tenders import jobs_of, tender_of
+from costscout.workflows.rates.places import written_place
 
 _NEARLY_ALL = 0.95
-_PLACES = ("place", "region", "district", "county")
-"""Titles of columns. The wider area goes first, since it has more bids to learn from."""
 
 
 @dataclass
@@ -58,18 +55,6 @@ def read_tabulation(
             place = places.get(job[0].contract, "")
             contents.contracts.append(NewContract(tender.name, date, name, bids, place, currency, is_named))
     return contents
-
-
-def written_place(prices: PriceSet) -> str:
-    """From a column of a long table, if all the set's rows agree."""
-    if not prices.evidence:
-        return ""
-    part = prices.evidence.main
-    columns = {" ".join(words(title)): column for column, title in enumerate(part.found.header.titles)}
-    for column in (columns[title] for title in _PLACES if title in columns):
-        if len(named := {text_at(part.found.grid.rows[row], column) for row in part.rows} - {""}) == 1:
-            return named.pop()
-    return ""
 
 
 def _is_trusted(offer: PriceSetSummary, ask: WhoToAsk, contents: FileContents) -> bool:

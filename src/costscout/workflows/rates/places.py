@@ -1,0 +1,20 @@
+"""Where a price set's work is, as far as its file says."""
+
+from costscout.ingest.schedules.grids.grid import text_at
+from costscout.ingest.schedules.priceset import PriceSet
+from costscout.ingest.schedules.vocabulary import words
+
+_PLACES = ("place", "region", "district", "county")
+"""Titles of columns. The wider area goes first, since it has more bids to learn from."""
+
+
+def written_place(prices: PriceSet) -> str:
+    """From a column of a long table, if all the set's rows agree."""
+    if not prices.evidence:
+        return ""
+    part = prices.evidence.main
+    columns = {" ".join(words(title)): column for column, title in enumerate(part.found.header.titles)}
+    for column in (columns[title] for title in _PLACES if title in columns):
+        if len(named := {text_at(part.found.grid.rows[row], column) for row in part.rows} - {""}) == 1:
+            return named.pop()
+    return ""
