@@ -168,9 +168,7 @@ def _below_header(rows: Iterator[tuple[int, Sequence[Cell]]]) -> _Table | None:
             return columns, len(row), rows
         if {"contract", "date", "rank", "price"} <= columns.keys():
             lacking = _NEEDED - columns.keys()
-            raise UserError(
-                f"it is a plain history, but lacks the column {' and '.join(sorted(lacking))}", options=["columns"]
-            )
+            raise UserError(f"the plain history lacks the column {' and '.join(sorted(lacking))}", options=["columns"])
     return None
 
 
