@@ -13,6 +13,7 @@ from costscout.bundles.front_matter import FrontMatter, split_front_matter
 from costscout.bundles.regions import MARKED_REGIONS, Region, marked_regions
 
 SHEET_TYPE = "Drawing Sheet"
+BY_OCR = "[Some or all of this sheet's lettering was read by OCR. Check a figure on the sheet before relying on it.]"
 
 _MARKER = re.compile(rf"^<!-- (?:at: (.+)|lines: ({MARKED_REGIONS})) -->(?:\n|\Z)", re.MULTILINE)
 _PAGE = re.compile(r"page (\d{1,9})")
@@ -58,6 +59,10 @@ class Document:
     """The lines of the text whose position on the page is known."""
     revision_note: str = ""
     """When and why a sheet was revised, as its table of revisions says."""
+
+    @property
+    def by_ocr(self) -> bool:
+        return self.sheet is not None and BY_OCR in self.text
 
     def place_at(self, offset: int) -> str | None:
         """Such as "spec.pdf, page 12"."""

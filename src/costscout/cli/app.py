@@ -12,7 +12,7 @@ from costscout import __version__
 from costscout.base.errors import RunStopped, UserError
 from costscout.base.signals import SIGNALS
 from costscout.base.text import one_line
-from costscout.cli import bids, bundle, chat, ingest, mcp, portfolio, price, rates, replay, review, run, schedules
+from costscout.cli import bids, bundle, changes, chat, ingest, mcp, portfolio, price, rates, replay, review, run, schedules
 from costscout.cli.console import abandon_stdout, show, tell, with_options
 
 _CLOSED_PIPE = 141
@@ -42,6 +42,7 @@ for command in (
     run.demo,
     ingest.ingest,
     schedules.schedules,
+    changes.changes,
     bids.bids,
     price.price,
     bundle.search,

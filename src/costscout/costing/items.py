@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple, Protocol
@@ -16,6 +16,16 @@ _SPELLINGS = str.maketrans({",": ".", "≤": "<=", "≥": ">=", "⁄": "/"})
 _COMPARED_CHARACTERS = 200
 _STEM = 5
 ALIKE = 0.6
+
+_MOST_ADDED_WORDS = 3
+_MOST_CANDIDATES = 12
+_ALIKE_WITHOUT_FIGURES = 0.8
+# With one of these added, a description names other work: taking the thing out, a surcharge on it, or its opposite.
+_CONTRARY = re.compile(
+    r"not|non|without|except|exclud\w+|excl|extra|credit|deduct\w*|omit\w*|remov\w+|demol\w+|relocat\w+|reset\w*"
+    r"|salvag\w+|temporary|nicht|ohne|zulage|abbr[ue]ch\w*|ausbauen|demont\w+|entfällt|ikke|uten|riving|tillegg"
+    r"|sin|desmont\w+|levantado|sans|dépose|bez|odstranění|bourání|příplatek"
+)
 
 
 class Work(Protocol):
@@ -79,6 +89,103 @@ def _figures_and_stems(description: str) -> tuple[set[str], set[str]]:
     return {word for word in found if not word.isalpha()}, {word[:_STEM] for word in found}
 
 
+def is_same_work(one: Work, other: Work) -> bool:
+    """The same description, or one with words added, shortened or respelt. A word put for another makes other work."""
+    return unit_key(one.unit) == unit_key(other.unit) and _is_reworded(words(one.description), words(other.description))
+
+
+def _is_reworded(one: Sequence[str], other: Sequence[str]) -> bool:
+    short, long = sorted((one, other), key=len)
+    if short == long or not short:
+        return short == long
+    if len(set(short).difference(long)) > _MOST_ADDED_WORDS:
+        return False
+    missing, added = Counter(short) - Counter(long), Counter(long) - Counter(short)
+    for word in missing.elements():
+        if not (spelling := next((each for each in +added if _is_respelt(word, each)), None)):
+            return False
+        added[spelling] -= 1
+    goes_on = len(short) > 1 and long[: len(short)] == short
+    figures = iter(long)
+    return (
+        (goes_on or added.total() <= max(_MOST_ADDED_WORDS, len(short)))
+        and not any(map(_CONTRARY.fullmatch, +added))
+        and all(word in figures for word in short if not word.isalpha())  # 150 × 200 is not 200 × 150
+    )
+
+
+def _is_respelt(one: str, other: str) -> bool:
+    """An abbreviation, a plural or a slip of one letter. Figures and short marks, as in class A, have none."""
+    short, long = sorted((one, other), key=len)
+    if len(short) < 4 or short[0] != long[0] or not (short + long).isalpha():
+        return False
+    from rapidfuzz.distance import OSA
+
+    return long.startswith(short) or (len(short) > 4 and OSA.distance(short, long, score_cutoff=1) <= 1)
+
+
+def _differ_in_marks(one: str, other: str) -> bool:
+    """Each has a figure, a sign or a class that the other lacks."""
+    ours, theirs = (
+        {word for word in words(each) if len(word) == 1 or not word.isalpha() or not word.strip("ivx")}
+        for each in (one, other)
+    )
+    return not (ours <= theirs or theirs <= ours)
+
+
+def rewordings(lines: Mapping[int, ListedWork], others: Mapping[int, ListedWork]) -> Iterator[tuple[int, int]]:
+    """The positions of the pairs that are the same work. Each line tries only a few, so that time grows linearly."""
+    if not (lines and others):
+        return
+    ours, theirs = ({at: words(line.description) for at, line in each.items()} for each in (lines, others))
+    pairs = {*_likely(lines, ours, others, theirs), *(pair[::-1] for pair in _likely(others, theirs, lines, ours))}
+    for one, other in sorted(pairs):
+        if _is_reworded(ours[one], theirs[other]):
+            yield one, other
+
+
+def _likely(
+    lines: Mapping[int, ListedWork],
+    ours: Mapping[int, list[str]],
+    others: Mapping[int, ListedWork],
+    theirs: Mapping[int, list[str]],
+) -> Iterator[tuple[int, int]]:
+    """Those in the same unit that share a line's code, its figures or its rarest word."""
+
+    def places(line: ListedWork) -> list[Hashable]:
+        return [(line.quantity, line.rate), *([(line.code,), (line.code, line.quantity)] if line.code else [])]
+
+    index: defaultdict[Hashable, list[int]] = defaultdict(list)
+    for position, line in others.items():
+        unit = unit_key(line.unit)
+        for key in (*places(line), *set(theirs[position])):
+            index[unit, key].append(position)
+    for position, line in lines.items():
+        unit = unit_key(line.unit)
+        rarest = min(filter(None, (index.get((unit, word)) for word in ours[position])), key=len, default=[])
+        for found in (rarest, *(index.get((unit, key), ()) for key in places(line))):
+            if len(found) <= _MOST_CANDIDATES:
+                yield from ((position, other) for other in found)
+
+
+def _best_rewordings(lines: Mapping[int, ListedWork], others: Mapping[int, ListedWork]) -> Iterator[tuple[int, int]]:
+    """Those that fit each other better than either fits any other line."""
+    fits: defaultdict[tuple[int, float], list[tuple[int, int]]] = defaultdict(list)
+    for ours, theirs in rewordings(lines, others):
+        one, other = lines[ours], others[theirs]
+        shared = bool(one.code and one.code == other.code) + bool(one.rate and one.rate == other.rate)
+        shared += one.quantity == other.quantity != 1
+        likeness = overlap(vocabulary(one), vocabulary(other))
+        if shared or likeness >= _ALIKE_WITHOUT_FIGURES:
+            fits[2 * shared + (one.section == other.section), likeness].append((ours, theirs))
+    our_claims, their_claims = Counter[int](), Counter[int]()
+    for _, equals in sorted(fits.items(), reverse=True):
+        free = [(ours, theirs) for ours, theirs in equals if not (our_claims[ours] or their_claims[theirs])]
+        our_claims.update(ours for ours, _ in free)
+        their_claims.update(theirs for _, theirs in free)
+        yield from ((ours, theirs) for ours, theirs in free if our_claims[ours] == their_claims[theirs] == 1)
+
+
 _Identity = Callable[[ItemKey, ListedWork], Hashable]
 
 # From the strictest to the loosest. Codes repeat and get renumbered, so a code alone never identifies work.
@@ -90,7 +197,6 @@ _IDENTITIES: tuple[_Identity, ...] = (
     lambda item, line: (item, line.section),
     lambda item, line: (item, line.quantity),
     lambda item, line: (item, line.code),
-    lambda item, line: line.code and (line.code, item.unit, line.section, line.quantity, line.rate),
 )
 
 
@@ -99,19 +205,33 @@ def align(lines: Sequence[ListedWork], others: Sequence[ListedWork]) -> dict[int
     ours, theirs = ({position: item_key(line) for position, line in enumerate(each)} for each in (lines, others))
     pairs: dict[int, int] = {}
 
-    def pair_by(identity: _Identity, fits: Callable[[int, int], bool] = lambda *_: True) -> None:
+    def pair(position: int, other: int) -> None:
+        pairs[position] = other
+        del ours[position], theirs[other]
+
+    def pair_by(identity: _Identity, fits: Callable[[ListedWork, ListedWork], bool] = lambda *_: True) -> None:
         waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
         for position, item in theirs.items():
             waiting[identity(item, others[position])].append(position)
         for position, item in list(ours.items()):
-            if (key := identity(item, lines[position])) and (alike := waiting.get(key)) and fits(position, alike[0]):
-                pairs[position] = alike.popleft()
-                del ours[position], theirs[pairs[position]]
+            line = lines[position]
+            if (key := identity(item, line)) and (alike := waiting.get(key)) and fits(line, others[alike[0]]):
+                pair(position, alike.popleft())
 
     for identity in _IDENTITIES:
         pair_by(identity)
-    # Bidders retype descriptions; and an item that each list has left just once has moved or been measured again.
-    pair_by(lambda item, line: (line.code, item.unit, line.quantity), lambda a, b: are_alike(lines[a], others[b]))
+    # An item that each list has left just once has moved or been measured again.
     left = Counter([*ours.values(), *theirs.values()])
     pair_by(lambda item, _: left[item] == 2 and item)
+    for position, other in _best_rewordings({at: lines[at] for at in ours}, {at: others[at] for at in theirs}):
+        pair(position, other)
+    # Bidders retype descriptions, and so does a new issue. All else about the line must then agree.
+    pair_by(
+        lambda item, line: line.code and line.rate and (line.code, item.unit, line.section, line.quantity, line.rate),
+        lambda one, other: not _differ_in_marks(one.description, other.description),
+    )
+    pair_by(
+        lambda item, line: (line.code, item.unit, line.quantity),
+        lambda one, other: are_alike(one, other) and not _differ_in_marks(one.description, other.description),
+    )
     return pairs

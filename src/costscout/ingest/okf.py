@@ -12,7 +12,7 @@ from pydantic import Field
 from costscout.base.file_names import INDEX
 from costscout.base.frozen import Frozen
 from costscout.base.text import counted, numbered, one_line, printable
-from costscout.bundles.document import SHEET_TYPE
+from costscout.bundles.document import BY_OCR, SHEET_TYPE
 from costscout.bundles.regions import lines_marker
 from costscout.ingest.drawings.pages import PageJob, PageReading
 from costscout.ingest.passages import Passage
@@ -23,7 +23,6 @@ _FORGED_MARKER = re.compile(r"<!--(?=\s*(?:at|lines):)")
 _LINE_BREAKS = re.compile("\r\n?|[\v\f\x85\u2028\u2029]")
 
 
-_BY_OCR = "[Some or all of this sheet's lettering was read by OCR. Check a figure on the sheet before relying on it.]"
 _LITTLE_READ = "[Little could be read from this sheet. It shows more than the text below.]"
 
 
@@ -97,7 +96,7 @@ def sheet_concepts(
 
 def _sheet_body(job: PageJob, reading: PageReading) -> Iterator[str]:
     yield f"<!-- at: page {job.page} -->"
-    for caution, applies in ((_LITTLE_READ, reading.little_read), (_BY_OCR, reading.by_ocr)):
+    for caution, applies in ((_LITTLE_READ, reading.little_read), (BY_OCR, reading.by_ocr)):
         if applies:
             yield caution + "\n"
     for block in reading.blocks:

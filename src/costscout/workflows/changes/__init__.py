@@ -1,0 +1,1 @@
+"""Comparing two issues of a project: its bill, documents and sheets."""
