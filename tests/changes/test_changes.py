@@ -104,7 +104,7 @@ def test_unpriced_bills_are_compared_by_quantity(cli):
 def test_each_side_takes_its_own_import_options(cli):
     rows = [row.split(",") for row in BID.splitlines()]
     put(cli, {"bids.xlsx": xlsx({"Acme": rows, "Bolt": [row.split(",") for row in REVISED.splitlines()]})})
-    assert "--new-pick" in cli("changes", "bids.xlsx", "bids.xlsx", "--old-pick", "Acme").refused
+    assert "--new-pick" in cli("changes", "bids.xlsx", "bids.xlsx", "--old-pick", "Acme").stderr
     found = changes(cli, "bids.xlsx", "bids.xlsx", "--old-pick", "Acme", "--new-pick", "Bolt")
     assert (found["old_total"], found["new_total"], found["documents"]) == ("34700.00", "23300.00", [])
 

@@ -81,7 +81,7 @@ def test_a_change_is_divided_between_quantity_and_rate(new, expected):
 
 
 def test_a_rate_per_hundred_moves_by_what_the_bill_pays():
-    assert changes([drain("1000", "50", "500")], [drain("1200", "50", "600")]) == [("quantity", "100.00", "")]
+    assert changes([drain("1000", "50", "500")], [drain("1200", "50", "600")]) == [("quantity", "100", "")]
 
 
 def test_split_and_merged_lines_say_so():

@@ -7,6 +7,7 @@ import pytest
 
 from costscout.agents.brief import describe, write_brief
 from costscout.agents.project_view import ProjectView
+from costscout.bundles.document import BY_OCR
 from support.models import by_role
 from support.server import call, refuse, use
 from support.tools import caller
@@ -180,7 +181,8 @@ def test_words_that_no_hit_has_are_named_once(pack, tmp_path):
 
 def _issue(revision, note, *notes, superseded_by=""):
     keys = f'revision: "{revision}"\nrevision_note: "{note}"\nsuperseded_by: "{superseded_by}"\n'
-    return sheet("C-3", "DETAILS", keys) + "".join(f"\n<!-- lines: 0.1 0.2 0.3 0.22 -->\n{each}\n" for each in notes)
+    body = "".join(f"\n<!-- lines: 0.1 0.2 0.3 0.22 -->\n{each}\n" for each in notes)
+    return sheet("C-3", "DETAILS", keys) + f"\n{BY_OCR}\n{body}"
 
 
 @pytest.mark.parametrize("is_tendered", [True, False])

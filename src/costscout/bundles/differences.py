@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from costscout.base.text import one_line
 from costscout.bundles.document import Document
+from costscout.bundles.pages import pages_of
 from costscout.bundles.running_heads import without_running_heads
 from costscout.costing.items import words
 
@@ -19,9 +20,16 @@ _LONGEST, _LONGEST_PARAGRAPH = 400, 1200  # characters
 PARAGRAPH = re.compile(r"^\|.*|(?:^(?!\|)[^\S\n]*\S.*\n?)+", re.MULTILINE)
 """Or a table's row."""
 _SENTENCE_END = re.compile(r"(?<=[^\W_][.!?;:])\s+")
-# Struck-out text is deleted text, and the letters of a list move on when one entry goes.
-_NOT_TEXT = re.compile(r"~~[^~]{1,5000}~~|</?u>|<br>|^#+ |(?<=\n\n)(?:[A-Za-z]|\d{1,2})[.)] ", re.MULTILINE)
+_NOT_TEXT = re.compile(r"~~[^~]{1,5000}~~|</?u>|<br>|^#+ ", re.MULTILINE)  # Struck-out text is deleted text.
+# Page numbers move on, and so do the letters of a list when one entry goes.
+_NUMBERING = re.compile(
+    r"\b[Pp]age \d+(?: of \d+)?(?=\n\n)|(?:(?<=\n\n)(?:[A-Za-z]|\d{1,2})[.)]|(?<=\. )[A-Z]\.)(?=\s)"
+)
+_LETTER_OF_A_LIST = re.compile(r"[A-Za-z][.)]")
 _TABLE_HEAD = re.compile(r"^\|.*\n\|(?: -+ \|)+\n", re.MULTILINE)
+_WORD = re.compile(r"\S+")
+_EDGE_WORD = re.compile(r"\d{1,9}|[^\W\d_]+")
+_MOST_EDGE_WORDS = 40
 _MINUS = re.compile(r"(?<![^\s(|])[-−](?=\d)")
 _HYPHEN = re.compile(r"(?<=[^\W\d_]) (?=[^\W\d_])")
 
@@ -52,7 +60,7 @@ class Wording:
         places: list[tuple[int, str]] = []
         texts, length, head = [], 0, None
         for part in self.parts:
-            text = _NOT_TEXT.sub(lambda found: " " * len(found[0]), "\n\n" + part.text)[2:]
+            text = _NOT_TEXT.sub(lambda found: " " * len(found[0]), part.text)
             # A part that begins within a table repeats its head.
             if (repeated := _TABLE_HEAD.match(text, len(text) - len(text.lstrip()))) and repeated[0] == head:
                 text = " " * repeated.end() + text[repeated.end() :]
@@ -66,7 +74,9 @@ class Wording:
 
     @cached_property
     def body(self) -> Document:
-        return without_running_heads(self.whole, ())
+        """Blank where there may be a header, a footer or numbering. Blanking too much is safe: see `_is_in_both`."""
+        numbering = (found.span() for found in _NUMBERING.finditer(self.whole.text))
+        return _blanked(_blanked(self.whole, _page_edges(self.whole)), numbering)
 
     @cached_property
     def sentences(self) -> list[_Stretch]:
@@ -77,68 +87,144 @@ class Wording:
         """Equal for the same text."""
         return _run_together(self.sentences)
 
-    @cached_property
-    def running_heads(self) -> set[str]:
-        return {each.key for each in _sentences(self.whole.text)} - {each.key for each in self.sentences}
-
     def phrases(self) -> set[int]:
         found = " ".join(each.key for each in self.sentences).split()
         return set(map(hash, zip(found, found[1:], found[2:], strict=False)))
 
     def passages(self) -> list[Difference]:
         """All that it says, as the paragraphs of a new document."""
-        found = (each for each in PARAGRAPH.finditer(self.body.text) if words(each[0]))
-        return [
-            Difference("", _shown(each[0], _LONGEST_PARAGRAPH), "", self.body.marker_at(each.start())) for each in found
-        ]
+        body = without_running_heads(self.whole, ())
+        found = (each for each in PARAGRAPH.finditer(body.text) if words(each[0]))
+        return [Difference("", _shown(each[0], _LONGEST_PARAGRAPH), "", body.marker_at(each.start())) for each in found]
 
-    def without(self, spans: Sequence[tuple[int, int]]) -> "Wording":
+    def without(self, spans: Iterable[tuple[int, int]]) -> "Wording":
         """`spans` are of `whole`, in order."""
-        text, edges = self.whole.text, [0, *(edge for span in spans for edge in span), len(self.whole.text)]
-        kept = (" " * (b - a) if number % 2 else text[a:b] for number, (a, b) in enumerate(pairwise(edges)))
-        return Wording([replace(self.whole, text="".join(kept))])
+        return Wording([_blanked(self.whole, spans)])
+
+
+class _Section(NamedTuple):
+    """Sentences or words that follow each other, and the text between their neighbours."""
+
+    wording: Wording
+    found: Sequence[_Stretch]
+    start: int
+    end: int
+
+    def part(self, span: range) -> "_Section":
+        start = self.found[span.start - 1].end if span.start else self.start
+        end = self.found[span.stop].start if span.stop < len(self.found) else self.end
+        return _Section(self.wording, self.found[span.start : span.stop], start, end)
+
+    @property
+    def keys(self) -> list[str]:
+        return [each.key for each in self.found]
+
+    def in_words(self) -> "_Section":
+        text = self.wording.body.text
+        found = (word for each in self.found for word in _WORD.finditer(text, each.start, each.end))
+        return self._replace(found=[_Stretch(key, *word.span()) for word in found if (key := _key(word[0]))])
+
+    def excerpt(self, span: range) -> tuple[str, str]:
+        """With a few words on either side, and its place."""
+        if not (found := self.found):
+            return "", ""
+        first, last = max(span.start - _CONTEXT, 0), min(span.stop + _CONTEXT, len(found)) - 1
+        text = self.wording.body.text[found[first].start : found[last].end]
+        shown = _shown("… " * (first > 0) + text + " …" * (last < len(found) - 1), _LONGEST)
+        return shown, self.wording.body.marker_at(found[min(span.start, len(found) - 1)].start)
 
 
 def differences(old: Wording, new: Wording) -> Iterator[Difference]:
     """Sentences are matched first, and then the words of those that are left."""
-    for gap in _gaps([each.key for each in old.sentences], [each.key for each in new.sentences], 0):
-        # What is a footer in one issue may have been joined to the text in the other.
-        gone, come = (
-            [each for each in own.sentences[span.start : span.stop] if each.key not in other.running_heads]
-            for own, other, span in zip((old, new), (new, old), gap, strict=True)
-        )
-        if _run_together(gone) == _run_together(come):
+    before, after = (_Section(each, each.sentences, 0, len(each.whole.text)) for each in (old, new))
+    for ours, theirs in _gaps(before.keys, after.keys):
+        gone, come = before.part(ours), after.part(theirs)
+        are_rows = all(side.wording.body.text[each.start] == "|" for side in (gone, come) for each in side.found)
+        for pair in _same_rows(gone, come) if are_rows else [(gone, come)]:
+            yield from _by_word(pair[0].in_words(), pair[1].in_words())
+
+
+def _by_word(before: _Section, after: _Section) -> Iterator[Difference]:
+    """Changes that stand close together are one."""
+    found: list[tuple[range, range]] = []
+    for ours, theirs in _gaps(before.keys, after.keys):
+        gone, come = before.part(ours), after.part(theirs)
+        if _run_together(gone.found) == _run_together(come.found):
             continue
-        are_rows = all(own.body.text[each.start] == "|" for own, side in ((old, gone), (new, come)) for each in side)
-        yield from _by_row(old, gone, new, come) if are_rows else _by_word(old, gone, new, come)
+        if _is_in_both(gone, come) and _is_in_both(come, gone):
+            continue
+        if found and ours.start - found[-1][0].stop <= 2 * _CONTEXT:
+            earlier, other = found.pop()
+            ours, theirs = range(earlier.start, ours.stop), range(other.start, theirs.stop)
+        found.append((ours, theirs))
+    for ours, theirs in found:
+        (was, there), (now, here) = before.excerpt(ours), after.excerpt(theirs)
+        yield Difference(was, now, there, here)
 
 
-def _by_word(old: Wording, gone: Sequence[_Stretch], new: Wording, come: Sequence[_Stretch]) -> Iterator[Difference]:
-    before, after = ([word for each in side for word in _words(own, each)] for own, side in ((old, gone), (new, come)))
-    for ours, theirs in _gaps([each.key for each in before], [each.key for each in after], 2 * _CONTEXT):
-        if _run_together(before[ours.start : ours.stop]) != _run_together(after[theirs.start : theirs.stop]):
-            (was, there), (now, here) = _excerpt(old, before, ours), _excerpt(new, after, theirs)
-            yield Difference(was, now, there, here)
+def _is_in_both(own: _Section, other: _Section) -> bool:
+    """Whether the other issue has these words in that very spot, blanked as a header, a footer or a list's letter."""
+    whole, body = (each.text[other.start : other.end] for each in (other.wording.whole, other.wording.body))
+    if len(own.found) == 1 and not other.found:
+        ((_, start, end),) = own.found
+        if _LETTER_OF_A_LIST.fullmatch(own.wording.body.text, start, end):
+            return True
+    return not own.found or (whole != body and f" {' '.join(own.keys)} " in f" {_key(whole)} ")
 
 
-def _by_row(old: Wording, gone: Sequence[_Stretch], new: Wording, come: Sequence[_Stretch]) -> Iterator[Difference]:
+def _same_rows(gone: _Section, come: _Section) -> Iterator[tuple[_Section, _Section]]:
     """A row is known by its first cell, or by being the only one."""
 
-    def name(wording: Wording, row: _Stretch) -> str:
-        return "" if len(gone) == len(come) == 1 else wording.body.text[row.start : row.end].split("|")[1]
+    def rows(side: _Section) -> Iterator[tuple[str, _Section]]:
+        for at, row in enumerate(side.found):
+            first_cell = side.wording.body.text[row.start + 1 : row.end].partition("|")[0]
+            yield "" if len(gone.found) == len(come.found) == 1 else _key(first_cell), side.part(range(at, at + 1))
 
-    waiting = defaultdict(deque[_Stretch])
-    for row in gone:
-        waiting[name(old, row)].append(row)
-    pairs: list[tuple[list[_Stretch], list[_Stretch]]] = [
-        ([alike.popleft()] if (alike := waiting.get(name(new, row))) else [], [row]) for row in come
-    ]
-    for before, after in [*(([row], []) for rows in waiting.values() for row in rows), *pairs]:
-        if max(len(row.key) for row in (*before, *after)) > _LONGEST // 2:
-            yield from _by_word(old, before, new, after)
-        elif _run_together(before) != _run_together(after):
-            (was, there), (now, here) = _excerpt(old, before, range(1)), _excerpt(new, after, range(1))
-            yield Difference(was, now, there, here)
+    waiting: defaultdict[str, deque[_Section]] = defaultdict(deque)
+    for name, row in rows(gone):
+        waiting[name].append(row)
+    pairs = [(waiting[name].popleft() if waiting[name] else gone.part(range(0)), row) for name, row in rows(come)]
+    yield from ((row, come.part(range(0))) for left in waiting.values() for row in left)
+    yield from pairs
+
+
+def _blanked(document: Document, spans: Iterable[tuple[int, int]]) -> Document:
+    """Every offset stays what it was."""
+    text, edges = document.text, [0, *(edge for span in spans for edge in span), len(document.text)]
+    kept = (" " * (end - start) if at % 2 else text[start:end] for at, (start, end) in enumerate(pairwise(edges)))
+    return replace(document, text="".join(kept))
+
+
+def _page_edges(document: Document) -> Iterator[tuple[int, int]]:
+    """The first and last words of each page that a page nearby has there too, page numbers aside."""
+    text, pages = document.text, []
+    for number, start, end in pages_of(document):
+        found = list(_EDGE_WORD.finditer(text, start, end))
+        most = min(_MOST_EDGE_WORDS, len(found) // 2)
+        pages.append((number, (found[:most], found[::-1][:most]), start, end))
+    for at, (number, (top, bottom), start, end) in enumerate(pages):
+        nearby = [*pages[max(at - 2, 0) : at], *pages[at + 1 : at + 3]]
+        head = top[: max((_shared(top, edges[0], other - number) for other, edges, *_ in nearby), default=0)]
+        foot = bottom[: max((_shared(bottom, edges[1], other - number) for other, edges, *_ in nearby), default=0)]
+        # Clauses that all begin or end alike seem to belong to the header or the footer, but stand mid-page too.
+        middle = " ".join(text[head[-1].end() if head else start : foot[-1].start() if foot else end].split())
+        openings = [f". {text[word.start() : head[-1].end()]} " in middle for word in head]
+        endings = [f" {text[foot[-1].start() : word.end()]}." in middle for word in foot]
+        if head := head[: [*openings, True].index(True)]:
+            yield head[0].start(), head[-1].end()
+        if foot := foot[: [*endings, True].index(True)]:
+            yield foot[-1].start(), foot[0].end()
+
+
+def _shared(ours: Sequence[re.Match[str]], theirs: Sequence[re.Match[str]], step: int) -> int:
+    """One word alone is chance, unless it counts the pages."""
+    length, counts_pages = 0, False
+    for one, other in zip((each[0] for each in ours), (each[0] for each in theirs), strict=False):
+        is_counter = one.isdecimal() and other.isdecimal() and int(other) - int(one) == step
+        if not is_counter and one != other:
+            break
+        length, counts_pages = length + 1, counts_pages or is_counter
+    return length if length > 1 or counts_pages else 0
 
 
 def _shown(text: str, limit: int) -> str:
@@ -160,23 +246,8 @@ def _sentences(text: str) -> Iterator[_Stretch]:
         yield from (_Stretch(key, start, end) for start, end in pairwise(edges) if (key := _key(text[start:end])))
 
 
-def _words(wording: Wording, sentence: _Stretch) -> Iterator[_Stretch]:
-    found = re.compile(r"\S+").finditer(wording.body.text, sentence.start, sentence.end)
-    return (_Stretch(key, *each.span()) for each in found if (key := _key(each[0])))
-
-
-def _excerpt(wording: Wording, found: Sequence[_Stretch], span: range) -> tuple[str, str]:
-    """With a few words on either side, and its place."""
-    if not found:
-        return "", ""
-    first, last = max(span.start - _CONTEXT, 0), min(span.stop + _CONTEXT, len(found)) - 1
-    text = wording.body.text[found[first].start : found[last].end]
-    shown = _shown("… " * (first > 0) + text + " …" * (last < len(found) - 1), _LONGEST)
-    return shown, wording.body.marker_at(found[min(span.start, len(found) - 1)].start)
-
-
-def _gaps(ours: Sequence[str], theirs: Sequence[str], apart: int) -> list[tuple[range, range]]:
-    """The stretches that differ. Those with no more than `apart` equal items between them are one."""
+def _gaps(ours: Sequence[str], theirs: Sequence[str]) -> list[tuple[range, range]]:
+    """The stretches that differ."""
     from rapidfuzz.distance import Levenshtein
 
     gaps: list[tuple[range, range]] = []
@@ -187,7 +258,7 @@ def _gaps(ours: Sequence[str], theirs: Sequence[str], apart: int) -> list[tuple[
             if step.tag == "equal":
                 continue
             start, other_start = left + 1 + step.src_start, top + 1 + step.dest_start
-            if gaps and start - gaps[-1][0].stop <= apart:
+            if gaps and start == gaps[-1][0].stop:
                 start, other_start = (each.start for each in gaps.pop())
             gaps.append((range(start, left + 1 + step.src_end), range(other_start, top + 1 + step.dest_end)))
     return gaps

@@ -12,7 +12,21 @@ from costscout import __version__
 from costscout.base.errors import RunStopped, UserError
 from costscout.base.signals import SIGNALS
 from costscout.base.text import one_line
-from costscout.cli import bids, bundle, changes, chat, ingest, mcp, portfolio, price, rates, replay, review, run, schedules
+from costscout.cli import (
+    bids,
+    bundle,
+    changes,
+    chat,
+    ingest,
+    mcp,
+    portfolio,
+    price,
+    rates,
+    replay,
+    review,
+    run,
+    schedules,
+)
 from costscout.cli.console import abandon_stdout, show, tell, with_options
 
 _CLOSED_PIPE = 141

@@ -19,7 +19,7 @@ ALIKE = 0.6
 
 _MOST_ADDED_WORDS = 3
 _MOST_CANDIDATES = 12
-_ALIKE_WITHOUT_FIGURES = 0.8
+_ALIKE_WITHOUT_FIGURES = 0.7
 # With one of these added, a description names other work: taking the thing out, a surcharge on it, or its opposite.
 _CONTRARY = re.compile(
     r"not|non|without|except|exclud\w+|excl|extra|credit|deduct\w*|omit\w*|remov\w+|demol\w+|relocat\w+|reset\w*"
@@ -176,7 +176,7 @@ def _best_rewordings(lines: Mapping[int, ListedWork], others: Mapping[int, Liste
         shared = bool(one.code and one.code == other.code) + bool(one.rate and one.rate == other.rate)
         shared += one.quantity == other.quantity != 1
         likeness = overlap(vocabulary(one), vocabulary(other))
-        if shared or likeness >= _ALIKE_WITHOUT_FIGURES:
+        if shared or (likeness >= _ALIKE_WITHOUT_FIGURES and len(vocabulary(one) & vocabulary(other)) > 1):
             fits[2 * shared + (one.section == other.section), likeness].append((ours, theirs))
     our_claims, their_claims = Counter[int](), Counter[int]()
     for _, equals in sorted(fits.items(), reverse=True):

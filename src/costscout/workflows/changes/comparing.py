@@ -41,7 +41,7 @@ def _compared(old: OpenedSide, new: OpenedSide, *, are_one_file: bool) -> Compar
             "and costscout converts no currency"
         )
     bills = compare_bills(old.bill, new.bill, by_quantity=not are_priced) if old.bill and new.bill else None
-    papers = (papers_of(side, without_bill=bills is not None) for side in (old, new))
+    papers = (papers_of(side, [old.bill, new.bill] if old.bill and new.bill else []) for side in (old, new))
     documents = compare_documents(*papers, are_one_file=are_one_file)
     return Comparison(
         old=_summary(old),

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from costscout.bundles.bundle import Bundle
 from costscout.bundles.differences import PARAGRAPH, Wording
 from costscout.bundles.document import Document
+from costscout.costing.baseline import Baseline
 from costscout.costing.items import words
 from costscout.ingest.formats import Format, format_of
 from costscout.ingest.paths import SCHEDULE_FOLDER
@@ -30,10 +31,10 @@ class Paper:
     holds_bill: bool = False
 
 
-def papers_of(side: OpenedSide, *, without_bill: bool) -> list[Paper]:
-    """Those that count: a superseded issue is left out. `without_bill` leaves out what its lines already say."""
+def papers_of(side: OpenedSide, bills: Sequence[Baseline]) -> list[Paper]:
+    """Those that count: a superseded issue is left out. So is what the lines of `bills` already say."""
     bundle, files = side.bundle, _documents_by_file(side.bundle)
-    places = _places_of_bill(side, files) if without_bill else {}
+    places = _places_of(bills, files)
     papers: list[Paper] = []
     for file, documents in files.items():
         current = [each for each in documents if not each.superseded]
@@ -42,7 +43,7 @@ def papers_of(side: OpenedSide, *, without_bill: bool) -> list[Paper]:
             wording = Wording(parts)
             if file in places:
                 are_items = format_of(file) is Format.ITEMS or parts[0].path.startswith(f"{SCHEDULE_FOLDER}/")
-                wording = wording.without(list(_bill_in(wording.whole, places[file], side, are_items=are_items)))
+                wording = wording.without(_bill_in(wording.whole, places[file], side, are_items=are_items))
             papers.append(Paper(file, wording, holds_bill=file in places))
     reasons = {each.file: each.reason for each in bundle.unread if each.file not in files}
     return papers + [Paper(file, Wording([]), unread=reason) for file, reason in reasons.items()]
@@ -60,12 +61,11 @@ def _documents_by_file(bundle: Bundle) -> dict[str, list[Document]]:
     return files
 
 
-def _places_of_bill(side: OpenedSide, names: Iterable[str]) -> dict[str, set[str]]:
+def _places_of(bills: Sequence[Baseline], names: Iterable[str]) -> dict[str, set[str]]:
     """The sheets or pages that the lines stand on, by file."""
-    lines = side.bill.lines if side.bill else ()
     files = sorted(names, key=len, reverse=True)
     places = defaultdict(set)
-    for source in {_ROW.sub("", line.source) for line in lines if line.source}:
+    for source in {_ROW.sub("", line.source) for bill in bills for line in bill.lines if line.source}:
         if file := next((each for each in files if (source + ",").startswith(f"{each},")), None):
             places[file].add(source.removeprefix(file).removeprefix(", "))
     return places
