@@ -51,7 +51,7 @@ def papers_of(side: OpenedSide, bills: Sequence[Baseline]) -> list[Paper]:
 
 def _documents_by_file(bundle: Bundle) -> dict[str, list[Document]]:
     left = dict.fromkeys(bundle.paths(), True)
-    made = {file: [path for path in paths if left.pop(path, False)] for file, paths in bundle.ingested.items()}
+    made = {file: [path for path in paths if left.pop(path, False)] for file, paths in bundle.parts_by_file.items()}
     files = defaultdict(list, {file: list(map(bundle.document, paths)) for file, paths in made.items() if paths})
     whole = set(files)
     for document in map(bundle.document, left):
