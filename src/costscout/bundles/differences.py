@@ -102,7 +102,7 @@ class Wording:
         return Wording([_blanked(self.whole, spans)])
 
 
-class _Section(NamedTuple):
+class _Run(NamedTuple):
     """Sentences or words that follow each other, and the text between their neighbours."""
 
     wording: Wording
@@ -110,16 +110,16 @@ class _Section(NamedTuple):
     start: int
     end: int
 
-    def part(self, span: range) -> "_Section":
+    def part(self, span: range) -> "_Run":
         start = self.found[span.start - 1].end if span.start else self.start
         end = self.found[span.stop].start if span.stop < len(self.found) else self.end
-        return _Section(self.wording, self.found[span.start : span.stop], start, end)
+        return _Run(self.wording, self.found[span.start : span.stop], start, end)
 
     @property
     def keys(self) -> list[str]:
         return [each.key for each in self.found]
 
-    def in_words(self) -> "_Section":
+    def in_words(self) -> "_Run":
         text = self.wording.body.text
         found = (word for each in self.found for word in _WORD.finditer(text, each.start, each.end))
         return self._replace(found=[_Stretch(key, *word.span()) for word in found if (key := _key(word[0]))])
@@ -136,7 +136,7 @@ class _Section(NamedTuple):
 
 def differences(old: Wording, new: Wording) -> Iterator[Difference]:
     """Sentences are matched first, and then the words of those that are left."""
-    before, after = (_Section(each, each.sentences, 0, len(each.whole.text)) for each in (old, new))
+    before, after = (_Run(each, each.sentences, 0, len(each.whole.text)) for each in (old, new))
     for ours, theirs in _gaps(before.keys, after.keys):
         gone, come = before.part(ours), after.part(theirs)
         are_rows = all(side.wording.body.text[each.start] == "|" for side in (gone, come) for each in side.found)
@@ -144,7 +144,7 @@ def differences(old: Wording, new: Wording) -> Iterator[Difference]:
             yield from _by_word(pair[0].in_words(), pair[1].in_words())
 
 
-def _by_word(before: _Section, after: _Section) -> Iterator[Difference]:
+def _by_word(before: _Run, after: _Run) -> Iterator[Difference]:
     """Changes that stand close together are one."""
     found: list[tuple[range, range]] = []
     for ours, theirs in _gaps(before.keys, after.keys):
@@ -162,7 +162,7 @@ def _by_word(before: _Section, after: _Section) -> Iterator[Difference]:
         yield Difference(was, now, there, here)
 
 
-def _is_in_both(own: _Section, other: _Section) -> bool:
+def _is_in_both(own: _Run, other: _Run) -> bool:
     """Whether the other issue has these words in that very spot, blanked as a header, a footer or a list's letter."""
     whole, body = (each.text[other.start : other.end] for each in (other.wording.whole, other.wording.body))
     if len(own.found) == 1 and not other.found:
@@ -172,15 +172,15 @@ def _is_in_both(own: _Section, other: _Section) -> bool:
     return not own.found or (whole != body and f" {' '.join(own.keys)} " in f" {_key(whole)} ")
 
 
-def _same_rows(gone: _Section, come: _Section) -> Iterator[tuple[_Section, _Section]]:
+def _same_rows(gone: _Run, come: _Run) -> Iterator[tuple[_Run, _Run]]:
     """A row is known by its first cell, or by being the only one."""
 
-    def rows(side: _Section) -> Iterator[tuple[str, _Section]]:
+    def rows(side: _Run) -> Iterator[tuple[str, _Run]]:
         for at, row in enumerate(side.found):
             first_cell = side.wording.body.text[row.start + 1 : row.end].partition("|")[0]
             yield "" if len(gone.found) == len(come.found) == 1 else _key(first_cell), side.part(range(at, at + 1))
 
-    waiting: defaultdict[str, deque[_Section]] = defaultdict(deque)
+    waiting: defaultdict[str, deque[_Run]] = defaultdict(deque)
     for name, row in rows(gone):
         waiting[name].append(row)
     pairs = [(waiting[name].popleft() if waiting[name] else gone.part(range(0)), row) for name, row in rows(come)]
