@@ -65,7 +65,7 @@ def test_rows_that_are_reordered_and_retyped_are_the_same_rows(cli):
     ("rows", "as_bid", "rules"),
     [
         (with_total(changed(BOLT, 2, amount=4900)), 63_800, ["wrong_extension"]),
-        (with_total(changed(BOLT, 0, amount=650)), 102_050, ["wrong_extension"]),
+        (with_total(changed(BOLT, 0, amount=65)), 101_465, ["wrong_extension"]),
         (with_total(changed(BOLT, 2, amount="")), 58_900, ["wrong_extension"]),
         (with_total(priced(BOLT), 97_900), 97_900, ["wrong_total"]),
         (with_total(changed(BOLT, 2, amount=4900), 60_000), 60_000, ["wrong_extension", "wrong_total"]),
@@ -117,6 +117,12 @@ def test_no_bid_wins_unremarked_by_leaving_a_price_out(cli, rows, said):
     assert ranks(entry)[0] == (1, "cole", 88_000) and found(entry, "missing_price") == [("cole", WORK[3][1], 25_200)]
     assert first["rule"] == "missing_price" and said in first["text"] and "acme would be lowest" in first["text"]
     assert "Concrete curb" in entry["bids"][0]["clarifications"][0]
+
+
+def test_a_bid_of_lump_sums_that_lacks_one_still_meets_its_rival(cli):
+    work = [("1", "Foundations", "LS", 1), ("2", "Structure", "LS", 1), ("3", "Finishes", "LS", 1)]
+    (entry,) = compared(cli, *files(cli, acme=priced((1100, 5200, 3300), work), bolt=priced((1500, 5000), work[:2])))
+    assert found(entry, "missing_price") == [("bolt", "Finishes", 3300)] and entry["findings"][0]["can_change_winner"]
 
 
 def test_missing_prices_are_weighed_together(cli):

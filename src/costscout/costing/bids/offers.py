@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from costscout.costing.items import align
-from costscout.costing.price_sets import StoredPriceSet, price_the_same_job
+from costscout.costing.price_sets import StoredPriceSet
 
 ZERO = Decimal(0)
 
@@ -79,9 +79,9 @@ class Submission:
 def are_for_one_job(lines: Sequence[OfferLine], others: Sequence[OfferLine]) -> bool:
     """Looser than for reference rates: a bid that leaves much out must still meet its rivals, to be found out."""
     measured = min(sum(line.quantity != 1 for line in each) for each in (lines, others))
-    if not measured:
-        return price_the_same_job(lines, others)
     pairs = align(lines, others).items()
+    if not measured:
+        return len(pairs) * 2 > max(len(lines), len(others))
     agreed = sum(1 != lines[ours].quantity == others[theirs].quantity for ours, theirs in pairs)
     is_telling = agreed >= 3 or len(pairs) * 2 >= max(len(lines), len(others))
     return agreed * 2 >= measured and is_telling

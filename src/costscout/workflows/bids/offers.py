@@ -89,7 +89,7 @@ def _priced(item: Item, part: BidPart, currency: str | None) -> OfferLine:
 def _is_a_percentage_of_its_rate(item: Item, amount: Decimal) -> bool:
     """A markup is written as 5 times its base, where a slip of two decimal places has a real unit."""
     is_share = multiplies_out((item.quantity or ZERO) / 100, item.rate or ZERO, amount)
-    return is_share and unit_kind(item.unit) not in ("measured", "counted")
+    return is_share and item.quantity != 1 and not unit_kind(item.unit)
 
 
 def _unpriced(item: Item, part: BidPart, prices: PriceSet) -> OfferLine:
