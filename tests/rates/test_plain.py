@@ -120,6 +120,13 @@ def test_a_bad_row_is_named_costs_nothing_else_and_can_be_mended(rates, held, tm
     assert held()[0]["bids"][1]["total"] == "53170.00"
 
 
+def test_rows_that_hold_no_price_of_an_item_are_left_out_with_a_note(rates, held, tmp_path):
+    rows = [*ROWS, [*ROWS[0][:6], "", "m", "5", "7"], [*ROWS[0][:6], "Fence", "m", "5", "0"]]
+    stdout = rates("add", write_plain(tmp_path / "h.csv", rows)).ok().stdout
+    assert "lack of a description: row 6." in stdout and "a price above zero: 1 row." in stdout
+    assert brief(held()) == HELD
+
+
 def test_a_column_that_is_lacking_is_named(rates, tmp_path):
     path = write_plain(tmp_path / "h.csv", [row[:6] + row[7:] for row in ROWS], COLUMNS[:6] + COLUMNS[7:])
     assert "lacks the column description" in rates("add", path).refused

@@ -92,3 +92,17 @@ def test_a_deduction_is_subtracted_and_a_line_without_a_quantity_is_left_out(pri
     _, deduction, unmeasured, _ = json.loads(price(rows, "--json"))["lines"]
     assert Decimal(deduction["amount"]) == -100 * Decimal(deduction["rate"])
     assert unmeasured["rate"] and unmeasured["amount"] is None
+
+
+def test_the_sheets_of_a_bill_are_priced_one_at_a_time_or_together(cli, store, tmp_path):
+    book = openpyxl.Workbook()
+    for name, description in (("Roads", "Concrete kerb"), ("Drains", "Pipe, plastic, 300 mm")):
+        sheet = book.create_sheet(name)
+        for row in (TITLES, ["1", description, "m", 600], ["2", "Excavation, rock", "m3", len(name)], BILL[0]):
+            sheet.append(row)
+    book.save(tmp_path / "bill.xlsx")
+    arguments = ("price", "bill.xlsx", "--rates", store, "--json")
+    assert "name the one to price, or `all`" in cli(*arguments).refused
+    assert len(json.loads(cli(*arguments, "--pick", "Drains").ok().stdout)["lines"]) == 3
+    lines = json.loads(cli(*arguments, "--pick", "all").ok().stdout)["lines"]
+    assert [line["section"] for line in lines] == ["Roads"] * 3 + ["Drains"] * 3

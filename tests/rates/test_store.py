@@ -63,11 +63,14 @@ def test_a_date_that_is_lacking_or_ambiguous_is_asked_for(rates, held, tmp_path,
     doubted = tabulation(tmp_path / "b.csv", date="08/06/2025", scale=2)
     assert "can be 2025-06-08 or 2025-08-06. See --date or --date-order" in rates("add", doubted).refused
     assert "can be" in rates("add", doubted, "--date", "08/06/2025").refused
+    assert "b.csv: its date" in rates("add", doubted, "gone.csv", "a.csv", "--date", "2024-01-31").stderr
+    rates("remove", "a").ok()
     rates("add", doubted, "--date-order", "mdy").ok()
     monkeypatch.setattr("costscout.cli.ingest._can_ask", lambda: True)
     assert "'soon' is no date" in rates("add", "a.csv", typed="soon\n2024-01-31\n").ok().stderr
     assert [(each["contract"], each["date"]) for each in held()] == [("a", "2024-01-31"), ("b", "2025-08-06")]
     assert "already held" in rates("add", "a.csv").ok().stdout
+    assert "Held with another date" in rates("add", "a.csv", "--date", "2020-01-01").ok().stdout
 
 
 def test_one_file_for_each_bidder_makes_one_contract(rates, held, tmp_path):

@@ -43,6 +43,8 @@ class Added:
     completed: int = 0
     """Contracts that were held, and gained bids, prices, a place or a currency."""
     conflicts: list[str] = field(default_factory=list)
+    other_dates: list[str] = field(default_factory=list)
+    """Contracts that are held with another date, which stays."""
 
 
 @dataclass
@@ -133,7 +135,7 @@ class _Adder:
     def _fill_in(self, contract: NewContract, held: _Held, added: Added) -> bool:
         """What was not known is taken from the new file. What was known stays."""
         if contract.date and held.date != str(contract.date):
-            added.conflicts.append(f"{one_line(contract.name, 60)} is held with the date {held.date}")
+            added.other_dates.append(f"{one_line(contract.name, 60)} ({held.date})")
         place, currency = held.place or contract.place, held.currency or contract.currency
         if (place, currency) == (held.place, held.currency):
             return False

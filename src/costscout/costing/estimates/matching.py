@@ -1,21 +1,22 @@
 """Which item of a history a line is, and which items are merely like it."""
 
-import heapq
+import math
 import re
 from collections import defaultdict
 from functools import cached_property
 
 import numpy as np
 
-from costscout.costing.estimates.observations import Observations
+from costscout.costing.estimates.observations import Floats, Observations
 from costscout.costing.estimates.results import MeasuredWork, WantedWork
-from costscout.costing.items import ItemKey, are_alike, item_key, overlap
+from costscout.costing.items import ItemKey, are_alike, item_key
 from costscout.costing.measures.units import EACH, LUMP_SUM, unit_kind
 
-_LEAST_LIKENESS = 0.4
+_LEAST_LIKENESS, _OTHER_UNIT = 0.35, 0.75
+_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 _STEM = 5
 _SPACE_IN_WORDS = re.compile(r"(?<=[^\W\d]) (?=[^\W\d])")
-_MOST_COMPARED = 60
+_MOST_FOUND = 60
 
 
 class ItemFinder:
@@ -37,19 +38,19 @@ class ItemFinder:
         return max(fitting, key=self.contracts, default=None)
 
     def like(self, work: MeasuredWork, limit: int) -> list[int]:
-        """Items in similar words, the most alike first. Another unit counts against an item."""
-        key, items = item_key(work), self.history.items
+        """Items in similar words, the most alike first. Common words count for little, and another unit against."""
+        key = item_key(WantedWork(_HUMP.sub(" ", work.description), work.unit))
         stems = _stems(key.wording)
-        shared = np.zeros(len(items))
-        for stem in stems & self._by_stem.keys():
-            shared[self._by_stem[stem]] += len(stem)
-        nearest = np.argsort(-shared / (self._lengths + sum(map(len, stems)) + 1), kind="stable")[:_MOST_COMPARED]
-        likeness = {
-            item: overlap(stems, self._stems[item]) * (1 if key.unit in ("", items[item].unit) else 0.75)
-            for item in nearest.tolist()
-        }
-        alike = (item for item, score in likeness.items() if score >= _LEAST_LIKENESS)
-        return heapq.nsmallest(limit, alike, key=lambda item: (-likeness[item], -self.contracts(item), item))
+        shared = np.zeros(len(self.history.items))
+        for stem in sorted(stems & self._by_stem.keys()):
+            shared[self._by_stem[stem]] += self._weight(stem)
+        likeness = 2 * shared / (self._weights + sum(map(self._weight, sorted(stems))) + 1e-9)
+        if key.unit:
+            likeness *= np.where(self._units == key.unit, 1, _OTHER_UNIT)
+        alike = np.flatnonzero(likeness >= _LEAST_LIKENESS)
+        contracts = np.diff(self.history.starts)[alike]
+        found: list[int] = alike[np.lexsort((-contracts, -likeness[alike].round(9)))][:limit].tolist()
+        return found
 
     def search(self, query: str, unit: str = "") -> list[int]:
         """Items with this code, or with all of these words, or else in similar words; the best first."""
@@ -60,7 +61,7 @@ class ItemFinder:
         if not found and (stems := _stems(key.wording)):
             found = set.intersection(*(set(self._by_stem.get(stem, ())) for stem in stems))
         ordered = sorted(found, key=lambda item: (items[item].wording != key.wording, -self.contracts(item), item))
-        ordered = ordered or self.like(WantedWork(query, unit), _MOST_COMPARED)
+        ordered = ordered or self.like(WantedWork(query, unit), _MOST_FOUND)
         return [item for item in ordered if key.unit in ("", items[item].unit)]
 
     def _worded(self, key: ItemKey) -> int | None:
@@ -93,19 +94,27 @@ class ItemFinder:
                 found[spelling.code.casefold(), history.items[item].unit].append(item)
         return found
 
-    @cached_property
-    def _stems(self) -> list[set[str]]:
-        return [_stems(item.wording) for item in self.history.items]
+    def _weight(self, stem: str) -> float:
+        items = len(self._by_stem.get(stem, ())) or 1
+        return min(len(stem), 4) * math.log(1 + len(self.history.items) / items)
 
     @cached_property
-    def _lengths(self) -> np.ndarray:
-        return np.array([sum(map(len, stems)) for stems in self._stems])
+    def _weights(self) -> Floats:
+        """Of each item's words together."""
+        total = np.zeros(len(self.history.items))
+        for stem in sorted(self._by_stem):
+            total[self._by_stem[stem]] += self._weight(stem)
+        return total
+
+    @cached_property
+    def _units(self) -> np.ndarray:
+        return np.array([item.unit[:20] for item in self.history.items], str)
 
     @cached_property
     def _by_stem(self) -> dict[str, np.ndarray]:
         found = defaultdict(list)
-        for item, stems in enumerate(self._stems):
-            for stem in stems:
+        for item, (wording, _) in enumerate(self.history.items):
+            for stem in _stems(wording):
                 found[stem].append(item)
         return {stem: np.array(items) for stem, items in found.items()}
 
@@ -116,4 +125,4 @@ def _closed_up(item: ItemKey) -> ItemKey:
 
 
 def _stems(wording: str) -> set[str]:
-    return {word[:_STEM] for word in wording.split()}
+    return {word[:_STEM] if word.isalpha() else word for word in wording.split()}

@@ -157,6 +157,7 @@ def observe(
     firsts = _firsts(item_of[prices["spelling"]], prices["offer"])
     offer, spelling = (prices[name][firsts].astype(np.intp) for name in ("offer", "spelling"))
     quantity = np.add.reduceat(prices["quantity"], firsts)
+    quantity[np.array([each.unit == LUMP_SUM for each in items], bool)[item_of[spelling]]] = 1
     price = np.add.reduceat(prices["quantity"] * prices["price"], firsts) / quantity
 
     lowest = _firsts(item_of[spelling], contract_of[offer])

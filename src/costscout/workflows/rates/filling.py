@@ -3,7 +3,7 @@
 import datetime
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from costscout.base.dates import DateOrder
@@ -85,6 +85,8 @@ def _read(file: FoundFile, name: str, request: AddRequest, reading: ReadOptions,
         contents = _plain(file.path, name, request, reading) or _tabulated(file.path, name, request, is_alone=is_alone)
     except UserError as error:
         return FileContents(problems=[error])
+    if contents.readings and request.date not in contents.readings and not is_alone:
+        request = replace(request, date=None)  # it was meant for the files that state none
     _complete(contents, name, request, reading.currency)
     return contents
 
@@ -95,7 +97,7 @@ def _plain(path: Path, name: str, request: AddRequest, reading: ReadOptions) -> 
     if not (plain := read_plain(path, name, PlainOptions(reading.encoding, reading.decimal, request.date_order))):
         return None
     if not (plain.contracts or plain.bad_rows):
-        raise UserError("it has no row with a price")
+        raise UserError("it has no row with a description, a quantity and a price")
     if request.options.pick is not None or request.options.expect_total:
         raise UserError("a plain history is added whole: none of its bids can be picked or confirmed")
     return FileContents(plain.contracts, plain.notes, list(map(UserError, plain.bad_rows)))
@@ -136,5 +138,7 @@ def _complete(contents: FileContents, name: str, request: AddRequest, currency: 
 def _outcome(name: str, contents: FileContents, added: Added) -> AddedFile:
     counts = asdict(added)
     conflicts = [NotAdded(reason=f"{text}; to replace it, remove it first") for text in counts.pop("conflicts")]
+    if dated := counts.pop("other_dates"):
+        contents.notes.append(f"Held with another date, which stays until you remove it: {listed(dated, 3)}.")
     problems = [NotAdded(reason=str(each), options=each.options) for each in contents.problems]
     return AddedFile(file=name, **counts, notes=tuple(contents.notes), not_added=(*problems, *conflicts))

@@ -205,7 +205,7 @@ class _Reader:
 
     def read(self) -> None:
         items: dict[tuple[Cell, ...], tuple[str, ...]] = {}
-        unpriced = 0
+        unpriced, unnamed = 0, []
         for row in self._rows:
             item = items.get(row.item) or items.setdefault(row.item, tuple(map(_text, row.item)))
             quantity, price = self._figures[row.quantity], self._figures[row.price]
@@ -218,13 +218,15 @@ class _Reader:
                 elif quantity is None or price is None:
                     what, cell = ("quantity", row.quantity) if quantity is None else ("price", row.price)
                     raise _BadRow(f"the {what} {_text(cell, 30)!r} is no figure")
-                elif not item[1]:
-                    raise _BadRow("it has no description")
+                elif quantity and price:
+                    unnamed.append(row.place)
                 else:
                     unpriced += 1
             except _BadRow as fault:
                 self._history.bad_rows.append(f"{row.place}: {fault}")
         self._history.contracts = list(self._contracts.values())
+        if unnamed:
+            self._history.notes.append(f"Left out for lack of a description: {listed(unnamed)}.")
         if unpriced:
             self._history.notes.append(
                 f"Left out for lack of a quantity or a price above zero: {counted(unpriced, 'row')}."

@@ -29,6 +29,8 @@ class FileContents:
     contracts: list[NewContract] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     problems: list[UserError] = field(default_factory=list)
+    readings: set[datetime.date] = field(default_factory=set)
+    """Of its dates that can be read either way."""
     why_undated: UserError = field(default_factory=lambda: UserError("it states no date of letting", options=["date"]))
 
 
@@ -78,6 +80,7 @@ def _dates(
         readings = sorted({date for each in orders if (date := read_date(text or "", each))})
         dates.append(readings[0] if len(readings) == 1 else None)
         if len(readings) > 1:
+            contents.readings.update(readings)
             problem = f"its date {text} can be {readings[0]} or {readings[1]}"
             contents.why_undated = UserError(problem, options=["date", "date_order"])
     return dates
