@@ -14,16 +14,16 @@ class PictureStore:
 
     def get(self, key: str) -> bytes | None:
         with suppress(OSError):
-            return self._file(key).read_bytes() if re.fullmatch(r"[0-9a-f]+", key) else None
+            return self.path_of(key).read_bytes() if re.fullmatch(r"[0-9a-f]+", key) else None
         return None
 
     def put(self, key: str, content: bytes) -> None:
         if self.get(key) != content:
-            with writing_to(file := self._file(key)):
+            with writing_to(file := self.path_of(key)):
                 file.parent.mkdir(exist_ok=True)
                 replace_atomically(file, content)
 
-    def _file(self, key: str) -> Path:
+    def path_of(self, key: str) -> Path:
         # Hidden, so that no ingest takes them for a part of a pack.
         return self.outbox / ".pictures" / key
 

@@ -1,0 +1,49 @@
+"""A whole page of an original, for a person to read. It uses native code, so call it in a worker."""
+
+import io
+from dataclasses import dataclass
+
+from costscout.base.errors import Unreadable
+from costscout.bundles.crops import Crop, lines_of, with_marks
+from costscout.bundles.pictures import POINTS_PER_INCH, WHOLE_PAGE, PdfCanvas, open_page
+
+_DPI = 170
+_PHOTO_QUALITY = 85
+
+
+@dataclass(frozen=True, slots=True)
+class PageShape:
+    width: float
+    height: float
+    """In points."""
+    pages: int
+    """In the whole file."""
+
+
+def shape_of(page: Crop) -> PageShape | str:
+    """Or why the page cannot be shown."""
+    try:
+        with open_page(page.path, page.page) as canvas:
+            return PageShape(canvas.width, canvas.height, canvas.count)
+    except Unreadable as error:
+        return str(error)
+
+
+def draw_page(job: tuple[Crop, int]) -> bytes | str:
+    """With the crop's marks, and at most so many pixels on its longer side. Or why it cannot be drawn."""
+    from PIL.Image import Dither, Quantize
+
+    page, longest = job
+    try:
+        with open_page(page.path, page.page) as canvas:
+            scale = min(_DPI / POINTS_PER_INCH, longest / max(canvas.width, canvas.height))
+            image, file = canvas.draw(WHOLE_PAGE, scale), io.BytesIO()
+            if (lines := lines_of(page, canvas)) or page.region:
+                image = with_marks(image, WHOLE_PAGE, lines, page.region, scale)
+            if isinstance(canvas, PdfCanvas):
+                image.quantize(256, Quantize.FASTOCTREE, dither=Dither.NONE).save(file, "PNG", compress_level=3)
+            else:
+                image.save(file, "JPEG", quality=_PHOTO_QUALITY)
+            return file.getvalue()
+    except Unreadable as error:
+        return str(error)

@@ -1,0 +1,160 @@
+"""A project's documents and drawings, and each piece of evidence where it stands in them."""
+
+from pathlib import PurePosixPath
+from typing import get_args
+
+from starlette.responses import Response
+
+from costscout.base.text import one_line
+from costscout.bundles.bundle import Bundle, Document, NoSuchPath
+from costscout.bundles.document import page_number
+from costscout.bundles.lookup import look_up
+from costscout.bundles.regions import enclosing
+from costscout.bundles.sheets import list_sheets
+from costscout.bundles.words import plain
+from costscout.costing.verdict import Citation, Spot
+from costscout.records.pictures import PictureStore
+from costscout.web.document_text import as_html, parts_of
+from costscout.web.runs import RunVisit
+from costscout.web.visits import Visit, attachment, picture, route
+from costscout.workflows.view.contents import NotThere, is_inside
+from costscout.workflows.view.originals import PageSize, page_of, page_picture, page_shape
+
+_ENTRIES, _HITS, _SHEETS = 100, 30, 24
+_WIDEST_TEXT_PAGE = 850  # points
+
+
+def documents(visit: Visit) -> Response:
+    run, query, folder = RunVisit.of(visit), visit.asked("q")[:500], visit.asked("folder")
+    try:
+        entries = run.bundle.entries(folder)
+    except NoSuchPath as error:
+        raise NotThere(f"the project has no folder {one_line(folder, 200)}") from error
+    searched = look_up(run.bundle, query, _HITS) if query.strip() else None
+    return run.show("documents.html", paging=visit.paged(entries, _ENTRIES), folder=folder, searched=searched)
+
+
+def document(visit: Visit) -> Response:
+    run, start = RunVisit.of(visit), visit.number("at", 0)
+    return _text(run, _document(run.bundle, visit.asked("path")), start, start + visit.number("length", 0))
+
+
+def _document(bundle: Bundle, path: str) -> Document:
+    try:
+        return bundle.document(path)
+    except NoSuchPath as error:
+        raise NotThere(f"the project has no document {one_line(path, 200)}") from error
+
+
+def _text(run: RunVisit, read: Document, start: int, end: int, cited: Citation | None = None) -> Response:
+    parts = parts_of(read.text)
+    paging = run.visit.paged(parts, 1, "part", max(sum(first <= start for first, _ in parts), 1))
+    ((first, last),) = paging.items
+    return run.show(
+        "document.html",
+        document=read,
+        paging=paging,
+        text=as_html(read.text[first:last], (start - first, end - first)),
+        original=run.bundle.original_of(read),
+        page=page_number(read.marker_at(min(max(start, first), last))) or 1,
+        cited=cited,
+        is_found=end > start,
+    )
+
+
+def evidence(visit: Visit) -> Response:
+    """On its original page if the bundle has that, or else in the document's text."""
+    citation = _citation(run := RunVisit.of(visit))
+    spot, originals = _spot(visit, citation), run.bundle.originals
+    if spot and spot.file in originals and originals[spot.file].kept_as == spot.original and not visit.asked("as"):
+        return _page(run, spot.file, visit.number("page", spot.page), citation)
+    read = _document(run.bundle, citation.path)
+    start = read.text.find(citation.before + citation.quote)
+    start = start + len(citation.before) if start >= 0 else read.text.find(citation.quote)
+    return _text(run, read, max(start, 0), start + len(citation.quote) if start >= 0 else 0, citation)
+
+
+def _citation(run: RunVisit) -> Citation:
+    citations, number = run.findings[run.visit.named("finding")].citations, run.visit.named("number")
+    if number not in map(str, range(1, len(citations) + 1)):
+        raise NotThere(f"{run.visit.named('finding')} has no such evidence")
+    return citations[int(number) - 1]
+
+
+def _spot(visit: Visit, citation: Citation) -> Spot | None:
+    """Of a quote over several pages, the part on the page that is asked for."""
+    return next((each for each in citation.spots if each.page == visit.number("page", 0)), next(iter(citation.spots), None))
+
+
+def original_page(visit: Visit) -> Response:
+    return _page(RunVisit.of(visit), visit.asked("file"), visit.number("page"))
+
+
+def _page(run: RunVisit, file: str, number: int, cited: Citation | None = None) -> Response:
+    shape = page_shape(page_of(run.bundle, file, number))
+    spot = next((each for each in cited.spots if each.page == number), None) if cited else None
+    marks = [*spot.lines, *filter(None, [spot.region])] if spot else []
+    parts = run.bundle.parts_of(file)
+    shown = next((e for e in parts if any(page_number(marker) == number for _, marker in e.places)), None)
+    return run.show(
+        "original.html",
+        file=file,
+        number=number,
+        shape=shape,
+        is_sheet=max(shape.width, shape.height) > _WIDEST_TEXT_PAGE,
+        cited=cited,
+        marked=enclosing(marks) if marks else None,
+        document=shown or (parts[0] if len(parts) == 1 else None),
+        edition=run.bundle.originals[file].kept_as,
+    )
+
+
+def page_as_picture(visit: Visit) -> Response:
+    run = RunVisit.of(visit)
+    spot = _spot(visit, _citation(run)) if "finding" in visit.request.path_params else None
+    size = next((each for each in get_args(PageSize) if each == visit.asked("size")), "screen")
+    return picture(page_picture(page_of(run.bundle, visit.asked("file"), visit.number("page"), spot), size))
+
+
+def original_file(visit: Visit) -> Response:
+    path = page_of(RunVisit.of(visit).bundle, file := visit.asked("file"), 1).path
+    return attachment(path.read_bytes(), PurePosixPath(file).name)
+
+
+def drawings(visit: Visit) -> Response:
+    run, words = RunVisit.of(visit), plain(visit.asked("q")).split()
+    sheets = list_sheets(run.bundle)
+    matching = [
+        each
+        for each in sheets
+        if (visit.asked("superseded") or not each.superseded_by)
+        and all(word in plain(f"{each.number} {each.title} {each.path}") for word in words)
+    ]
+    paging = visit.paged(matching, _SHEETS)
+    return run.show(
+        "drawings.html",
+        paging=paging,
+        sheets=[(each, run.bundle.original_of(run.bundle.document(each.path))) for each in paging.items],
+        superseded=sum(bool(each.superseded_by) for each in sheets),
+    )
+
+
+def stored_picture(visit: Visit) -> Response:
+    """A crop of evidence, or what a model was shown."""
+    store, key = PictureStore(visit.site.outbox), visit.named("key")
+    if is_inside(store.outbox, store.path_of(key)) and (content := store.get(key)):
+        return picture(content)
+    raise NotThere("the outbox has no such picture")
+
+
+ROUTES = [
+    route("/runs/{run}/documents", documents),
+    route("/runs/{run}/document", document),
+    route("/runs/{run}/drawings", drawings),
+    route("/runs/{run}/original", original_page),
+    route("/runs/{run}/original/picture", page_as_picture),
+    route("/runs/{run}/original/file", original_file),
+    route("/runs/{run}/evidence/{finding}/{number}", evidence),
+    route("/runs/{run}/evidence/{finding}/{number}/picture", page_as_picture),
+    route("/pictures/{key}", stored_picture),
+]

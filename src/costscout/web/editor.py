@@ -1,0 +1,107 @@
+"""The form in which a person edits a proposal or adds one, with the validator's verdict in place."""
+
+from heapq import nlargest
+from typing import get_args
+
+from starlette.responses import Response
+
+from costscout.base.errors import FixableError
+from costscout.costing.proposal import Kind
+from costscout.costing.verdict import Appraisal
+from costscout.records.decisions import OwnProposal
+from costscout.results.standings import Standing
+from costscout.web.proposal_form import TypedProposal, faults_in
+from costscout.web.proposals import standing_in
+from costscout.web.runs import RunVisit
+from costscout.web.visits import Visit, route
+from costscout.workflows.crops import draw_crops
+from costscout.workflows.review.decisions import AdditionRequest, ChangedMeanwhile, DecisionRequest
+
+_MOST_SUGGESTIONS = 1500
+
+
+def blank(visit: Visit) -> Response:
+    """From the bill, it starts with that line removed."""
+    run, typed = RunVisit.of(visit), TypedProposal.read({"remove.0.line_id": visit.asked("line")})
+    typed.fill_in(run.bundle)
+    return _form(run, None, typed)
+
+
+def filled(visit: Visit) -> Response:
+    standing = standing_in(run := RunVisit.of(visit))
+    return _form(run, standing, TypedProposal.of(standing.appraisal.proposal))
+
+
+def submit(visit: Visit) -> Response:
+    run, typed = RunVisit.of(visit), TypedProposal.read(visit.form)
+    standing = standing_in(run) if "finding" in visit.request.path_params else None
+    if run.reachable:
+        typed.fill_in(run.reachable)
+    if visit.typed("more"):
+        return _form(run, standing, typed)
+    try:
+        text = typed.as_json(standing.appraisal.proposal.replaces if standing else ())
+        if visit.typed("action") != "save":
+            return _form(run, standing, typed, checked=_checked(run, standing, text))
+        name = _saved(run, standing, text)
+    except FixableError as error:
+        return _form(run, standing, typed, error)
+    return visit.go(run.at("proposals", name, anchor="decide", done=name))
+
+
+def _checked(run: RunVisit, standing: Standing | None, text: str) -> Appraisal:
+    with run.opened.reviewing() as review:
+        if standing:
+            appraisal = review.modification(review.standing(standing.appraisal.id), text)
+        else:
+            appraisal = review.addition(AdditionRequest(text, run.project.facts.id), *run.visit.signed()).added
+    draw_crops(run.opened.files, [appraisal], run.now.bundles)
+    return appraisal
+
+
+def _saved(run: RunVisit, standing: Standing | None, text: str) -> str:
+    if standing:
+        request = DecisionRequest("modify", standing.appraisal.id, text, run.visit.typed("seen"))
+        run.opened.decide([request], *run.visit.signed())
+        return standing.appraisal.id
+    (entry,) = run.opened.decide([AdditionRequest(text, run.project.facts.id)], *run.visit.signed())
+    assert isinstance(entry, OwnProposal)
+    return entry.added.id
+
+
+def _form(
+    run: RunVisit,
+    standing: Standing | None,
+    typed: TypedProposal,
+    refused: FixableError | None = None,
+    checked: Appraisal | None = None,
+) -> Response:
+    bundle = run.reachable
+    baseline = bundle.baseline if bundle else None
+    return run.show(
+        "editor.html",
+        refused,
+        standing=standing,
+        typed=typed,
+        checked=checked,
+        faults=faults_in(str(refused)) if refused else [],
+        # It stays the one that the person first saw, until they have been told of the change.
+        seen=standing and (standing.state if isinstance(refused, ChangedMeanwhile) else _first_seen(run, standing)),
+        is_changed=isinstance(refused, ChangedMeanwhile),
+        kinds=get_args(Kind),
+        lines=baseline.by_id if baseline else {},
+        suggested=nlargest(_MOST_SUGGESTIONS, baseline.lines, key=lambda line: line.amount) if baseline else [],
+        paths=bundle.paths()[:_MOST_SUGGESTIONS] if bundle else [],
+    )
+
+
+def _first_seen(run: RunVisit, standing: Standing) -> str:
+    return run.visit.form.get("seen", standing.state)
+
+
+ROUTES = [
+    route("/runs/{run}/add", blank),
+    route("/runs/{run}/add", submit, "POST"),
+    route("/runs/{run}/proposals/{finding}/edit", filled),
+    route("/runs/{run}/proposals/{finding}/edit", submit, "POST"),
+]

@@ -1,0 +1,120 @@
+"""A run's proposals: the list, each one's sheet, and the decisions on them."""
+
+from collections.abc import Callable
+from decimal import Decimal
+from typing import get_args
+
+from starlette.responses import Response
+
+from costscout.base.errors import FixableError, UserError
+from costscout.bundles.words import plain
+from costscout.costing.selection.compatibility import natural_order
+from costscout.records.decisions import Disposition
+from costscout.results.standings import Standing
+from costscout.web.proposal_form import as_typed
+from costscout.web.runs import RunVisit
+from costscout.web.visits import Visit, route
+from costscout.workflows.crops import draw_crops
+from costscout.workflows.review.decisions import DecisionRequest, ReviewRequest, RulingRequest
+from costscout.workflows.view.contents import NotThere
+
+_PAGE = 50
+
+
+def _decided(*dispositions: Disposition) -> Callable[[Standing], bool]:
+    return lambda each: each.decision is not None and each.decision.decision in dispositions
+
+
+_FILTERS: dict[str, Callable[[Standing], bool]] = {
+    "all": lambda _: True,
+    "undecided": lambda each: each.awaits_decision,
+    "accepted": lambda each: each.accepted,
+    "conditional": _decided("conditional"),
+    "deferred": _decided("defer"),
+    "rejected": lambda each: each.status == "rejected",
+}
+
+
+def _agenda(run: RunVisit) -> list[Standing]:
+    """Unlike the report's ranking, no decision changes this order, so that nothing moves under a person's hand."""
+
+    def place(standing: Standing) -> tuple[object, ...]:
+        candidate, judgement = standing.candidate, standing.candidate.judgement
+        is_dropped = candidate.duplicate_of or (candidate.debate_over and judgement and judgement.decision != "accept")
+        saving = candidate.appraisal.pricing.saving if candidate.appraisal.pricing else Decimal(0)
+        return bool(is_dropped), -saving, natural_order(candidate.appraisal.id)
+
+    return sorted(run.project.standings, key=place)
+
+
+def ranking(visit: Visit) -> Response:
+    run, words = RunVisit.of(visit), plain(visit.asked("q")).split()
+    shown = visit.asked("show") if visit.asked("show") in _FILTERS else "all"
+    matching = [each for each in _agenda(run) if all(word in _searched(each) for word in words)]
+    # What was just decided on stays in sight, although the filter no longer holds it.
+    listed = [each for each in matching if _FILTERS[shown](each) or each.appraisal.id == visit.asked("done")]
+    counts = {name: sum(map(holds, matching)) for name, holds in _FILTERS.items()}
+    return run.show("ranking.html", paging=visit.paged(listed, _PAGE), counts=counts, shown=shown)
+
+
+def _searched(standing: Standing) -> str:
+    proposal = standing.appraisal.proposal
+    return plain(" ".join([standing.appraisal.id, proposal.title, *(each.line_id for each in proposal.remove)]))
+
+
+def standing_in(run: RunVisit) -> Standing:
+    name = run.visit.named("finding")
+    if standing := next((each for each in run.project.standings if each.appraisal.id == name), None):
+        return standing
+    raise NotThere(f"run {run.id} has no proposal {name}")
+
+
+def sheet(visit: Visit, refused: FixableError | None = None) -> Response:
+    standing, agenda = standing_in(run := RunVisit.of(visit)), _agenda(run)
+    position = next(number for number, each in enumerate(agenda) if each is standing)
+    draw_crops(run.opened.files, [standing.appraisal], run.now.bundles)
+    return run.show(
+        "sheet.html",
+        refused,
+        standing=standing,
+        position=position + 1,
+        list_page=position // _PAGE + 1,
+        previous=agenda[position - 1] if position else None,
+        following=next(iter(agenda[position + 1 :]), None),
+        undecided=next((each for each in agenda[position + 1 :] + agenda[:position] if each.awaits_decision), None),
+        as_typed=as_typed,
+    )
+
+
+def decide(visit: Visit) -> Response:
+    opened, name = visit.site.runs.named(visit.named("run")), visit.named("finding")
+    try:
+        opened.decide([_request(visit, name)], *visit.signed())
+    except FixableError as error:
+        return sheet(visit, error)
+    if visit.asked("from") != "list":
+        return visit.go(visit.at("runs", visit.named("run"), "proposals", name, anchor="decide", done=name))
+    kept = {each: visit.asked(each) for each in ("project", "show", "q", "page")}
+    return visit.go(visit.at("runs", visit.named("run"), anchor=name, done=name, **kept))
+
+
+def _request(visit: Visit, name: str) -> ReviewRequest:
+    action, seen = visit.typed("action"), visit.typed("seen")
+    if action in ("same_work", "independent"):
+        others = visit.typed("others").replace(",", " ").split()
+        return RulingRequest("same_work" if action == "same_work" else "independent", [name, *others])
+    if action == "modify":
+        typed = {key.removeprefix("quantity."): text for key, text in visit.form.items() if key.startswith("quantity.")}
+        if not (changed := {key: text for key, text in typed.items() if text and text != visit.typed(f"was.{key}")}):
+            raise UserError("no quantity was changed")
+        return DecisionRequest("modify", name, seen=seen, quantities=changed)
+    if disposition := next((each for each in get_args(Disposition) if each == action), None):
+        return DecisionRequest(disposition, name, seen=seen)
+    raise UserError("choose a decision with one of the buttons")
+
+
+ROUTES = [
+    route("/runs/{run}", ranking),
+    route("/runs/{run}/proposals/{finding}", sheet),
+    route("/runs/{run}/proposals/{finding}", decide, "POST"),
+]

@@ -1,0 +1,163 @@
+"""One request, with all that a page needs to read it and to answer."""
+
+import math
+import secrets
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Generic, TypeVar
+from urllib.parse import quote, urlencode
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from costscout.base.errors import FixableError, RunStopped, UserError
+from costscout.base.text import counted, encodable, one_line
+from costscout.records.pictures import media_type
+from costscout.reports import findings, rendering
+from costscout.web.guard import page_policy
+from costscout.workflows.review.decisions import ChangedMeanwhile
+from costscout.workflows.view.contents import NotThere, own_file
+from costscout.workflows.view.open_runs import OpenRuns
+
+Item = TypeVar("Item")
+
+_MOST_FIELDS = 10_000
+_LONGEST_REASON = 10_000
+_KEPT = {"Cache-Control": "private, max-age=86400"}
+
+
+@dataclass
+class Site:
+    outbox: Path
+    token: str
+    runs: OpenRuns
+    chat_window: int
+    who: str
+    """The name that forms offer: the last one used."""
+
+
+@dataclass(frozen=True)
+class Paging(Generic[Item]):
+    items: Sequence[Item]
+    number: int
+    count: int
+    """Of pages."""
+    total: int
+    first: int
+    parameter: str
+
+
+@dataclass(frozen=True)
+class Visit:
+    site: Site
+    request: Request
+    form: Mapping[str, str]
+
+    def named(self, name: str) -> str:
+        return str(self.request.path_params[name])
+
+    def asked(self, name: str) -> str:
+        return self.request.query_params.get(name, "")
+
+    def number(self, name: str, otherwise: int = 1) -> int:
+        text = self.asked(name)
+        return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else otherwise
+
+    def typed(self, name: str) -> str:
+        return self.form.get(name, "")
+
+    def signed(self) -> tuple[str, str]:
+        """Who decides, and why."""
+        if not (who := one_line(self.form.get("who", self.site.who), 200)):
+            raise UserError("a decision needs the name of whoever makes it")
+        if len(why := one_line(self.typed("why"))) > _LONGEST_REASON:
+            raise UserError(f"a reason has at most {_LONGEST_REASON:,} characters")
+        self.site.who = who
+        return who, why
+
+    def at(self, *parts: str, anchor: str = "", **query: object) -> str:
+        """An address of this site. Parameters that are empty are left out."""
+        given = {name: encodable(str(value)) for name, value in query.items() if value not in ("", None)}
+        path = "/".join(quote(encodable(part), safe="") for part in parts)
+        return f"/{path}?{urlencode(given | {'token': self.site.token})}" + (f"#{quote(anchor)}" if anchor else "")
+
+    def here(self, anchor: str = "", **changes: object) -> str:
+        """This page, with other parameters."""
+        kept = {name: value for name, value in self.request.query_params.items() if name != "done"}
+        query = {name: value for name, value in (kept | changes).items() if value not in ("", None)}
+        return f"{quote(self.request.scope['path'])}?{urlencode(query)}" + (f"#{quote(anchor)}" if anchor else "")
+
+    def paged(self, items: Sequence[Item], size: int, parameter: str = "page", otherwise: int = 1) -> Paging[Item]:
+        count = max(math.ceil(len(items) / size), 1)
+        number = min(max(self.number(parameter, otherwise), 1), count)
+        first = (number - 1) * size
+        return Paging(items[first : first + size], number, count, len(items), first + 1, parameter)
+
+    def show(self, template: str, /, status: int = 200, **context: object) -> Response:
+        nonce = secrets.token_urlsafe(12)
+        common = {"visit": self, "nonce": nonce, "run": None, "one_line": one_line, "explained": explained}
+        page = templates().get_template(template).render(common | context)
+        return HTMLResponse(encodable(page), status, {"Content-Security-Policy": page_policy(nonce)})
+
+    def go(self, address: str) -> Response:
+        return RedirectResponse(address, 303)
+
+    def download(self, path: Path) -> Response:
+        return attachment(own_file(self.site.outbox, path).read_bytes(), path.name)
+
+
+def attachment(content: bytes, name: str) -> Response:
+    """Never shown in the browser as part of this site, whatever it holds."""
+    disposition = f"attachment; filename*=UTF-8''{quote(encodable(name), safe='')}"
+    return Response(content, headers={"Content-Disposition": disposition}, media_type="application/octet-stream")
+
+
+def picture(content: bytes) -> Response:
+    return Response(content, headers=_KEPT, media_type=media_type(content))
+
+
+def route(path: str, page: Callable[[Visit], Response], method: str = "GET") -> Route:
+    """Pages run in threads, as workflows wait for locks and disks."""
+
+    def answer(visit: Visit) -> Response:
+        try:
+            return page(visit)
+        except FixableError as error:
+            return visit.show("problem.html", status_of(error), problem=error)
+
+    async def endpoint(request: Request) -> Response:
+        async with request.form(max_files=0, max_fields=_MOST_FIELDS) as form:
+            typed = {name: str(value).replace("\r\n", "\n").strip() for name, value in form.items()}
+        return await run_in_threadpool(answer, Visit(request.app.state.site, request, typed))
+
+    return Route(path, endpoint, methods=[method])
+
+
+def status_of(error: FixableError | None) -> int:
+    statuses = ((NotThere, 404), (ChangedMeanwhile, 409), (RunStopped, 503), (UserError, 422))
+    return next((status for kind, status in statuses if isinstance(error, kind)), 200)
+
+
+def explained(error: FixableError | str) -> str:
+    return findings.sentence(one_line(str(error)))
+
+
+def ago(moment: float) -> str:
+    seconds = max(time.time() - moment, 0)
+    steps = ((86_400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
+    return next((f"{counted(int(seconds // size), unit)} ago" for size, unit in steps if seconds >= size), "just now")
+
+
+@cache
+def templates() -> Environment:
+    """The reports' own, but for `base.html`, which puts them into this site's frame."""
+    loader = ChoiceLoader([PackageLoader("costscout.web"), PackageLoader("costscout.reports")])
+    made = rendering.environment().overlay(loader=loader, cache_size=100)
+    made.filters = made.filters | {"ago": ago}
+    return made

@@ -1,0 +1,1 @@
+"""An outbox that stays open for people to look through and decide on."""

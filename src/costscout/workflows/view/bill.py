@@ -1,0 +1,35 @@
+"""Finding lines in a bill, and what a run has to say on each."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from costscout.bundles.words import plain
+from costscout.costing.baseline import Baseline, CostLine
+from costscout.reports.findings import Findings
+
+
+def lines_matching(baseline: Baseline, query: str, section: str) -> list[CostLine]:
+    """In the bill's order: those in or under the section that have every word, in any case and accents."""
+    lines: Iterable[CostLine] = baseline.lines
+    if section:
+        lines = (line for line in lines if f"{line.section} > ".startswith(f"{section} > "))
+    if words := plain(query).split():
+        texts = ((line, plain(f"{line.id} {line.code or ''} {line.description}")) for line in lines)
+        lines = (line for line, text in texts if all(word in text for word in words))
+    return list(lines)
+
+
+def sections_of(baseline: Baseline) -> list[str]:
+    return list(dict.fromkeys(line.section for line in baseline.lines if line.section))
+
+
+def findings_by_line(project: Findings) -> dict[str, list[str]]:
+    """The ids of the proposals that take from each line, then of the questions about it."""
+    names = defaultdict(list)
+    for standing in project.standings:
+        for removal in standing.appraisal.proposal.remove:
+            names[removal.line_id].append(standing.appraisal.id)
+    for raised in project.questions:
+        for line in raised.question.lines:
+            names[line.id].append(raised.question.id)
+    return dict(names)
