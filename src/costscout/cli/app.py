@@ -26,6 +26,7 @@ from costscout.cli import (
     review,
     run,
     schedules,
+    view,
 )
 from costscout.cli.console import abandon_stdout, show, tell, with_options
 
@@ -68,6 +69,7 @@ for command in (
     replay.explain,
     review.review,
     review.report,
+    view.view,
     chat.chat,
     portfolio.portfolio,
     mcp.mcp,

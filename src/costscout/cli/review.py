@@ -24,6 +24,10 @@ if TYPE_CHECKING:
     from costscout.workflows.review.decisions import DecisionRequest, Review, ReviewRequest
     from costscout.workflows.run.lifecycle import Run
 
+Signatory = Annotated[
+    str | None, Option("--by", "--who", metavar="NAME", help="Who decides.  [default: your login name]")
+]
+
 
 def _repeatable(explanation: str, metavar: str = "ID") -> Any:
     return Option(metavar=metavar, help=explanation)
@@ -52,9 +56,7 @@ def review(
     reason: Annotated[
         list[str] | None, Option("--reason", "--why", metavar="TEXT", help="Recorded with each decision given here.")
     ] = None,
-    by: Annotated[
-        str | None, Option("--by", "--who", metavar="NAME", help="Who decides.  [default: your login name]")
-    ] = None,
+    by: Signatory = None,
     outbox: Outbox = None,
     bundle: MovedBundles = None,
 ) -> None:
@@ -83,7 +85,7 @@ def review(
         raise UserError("one --reason goes with all the decisions of a command; give another command for another")
     if reason and not requests:
         raise UserError("--reason goes with a decision, such as --reject ID")
-    who = _signatory(by)
+    who = signatory(by)
     with _opened(run, outbox, bundle) as opened:
         if requests:
             with SIGNALS.deferred():  # the reports must not lag behind a decision
@@ -134,7 +136,7 @@ def review_in_line(run: "Run") -> None:
     from costscout.workflows.review.decisions import Review
 
     opened = Review(run.files, run.history, {name: each.bundle for name, each in run.inputs.projects.items()})
-    ask_about_each(opened, _signatory(None))
+    ask_about_each(opened, signatory(None))
     tell(f"\n{standings_text(opened.history, opened.outcome)}\n")
 
 
@@ -173,7 +175,7 @@ def _with_quantities(values: list[str]) -> "list[DecisionRequest]":
     return [DecisionRequest("modify", name, quantities=own) for name, own in quantities.items()]
 
 
-def _signatory(name: str | None) -> str:
+def signatory(name: str | None) -> str:
     if name is None:
         try:
             name = getpass.getuser()

@@ -18,7 +18,10 @@ def view(
     run: Annotated[
         str | None, Argument(metavar="RUN", help="A run or portfolio to open at once, or any of a run's files.")
     ] = None,
-    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="The port on 127.0.0.1.  [default: a free one]", show_default=False)] = 0,
+    port: Annotated[
+        int,
+        Option(metavar="N", min=0, max=65535, help="The port on 127.0.0.1.  [default: a free one]", show_default=False),
+    ] = 0,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
     by: Signatory = None,
     outbox: Outbox = None,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from functools import lru_cache
 
 from costscout.base.text import one_line
 from costscout.costing.measures.money import rough
@@ -88,11 +89,9 @@ class KnownFigures:
 
     def _read(self, texts: Iterable[str], *, by_model: bool) -> None:
         for text in texts:
-            for figure in figures_in(text, self._facts.currency):
-                is_percent = _is_percent(figure, text)
-                if not (by_model and (figure.sign or is_percent or figure.value >= _LARGEST_REFERENCE)):
-                    kind = self._money if figure.sign else self._percentages if is_percent else self._numbers
-                    kind.add(figure.value)
+            for value, is_money, is_percent in _figures_of(text, self._facts.currency):
+                if not (by_model and (is_money or is_percent or value >= _LARGEST_REFERENCE)):
+                    (self._money if is_money else self._percentages if is_percent else self._numbers).add(value)
 
     def _add_proposal(self, standing: Standing) -> None:
         appraisal, currency = standing.appraisal, self._facts.currency
@@ -137,6 +136,12 @@ class KnownFigures:
             self._percentages |= {
                 100 * each / totals.comparable_baseline for each in (totals.saving, totals.expected_saving) if each
             }
+
+
+@lru_cache(maxsize=100_000)  # A review reads the same texts again after every decision.
+def _figures_of(text: str, currency: str | None) -> tuple[tuple[Decimal, bool, bool], ...]:
+    """Each value, whether it is money, and whether it is a percentage."""
+    return tuple((each.value, bool(each.sign), _is_percent(each, text)) for each in figures_in(text, currency))
 
 
 def _amounts(totals: Totals) -> Iterator[Decimal]:

@@ -83,7 +83,9 @@ def _citation(run: RunVisit) -> Citation:
 
 def _spot(visit: Visit, citation: Citation) -> Spot | None:
     """Of a quote over several pages, the part on the page that is asked for."""
-    return next((each for each in citation.spots if each.page == visit.number("page", 0)), next(iter(citation.spots), None))
+    return next(
+        (each for each in citation.spots if each.page == visit.number("page", 0)), next(iter(citation.spots), None)
+    )
 
 
 def original_page(visit: Visit) -> Response:
@@ -112,7 +114,7 @@ def _page(run: RunVisit, file: str, number: int, cited: Citation | None = None) 
 def page_as_picture(visit: Visit) -> Response:
     run = RunVisit.of(visit)
     spot = _spot(visit, _citation(run)) if "finding" in visit.request.path_params else None
-    size = next((each for each in get_args(PageSize) if each == visit.asked("size")), "screen")
+    size: PageSize = next((each for each in get_args(PageSize) if each == visit.asked("size")), "screen")
     return picture(page_picture(page_of(run.bundle, visit.asked("file"), visit.number("page"), spot), size))
 
 

@@ -13,7 +13,9 @@ def reports(visit: Visit) -> Response:
 
 def download(visit: Visit) -> Response:
     files = (run := RunVisit.of(visit)).opened.files
-    if (path := {"page": files.page, "workbook": files.workbook, "result": files.result}.get(visit.named("kind"))) is None:
+    if (
+        path := {"page": files.page, "workbook": files.workbook, "result": files.result}.get(visit.named("kind"))
+    ) is None:
         raise NotThere("a run has no such report")
     if run.opened.problem:
         raise run.opened.problem

@@ -62,7 +62,9 @@ def _listening(port: int) -> socket.socket:
         listener = socket.create_server((_LOOPBACK, port))
     except OSError as error:
         why = "it is in use" if error.errno == errno.EADDRINUSE else os.strerror(error.errno or 0).lower()
-        raise UserError(f"cannot listen on port {port}: {why}. Leave it out for a free one", options=["port"]) from error
+        raise UserError(
+            f"cannot listen on port {port}: {why}. Leave it out for a free one", options=["port"]
+        ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

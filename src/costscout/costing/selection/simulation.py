@@ -71,15 +71,19 @@ def _rise(exposure: Exposure, correlation: float) -> NDArray[np.float64]:
     )
 
 
-@lru_cache(maxsize=128)
 def _chances(driver: int, correlation: float) -> NDArray[np.float64]:
     """Evenly spaced probabilities, shuffled by a one-factor Gaussian copula. Ranking avoids the inexact normal CDF."""
+    return (_ranks(driver, correlation) + 0.5) / DRAWS
+
+
+@lru_cache(maxsize=8192)  # of 20 kB each, since a review totals again after every decision
+def _ranks(driver: int, correlation: float) -> NDArray[np.int16]:
     import numpy as np
 
     scores = math.sqrt(correlation) * _bell(0) + math.sqrt(1 - correlation) * _bell(driver + 1)
-    chances = np.empty(DRAWS)
-    chances[np.argsort(scores, kind="stable")] = (np.arange(DRAWS) + 0.5) / DRAWS
-    return chances
+    ranks = np.empty(DRAWS, np.int16)
+    ranks[np.argsort(scores, kind="stable")] = np.arange(DRAWS)
+    return ranks
 
 
 @lru_cache(maxsize=2)

@@ -78,7 +78,9 @@ def chat_named(outbox: Path, name: str) -> Path:
 
 def runs_matching(outbox: Path, query: str) -> list[RunFiles]:
     """Those with all the words in their id or their projects' titles, the latest first."""
-    runs = [files for files in latest_runs(outbox) if not files.records.is_symlink() or is_inside(outbox, files.records)]
+    runs = [
+        files for files in latest_runs(outbox) if not files.records.is_symlink() or is_inside(outbox, files.records)
+    ]
     words = query.casefold().split()
     return [files for files in runs if all(word in _searched(files) for word in words)]
 
