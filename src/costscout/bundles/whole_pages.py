@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from costscout.base.errors import Unreadable
 from costscout.bundles.crops import Crop, lines_of, with_marks
 from costscout.bundles.pictures import POINTS_PER_INCH, WHOLE_PAGE, PdfCanvas, open_page
+from costscout.bundles.regions import Region, enclosing
 
 _DPI = 170
+_LEAST_DRAWN = 1700  # No line is drawn thinner than a pixel, so a sheet that is drawn small turns black.
 _PHOTO_QUALITY = 85
 
 
@@ -18,13 +20,16 @@ class PageShape:
     """In points."""
     pages: int
     """In the whole file."""
+    marked: Region | None
+    """Around all of the crop's marks."""
 
 
 def shape_of(page: Crop) -> PageShape | str:
     """Or why the page cannot be shown."""
     try:
         with open_page(page.path, page.page) as canvas:
-            return PageShape(canvas.width, canvas.height, canvas.count)
+            marks = [*lines_of(page, canvas), *filter(None, [page.region])]
+            return PageShape(canvas.width, canvas.height, canvas.count, enclosing(marks) if marks else None)
     except Unreadable as error:
         return str(error)
 
@@ -36,10 +41,11 @@ def draw_page(job: tuple[Crop, int]) -> bytes | str:
     page, longest = job
     try:
         with open_page(page.path, page.page) as canvas:
-            scale = min(_DPI / POINTS_PER_INCH, longest / max(canvas.width, canvas.height))
+            scale = min(_DPI / POINTS_PER_INCH, max(longest, _LEAST_DRAWN) / max(canvas.width, canvas.height))
             image, file = canvas.draw(WHOLE_PAGE, scale), io.BytesIO()
             if (lines := lines_of(page, canvas)) or page.region:
                 image = with_marks(image, WHOLE_PAGE, lines, page.region, scale)
+            image.thumbnail((longest, longest))
             if isinstance(canvas, PdfCanvas):
                 image.quantize(256, Quantize.FASTOCTREE, dither=Dither.NONE).save(file, "PNG", compress_level=3)
             else:

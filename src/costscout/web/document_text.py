@@ -1,4 +1,4 @@
-"""A document's markdown as a page: headings, lists and tables, but no markup, link or picture of its own."""
+"""A document's markdown as a page: headings and tables, but no markup, link or picture of its own."""
 
 import re
 from functools import cache
@@ -10,8 +10,8 @@ from costscout.base.text import printable
 
 _OPEN, _CLOSE = "\ufdd0", "\ufdd1"  # Unicode keeps these for a program's own use.
 _INGEST_TAGS = re.compile(r"</?u>|<br ?/?>")
-# Marking whole stretches would break the tables and lists that they run through.
-_PHRASE = re.compile(r"<u>|</u>|<br ?/?>|&\w+;|(?m:^\s*\d+[.)] )|([^\W_](?:(?:[^\W_]|[ ,.;:'’\"%/()-])*[^\W_])?)")
+# Marking whole stretches would break the tables that they run through.
+_PHRASE = re.compile(r"<u>|</u>|<br ?/?>|&\w+;|([^\W_](?:(?:[^\W_]|[ ,.;:'’\"%/()-])*[^\W_])?)")
 _PART = 60_000
 
 
@@ -37,6 +37,6 @@ def as_html(text: str, marked: tuple[int, int] = (0, 0)) -> Markup:
 
 @cache
 def _markdown() -> MarkdownIt:
-    """Without fences, whose language would put text into an attribute."""
+    """Without lists, which would number clauses anew."""
     parser = MarkdownIt("zero", {"html": False, "breaks": True})
-    return parser.enable(["heading", "list", "table", "emphasis", "escape", "entity", "newline", "blockquote", "hr"])
+    return parser.enable(["heading", "table", "emphasis", "escape", "entity", "newline", "blockquote", "hr"])

@@ -9,7 +9,6 @@ from costscout.base.text import one_line
 from costscout.bundles.bundle import Bundle, Document, NoSuchPath
 from costscout.bundles.document import page_number
 from costscout.bundles.lookup import look_up
-from costscout.bundles.regions import enclosing
 from costscout.bundles.sheets import list_sheets
 from costscout.bundles.words import plain
 from costscout.costing.verdict import Citation, Spot
@@ -93,9 +92,7 @@ def original_page(visit: Visit) -> Response:
 
 
 def _page(run: RunVisit, file: str, number: int, cited: Citation | None = None) -> Response:
-    shape = page_shape(page_of(run.bundle, file, number))
-    spot = next((each for each in cited.spots if each.page == number), None) if cited else None
-    marks = [*spot.lines, *filter(None, [spot.region])] if spot else []
+    shape = page_shape(page_of(run.bundle, file, number, cited and _spot(run.visit, cited)))
     parts = run.bundle.parts_of(file)
     shown = next((e for e in parts if any(page_number(marker) == number for _, marker in e.places)), None)
     return run.show(
@@ -105,7 +102,6 @@ def _page(run: RunVisit, file: str, number: int, cited: Citation | None = None) 
         shape=shape,
         is_sheet=max(shape.width, shape.height) > _WIDEST_TEXT_PAGE,
         cited=cited,
-        marked=enclosing(marks) if marks else None,
         document=shown or (parts[0] if len(parts) == 1 else None),
         edition=run.bundle.originals[file].kept_as,
     )

@@ -10,13 +10,8 @@ addEventListener("submit", ({ target: form, submitter }) => {
   sessionStorage.setItem("place", JSON.stringify(kept));
 });
 
-// A second click would come back as a change by someone else.
-let lastSent = -Infinity;
-addEventListener("submit", (event) => {
-  if (event.target.method !== "post") return;
-  if (event.timeStamp - lastSent < 1000) event.preventDefault();
-  else lastSent = event.timeStamp;
-});
+// A double click would come back as a change by someone else.
+addEventListener("click", (event) => event.detail > 1 && event.target.closest("button") && event.preventDefault());
 
 const kept = JSON.parse(sessionStorage.getItem("place"));
 sessionStorage.removeItem("place");
@@ -90,5 +85,5 @@ if (viewer) {
     viewer.scrollTo(across - viewer.clientWidth / 2, down - viewer.clientHeight / 2);
     viewer.scrollIntoView({ block: "nearest" });
   });
-  if (viewer.matches(".zoomed")) document.getElementById("spot")?.scrollIntoView({ block: "center", inline: "center" });
+  document.getElementById("spot")?.scrollIntoView({ block: viewer.matches(".zoomed") ? "center" : "nearest", inline: "center" });
 }
