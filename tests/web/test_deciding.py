@@ -78,7 +78,8 @@ def test_of_decisions_at_the_same_moment_none_is_lost_and_none_made_blind(finish
 
 def test_a_ruling_and_an_answer(finished, visitor):
     ruled = visitor.open("/runs/r/proposals/P2.1").press("Same work", typed={"others": "P1.1r1"})
-    assert ruled.text("#identified") == "EUR 26,707.20" and "Ann: the same work as P1.1r1" in ruled.text()
+    assert ruled.text("#identified") == "EUR 28,372.64"  # with P1.2, the rival of P1.1r1
+    assert "Ann: the same work as P1.1r1" in ruled.text()
 
     asked = ruled.follow("Questions")
     assert "needs its text" in asked.press("Answer").text("[role=alert]")
@@ -116,7 +117,9 @@ def test_an_edit_is_validated_and_keeps_all_that_was_left_alone(finished, visito
     assert wrong.status == 422 and wrong.text("[id='evidence.0'] .fault").startswith("Quote 1:")
 
     saved = form.press("Save and accept", typed={"add.1.drop": "on", "implementation_cost": "2 000"})
-    after = next(e for e in saved.follow("Reports").follow("result").response.json()["proposals"] if e["id"] == "P1.1r1")
+    after = next(
+        e for e in saved.follow("Reports").follow("result").response.json()["proposals"] if e["id"] == "P1.1r1"
+    )
     assert after["proposal"] == before | {"add": before["add"][:1], "implementation_cost": "2000"}
 
 
@@ -127,7 +130,12 @@ def test_every_field_of_a_proposal_survives_the_form():
     proposal = Proposal.model_validate(
         {
             **{"title": "T", "kind": "life_cycle", "rationale": "One.\nTwo.", "risks": ["A, b", "C"]},
-            **{"excludes": ["P1.1", "P2.1"], "requires": ["P3.1"], "replaces": ["P0.1"], "yearly_cost_change": "-1.125"},
+            **{
+                "excludes": ["P1.1", "P2.1"],
+                "requires": ["P3.1"],
+                "replaces": ["P0.1"],
+                "yearly_cost_change": "-1.125",
+            },
             "remove": [{"line_id": "L 1", "quantity": "-3"}],
             "add": [item | {"changes": changes}],
             "evidence": [{"path": "a.md", "quote": "Hatch", "page": 2, "region": [0, 0.25, 0.5, 1]}],

@@ -71,7 +71,9 @@ def test_no_name_and_no_link_leads_out_of_the_outbox_or_a_bundle(finished, visit
 
 
 def test_text_stays_text(finished, visitor):
-    (finished.folder / ID / "note.md").write_text(f"# Note\n\n{MARKUP} [a](javascript:alert(1)) ![b](//example.test/b)\n")
+    (finished.folder / ID / "note.md").write_text(
+        f"# Note\n\n{MARKUP} [a](javascript:alert(1)) ![b](//example.test/b)\n"
+    )
     typed = {"title": MARKUP, "kind": "scope_cut", "rationale": MARKUP, "remove.0.line_id": "L12", "who": MARKUP}
     sheet = visitor.open("/runs/r/add").press("Add it", typed=typed)
     shown = [sheet, sheet.follow("Edit the whole"), visitor.open("/runs/r"), visitor.open(f"/?q={quote(MARKUP)}")]

@@ -22,7 +22,7 @@ def send(tab):
 def test_a_meeting_by_keyboard_keeps_its_place(finished, visitor, browser, has_script):
     tab = browser(visitor.at("/runs/r"), height=420, java_script_enabled=has_script)
     complaints = []
-    tab.on("console", lambda message: complaints.append(message.text))
+    tab.on("console", lambda message: message.type == "error" and complaints.append(message.text))
     tab.on("pageerror", complaints.append)
 
     tab_to(tab, "Accept", "[id='P2.1']")

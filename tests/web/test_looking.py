@@ -27,7 +27,7 @@ def test_every_link_leads_to_a_page(finished, visitor):
         assert page.status == 200, address
         if "html" in page.response.headers["Content-Type"]:
             waiting += (urljoin(address, e.get("href") or e["src"]) for e in page.soup.select("[href], [src]"))
-    assert {"/runs/all-square", "/runs/r/evidence/P2.1/1", "/runs/r/activity/maker-P1.1", "/runs/r/document"} <= seen
+    assert {"/runs/all-square", "/runs/r/evidence/P2.1/1", "/runs/r/activity/maker-P1.1", "/runs/r/add"} <= seen
 
 
 def test_the_list_survives_damaged_runs_and_is_paged(finished, visitor):
@@ -96,7 +96,7 @@ def test_evidence_is_marked_on_its_original_page(cli, job, visitor):
     assert page.follow("As text").text(".paper mark") == CLAUSE.rstrip(".")
     assert page.follow("Download").response.content.startswith(b"%PDF")
     assert sheet.follow("sheet.pdf").soup.select_one("#spot")["style"] == "inset: 10.00% 10.00% 70.00% 70.00%"
-    assert share_of(picture(sheet.follow("Drawings")), (255, 0, 0)) > 0.005
+    assert share_of(picture(sheet.follow("Drawings").follow("sheet.pdf")), (255, 0, 0)) > 0.005
     assert "it has 2 pages" in visitor.open("/runs/r/original?file=spec.pdf&page=3").text("[role=alert]")
     assert "manholes" in sheet.follow("Documents").press("Search", typed={"q": "manholes paid"}).text(".hit")
 

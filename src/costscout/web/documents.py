@@ -122,6 +122,7 @@ def original_file(visit: Visit) -> Response:
 def drawings(visit: Visit) -> Response:
     run, words = RunVisit.of(visit), plain(visit.asked("q")).split()
     sheets = list_sheets(run.bundle)
+    originals = {each.path: run.bundle.original_of(run.bundle.document(each.path)) for each in sheets}
     matching = [
         each
         for each in sheets
@@ -129,10 +130,17 @@ def drawings(visit: Visit) -> Response:
         and all(word in plain(f"{each.number} {each.title} {each.path}") for word in words)
     ]
     paging = visit.paged(matching, _SHEETS)
+    drawn = {each.file for each in originals.values() if each}
+    others = [
+        file
+        for file in sorted(run.bundle.originals)
+        if all(word in plain(file) for word in words) and file not in drawn
+    ]
     return run.show(
         "drawings.html",
         paging=paging,
-        sheets=[(each, run.bundle.original_of(run.bundle.document(each.path))) for each in paging.items],
+        sheets=[(each, originals[each.path]) for each in paging.items],
+        others=visit.paged(others, _ENTRIES, "others"),
         superseded=sum(bool(each.superseded_by) for each in sheets),
     )
 

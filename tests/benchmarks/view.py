@@ -1,0 +1,114 @@
+"""The review page on a large run. Exits 1 if, at the usual size, a page or a decision takes half a second."""
+
+import argparse
+import shutil
+import signal
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from pathlib import Path
+
+import orjson
+
+from benchmarks.measuring import COSTSCOUT, NO_LIMITS, finish, machine, print_table, progress, sealed_folder, start
+from benchmarks.stand_in import Plan
+from benchmarks.tender import ID, WORDS, Tender
+from support.server import Reply, Request, Server, call, use
+from support.viewing import Shown, Visitor
+
+TARGET = 0.5
+_REPEATS = 9
+_OTHER_RUNS = 1000
+
+
+def prepare(folder: Path, scale: int) -> None:
+    """Every proposal has odds and a range, and a budget needs about a third of the savings, so that all is computed."""
+    tender = Tender(document_count=100, line_count=10_000 * scale)
+    plan = Plan(tender, leads=20, reads_per_lead=2, proposals_per_lead=25 * scale)
+    budget = sum(Decimal(line["amount"]) for line in tender.lines) * Decimal("0.997")
+    (tender.write_bundle(folder / ID) / "terms.toml").write_text(f"budget = {budget:.0f}\n")
+
+    def model(request: Request) -> Reply:
+        if request.role == "checker":
+            odds = (3 + sum(request.task.encode()) % 7) / 10
+            return use(call("judge", decision="accept", reason="The clause allows it.", likelihood=odds))
+        return plan(request)
+
+    finish(start([COSTSCOUT, "demo", "--outbox", "demo", "--run-id", "d"], folder))
+    (folder / "outbox").mkdir()
+    for number in range(_OTHER_RUNS):
+        for suffix in ("records.jsonl", "result.json"):
+            shutil.copy(folder / "demo" / f"d-{suffix}", folder / "outbox" / f"other-{number}-{suffix}")
+    with Server(model, keeps_requests=False) as server:
+        finish(start([COSTSCOUT, "run", ID, "--run-id", "r", *NO_LIMITS], folder, server.url))
+
+
+def timed(request: Callable[[], Shown], shows: str) -> float:
+    began = time.perf_counter()
+    page = request()
+    elapsed = time.perf_counter() - began
+    assert page.status == 200 and shows in page.response.text, (page.status, page.text()[:2000])
+    return elapsed
+
+
+def _sending(page: Shown, *button: object) -> Callable[[], Shown]:
+    address, data = page.filled(*button)
+    return lambda: Shown(page.visitor, page.visitor.client.post(address, data=data))
+
+
+def measure(folder: Path) -> Iterator[tuple[str, list[float]]]:
+    began, process = time.perf_counter(), start([COSTSCOUT, "view", "r", "--no-browser"], folder)
+    try:
+        visitor = Visitor(process.stdout.readline().strip())
+        yield "Starting, with the run opened", [time.perf_counter() - began]
+        pages = {
+            "The proposals": ("/runs/r", "Equal product"),
+            "A proposal's sheet": ("/runs/r/proposals/P1.1", "Equal product 0"),
+            "The form to edit it": ("/runs/r/proposals/P1.1/edit", "Work that goes"),
+            "The bill": ("/runs/r/bill?page=50", "L4950"),
+            "A search in the bill": (f"/runs/r/bill?order=amount&q={WORDS[30]}", WORDS[30]),
+            "Activity": ("/runs/r/activity", "hypothesiser-1"),
+            f"The list of {_OTHER_RUNS:,} runs": ("/", "Millbrook"),
+        }
+        for name, (path, shows) in pages.items():
+            yield name, [timed(lambda path=path: visitor.open(path), shows) for _ in range(_REPEATS)]
+
+        checks = [_sending(visitor.open("/runs/r/proposals/P1.1/edit"), "Check")] * _REPEATS
+        yield "Checking an edit", [timed(each, "Validated") for each in checks]
+        listed, times = visitor.open("/runs/r"), []
+        for number, row in enumerate(listed.soup.select(".agenda > li")[:_REPEATS]):
+            time.sleep(0.15 * number)  # so that the later ones come while the reports are being written
+            times.append(timed(_sending(listed, "Accept", f"[id='{row['id']}']"), "Accepted by"))
+        yield "A decision, and the page with the new totals", times
+
+        began = time.perf_counter()
+        process.send_signal(signal.SIGINT)
+        finish(process)
+        yield "Ending, with the reports written", [time.perf_counter() - began]
+    finally:
+        process.kill()
+    proposals = orjson.loads((folder / "outbox" / "r-result.json").read_bytes())["proposals"]
+    assert sum(each["decision"] == "accept" for each in proposals) == _REPEATS
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scale", type=int, default=1, help="multiplies the 500 proposals and 10,000 lines")
+    scale = parser.parse_args().scale
+    with sealed_folder() as folder:
+        progress("Making the run")
+        prepare(folder, scale)
+        print(f"{machine()}. {500 * scale:,} proposals and {10_000 * scale:,} lines.\n")
+        timings = dict(measure(folder))
+    rows = [[name, f"{statistics.median(each):.2f} s", f"{max(each):.2f} s"] for name, each in timings.items()]
+    print_table([["Request", "Median", "Slowest"], *rows])
+    slow = [name for name, each in timings.items() if len(each) > 1 and max(each) >= TARGET and scale == 1]
+    if slow:
+        print(f"\nMISSED: {TARGET} s or more: {', '.join(slow)}")
+    return 1 if slow else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
