@@ -9,8 +9,10 @@ import time
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from pathlib import Path
+from typing import NamedTuple
 
 import orjson
+import psutil
 
 from benchmarks.measuring import COSTSCOUT, NO_LIMITS, finish, machine, print_table, progress, sealed_folder, start
 from benchmarks.stand_in import Plan
@@ -21,6 +23,12 @@ from support.viewing import Shown, Visitor
 TARGET = 0.5
 _REPEATS = 9
 _OTHER_RUNS = 1000
+
+
+class Times(NamedTuple):
+    wall: float
+    cpu: float
+    """The server's, in all its threads."""
 
 
 def prepare(folder: Path, scale: int) -> None:
@@ -45,10 +53,10 @@ def prepare(folder: Path, scale: int) -> None:
         finish(start([COSTSCOUT, "run", ID, "--run-id", "r", *NO_LIMITS], folder, server.url))
 
 
-def timed(request: Callable[[], Shown], shows: str) -> float:
-    began = time.perf_counter()
+def timed(server: psutil.Process, request: Callable[[], Shown], shows: str) -> Times:
+    began, used = time.perf_counter(), sum(server.cpu_times()[:2])
     page = request()
-    elapsed = time.perf_counter() - began
+    elapsed = Times(time.perf_counter() - began, sum(server.cpu_times()[:2]) - used)
     assert page.status == 200 and shows in page.response.text, (page.status, page.text()[:2000])
     return elapsed
 
@@ -58,11 +66,11 @@ def _sending(page: Shown, *button: object) -> Callable[[], Shown]:
     return lambda: Shown(page.visitor, page.visitor.client.post(address, data=data))
 
 
-def measure(folder: Path) -> Iterator[tuple[str, list[float]]]:
+def measure(folder: Path) -> Iterator[tuple[str, list[Times]]]:
     began, process = time.perf_counter(), start([COSTSCOUT, "view", "r", "--no-browser"], folder)
     try:
-        visitor = Visitor(process.stdout.readline().strip())
-        yield "Starting, with the run opened", [time.perf_counter() - began]
+        visitor, server = Visitor(process.stdout.readline().strip()), psutil.Process(process.pid)
+        yield "Starting, with the run opened", [Times(time.perf_counter() - began, sum(server.cpu_times()[:2]))]
         pages = {
             "The proposals": ("/runs/r", "Equal product"),
             "A proposal's sheet": ("/runs/r/proposals/P1.1", "Equal product 0"),
@@ -73,20 +81,21 @@ def measure(folder: Path) -> Iterator[tuple[str, list[float]]]:
             f"The list of {_OTHER_RUNS:,} runs": ("/", "Millbrook"),
         }
         for name, (path, shows) in pages.items():
-            yield name, [timed(lambda path=path: visitor.open(path), shows) for _ in range(_REPEATS)]
+            yield name, [timed(server, lambda path=path: visitor.open(path), shows) for _ in range(_REPEATS)]
 
         checks = [_sending(visitor.open("/runs/r/proposals/P1.1/edit"), "Check")] * _REPEATS
-        yield "Checking an edit", [timed(each, "Validated") for each in checks]
+        yield "Checking an edit", [timed(server, each, "Validated") for each in checks]
         listed, times = visitor.open("/runs/r"), []
         for number, row in enumerate(listed.soup.select(".agenda > li")[:_REPEATS]):
             time.sleep(0.15 * number)  # so that the later ones come while the reports are being written
-            times.append(timed(_sending(listed, "Accept", f"[id='{row['id']}']"), "Accepted by"))
+            times.append(timed(server, _sending(listed, "Accept", f"[id='{row['id']}']"), "Accepted by"))
         yield "A decision, and the page with the new totals", times
-
-        began = time.perf_counter()
+        yield (
+            "The workbook, just after a decision",
+            [timed(server, lambda: visitor.open("/runs/r/reports/workbook"), "")],
+        )
         process.send_signal(signal.SIGINT)
         finish(process)
-        yield "Ending, with the reports written", [time.perf_counter() - began]
     finally:
         process.kill()
     proposals = orjson.loads((folder / "outbox" / "r-result.json").read_bytes())["proposals"]
@@ -102,9 +111,12 @@ def main() -> int:
         prepare(folder, scale)
         print(f"{machine()}. {500 * scale:,} proposals and {10_000 * scale:,} lines.\n")
         timings = dict(measure(folder))
-    rows = [[name, f"{statistics.median(each):.2f} s", f"{max(each):.2f} s"] for name, each in timings.items()]
-    print_table([["Request", "Median", "Slowest"], *rows])
-    slow = [name for name, each in timings.items() if len(each) > 1 and max(each) >= TARGET and scale == 1]
+    rows = [
+        [name, *(f"{pick(column):.2f} s" for column in zip(*each, strict=True) for pick in (statistics.median, max))]
+        for name, each in timings.items()
+    ]
+    print_table([["Request", "Median", "Slowest", "CPU, median", "CPU, most"], *rows])
+    slow = [name for name, each in timings.items() if len(each) > 1 and max(each).wall >= TARGET and scale == 1]
     if slow:
         print(f"\nMISSED: {TARGET} s or more: {', '.join(slow)}")
     return 1 if slow else 0

@@ -1,6 +1,10 @@
 import json
+import os
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
+
+from openpyxl import load_workbook
 
 from costscout.costing.proposal import Proposal
 from costscout.web.proposal_form import TypedProposal
@@ -148,12 +152,36 @@ def test_every_field_of_a_proposal_survives_the_form():
     assert Proposal.model_validate_json(TypedProposal.read(form).as_json(proposal.replaces)) == proposal
 
 
+def test_a_report_is_issued_for_good(finished, visitor):
+    issued = visitor.open("/runs/r/reports").press("Issue the report", typed={"name": "Rev A"})
+    later = issued.follow("Proposals").press("Accept", SOIL).follow("Reports")
+    assert "Accepted saving: EUR 4,112.64, was EUR 0.00." in later.text(".changes")
+    assert "never rewritten" in later.press("Issue the report", typed={"name": "rev a"}).text("[role=alert]")
+    kept = later.get(later.soup.select_one("#issues a")["href"]).response.content
+    assert kept == finished.path("issue-Rev A.html").read_bytes() and b"by Ann" not in kept
+
+
 def test_without_its_bundle_a_run_can_still_be_decided_on(finished, visitor):
     shutil.rmtree(finished.folder / ID)
     page = visitor.open("/runs/r").press("Accept", PATHS)
     assert "out of reach" in page.text() and page.text("#accepted") == "EUR 26,707.20"
     assert "out of reach" in page.follow("Bill").text("[role=alert]")
     assert "give its folder" in visitor.open("/runs/r/proposals/P2.1/edit").press("Check").text("[role=alert]")
+
+
+def test_the_reports_follow_by_themselves_also_after_a_kill(finished, visitor):
+    before = finished.path("report.xlsx").read_bytes()
+    finished("review", "r", "--accept", "P2.1").ok()
+    finished.path("report.xlsx").write_bytes(before)
+    os.utime(finished.path("report.xlsx"), (1, 1))
+    visitor.open("/runs/r")
+    for _ in range(1200):
+        if finished.path("report.xlsx").read_bytes() != before:
+            break
+        time.sleep(0.1)
+    assert "Accepted" in [
+        cell.value for row in load_workbook(finished.path("report.xlsx"))["Proposals"] for cell in row
+    ]
 
 
 def test_reports_that_cannot_be_written_lose_no_decision(finished, visitor):

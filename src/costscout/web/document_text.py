@@ -29,10 +29,14 @@ def as_html(text: str, marked: tuple[int, int] = (0, 0)) -> Markup:
     text = re.sub(f"[{_OPEN}{_CLOSE}]", "\ufffd", text)
     start, end = (max(edge, 0) for edge in marked)
     middle = _PHRASE.sub(lambda found: f"{_OPEN}{found[1]}{_CLOSE}" if found[1] else found[0], text[start:end])
-    plain = _INGEST_TAGS.sub(lambda tag: " " * tag[0].startswith("<br"), text[:start] + middle + text[end:])
-    html: str = _markdown().render(printable(plain))
+    html: str = _markdown().render(printable(without_tags(text[:start] + middle + text[end:])))
     html = html.replace(_OPEN, '<mark id="marked">', 1).replace(_OPEN, "<mark>").replace(_CLOSE, "</mark>")
     return Markup(html)  # The parser has escaped all of the text.
+
+
+def without_tags(text: str) -> str:
+    """Those that ingest writes for underlining, and for a line break in a cell."""
+    return _INGEST_TAGS.sub(lambda tag: " " * tag[0].startswith("<br"), text)
 
 
 @cache

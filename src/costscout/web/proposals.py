@@ -1,24 +1,20 @@
 """A run's proposals: the list, each one's sheet, and the decisions on them."""
 
 from collections.abc import Callable
-from decimal import Decimal
 from typing import get_args
 
 from starlette.responses import Response
 
 from costscout.base.errors import FixableError, UserError
 from costscout.bundles.words import plain
-from costscout.costing.selection.compatibility import natural_order
 from costscout.records.decisions import Disposition
 from costscout.results.standings import Standing
 from costscout.web.proposal_form import as_typed
-from costscout.web.runs import RunVisit
+from costscout.web.runs import PROPOSALS_ON_A_PAGE, RunVisit
 from costscout.web.visits import Visit, route
 from costscout.workflows.crops import draw_crops
 from costscout.workflows.review.decisions import DecisionRequest, ReviewRequest, RulingRequest
 from costscout.workflows.view.contents import NotThere
-
-_PAGE = 50
 
 
 def _decided(*dispositions: Disposition) -> Callable[[Standing], bool]:
@@ -35,26 +31,16 @@ _FILTERS: dict[str, Callable[[Standing], bool]] = {
 }
 
 
-def _agenda(run: RunVisit) -> list[Standing]:
-    """Unlike the report's ranking, no decision changes this order, so that nothing moves under a person's hand."""
-
-    def place(standing: Standing) -> tuple[object, ...]:
-        candidate, judgement = standing.candidate, standing.candidate.judgement
-        is_dropped = candidate.duplicate_of or (candidate.debate_over and judgement and judgement.decision != "accept")
-        saving = candidate.appraisal.pricing.saving if candidate.appraisal.pricing else Decimal(0)
-        return bool(is_dropped), -saving, natural_order(candidate.appraisal.id)
-
-    return sorted(run.project.standings, key=place)
-
-
 def ranking(visit: Visit) -> Response:
     run, words = RunVisit.of(visit), plain(visit.asked("q")).split()
     shown = visit.asked("show") if visit.asked("show") in _FILTERS else "all"
-    matching = [each for each in _agenda(run) if all(word in _searched(each) for word in words)]
+    matching = [each for each in run.agenda if all(word in _searched(each) for word in words)]
     # What was just decided on stays in sight, although the filter no longer holds it.
     listed = [each for each in matching if _FILTERS[shown](each) or each.appraisal.id == visit.asked("done")]
     counts = {name: sum(map(holds, matching)) for name, holds in _FILTERS.items()}
-    return run.show("ranking.html", paging=visit.paged(listed, _PAGE), counts=counts, shown=shown)
+    return run.show_findings(
+        "ranking.html", paging=visit.paged(listed, PROPOSALS_ON_A_PAGE), counts=counts, shown=shown
+    )
 
 
 def _searched(standing: Standing) -> str:
@@ -70,15 +56,14 @@ def standing_in(run: RunVisit) -> Standing:
 
 
 def sheet(visit: Visit, refused: FixableError | None = None) -> Response:
-    standing, agenda = standing_in(run := RunVisit.of(visit)), _agenda(run)
+    standing, agenda = standing_in(run := RunVisit.of(visit)), run.agenda
     position = next(number for number, each in enumerate(agenda) if each is standing)
     draw_crops(run.opened.files, [standing.appraisal], run.now.bundles)
-    return run.show(
+    return run.show_findings(
         "sheet.html",
         refused,
         standing=standing,
         position=position + 1,
-        list_page=position // _PAGE + 1,
         previous=agenda[position - 1] if position else None,
         following=next(iter(agenda[position + 1 :]), None),
         undecided=next((each for each in agenda[position + 1 :] + agenda[:position] if each.awaits_decision), None),

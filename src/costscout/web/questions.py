@@ -25,7 +25,7 @@ def questions(visit: Visit, refused: FixableError | None = None) -> Response:
     position = next((number for number, each in enumerate(listed) if each.question.id == wanted), 0)
     paging = visit.paged(listed, _PAGE, otherwise=position // _PAGE + 1)
     draw_crops(run.opened.files, [each.question for each in paging.items], run.now.bundles)
-    return run.show("question_list.html", refused, paging=paging, wanted=wanted)
+    return run.show_findings("question_list.html", refused, paging=paging, wanted=wanted)
 
 
 def answer(visit: Visit) -> Response:

@@ -9,13 +9,19 @@ from costscout.base.errors import FixableError
 from costscout.base.text import one_line
 from costscout.bundles.bundle import Bundle
 from costscout.costing.questions import Question
+from costscout.costing.selection.compatibility import natural_order
 from costscout.costing.verdict import Appraisal, Citation, Spot
 from costscout.records.pictures import PictureStore
+from costscout.reports.file_names import with_file_names
 from costscout.reports.findings import Findings
 from costscout.reports.page import Links, macro_context
+from costscout.results.standings import Standing
+from costscout.web.document_text import without_tags
 from costscout.web.visits import Visit, status_of
 from costscout.workflows.view.contents import NotThere
 from costscout.workflows.view.open_runs import OpenRun, Snapshot
+
+PROPOSALS_ON_A_PAGE = 50
 
 
 @dataclass
@@ -52,6 +58,18 @@ class RunVisit(Links):
         return self.reachable
 
     @cached_property
+    def agenda(self) -> list[Standing]:
+        """Unlike the report's ranking, no decision changes this order, so that nothing moves under a person's hand."""
+
+        def place(standing: Standing) -> tuple[object, ...]:
+            candidate, judgement = standing.candidate, standing.candidate.judgement
+            is_refused = candidate.debate_over and judgement and judgement.decision != "accept"
+            saving = candidate.appraisal.pricing.saving if candidate.appraisal.pricing else 0
+            return bool(candidate.duplicate_of or is_refused), -saving, natural_order(candidate.appraisal.id)
+
+        return sorted(self.project.standings, key=place)
+
+    @cached_property
     def findings(self) -> dict[str, Appraisal | Question]:
         return {each.id: each for each in self.now.outcome.findings}
 
@@ -63,6 +81,10 @@ class RunVisit(Links):
         if isinstance(self.findings.get(name), Question):
             return self.at("questions", anchor=name, of=name)
         return self.at("proposals", name)
+
+    def ranking(self, name: str) -> str:
+        position = next(number for number, each in enumerate(self.agenda) if each.appraisal.id == name)
+        return self.at(anchor=name, page=position // PROPOSALS_ON_A_PAGE + 1)
 
     def line(self, line_id: str) -> str | None:
         return self.at("bill", "line", id=line_id) if self.reachable else None
@@ -82,7 +104,12 @@ class RunVisit(Links):
             return []
         return [(spot, self.visit.at("pictures", spot.key)) for spot in citation.spots]
 
+    def show_findings(self, template: str, /, refused: FixableError | None = None, **context: object) -> Response:
+        """As in the report, documents go by their names in the pack. Pages that need our own paths use `show`."""
+        return self.show(template, refused, rename=with_file_names([self.project.facts]), **context)
+
     def show(self, template: str, /, refused: FixableError | None = None, **context: object) -> Response:
         shared = macro_context(self.now.history, self.now.found) | {"links": self, "crops": self.crops}
+        shared["without_tags"] = without_tags
         own = {"run": self, "project": self.project, "currency": self.project.facts.currency, "refused": refused}
         return self.visit.show(template, status_of(refused), **shared | own | context)

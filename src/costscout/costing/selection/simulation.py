@@ -81,8 +81,11 @@ def _ranks(driver: int, correlation: float) -> NDArray[np.int16]:
     import numpy as np
 
     scores = math.sqrt(correlation) * _bell(0) + math.sqrt(1 - correlation) * _bell(driver + 1)
+    order = np.argsort(scores)
+    if not np.diff(scores[order]).all():  # Only the slow sort orders a tie in the same way on every machine.
+        order = np.argsort(scores, kind="stable")
     ranks = np.empty(DRAWS, np.int16)
-    ranks[np.argsort(scores, kind="stable")] = np.arange(DRAWS)
+    ranks[order] = np.arange(DRAWS)
     return ranks
 
 

@@ -1,6 +1,6 @@
 """Reviews that stay open while people and other processes work on their runs.
 
-A decision is on the disk before its request is answered. The reports follow in a thread, once decisions pause.
+A decision is on the disk before its request is answered. The reports follow once decisions pause.
 """
 
 import threading
@@ -14,6 +14,7 @@ from pathlib import Path
 from costscout.base.errors import FixableError, UserError
 from costscout.base.files import stamp_of
 from costscout.bundles.bundle import Bundle
+from costscout.ingest.workers import run_isolated
 from costscout.records.decisions import ReviewEntry
 from costscout.records.history import History
 from costscout.records.log import read_records, read_start
@@ -21,11 +22,13 @@ from costscout.records.outbox import RunFiles
 from costscout.reports.findings import Findings, findings_of
 from costscout.results.outcome import Outcome
 from costscout.workflows.review.decisions import Review, ReviewRequest, open_review
+from costscout.workflows.review.issuing import issue_report
 from costscout.workflows.sources import Importer
 from costscout.workflows.view.contents import lags_behind, run_named
 
 _PAUSE, _LONGEST_LAG = 1, 20
 """Seconds after the last decision, and after the first, at which the reports are written."""
+_PATIENCE = 600
 _KEPT_OPEN = 8
 
 
@@ -100,6 +103,11 @@ class OpenRun:
                 if stamp_of(self.files.decisions) != before:
                     self._publish_soon()
 
+    def issue(self, name: str) -> None:
+        with self.reviewing() as review:
+            issue_report(review, name)
+            self._publish_soon()
+
     def _follow_project(self, *, reprice: bool) -> None:
         if self._review.reach:
             self._review.reopen_bundles()
@@ -114,23 +122,38 @@ class OpenRun:
             if self._timer:
                 self._timer.cancel()
             is_overdue = time.monotonic() - self._lagging_since > _LONGEST_LAG
-            self._timer = threading.Timer(0 if is_overdue else _PAUSE, self._publish_quietly)
+            self._timer = threading.Timer(0 if is_overdue else _PAUSE, self._publish_apart)
             self._timer.daemon = True
             self._timer.start()
 
-    def _publish_quietly(self) -> None:
-        with suppress(FixableError):  # Pages show the `failure`.
-            self.publish()
+    def _publish_apart(self) -> None:
+        """In a worker, since beside a busy thread a decision would take several times as long."""
+        with self._publishing:
+            if not self._begin_publishing():
+                return
+            job = (self.files, self._given, self._importer)
+            ((_, is_done),) = run_isolated(_publish_in_worker, [job], patience=_PATIENCE)
+            if is_done is True:
+                self.failure = None
+            else:  # Here, what went wrong can be seen.
+                with suppress(FixableError):
+                    self._publish_here()
 
     def publish(self, *, is_wanted: Callable[[], bool] = lambda: False) -> None:
         """When this returns, the reports hold every decision that was made here before."""
         with self._publishing:
-            with self._lock:
-                if not (self._lagging_since or self.failure or is_wanted()):
-                    return
-                self._lagging_since, shown = None, self._review
-            try:  # on a review of its own, so that pages and decisions need not wait
-                Review(self.files, shown.history, shown.bundles, reach=shown.reach).publish()
+            if self._begin_publishing() or is_wanted():
+                self._publish_here()
+
+    def _begin_publishing(self) -> bool:
+        with self._lock:
+            was_lagging, self._lagging_since = self._lagging_since is not None, None
+            return was_lagging or self.failure is not None
+
+    def _publish_here(self) -> None:
+        with self._lock:
+            try:
+                self._review.publish()
                 self.failure = None
             except FixableError as error:
                 self.failure = error
@@ -144,6 +167,14 @@ class OpenRun:
         with self._lock:
             self._is_closed = True
         self.publish()
+
+
+def _publish_in_worker(job: tuple[RunFiles, Sequence[Path], Importer]) -> bool:
+    files, given, importer = job
+    with suppress(FixableError):
+        open_review(files, History(read_records(files.records)), given, importer, reprice=False).publish()
+        return True
+    return False
 
 
 class OpenRuns:
