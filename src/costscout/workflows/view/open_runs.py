@@ -28,6 +28,8 @@ from costscout.workflows.view.contents import lags_behind, run_named
 
 _PAUSE, _LONGEST_LAG = 1, 20
 """Seconds after the last decision, and after the first, at which the reports are written."""
+_SLOW_LOOK, _BETWEEN_SLOW_LOOKS = 0.3, 10
+"""Seconds. Every page looks for changes to the project, unless that is slow. A decision always does."""
 _PATIENCE = 600
 _KEPT_OPEN = 8
 
@@ -53,7 +55,7 @@ class OpenRun:
         self._lock, self._publishing = threading.RLock(), threading.Lock()
         self._timer: threading.Timer | None = None
         self._lagging_since: float | None = None
-        self._is_closed = False
+        self._is_closed, self._next_look = False, 0.0
         self.problem: FixableError | None = None
         """Why it cannot be held to today's project, and so can only be looked at."""
         self.failure: FixableError | None = None
@@ -72,13 +74,15 @@ class OpenRun:
 
     def now(self) -> Snapshot:
         with self._lock:
-            self.problem = None
             self._review.catch_up()
-            try:
-                # The records of a run that may be going are its own to write.
-                self._follow_project(reprice=self._review.history.ended is not None)
-            except FixableError as error:
-                self.problem = error
+            if (began := time.monotonic()) >= self._next_look:
+                try:
+                    # The records of a run that may be going are its own to write.
+                    self._follow_project(reprice=self._review.history.ended is not None)
+                except FixableError as error:
+                    self.problem = error
+                if (ended := time.monotonic()) - began > _SLOW_LOOK:
+                    self._next_look = ended + _BETWEEN_SLOW_LOOKS
             review, last = self._review, self._snapshot
             if last is None or last.outcome is not review.outcome or last.bundles != review.bundles:
                 last = self._snapshot = Snapshot(review.history, review.outcome, review.bundles)
@@ -115,6 +119,7 @@ class OpenRun:
             self._review = open_review(self.files, self._review.history, self._given, self._importer, reprice=False)
         if reprice and self._review.reprice():
             self._publish_soon()
+        self.problem = None
 
     def _publish_soon(self) -> None:
         with self._lock:
