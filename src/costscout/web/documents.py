@@ -92,7 +92,7 @@ def original_page(visit: Visit) -> Response:
 
 
 def _page(run: RunVisit, file: str, number: int, cited: Citation | None = None) -> Response:
-    shape = page_shape(page_of(run.bundle, file, number, cited and _spot(run.visit, cited)))
+    shape = page_shape(page_of(run.bundle, file, number, _spot(run.visit, cited) if cited else None))
     parts = run.bundle.parts_of(file)
     shown = next((e for e in parts if any(page_number(marker) == number for _, marker in e.places)), None)
     return run.show(
