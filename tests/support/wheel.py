@@ -5,6 +5,7 @@ import sys
 import tempfile
 import venv
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 ROOT = Path(__file__).parents[2]
 SCHEDULE = """Item,Description,Unit,Quantity,Rate,Amount
@@ -35,6 +36,12 @@ def main():
         (tender / "spec.html").write_text("<h1>Drains</h1><p>Trenches are 600 mm wide.</p>")
         assert b"442,155.20" in run(costscout, "run", "tender", "--offline", "--run-id", "own").stdout
         assert (folder / "outbox/own-report.html").is_file() and (folder / "outbox/own-report.xlsx").is_file()
+        with subprocess.Popen([costscout, "view", "own", "--no-browser"], cwd=folder, stdout=subprocess.PIPE) as view:
+            try:
+                address = view.stdout.readline().decode().strip()
+                assert b"442,155.20" in build_opener(ProxyHandler({})).open(address, timeout=60).read()
+            finally:
+                view.terminate()
         assert b"extra" in run(costscout, "mcp", "tender", expect=2).stderr
     print(f"{wheel.name} works outside the checkout")
 
