@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
 from costscout.bundles.folder import is_document
-from costscout.costing.items import item_key
+from costscout.costing.items import is_same_work, item_key
 from costscout.costing.screening.survey import LineSummary
 
 _ENOUGH_LINES = 10
@@ -32,6 +32,7 @@ class Content:
     measures: Counter[Hashable]
     """The quantities without their wording, which another bidder may have retyped."""
     rates: Counter[Hashable]
+    lines: tuple[LineSummary, ...]
 
     @staticmethod
     def of(id: str | None, title: str | None, files: Mapping[str, str], lines: Iterable[LineSummary]) -> "Content":
@@ -46,6 +47,7 @@ class Content:
             quantities=Counter((key, line.rate if line.quantity == 1 else line.quantity) for key, line in keyed),
             measures=Counter((key.unit, line.quantity) for key, line in keyed if line.quantity > _FEW),
             rates=Counter((key, line.rate) for key, line in keyed),
+            lines=tuple(line for _, line in keyed),
         )
 
     def resembles(self, other: "Content") -> bool:
@@ -61,6 +63,7 @@ class Content:
             (is_short and _shared(self.documents, other.documents) >= 1 / 2)
             or _shared(self.quantities, other.quantities) >= 1 / 3
             or _shared(self.items, other.items) >= 4 / 5
+            or (is_short and all(any(is_same_work(ours, theirs) for theirs in other.lines) for ours in self.lines))
         )
 
     def matches(self, other: "Content") -> bool:

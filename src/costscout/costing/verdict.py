@@ -3,6 +3,8 @@
 import re
 from typing import Literal, Protocol
 
+from pydantic import Field
+
 from costscout.base.digests import digest
 from costscout.base.frozen import Frozen
 from costscout.costing.measures.money import Figure, show_number
@@ -160,6 +162,17 @@ class Pricing(Frozen):
     """Present value of the change in running costs, positive when they fall. Never added to `saving`."""
 
 
+class AsWritten(Frozen):
+    """A proposal as its author left it, before its project changed."""
+
+    proposal: Proposal
+    pricing: Pricing | None = None
+    baseline: str | None = None
+    """The hash of the one that it was priced on."""
+    quantities: dict[str, tuple[Figure, ...]] = {}
+    """What each of its lines has held since, from the first to the latest."""
+
+
 class Appraisal(Frozen):
     """A validated proposal with all that a report needs, so that reports never open the bundle."""
 
@@ -178,6 +191,12 @@ class Appraisal(Frozen):
     """Every version that this one replaces, directly or not, so that `excludes` and `requires` outlive a revision."""
     author: str | None = None
     """The person who added it in review."""
+    written: AsWritten | None = Field(None, exclude_if=lambda written: written is None)
+    """Once its project has changed. `proposal` then has the quantities and rates that fit today's bill."""
+
+    @property
+    def authored(self) -> Proposal:
+        return self.written.proposal if self.written else self.proposal
 
     @property
     def kind(self) -> Kind:

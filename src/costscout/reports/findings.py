@@ -222,7 +222,9 @@ def bundle_cautions(outcome: Outcome, facts: BundleFacts, standings: list[Standi
             f"The cost baseline or the terms of {facts.id} have changed since the run. "
             f"Every proposal was validated and priced again, and {reopened} reopened.",
         )
-    if failed := [each.appraisal.id for each in standings if each.fault and each.status != "rejected"]:
+    if banked := [each.appraisal.id for each in standings if each.is_in_the_bill and each.status != "rejected"]:
+        yield Caution("Already in the bill", f"The baseline now includes {listed(banked)}, so no saving does.", "")
+    if failed := [e.appraisal.id for e in standings if e.fault and e.status != "rejected" and not e.is_in_the_bill]:
         yield Caution(
             "No longer valid", f"Since the run, the bundle has changed so that these stop counting: {listed(failed)}."
         )
@@ -259,7 +261,15 @@ def disposition_label(disposition: Disposition | None) -> Label:
     return DISPOSITIONS[disposition] if disposition else Label("Undecided")
 
 
+def about_effect(standing: Standing) -> str:
+    """What the changes to its project have done to a proposal, unless that is the reason for its status."""
+    effect = str(standing.effect or "")
+    return sentence(f"since the project changed, {effect}") if effect not in ("", standing.reason) else ""
+
+
 def status_label(standing: Standing) -> Label:
+    if standing.is_in_the_bill and standing.status == "excluded":
+        return Label("In the bill", "good")
     if standing.status == "undebated" and (standing.objection or standing.modified):
         return Label("Objected to" if standing.objection else "To decide again", "warn")
     return STATUSES[standing.status]

@@ -12,6 +12,7 @@ from costscout.records.history import History
 from costscout.reports.findings import (
     Caution,
     Findings,
+    about_effect,
     decision_label,
     findings_of,
     kind_label,
@@ -97,6 +98,7 @@ def _particulars(standing: Standing, found: Findings) -> Iterator[str]:
         yield f"! Cannot be taken with {', '.join(rivals)}."
     if standing.reason:
         yield f"! {status_label(standing).text}: {standing.reason}"
+    yield from filter(None, [about_effect(standing)])
     if standing.reopened:
         yield f"! Reopened. Earlier: {label_of(standing.trail[-1]).text.lower()} by {standing.trail[-1].who}."
 
@@ -111,7 +113,8 @@ def _arithmetic(appraisal: Appraisal, currency: str | None) -> Iterator[str]:
 
 
 def _state(standing: Standing) -> str:
-    status = "objected to" if standing.is_objected_to else standing.status
+    status: str = "objected to" if standing.is_objected_to else standing.status
+    status = "in the bill" if standing.is_in_the_bill and status == "excluded" else status
     if not (standing.trail or standing.awaits_decision):
         return status
     decision = decision_label(standing).text.lower()
@@ -124,6 +127,8 @@ def _standings(found: Findings) -> Iterator[str]:
     for each in found.standings:
         title = each.appraisal.proposal.title + by_whom(each.appraisal)
         yield f"{each.appraisal.id} {_state(each)}, {_saving(each, found)}: {title}"
+        if each.effect:
+            yield f"{each.appraisal.id}: {sentence(str(each.effect))}"
     if not found.standings:
         yield "No proposals."
     elif found.proposed and found.accepted:

@@ -16,6 +16,7 @@ from costscout.reports.file_names import with_file_names
 from costscout.reports.findings import (
     QUESTION_STATUSES,
     Findings,
+    about_effect,
     baseline_facts,
     decision_label,
     flags_of,
@@ -135,7 +136,8 @@ def _list_proposals(
         odds, row = standing.likelihood, sheet.next_row
         if pricing:
             calculated[appraisal.id] = calculation.write_calculation(arithmetic, appraisal, pricing, facts)
-        notes = [*map(sentence, [standing.reason, *remarks_on(standing)]), *flags_of(appraisal)]
+        said = filter(None, [standing.reason, about_effect(standing), *remarks_on(standing)])
+        notes = [*map(sentence, said), *flags_of(appraisal)]
         sheet.add(
             appraisal.id,
             facts.id,

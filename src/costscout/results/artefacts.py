@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from costscout.base.files import replace_atomically, writing_to
 from costscout.base.frozen import Frozen
+from costscout.costing.following import Effect
 from costscout.costing.measures.money import Figure
 from costscout.costing.proposal import Kind, Proposal
 from costscout.costing.questions import QuantityCheck, QuestionKind, TakeoffRow
@@ -108,6 +109,8 @@ class ProposalEntry(Frozen):
     saving: Figure | None
     decision: Disposition | None
     reopened: bool
+    since_run: Effect | None = None
+    """What the changes to its project have done to it. Null while there are none."""
     flags: tuple[str, ...]
     proposal: Proposal
     pricing: Pricing | None
@@ -214,6 +217,7 @@ def _proposal_entry(standing: Standing) -> ProposalEntry:
         kind=appraisal.kind,
         decision=standing.decision.decision if standing.decision else None,
         reopened=standing.reopened,
+        since_run=standing.effect,
         flags=appraisal.flags,
         proposal=appraisal.proposal,
         pricing=appraisal.pricing,

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from costscout.base.digests import digest
 from costscout.base.file_names import BASELINE, TERMS
+from costscout.costing.following import Effect
 from costscout.costing.items import words
 from costscout.costing.measures.money import show_number
 from costscout.costing.verdict import Appraisal
@@ -30,6 +31,12 @@ class Standing:
     status: Status = "selected"
     reason: str = ""
     in_accepted_total: bool = False
+    effect: Effect | None = None
+    """None unless its project has changed since it was written."""
+
+    @property
+    def is_in_the_bill(self) -> bool:
+        return self.effect is not None and self.effect.kind == "in_the_bill"
 
     @property
     def accepted(self) -> bool:
@@ -41,18 +48,18 @@ class Standing:
 
     @property
     def modified(self) -> bool:
-        return self.appraisal.proposal != self.candidate.appraisal.proposal
+        return self.appraisal.authored != self.candidate.appraisal.proposal
 
     @property
     def was_revised(self) -> bool:
         """By a person, or by a change to its bundle."""
-        return self.appraisal != self.candidate.appraisal
+        return self.appraisal.model_copy(update={"written": None}) != self.candidate.appraisal
 
     @property
     def awaits_decision(self) -> bool:
         """Nobody is asked about a repeat, or about what the checker dropped, unless they have decided on it before."""
         is_dropped = self.status == "rejected" or self.candidate.duplicate_of is not None
-        return self.reopened or (self.decision is None and not is_dropped)
+        return self.reopened or (self.decision is None and not is_dropped and not self.is_in_the_bill)
 
     @property
     def saving(self) -> Decimal | None:
@@ -144,11 +151,14 @@ def _standing(
         if repriced
         else (original, None)
     )
+    effect = repriced.effects.get(original.id) if repriced else None
     if last and (modified := _fresher_modification(last, original, appraisal, history)):
+        effect = effect if modified.written else None
         appraisal, fault = modified, None
-    decision = last if last and _stands(last, original, appraisal, fault, history) else None
-    standing = Standing(candidate, appraisal, trail, decision, fault)
-    status, reason = _by_decision(decision) or _by_debate(standing) or _by_price(standing)
+    standing = Standing(candidate, appraisal, trail, last, fault, effect=effect)
+    if last and not (standing.is_in_the_bill or _stands(last, original, appraisal, fault, history)):
+        standing = replace(standing, decision=None)
+    status, reason = _by_decision(standing.decision) or _by_debate(standing) or _by_price(standing)
     return replace(standing, status=status, reason=reason)
 
 
@@ -159,7 +169,7 @@ def _fresher_modification(
     modified = decision.modified
     if not modified or decision.version != version_of(original):
         return None
-    was_checked_since = decision.repricings != history.repricings and modified.proposal == appraisal.proposal
+    was_checked_since = decision.repricings != history.repricings and modified.authored == appraisal.authored
     todays_basis = price_basis(history.latest_facts(original.bundle_id).files)
     return modified if not was_checked_since and (decision.baseline, decision.terms) == todays_basis else None
 
@@ -207,7 +217,8 @@ def _by_debate(standing: Standing) -> tuple[Status, str] | None:
 def _by_price(standing: Standing) -> tuple[Status, str]:
     """`selected` here means that the proposal may compete."""
     if standing.fault:
-        return "unpriced", f"it no longer validates: {standing.fault}"
+        effect = standing.effect or Effect(kind="invalid", text=standing.fault)
+        return "excluded" if standing.is_in_the_bill else "unpriced", str(effect)
     if standing.appraisal.pricing is None:
         return "unpriced", "it has no price, so it is listed and never totalled"
     if not standing.decision and (standing.modified or not standing.candidate.debate_over):
@@ -225,9 +236,11 @@ def with_current_relations(everyone: Sequence[Standing], wanted: Sequence[Standi
         if (original := each.candidate.duplicate_of) and each.appraisal.id not in wanted_ids:
             current[each.appraisal.id] = current.get(original, original)
 
+    met = {each.appraisal.id for each in everyone if each.is_in_the_bill} - wanted_ids
+
     def renamed(appraisal: Appraisal) -> Appraisal:
         relations = {
-            name: tuple(now for old in ids if (now := current.get(old, old)) != appraisal.id)
+            name: tuple(now for old in ids if (now := current.get(old, old)) != appraisal.id and now not in met)
             for name, ids in (("excludes", appraisal.proposal.excludes), ("requires", appraisal.proposal.requires))
         }
         return appraisal.model_copy(update={"proposal": appraisal.proposal.model_copy(update=relations)})

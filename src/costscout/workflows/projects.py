@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -13,10 +13,10 @@ from pathlib import Path, PurePath
 
 from costscout.agents.inputs import Project
 from costscout.base.errors import UserError
-from costscout.base.file_names import BASELINE, INGEST_REPORT, PRICE_SETS
+from costscout.base.file_names import BASELINE, INGEST_REPORT, LAYOUT, PRICE_SETS
 from costscout.base.text import encodable
 from costscout.bundles.bundle import Bundle, open_bundle
-from costscout.bundles.folder import is_original
+from costscout.bundles.folder import ORIGINALS, is_original, is_reserved
 from costscout.bundles.identity import Content, Identity
 from costscout.bundles.kinds import DocumentKind, kinds_missing
 from costscout.costing.past_prices import HistoryFacts
@@ -93,16 +93,36 @@ def build_indexes(bundles: Iterable[Bundle]) -> None:
 
 
 def changed_files(facts: BundleFacts, bundle: Bundle) -> list[str]:
-    """The import's own bookkeeping is left out: it can change while all that a run reads stays the same.
+    """By their names in the pack. The import's own bookkeeping is left out: it can change while all else stays.
 
     So is an original that an older bundle gains when it is ingested again.
     """
     then, today = facts.files, bundle.hashes()
-    return [
-        f"{facts.id}/{path} ({'removed' if path not in today else 'added' if path not in then else 'changed'})"
-        for path in sorted((then.keys() | today.keys()) - {INGEST_REPORT})
+    paths = {
+        path
+        for path in (then.keys() | today.keys()) - {INGEST_REPORT}
         if then.get(path) != today.get(path) and (path in then or not is_original(path))
+    }
+    if not paths:
+        return []
+    names, origin = _file_names(bundle), facts.survey.origin if facts.survey else None
+    # Earlier releases recorded no names.
+    old_names = facts.file_names or names | ({SCHEDULE_FOLDER: origin.file} if origin and facts.project else {})
+    before, after = {e: _pack_name(e, old_names) for e in then}, {e: _pack_name(e, names) for e in today}
+    old, new = set(before.values()), set(after.values())
+    files = {side[path] for path in paths for side in (before, after) if path in side}
+    derived = {file for file in files if bundle.project_id and (is_reserved(file) or file in (PRICE_SETS, LAYOUT))}
+    return [
+        f"{facts.id}/{file} ({'removed' if file not in new else 'added' if file not in old else 'changed'})"
+        for file in sorted(files - derived or files)
     ]
+
+
+def _pack_name(path: str, names: Mapping[str, str]) -> str:
+    if is_original(path):
+        return path.removeprefix(f"{ORIGINALS}/")
+    homes = (SCHEDULE_FOLDER,) if path == BASELINE else (path, posixpath.dirname(path))
+    return next((names[home] for home in homes if home in names), path)
 
 
 def identity_of(facts: BundleFacts, outbox: Path, records: Path) -> Identity:

@@ -36,7 +36,7 @@ def describe_latest_run(outbox: Path, project: Project, room: int) -> str:
         bundle = as_the_run_read_it(outcome.bundles[bundle_id], outbox, open_bundle(project.bundle.root, bundle_id))
         if changed_files(outcome.bundles[bundle_id], bundle):  # Only here: a chat changes no run.
             added = {each.appraisal.id: each.appraisal for each in outcome.standings if each.appraisal.author}
-            history.add(Revalidation(bundle, history, outbox, added).of_all(outcome.ranked(bundle_id)))
+            history.add(Revalidation(bundle, history, outbox, added).of_all(outcome))
             outcome = conclude(history, decisions)
         currency = outcome.bundles[bundle_id].currency
         own = [each for each in outcome.standings if each.appraisal.bundle_id == bundle_id]

@@ -200,6 +200,8 @@ class Review:
             raise UserError(
                 f"a rejection or a condition needs a reason: give one for {original.id}", options=["reason"]
             )
+        if standing.is_in_the_bill and disposition in ("accept", "conditional"):
+            raise UserError(f"{original.id} is already in the bill; modify it if more can go. {standing.fault}")
         if standing.fault and disposition in ("accept", "conditional"):
             raise UserError(f"{original.id} no longer validates, so modify, defer or reject it. {standing.fault}")
         if not standing.fault and (standing.modified or (standing.decision and standing.decision.modified)):
@@ -347,7 +349,7 @@ class Review:
             return False
         with self.writing():
             events = [
-                Revalidation(bundle, self.history, self.files.outbox, self._added).of_all(self.outcome.ranked(name))
+                Revalidation(bundle, self.history, self.files.outbox, self._added).of_all(self.outcome)
                 for name, bundle in self._changed_bundles().items()
             ]
             if events:
@@ -355,7 +357,10 @@ class Review:
         return bool(events)
 
     def _changed_bundles(self) -> dict[str, Bundle]:
-        return {name: e for name, e in self.bundles.items() if changed_files(self.history.latest_facts(name), e)}
+        """An earlier release may have counted what the bill had taken up, so its repricing is done again."""
+        stale = {name for name, each in self.history.repriced.items() if each.appraisals and not each.effects}
+        facts = self.history.latest_facts
+        return {name: e for name, e in self.bundles.items() if name in stale or changed_files(facts(name), e)}
 
     def finish_waiting_run(self) -> None:
         """A run that stopped for want of review input has nothing else left to do."""

@@ -10,7 +10,7 @@ from costscout.agents.inputs import Project
 from costscout.base.errors import UserError
 from costscout.base.file_names import BASELINE
 from costscout.bundles.identity import Content, Identity
-from costscout.costing.items import Work, item_key
+from costscout.costing.items import Work, is_same_work
 from costscout.costing.validation.relations import fingerprint
 from costscout.costing.verdict import Precedent
 from costscout.records.decisions import Decision, read_decisions
@@ -72,7 +72,7 @@ def _todays_fingerprint(decision: Decision, files: RunFiles, project: Project) -
             lines: dict[str, Work] = {}
             for item in appraisal.pricing.removed if appraisal.pricing else ():
                 line = baseline.by_id.get(item.line_id or "") if baseline else None
-                lines[item.line_id or ""] = line if line and item_key(line) == item_key(item) else item
+                lines[item.line_id or ""] = line if line and is_same_work(line, item) else item
             added = appraisal.pricing.added if appraisal.pricing else appraisal.proposal.add
             return fingerprint(appraisal.proposal, lines, added)
     return decision.fingerprint

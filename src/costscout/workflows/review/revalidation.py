@@ -3,24 +3,30 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 
-from costscout.base.text import listed, one_line
+from costscout.base.file_names import BASELINE
+from costscout.base.text import listed
 from costscout.bundles.bundle import Bundle
-from costscout.costing.items import item_key, words
+from costscout.costing.following import ChangedBill, Effect, Followed
+from costscout.costing.items import is_same_work, words
+from costscout.costing.measures.money import show_money
 from costscout.costing.past_prices import PastPrices
 from costscout.costing.proposal import Evidence, Proposal
 from costscout.costing.questions import Question, work_out
 from costscout.costing.validation.validator import validate
-from costscout.costing.verdict import Appraisal, Citation, Miss, look_up
+from costscout.costing.verdict import Appraisal, AsWritten, Citation, Miss, Pricing, look_up
 from costscout.records.events import Repriced, now
 from costscout.records.history import History
 from costscout.results.candidates import validated_in
+from costscout.results.outcome import Outcome
 from costscout.results.questions import questions_in
 from costscout.results.standings import Standing
 from costscout.workflows.price_history import recorded_prices
 from costscout.workflows.projects import facts_of
+from costscout.workflows.review.rivalry import claims_on_falls, ruled_out
 
 _ARCHIVE = re.compile(r"\b(superseded|archived?|old|obsolete|void|withdrawn|previous)\b", re.IGNORECASE)
 
@@ -33,21 +39,85 @@ class Revalidation:
     added: Mapping[str, Appraisal] = field(default_factory=dict)
     """The proposals that people added, which others may exclude or require."""
 
-    def of_all(self, standings: Sequence[Standing]) -> Repriced:
-        then = self.history.bundles[self.bundle.id]
-        facts = facts_of(self.bundle, self.outbox, then.precedents, then.history)
-        appraisals, faults = {}, {}
+    def of_all(self, outcome: Outcome) -> Repriced:
+        then, standings = self.history.bundles[self.bundle.id], outcome.ranked(self.bundle.id)
+        written = {e.appraisal.id: self._with_quantities(self._as_written(e)) for e in standings}
+        claims = claims_on_falls(standings, written, outcome.relations)
+        results = {e.appraisal.id: self._today(e, written[e.appraisal.id], claims[e.appraisal.id]) for e in standings}
+        in_the_bill = {name for name, (_, effect) in results.items() if effect.kind == "in_the_bill"}
+        for name, effect in ruled_out(standings, written, in_the_bill, outcome.relations):
+            results[name] = (None, effect) if results[name][0] else results[name]
+        appraisals = {}
         for standing in standings:
-            old = standing.appraisal
-            result = self._other_work(standing) or self.of(standing, old.proposal)
-            if isinstance(result, str):
-                found = (look_up(each, self._documents(standing)) for each in old.proposal.evidence)
-                standing_quotes = tuple(each for each in found if isinstance(each, Citation))
-                faults[old.id] = result
-                result = old.model_copy(update={"pricing": None, "flags": (), "citations": standing_quotes})
-            appraisals[old.id] = result
-        asked = {e.id: self._question(e) for e in questions_in(self.history) if e.bundle_id == self.bundle.id}
-        return Repriced(at=now(), facts=facts, appraisals=appraisals, faults=faults, questions=asked)
+            name = standing.appraisal.id
+            appraisal = results[name][0] or self._without_price(standing, written[name].proposal)
+            appraisals[name] = appraisal.model_copy(update={"written": written[name]})
+        return Repriced(
+            at=now(),
+            facts=facts_of(self.bundle, self.outbox, then.precedents, then.history),
+            appraisals=appraisals,
+            faults={name: effect.text for name, (appraisal, effect) in results.items() if appraisal is None},
+            effects={name: effect for name, (_, effect) in results.items()},
+            questions={e.id: self._question(e) for e in questions_in(self.history) if e.bundle_id == self.bundle.id},
+        )
+
+    def _as_written(self, standing: Standing) -> AsWritten:
+        if written := standing.appraisal.written:
+            return written
+        for decision in reversed(standing.trail):
+            if (own := decision.modified) and own.proposal == standing.appraisal.proposal:
+                return AsWritten(proposal=own.proposal, pricing=own.pricing, baseline=decision.baseline)
+        own, name = standing.candidate.appraisal, self.bundle.id
+        facts = self.history.latest_facts(name) if own.author else self.history.bundles[name]
+        return AsWritten(proposal=own.proposal, pricing=own.pricing, baseline=facts.files.get(BASELINE))
+
+    def _with_quantities(self, written: AsWritten) -> AsWritten:
+        bill = self._changed_bills.get(written.baseline)
+        return bill.with_todays_quantities(written) if bill else written
+
+    def _today(
+        self, standing: Standing, written: AsWritten, claimed: Mapping[str, Decimal]
+    ) -> tuple[Appraisal | None, Effect]:
+        bill = self._changed_bills.get(written.baseline)
+        followed = bill.follow(written, claimed) if bill else Followed(written.proposal)
+        if isinstance(followed, Effect):
+            return None, followed
+        result = self.of(standing, followed.proposal)
+        if isinstance(result, Appraisal):
+            return result, self._effect_on(standing, written, result, followed.notes)
+        found = (look_up(each, self._documents(standing)) for each in written.proposal.evidence)
+        if lost := [each.reason for each in found if isinstance(each, Miss)]:
+            return None, Effect(kind="lost_evidence", text=" ".join(lost))
+        return None, Effect(kind="invalid", text=" ".join([*followed.notes, result]))
+
+    def _effect_on(self, standing: Standing, written: AsWritten, today: Appraisal, notes: Sequence[str]) -> Effect:
+        earlier = self._documents(standing).earlier
+        for evidence, cited in zip(today.proposal.evidence, today.citations, strict=True):
+            if (old := earlier.get(evidence)) and words(old.sentences) != words(cited.sentences):
+                notes = [*notes, f"The sentence that it quotes from {cited.place or cited.path} has changed."]
+        if _figures(written.pricing) == _figures(today.pricing):
+            return Effect(kind="holds", text=" ".join(notes))
+        bill, baseline = self._changed_bills.get(written.baseline), self.bundle.baseline
+        was = show_money(written.pricing.saving, bill.then.currency if bill else None) if written.pricing else None
+        is_now = show_money(today.pricing.saving, baseline.currency) if today.pricing and baseline else None
+        figures = f"from {was or 'no price'} to {is_now or 'no price'}."
+        other = "the owner's part or the life-cycle value has changed."
+        return Effect(kind="repriced", text=" ".join([other if was == is_now else figures, *notes]))
+
+    def _without_price(self, standing: Standing, proposal: Proposal) -> Appraisal:
+        found = (look_up(each, self._documents(standing)) for each in proposal.evidence)
+        citations = tuple(each for each in found if isinstance(each, Citation))
+        return standing.appraisal.model_copy(
+            update={"proposal": proposal, "pricing": None, "flags": (), "citations": citations}
+        )
+
+    @cached_property
+    def _changed_bills(self) -> dict[str | None, ChangedBill]:
+        """Today's bill beside each that the run has seen, by the hash of that."""
+        later = (each.facts for each in self.history.events if isinstance(each, Repriced))
+        seen = (each for each in (self.history.bundles[self.bundle.id], *later) if each.id == self.bundle.id)
+        today = self.bundle.baseline
+        return {each.files.get(BASELINE): ChangedBill(today, each.survey) for each in seen if today and each.survey}
 
     def _question(self, old: Question) -> Question:
         """One whose lines have changed beyond recognition stays on the list, without a figure."""
@@ -57,7 +127,7 @@ class Revalidation:
         baseline, fault = self.bundle.baseline, next((each.reason for each in found if isinstance(each, Miss)), None)
         today = [baseline.by_id.get(line.id) if baseline else None for line in old.lines]
         if gone := [
-            then.id for then, line in zip(old.lines, today, strict=True) if not line or item_key(line) != item_key(then)
+            then.id for then, line in zip(old.lines, today, strict=True) if not line or not is_same_work(line, then)
         ]:
             fault = f"Since the run, the bill has lost the work of {listed(gone)}."
         lines, currency = [line for line in today if line], baseline.currency if baseline else None
@@ -102,7 +172,8 @@ class Revalidation:
         return validation.appraisal or validation.verdict.reason
 
     def _documents(self, standing: Standing) -> "_RevisedDocuments":
-        earlier = [standing.candidate.appraisal, *([] if standing.fault else [standing.appraisal])]
+        earlier = [standing.candidate.appraisal, *(each.modified for each in standing.trail if each.modified)]
+        earlier += [] if standing.fault else [standing.appraisal]
         pairs = (zip(each.proposal.evidence, each.citations, strict=True) for each in earlier)
         return _RevisedDocuments(self.bundle, {each: cited for pair in pairs for each, cited in pair})
 
@@ -114,15 +185,9 @@ class Revalidation:
     def _all_versions(self) -> dict[str, Appraisal]:
         return validated_in(self.history.conversations) | dict(self.added)
 
-    def _other_work(self, standing: Standing) -> str | None:
-        """A new import may give an old id to other work, which the validator would price without complaint."""
-        pricing = standing.appraisal.pricing or standing.candidate.appraisal.pricing
-        lines = self.bundle.baseline.by_id if self.bundle.baseline else {}
-        for item in pricing.removed if pricing else ():
-            if (line := lines.get(item.line_id or "")) and item_key(line) != item_key(item):
-                then, today = (f'"{one_line(each.description, 60)}" ({each.unit})' for each in (item, line))
-                return f"{line.id} was {then} and is now {today}."
-        return None
+
+def _figures(pricing: Pricing | None) -> object:
+    return pricing and (pricing.saving, pricing.owner_saving, pricing.life_cycle_value)
 
 
 @dataclass

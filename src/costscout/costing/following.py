@@ -1,0 +1,292 @@
+"""Following a proposal into a changed bill: what is left of it, and what the bill has already taken up."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, Decimal
+from functools import cached_property
+from typing import Literal
+
+from costscout.base.frozen import Frozen
+from costscout.base.text import listed, one_line
+from costscout.costing.baseline import Baseline, CostLine
+from costscout.costing.items import Work, align, are_alike, is_same_work, item_key, stems
+from costscout.costing.lines import paid_rate
+from costscout.costing.measures.money import round_money, show_number
+from costscout.costing.measures.units import dimension, unit_key
+from costscout.costing.pricing import cost_of
+from costscout.costing.proposal import Addition, Proposal
+from costscout.costing.rescaling import with_removed
+from costscout.costing.screening.survey import LineSummary, Survey
+from costscout.costing.verdict import AsWritten, PricedItem
+
+EffectKind = Literal["holds", "repriced", "in_the_bill", "lost_evidence", "line_gone", "other_work", "moved", "invalid"]
+
+EFFECTS: dict[EffectKind, str] = {
+    "holds": "it holds",
+    "repriced": "it was repriced",
+    "in_the_bill": "it is already in the bill",
+    "lost_evidence": "it has lost its evidence",
+    "line_gone": "its line is gone",
+    "other_work": "its line holds other work",
+    "moved": "its work has moved to other lines",
+    "invalid": "it no longer validates",
+}
+_ALIKE_REPLACEMENT = 0.75
+
+
+class Effect(Frozen):
+    """What the changes to its project have done to a proposal."""
+
+    kind: EffectKind
+    text: str = ""
+
+    def __str__(self) -> str:
+        return EFFECTS[self.kind] + (f": {self.text}" if self.text else "")
+
+
+@dataclass(frozen=True)
+class Followed:
+    proposal: Proposal
+    notes: Sequence[str] = ()
+
+
+def fall_of(quantities: Sequence[Decimal]) -> Decimal:
+    """All that a line has lost since it was last at its largest. Growth in between does not give that back."""
+    sizes = list(map(abs, quantities))
+    peak = max(range(len(sizes)), key=lambda at: (sizes[at], at))
+    return sum((max(a - b, Decimal(0)) for a, b in zip(sizes[peak:], sizes[peak + 1 :], strict=False)), Decimal(0))
+
+
+@dataclass(frozen=True)
+class ChangedBill:
+    today: Baseline
+    then: Survey
+    """Of the bill that the proposals were written for. It names only the largest lines."""
+
+    def with_todays_quantities(self, written: AsWritten) -> AsWritten:
+        """A line that comes back to a quantity that it once had has undone all that happened since."""
+        quantities = {}
+        for item in written.pricing.removed if written.pricing else ():
+            name = item.line_id or ""
+            seen = written.quantities.get(name) or (item.line_quantity or item.quantity,)
+            if line := self._line_of(item):
+                seen = seen[: seen.index(line.quantity) + 1] if line.quantity in seen else (*seen, line.quantity)
+            quantities[name] = seen
+        return written.model_copy(update={"quantities": quantities})
+
+    def follow(self, written: AsWritten, claimed: Mapping[str, Decimal]) -> Followed | Effect:
+        """The proposal as it fits today's bill, or why none does.
+
+        `claimed` is the part of each line's fall that belongs to proposals which are independent of this one.
+        """
+        if written.pricing is None:
+            return Followed(written.proposal)
+        proposal, removed, added = self._net(written.proposal, written.pricing.removed, written.pricing.added)
+        replacement = self._replacement(removed, added)
+        left: dict[str, Decimal] = {}
+        notes: list[str] = []
+        for item in removed:
+            name, line = item.line_id or "", self._line_of(item)
+            fall = max(fall_of(written.quantities[name]) - claimed.get(name, 0), Decimal(0))
+            if obstacle := self._obstacle(item, line, fall, replacement, is_omission=not added):
+                return obstacle
+            if line is None or line is replacement:
+                left[name] = Decimal(0)
+            elif item.quantity == item.line_quantity:
+                left[name] = line.quantity
+            else:
+                # Without its replacement in sight, only a fall by the very quantity is a substitution's own.
+                taken = fall if not added or replacement or fall == abs(item.quantity) else 0
+                rest = min(max(abs(item.quantity) - taken, Decimal(0)), abs(line.quantity))
+                left[name] = rest.copy_sign(item.quantity)
+            notes += _news(item, line, left[name], is_replaced=line is replacement)
+        if replacement and any(abs(left[each.line_id or ""]) < abs(each.quantity) for each in removed):
+            notes.append(f"Its replacement is in {replacement.id}, {_named(replacement)}.")
+        if removed and not any(left.values()):
+            return Effect(kind="in_the_bill", text=" ".join(notes))
+        ids = {item.line_id: line.id for item in removed if (line := self._line_of(item))}
+        proposal = _with_ids(self._rescaled(proposal, removed, left), ids)
+        additions = []
+        for addition in proposal.add:
+            if isinstance(rated := self._at_todays_rate(addition, proposal), Effect):
+                return rated
+            if rated.rate and addition.rate and rated.rate != addition.rate:
+                rates = f"{show_number(addition.rate)} to {show_number(rated.rate)}"
+                notes.append(f"The rate of {addition.source}, which it borrows, has gone from {rates}.")
+            additions.append(rated)
+        return Followed(proposal.model_copy(update={"add": tuple(additions)}), notes)
+
+    def _line_of(self, item: PricedItem) -> CostLine | None:
+        """A line that was taken out and put back has a new id."""
+        if line := self.today.by_id.get(item.line_id or ""):
+            return line if is_same_work(line, item) else None
+        found = [(line, gain) for line, gain in self._gains if is_same_work(line, item)]
+        return found[0][0] if len(found) == 1 and found[0][1] == found[0][0].quantity == item.line_quantity else None
+
+    def _net(
+        self, proposal: Proposal, removed: Sequence[PricedItem], added: Sequence[PricedItem]
+    ) -> tuple[Proposal, list[PricedItem], list[PricedItem]]:
+        """To remove a line and put some of it back is to cut the difference, which does not grow with the line."""
+        cuts, put_back = {}, set()
+        for item in removed:
+            line = self._line_of(item)
+            for position, each in enumerate(added if line and line.quantity != item.line_quantity else ()):
+                is_same = each.rate == item.rate and (each.source == item.line_id or is_same_work(each, item))
+                if is_same and each.quantity < item.quantity and position not in put_back:
+                    cuts[item.line_id] = item.quantity - each.quantity
+                    put_back.add(position)
+                    break
+        remove = (e.model_copy(update={"quantity": cuts.get(e.line_id, e.quantity)}) for e in proposal.remove)
+        add = (each for position, each in enumerate(proposal.add) if position not in put_back)
+        return (
+            proposal.model_copy(update={"remove": tuple(remove), "add": tuple(add)}),
+            [each.model_copy(update={"quantity": cuts.get(each.line_id, each.quantity)}) for each in removed],
+            [each for position, each in enumerate(added) if position not in put_back],
+        )
+
+    def _replacement(self, removed: Sequence[PricedItem], added: Sequence[PricedItem]) -> CostLine | None:
+        """The line that has gained the dearest of the work that the proposal adds."""
+        if not added or all(_is_as_it_was(item, self._line_of(item)) for item in removed):
+            return None
+        main = max(added, key=lambda each: each.amount)
+        for item in removed:
+            if (line := self._line_of(item)) and unit_key(line.unit) == unit_key(main.unit):
+                is_repriced = line.rate == main.rate != item.rate and is_same_work(main, item)
+                is_reworded = item_key(line) == item_key(main) != item_key(item)
+                if is_repriced or is_reworded:
+                    return line
+        own = {line.id for item in removed if (line := self._line_of(item))}
+        for line, gain in self._gains:
+            if line.id not in own and unit_key(line.unit) == unit_key(main.unit):
+                is_its_like = line.id == main.source or (gain, line.rate) == (main.quantity, main.rate)
+                if is_its_like or is_same_work(line, main) or are_alike(line, main, _ALIKE_REPLACEMENT):
+                    return line
+        return None
+
+    def _obstacle(
+        self, item: PricedItem, line: CostLine | None, fall: Decimal, replacement: CostLine | None, *, is_omission: bool
+    ) -> Effect | None:
+        """Work that has only gone to other lines is not saved."""
+        if line and line.quantity and not fall:
+            return None
+        is_renumbered = any(self.today.lines[at].id != old.id for at, old in self._earlier.items())
+        others = self.today.lines if is_renumbered and not line else (each for each, _ in self._gains)
+        heirs = [each.id for each in others if is_same_work(each, item) and each not in (line, replacement)]
+        moved = f"{_named(item)} stands in {listed(heirs)}. Modify the proposal if it applies there." * bool(heirs)
+        if (other := self.today.by_id.get(item.line_id or "")) and not line and (heirs or not replacement):
+            was = f"{other.id} was {_named(item)} and is now {_named(other)}."
+            return Effect(kind="other_work", text=f"{was} {moved}".rstrip())
+        if heirs:
+            return Effect(kind="moved", text=f"{item.line_id} has {'fallen' if line else 'gone'}, and {moved}")
+        if not (line and line.quantity) and not (is_omission or replacement):
+            gone = f"{item.line_id}, {_named(item)}, is no longer in the bill"
+            return Effect(kind="line_gone", text=f"{gone}, and the proposed replacement was not found there.")
+        return None
+
+    @cached_property
+    def _earlier(self) -> dict[int, LineSummary]:
+        """What each of today's lines was, by its position, as far as the survey tells."""
+        left, lines, earlier = {each.id: each for each in self.then.largest_lines}, self.today.lines, {}
+        for position, line in enumerate(lines):
+            if line.id in left and is_same_work(line, left[line.id]):
+                earlier[position] = left.pop(line.id)
+        others, known = [at for at in range(len(lines)) if left and at not in earlier], list(left.values())
+        # Where an id holds other work, the bill may have been numbered anew.
+        pairs = align([lines[at] for at in others], known).items()
+        return earlier | {others[a]: known[b] for a, b in pairs if known[b].id in self.today.by_id}
+
+    @cached_property
+    def _gains(self) -> list[tuple[CostLine, Decimal]]:
+        """The lines that are new or have grown, and by how much."""
+        known, count = self.then.largest_lines, self.then.line_count
+        least = min((each.amount for each in known), default=0)
+
+        def gain(position: int, line: CostLine) -> Decimal:
+            if position in self._earlier:
+                return line.quantity - self._earlier[position].quantity
+            # An import numbers new lines on from its last.
+            is_numbered_on = line.id[1:].isdecimal() and len(line.id) < 12 and int(line.id[1:]) > count
+            return line.quantity * (len(known) == count or line.amount > least or is_numbered_on)
+
+        return [(line, more) for at, line in enumerate(self.today.lines) if (more := gain(at, line)) > 0]
+
+    def _rescaled(self, proposal: Proposal, removed: Sequence[PricedItem], left: Mapping[str, Decimal]) -> Proposal:
+        """Running costs follow too. So does a replacement that is one sum, or it would make growth look free."""
+        if all(left[each.line_id or ""] == each.quantity for each in removed):
+            return proposal
+        scaled = with_removed(proposal, left, {each.line_id or "": each.unit for each in removed})
+        before = cost_of(tuple(removed))
+        after = sum(each.amount * left[each.line_id or ""] / each.quantity for each in removed if each.quantity)
+        ratio = after / before if before else Decimal(1)
+
+        def money(amount: Decimal) -> Decimal:
+            return round_money(amount * ratio, self.today.currency)
+
+        def grown(item: Addition) -> Addition:
+            quantity = round(item.quantity * ratio, 3)
+            is_whole = item.basis in ("line", "buildup") and not dimension(item.unit)
+            return item.model_copy(update={"quantity": quantity.to_integral(ROUND_CEILING) if is_whole else quantity})
+
+        return scaled.model_copy(
+            update={
+                "add": tuple(map(grown, scaled.add)) if ratio > 1 and scaled.add == proposal.add else scaled.add,
+                "yearly_cost_change": proposal.yearly_cost_change and money(proposal.yearly_cost_change),
+                "later_costs": tuple(e.model_copy(update={"amount": money(e.amount)}) for e in proposal.later_costs),
+            }
+        )
+
+    def _at_todays_rate(self, item: Addition, proposal: Proposal) -> Addition | Effect:
+        line = self.today.by_id.get(item.source or "") if item.basis in ("line", "buildup") else None
+        if line is None:
+            return item
+        was = next((each for each in self.then.largest_lines if each.id == line.id), None)
+        if was and not is_same_work(was, line):
+            text = f"{line.id}, whose rate it borrows, was {_named(was)} and is now {_named(line)}."
+            return Effect(kind="other_work", text=text)
+        is_corrected = proposal.kind == "estimate_correction" and any(e.line_id == line.id for e in proposal.remove)
+        rate = line.rate if is_corrected else paid_rate(line)
+        is_known = was or stems(line.description) & stems(item.description)
+        if item.basis != "line" or not item.rate or not is_known or abs(rate / item.rate - 1) < Decimal("1e-12"):
+            return item
+        bounds = {"rate_low": item.rate_low, "rate_high": item.rate_high}
+        moved = {name: bound and max(bound + rate - item.rate, Decimal(0)) for name, bound in bounds.items()}
+        return item.model_copy(update={"rate": rate, **moved})
+
+
+def _with_ids(proposal: Proposal, ids: Mapping[str | None, str]) -> Proposal:
+    remove = (each.model_copy(update={"line_id": ids.get(each.line_id, each.line_id)}) for each in proposal.remove)
+    add = (each.model_copy(update={"source": ids.get(each.source, each.source)}) for each in proposal.add)
+    return proposal.model_copy(update={"remove": tuple(remove), "add": tuple(add)})
+
+
+def _is_as_it_was(item: PricedItem, line: CostLine | None) -> bool:
+    return line is not None and (line.quantity, line.rate, line.description) == (
+        item.line_quantity,
+        item.rate,
+        item.description,
+    )
+
+
+def _news(item: PricedItem, line: CostLine | None, left: Decimal, *, is_replaced: bool) -> Iterator[str]:
+    if line is None:
+        yield f"{_named(item)} has gone from {item.line_id}."
+        return
+    if line.id != item.line_id:
+        yield f"{item.line_id} is now {line.id}."
+    if line.quantity != item.line_quantity:
+        whole = item.line_quantity or Decimal(0)
+        way = "grown" if abs(line.quantity) > abs(whole) else "fallen"
+        text = f"{line.id} has {way} from {show_number(whole)} to {show_number(line.quantity)} {line.unit}".rstrip()
+        own = f"{show_number(item.quantity)} {line.unit}".rstrip()
+        if item.quantity == whole or left == item.quantity or is_replaced:
+            yield f"{text}."
+        else:
+            yield f"{text}, which " + (f"leaves {show_number(left)} of its {own}." if left else f"takes up its {own}.")
+    if line.rate != item.rate:
+        yield f"The rate of {line.id} has gone from {show_number(item.rate)} to {show_number(line.rate)}."
+    if item_key(line) != item_key(item):
+        yield f"{line.id} now reads {_named(line)}."
+
+
+def _named(work: Work) -> str:
+    return f'"{one_line(work.description, 60)}"' + (f" ({one_line(work.unit, 20)})" if work.unit else "")

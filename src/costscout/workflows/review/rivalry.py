@@ -1,0 +1,65 @@
+"""When a changed bill takes up one proposal, what that means for the others."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from itertools import permutations
+
+from costscout.base.text import listed
+from costscout.costing.following import Effect, fall_of
+from costscout.costing.selection.compatibility import Relation, conflicts, natural_order
+from costscout.costing.verdict import AsWritten
+from costscout.results.standings import Standing, with_current_relations
+
+
+def claims_on_falls(
+    standings: Sequence[Standing], written: Mapping[str, AsWritten], relations: Sequence[Relation]
+) -> defaultdict[str, dict[str, Decimal]]:
+    """Of independent proposals on one line, its fall goes to the one that it matches, and then to accepted ones."""
+    accepted = {each.appraisal.id for each in standings if each.accepted}
+    current = {old.id: each.appraisal.id for each in standings for old in (*each.candidate.earlier, each.appraisal)}
+    latest = {
+        pair: each.kind
+        for each in relations
+        if each.kind != "rates_disagree"
+        for pair in permutations({current[name] for name in each.ids if name in current}, 2)
+    }
+    cuts = {name: _cuts(each) for name, each in written.items()}
+
+    def rank(name: str, line_id: str) -> tuple[object, ...]:
+        fall = fall_of(written[name].quantities.get(line_id, [Decimal(0)]))
+        return cuts[name][line_id] != fall, name not in accepted, natural_order(name)
+
+    claims: defaultdict[str, dict[str, Decimal]] = defaultdict(dict)
+    for (name, other), kind in latest.items():
+        for line_id in cuts[name].keys() & cuts[other].keys() if kind == "independent" else ():
+            if rank(other, line_id) < rank(name, line_id):
+                claims[name][line_id] = claims[name].get(line_id, 0) + cuts[other][line_id]
+    return claims
+
+
+def ruled_out(
+    standings: Sequence[Standing],
+    written: Mapping[str, AsWritten],
+    in_the_bill: Collection[str],
+    relations: Sequence[Relation],
+) -> Iterator[tuple[str, Effect]]:
+    """Those that cannot be taken with what is now in the bill. On a line that both change, its quantity decides."""
+    if not in_the_bill:
+        return
+
+    def as_written(standing: Standing) -> Standing:
+        own = written[standing.appraisal.id]
+        appraisal = standing.appraisal.model_copy(update={"proposal": own.proposal, "pricing": own.pricing})
+        return replace(standing, appraisal=appraisal)
+
+    everyone = list(map(as_written, standings))
+    for name, rivals in conflicts(with_current_relations(everyone, everyone), relations).items():
+        lines = _cuts(written[name]).keys()
+        if winners := [each for each in rivals if each in in_the_bill and lines.isdisjoint(_cuts(written[each]))]:
+            yield name, Effect(kind="invalid", text=f"It cannot be taken with {listed(winners)}, now in the bill.")
+
+
+def _cuts(written: AsWritten) -> dict[str, Decimal]:
+    return {each.line_id: abs(each.quantity) for each in written.proposal.remove}
