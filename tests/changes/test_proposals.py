@@ -6,7 +6,7 @@ import shutil
 import openpyxl
 import pytest
 
-from costscout.records.log import read_records, seal
+from costscout.records.log import read_records, reopen_log
 from reports.conftest import finished, recorded  # noqa: F401
 from reports.test_review import change_line, edit, proposals, proposed_and_accepted, write
 from support.models import CONCRETE, ID, by_role
@@ -175,12 +175,10 @@ def test_a_repricing_by_an_earlier_release_opens_and_is_done_again(run):
     add(run)
     measure(run, "L9", 120, 145)
     run("report", "r").ok()
-    events, checksum, lines = read_records(run.path("records.jsonl")).events, 0, []
-    bare = {name: each.model_copy(update={"written": None}) for name, each in events[-1].appraisals.items()}
-    for event in (*events[:-1], events[-1].model_copy(update={"appraisals": bare, "effects": {}})):
-        line, checksum = seal(event, checksum)
-        lines.append(line.rstrip(b"\n") + b"\n")
-    run.path("records.jsonl").write_bytes(b"".join(lines))
+    last = read_records(path := run.path("records.jsonl")).events[-1]
+    bare = {name: each.model_copy(update={"written": None}) for name, each in last.appraisals.items()}
+    with reopen_log(path) as (log, _):
+        log.append(last.model_copy(update={"appraisals": bare, "effects": {}}))
     shutil.move(run.folder / ID, run.folder / "away")
     run("report", "r").ok()
     assert proposals(run)["P2.1"]["since_run"] is None

@@ -14,6 +14,7 @@ from costscout.bundles.document import Document
 from costscout.bundles.pages import pages_of
 from costscout.bundles.running_heads import without_running_heads
 from costscout.costing.items import words
+from costscout.results.changes import Difference
 
 _CONTEXT = 6  # words
 _LONGEST, _LONGEST_PARAGRAPH = 400, 1200  # characters
@@ -32,15 +33,6 @@ _EDGE_WORD = re.compile(r"\d{1,9}|[^\W\d_]+")
 _MOST_EDGE_WORDS = 40
 _MINUS = re.compile(r"(?<![^\s(|])[-−](?=\d)")
 _HYPHEN = re.compile(r"(?<=[^\W\d_]) (?=[^\W\d_])")
-
-
-class Difference(NamedTuple):
-    """One side is empty where text only came or went."""
-
-    before: str
-    after: str
-    old_place: str = ""
-    new_place: str = ""
 
 
 class _Stretch(NamedTuple):

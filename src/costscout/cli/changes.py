@@ -40,7 +40,7 @@ def changes(
     Example: costscout changes tender/ tender-with-addendum-1.zip
     """
     from costscout.cli.config import outbox_from
-    from costscout.reports.changes import comparison
+    from costscout.reports.changes import data
     from costscout.reports.changes.text import ComparisonText
     from costscout.workflows.changes.comparing import compare
 
@@ -49,7 +49,7 @@ def changes(
     first, second = (importer(folder, flags | _own(side, flags)) for side in _SIDES)
     found = compare(old, new, (first, second), _FOR_ONE_SIDE)
     if as_json:
-        show_json(comparison.as_json(found, is_final_account=final_account))
+        show_json(data.as_json(found, is_final_account=final_account))
         return
     text = ComparisonText(found, is_final_account=final_account, in_full=in_full)
     show(text.text())

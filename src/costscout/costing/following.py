@@ -34,7 +34,7 @@ EFFECTS: dict[EffectKind, str] = {
 _ALIKE_REPLACEMENT = 0.75
 
 
-class Effect(Frozen):
+class ChangeEffect(Frozen):
     """What the changes to its project have done to a proposal."""
 
     kind: EffectKind
@@ -74,7 +74,7 @@ class ChangedBill:
             quantities[name] = seen
         return written.model_copy(update={"quantities": quantities})
 
-    def follow(self, written: AsWritten, claimed: Mapping[str, Decimal]) -> Followed | Effect:
+    def follow(self, written: AsWritten, claimed: Mapping[str, Decimal]) -> Followed | ChangeEffect:
         """The proposal as it fits today's bill, or why none does.
 
         `claimed` is the part of each line's fall that belongs to proposals which are independent of this one.
@@ -103,12 +103,12 @@ class ChangedBill:
         if replacement and any(abs(left[each.line_id or ""]) < abs(each.quantity) for each in removed):
             notes.append(f"Its replacement is in {replacement.id}, {_named(replacement)}.")
         if removed and not any(left.values()):
-            return Effect(kind="in_the_bill", text=" ".join(notes))
+            return ChangeEffect(kind="in_the_bill", text=" ".join(notes))
         ids = {item.line_id: line.id for item in removed if (line := self._line_of(item))}
         proposal = _with_ids(self._rescaled(proposal, removed, left), ids)
         additions = []
         for addition in proposal.add:
-            if isinstance(rated := self._at_todays_rate(addition, proposal), Effect):
+            if isinstance(rated := self._at_todays_rate(addition, proposal), ChangeEffect):
                 return rated
             if rated.rate and addition.rate and rated.rate != addition.rate:
                 rates = f"{show_number(addition.rate)} to {show_number(rated.rate)}"
@@ -165,7 +165,7 @@ class ChangedBill:
 
     def _obstacle(
         self, item: PricedItem, line: CostLine | None, fall: Decimal, replacement: CostLine | None, *, is_omission: bool
-    ) -> Effect | None:
+    ) -> ChangeEffect | None:
         """Work that has only gone to other lines is not saved."""
         if line and line.quantity and not fall:
             return None
@@ -175,12 +175,12 @@ class ChangedBill:
         moved = f"{_named(item)} stands in {listed(heirs)}. Modify the proposal if it applies there." * bool(heirs)
         if (other := self.today.by_id.get(item.line_id or "")) and not line and (heirs or not replacement):
             was = f"{other.id} was {_named(item)} and is now {_named(other)}."
-            return Effect(kind="other_work", text=f"{was} {moved}".rstrip())
+            return ChangeEffect(kind="other_work", text=f"{was} {moved}".rstrip())
         if heirs:
-            return Effect(kind="moved", text=f"{item.line_id} has {'fallen' if line else 'gone'}, and {moved}")
+            return ChangeEffect(kind="moved", text=f"{item.line_id} has {'fallen' if line else 'gone'}, and {moved}")
         if not (line and line.quantity) and not (is_omission or replacement):
             gone = f"{item.line_id}, {_named(item)}, is no longer in the bill"
-            return Effect(kind="line_gone", text=f"{gone}, and the proposed replacement was not found there.")
+            return ChangeEffect(kind="line_gone", text=f"{gone}, and the proposed replacement was not found there.")
         return None
 
     @cached_property
@@ -235,14 +235,14 @@ class ChangedBill:
             }
         )
 
-    def _at_todays_rate(self, item: Addition, proposal: Proposal) -> Addition | Effect:
+    def _at_todays_rate(self, item: Addition, proposal: Proposal) -> Addition | ChangeEffect:
         line = self.today.by_id.get(item.source or "") if item.basis in ("line", "buildup") else None
         if line is None:
             return item
         was = next((each for each in self.then.largest_lines if each.id == line.id), None)
         if was and not is_same_work(was, line):
             text = f"{line.id}, whose rate it borrows, was {_named(was)} and is now {_named(line)}."
-            return Effect(kind="other_work", text=text)
+            return ChangeEffect(kind="other_work", text=text)
         is_corrected = proposal.kind == "estimate_correction" and any(e.line_id == line.id for e in proposal.remove)
         rate = line.rate if is_corrected else paid_rate(line)
         is_known = was or stems(line.description) & stems(item.description)

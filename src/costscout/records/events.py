@@ -11,7 +11,7 @@ from pydantic import Field
 
 from costscout.base.frozen import Frozen
 from costscout.base.picture_tokens import picture_tokens
-from costscout.costing.following import Effect
+from costscout.costing.following import ChangeEffect
 from costscout.costing.measures.money import Figure
 from costscout.costing.past_prices import HistoryFacts, RecordedAnswer
 from costscout.costing.questions import Question
@@ -262,7 +262,7 @@ class Repriced(Frozen):
     faults: dict[str, str] = {}
     """Why a proposal no longer validates. Its appraisal then has no pricing."""
     questions: dict[str, Question] = {}
-    effects: dict[str, Effect] = {}
+    effects: dict[str, ChangeEffect] = {}
     """For each proposal. Releases before 0.4 recorded none."""
 
 

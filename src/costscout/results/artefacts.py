@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from costscout.base.files import replace_atomically, writing_to
 from costscout.base.frozen import Frozen
-from costscout.costing.following import Effect
+from costscout.costing.following import ChangeEffect
 from costscout.costing.measures.money import Figure
 from costscout.costing.proposal import Kind, Proposal
 from costscout.costing.questions import QuantityCheck, QuestionKind, TakeoffRow
@@ -109,7 +109,7 @@ class ProposalEntry(Frozen):
     saving: Figure | None
     decision: Disposition | None
     reopened: bool
-    since_run: Effect | None = None
+    since_run: ChangeEffect | None = None
     """What the changes to its project have done to it. Null while there are none."""
     flags: tuple[str, ...]
     proposal: Proposal

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from costscout.base.digests import digest
 from costscout.base.file_names import BASELINE, TERMS
-from costscout.costing.following import Effect
+from costscout.costing.following import ChangeEffect
 from costscout.costing.items import words
 from costscout.costing.measures.money import show_number
 from costscout.costing.verdict import Appraisal
@@ -31,7 +31,7 @@ class Standing:
     status: Status = "selected"
     reason: str = ""
     in_accepted_total: bool = False
-    effect: Effect | None = None
+    effect: ChangeEffect | None = None
     """None unless its project has changed since it was written."""
 
     @property
@@ -217,7 +217,7 @@ def _by_debate(standing: Standing) -> tuple[Status, str] | None:
 def _by_price(standing: Standing) -> tuple[Status, str]:
     """`selected` here means that the proposal may compete."""
     if standing.fault:
-        effect = standing.effect or Effect(kind="invalid", text=standing.fault)
+        effect = standing.effect or ChangeEffect(kind="invalid", text=standing.fault)
         return "excluded" if standing.is_in_the_bill else "unpriced", str(effect)
     if standing.appraisal.pricing is None:
         return "unpriced", "it has no price, so it is listed and never totalled"

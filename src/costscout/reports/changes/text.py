@@ -6,12 +6,11 @@ from decimal import Decimal
 from typing import TypeVar
 
 from costscout.base.text import aligned, counted, listed, one_line
-from costscout.bundles.differences import Difference
 from costscout.costing.baseline import CostLine
 from costscout.costing.changes import BillChanges, LineChange, LineChangeKind, LinePair
 from costscout.costing.lines import is_lump_sum
 from costscout.costing.measures.money import WIDE, round_money
-from costscout.reports.changes.comparison import ComparedSide, Comparison, DocumentChange
+from costscout.results.changes import ComparedSide, Comparison, Difference, DocumentChange
 
 _Shown = TypeVar("_Shown")
 

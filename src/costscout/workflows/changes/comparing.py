@@ -8,7 +8,7 @@ from costscout.base.errors import UserError
 from costscout.base.text import listed, one_line
 from costscout.bundles.prices import total_notice
 from costscout.costing.changes import compare_bills, exact_sum
-from costscout.reports.changes.comparison import ComparedSide, Comparison
+from costscout.results.changes import ComparedSide, Comparison
 from costscout.workflows.changes.documents import compare_documents
 from costscout.workflows.changes.originals import papers_of
 from costscout.workflows.changes.sides import OpenedSide, open_side

@@ -5,11 +5,11 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from pathlib import PurePosixPath
 
 from costscout.base.text import listed
-from costscout.bundles.differences import Difference, differences
+from costscout.bundles.differences import differences
 from costscout.bundles.document import Document
 from costscout.bundles.sheet_notes import SheetNote, notes_only_on
 from costscout.ingest.revisions import sheet_key
-from costscout.reports.changes.comparison import DocumentChange, DocumentChangeKind
+from costscout.results.changes import Difference, DocumentChange, DocumentChangeKind
 from costscout.workflows.changes.originals import Paper
 
 _LEAST_SHARED = 0.5

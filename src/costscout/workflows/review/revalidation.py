@@ -10,7 +10,7 @@ from pathlib import Path
 from costscout.base.file_names import BASELINE
 from costscout.base.text import listed
 from costscout.bundles.bundle import Bundle
-from costscout.costing.following import ChangedBill, Effect, Followed
+from costscout.costing.following import ChangedBill, ChangeEffect, Followed
 from costscout.costing.items import is_same_work, words
 from costscout.costing.measures.money import show_money
 from costscout.costing.past_prices import PastPrices
@@ -77,32 +77,34 @@ class Revalidation:
 
     def _today(
         self, standing: Standing, written: AsWritten, claimed: Mapping[str, Decimal]
-    ) -> tuple[Appraisal | None, Effect]:
+    ) -> tuple[Appraisal | None, ChangeEffect]:
         bill = self._changed_bills.get(written.baseline)
         followed = bill.follow(written, claimed) if bill else Followed(written.proposal)
-        if isinstance(followed, Effect):
+        if isinstance(followed, ChangeEffect):
             return None, followed
         result = self.of(standing, followed.proposal)
         if isinstance(result, Appraisal):
             return result, self._effect_on(standing, written, result, followed.notes)
         found = (look_up(each, self._documents(standing)) for each in written.proposal.evidence)
         if lost := [each.reason for each in found if isinstance(each, Miss)]:
-            return None, Effect(kind="lost_evidence", text=" ".join(lost))
-        return None, Effect(kind="invalid", text=" ".join([*followed.notes, result]))
+            return None, ChangeEffect(kind="lost_evidence", text=" ".join(lost))
+        return None, ChangeEffect(kind="invalid", text=" ".join([*followed.notes, result]))
 
-    def _effect_on(self, standing: Standing, written: AsWritten, today: Appraisal, notes: Sequence[str]) -> Effect:
+    def _effect_on(
+        self, standing: Standing, written: AsWritten, today: Appraisal, notes: Sequence[str]
+    ) -> ChangeEffect:
         earlier = self._documents(standing).earlier
         for evidence, cited in zip(today.proposal.evidence, today.citations, strict=True):
             if (old := earlier.get(evidence)) and words(old.sentences) != words(cited.sentences):
                 notes = [*notes, f"The sentence that it quotes from {cited.place or cited.path} has changed."]
         if _figures(written.pricing) == _figures(today.pricing):
-            return Effect(kind="holds", text=" ".join(notes))
+            return ChangeEffect(kind="holds", text=" ".join(notes))
         bill, baseline = self._changed_bills.get(written.baseline), self.bundle.baseline
         was = show_money(written.pricing.saving, bill.then.currency if bill else None) if written.pricing else None
         is_now = show_money(today.pricing.saving, baseline.currency) if today.pricing and baseline else None
         figures = f"from {was or 'no price'} to {is_now or 'no price'}."
         other = "the owner's part or the life-cycle value has changed."
-        return Effect(kind="repriced", text=" ".join([other if was == is_now else figures, *notes]))
+        return ChangeEffect(kind="repriced", text=" ".join([other if was == is_now else figures, *notes]))
 
     def _without_price(self, standing: Standing, proposal: Proposal) -> Appraisal:
         found = (look_up(each, self._documents(standing)) for each in proposal.evidence)

@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import permutations
 
 from costscout.base.text import listed
-from costscout.costing.following import Effect, fall_of
+from costscout.costing.following import ChangeEffect, fall_of
 from costscout.costing.selection.compatibility import Relation, conflicts, natural_order
 from costscout.costing.verdict import AsWritten
 from costscout.results.standings import Standing, with_current_relations
@@ -44,7 +44,7 @@ def ruled_out(
     written: Mapping[str, AsWritten],
     in_the_bill: Collection[str],
     relations: Sequence[Relation],
-) -> Iterator[tuple[str, Effect]]:
+) -> Iterator[tuple[str, ChangeEffect]]:
     """Those that cannot be taken with what is now in the bill. On a line that both change, its quantity decides."""
     if not in_the_bill:
         return
@@ -58,7 +58,10 @@ def ruled_out(
     for name, rivals in conflicts(with_current_relations(everyone, everyone), relations).items():
         lines = _cuts(written[name]).keys()
         if winners := [each for each in rivals if each in in_the_bill and lines.isdisjoint(_cuts(written[each]))]:
-            yield name, Effect(kind="invalid", text=f"It cannot be taken with {listed(winners)}, now in the bill.")
+            yield (
+                name,
+                ChangeEffect(kind="invalid", text=f"It cannot be taken with {listed(winners)}, now in the bill."),
+            )
 
 
 def _cuts(written: AsWritten) -> dict[str, Decimal]:
