@@ -171,3 +171,10 @@ def test_no_other_amount_passes(words, stated, claimed, separator):
 def test_what_is_cited_or_suggested_is_verbatim(text, start, noise):
     outcome = check(text, text[start:] + noise)
     assert (suggestion(outcome) if isinstance(outcome, Miss) else outcome.quote) in text
+
+
+def test_a_row_takes_no_heading_from_the_table_above_its_own(make):
+    prices = "| Resource | Unit | Rate |\n|---|---|---|\n| Sand for bedding | t | 12 |"
+    bundle = make({"item.md": f"{prices}\n\n| Take-off | Quantity |\n|---|---|\n| North wall of the yard | 95 |\n"})
+    cited = bundle.cite("item.md", "North wall of the yard | 95")
+    assert (cited.heading, cited.table) == ("| Take-off | Quantity |", "\n\n| North wall of the yard | 95 |")

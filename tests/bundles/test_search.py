@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from costscout.bundles.bundle import open_bundle
+from costscout.bundles.passages import snippet_span
 from costscout.costing.verdict import Citation
 
 DOCUMENTS = {
@@ -120,3 +121,10 @@ def test_a_clause_number_alone_finds_what_names_it_before_what_has_its_figures(m
     bundle = make(noise | {"addendum.md": addendum})
     assert [hit.path for hit in bundle.search("5.11.10")] == ["addendum.md"]
     assert bundle.search("5.11.99"), "a number that no document has still finds what is near it"
+
+
+def test_a_snippet_does_not_end_before_the_match_that_it_was_chosen_for():
+    for gap in range(400):
+        text = f"Item 17 {'a' * gap}. Answer Q9.17 is no. " + "So it stays. " * 40
+        start, end = snippet_span(text, {5: ("17", 1.0), text.index("Q9"): ("phrase", 9.0)})
+        assert "Q9.17" in text[start:end], gap

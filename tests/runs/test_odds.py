@@ -164,10 +164,12 @@ FALSE = {
 
 def test_code_checks_every_figure_of_the_summary(cli, server):
     boasting = CONCRETE | {"rationale": CONCRETE["rationale"] + " It is worth EUR 61,000."}
-    server.model = study(boasting, SOIL, odds=[0.5, 0.9], editor=[say(" ".join([*TRUE[:2], *FALSE, *TRUE[2:]]))])
+    server.model = study(
+        boasting, SOIL, odds=[0.5, 0.9], editor=[say(" ".join([*TRUE[:2], *FALSE]) + "\n" + " ".join(TRUE[2:]))]
+    )
     transcript = cli(*RUN).ok().stdout
     (summary,) = cli.artefact("result")["summaries"]
-    assert (summary["text"], summary["unverified"]) == (" ".join(TRUE), list(FALSE.values()))
+    assert (summary["text"].replace("\n", " "), summary["unverified"]) == (" ".join(TRUE), list(FALSE.values()))
     assert not [each for each in FALSE if each in transcript + words(page(cli))]
 
     cli("review", "r", "--reject", "P0.2", "--reason", "Wanted").ok()

@@ -109,6 +109,10 @@ def _spots(document: Document, start: int, end: int, original: Original, region:
             )
 
 
+def _bars(row: str) -> int:
+    return row.count("|") - row.count("\\|")
+
+
 def _heading(text: str, start: int) -> str:
     """Of a Markdown table: the row above its rule."""
     first = text.rfind("\n", 0, start) + 1
@@ -126,6 +130,8 @@ def _table(text: str, start: int, end: int) -> str:
     above = reversed(text[max(first - _LONGEST_TABLE, 0) : first].split("\n"))
     upwards = (line for line in (rows.partition("\n")[0], *above) if line.strip())
     for line in upwards:
+        if line.startswith("|") and _bars(line) != _bars(rows.partition("\n")[0]) and _heading(text, start):
+            break  # It is a row of the table before.
         if _ROW.search(line) and not _FIGURE_CELL.search(line) and column_of_prices(line):
             caption = next(upwards, "")
             is_a_caption = len(caption) <= _LONGEST_CAPTION and not any(each.value for each in prices_in(caption, None))

@@ -67,7 +67,10 @@ def snippet_span(text: str, matches: Mapping[int, tuple[str, float]]) -> tuple[i
     earliest = min(anchor - _LEAD_IN_CHARACTERS, len(text) - _SNIPPET_CHARACTERS)
     start = _break_between(text, earliest, anchor) if earliest > 0 else 0
     end = start + _SNIPPET_CHARACTERS
-    end = _break_between(text, end - 50, end + 50) if end + 50 < len(text) else len(text)
+    # The cut comes after the last match that the stretch was chosen for, and after the rest of its phrase or number.
+    counted = (offset for offset in matches if offset < anchor + _SNIPPET_CHARACTERS - _LEAD_IN_CHARACTERS)
+    soonest = max(end - 50, max(counted, default=0) + 30)
+    end = _break_between(text, soonest, max(end, soonest) + 50) if max(end, soonest) + 50 < len(text) else len(text)
     stretch = text[start:end]
     return start + len(stretch) - len(stretch.lstrip()), start + len(stretch.rstrip())
 

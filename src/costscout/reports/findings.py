@@ -126,7 +126,7 @@ class Findings:
     def about_summary(self) -> str:
         left_out = self.summary and self.summary.unverified
         origin = "Written by a model" + " before the review" * self.is_reviewed + "; code checked its figures."
-        return origin + " It left out each sentence whose figure is unverified or out of date." * bool(left_out)
+        return origin + " Left out: whatever has a figure that is unverified or out of date." * bool(left_out)
 
     @property
     def live(self) -> list[Standing]:

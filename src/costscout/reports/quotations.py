@@ -63,7 +63,8 @@ def _marked_lines(citation: Citation) -> tuple[str, list[str]]:
     marked = f"{_OPEN}{citation.quote}{_CLOSE}"
     if citation.table:
         _, heading, rows = citation.table.split("\n", 2)
-        heading = citation.heading or heading
+        if not heading or ("|" in rows and len(_cells(heading)) != len(_cells(rows.partition("\n")[0]))):
+            heading = citation.heading
         return "" if heading in rows else heading, rows.replace(citation.quote, marked, 1).split("\n")
     if any(spot.lines for spot in citation.spots):  # On a drawing, the next line may be another label altogether.
         before, after = citation.before.rpartition("\n\n")[2], citation.after.partition("\n\n")[0]

@@ -1,5 +1,6 @@
 """Turning a template into a self-contained page. Whatever a template prints is text, never markup."""
 
+import re
 from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING, Literal
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from jinja2 import Environment
     from jinja2.runtime import Context
     from markupsafe import Markup
+
+_AFTER_A_CURRENCY = re.compile(r"(?<=\b[A-Z]{3}) (?=-?\d+(?:,\d{3}|\.\d\d)\b)")
 
 
 def render(template: str, /, **context: object) -> bytes:
@@ -78,4 +81,6 @@ def environment() -> "Environment":
 
 def _as_shown(context: "Context", value: object) -> object:
     # Markup is a subclass of str, and has been through here already.
-    return printable(context.get("rename", str)(value)) if type(value) is str else value
+    return (
+        _AFTER_A_CURRENCY.sub("\u00a0", printable(context.get("rename", str)(value))) if type(value) is str else value
+    )

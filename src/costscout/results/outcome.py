@@ -92,6 +92,7 @@ def conclude(history: History, review: Sequence[ReviewEntry] | None = None) -> O
     placed = {each.appraisal.id: each for choice in choices.values() for each in choice.standings}
     standings = [placed.get(each.appraisal.id, each) for each in standings]
     totals = {name: choice.proposed for name, choice in choices.items()}
+    is_reviewed = bool(repricings) or any(not isinstance(each, Issue) for each in entries)
     texts = {each.opened.subject: each.answer for each in editors if each.answer}
     return Outcome(
         standings=standings,
@@ -104,7 +105,8 @@ def conclude(history: History, review: Sequence[ReviewEntry] | None = None) -> O
         rulings=rulings,
         issues=[each for each in entries if isinstance(each, Issue)],
         summaries=[
-            checked_summary(text, bundles[name], standings, questions, totals.get(name)) for name, text in texts.items()
+            checked_summary(text, bundles[name], standings, questions, totals.get(name), is_reviewed=is_reviewed)
+            for name, text in texts.items()
         ],
     )
 

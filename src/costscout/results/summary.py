@@ -29,15 +29,19 @@ def checked_summary(
     standings: Sequence[Standing],
     questions: Sequence[RaisedQuestion],
     totals: Totals | None,
+    *,
+    is_reviewed: bool,
 ) -> Summary:
+    """A review outdates many figures at once, and the sentences around them would then make no sense."""
     known = KnownFigures(facts, standings, questions, totals)
-    paragraphs, unverified = [], []
+    paragraphs: list[str] = []
+    unverified: list[str] = []
     for paragraph in text[: 2 * _LONGEST].replace("**", "").splitlines():
-        kept = []
+        kept, before = [], len(unverified)
         for sentence in _SENTENCE_BREAK.split(one_line(_LIST_NUMBER.sub("", paragraph))):
             unverified += (wrong := known.missing_from(sentence))
             kept += [] if wrong else [sentence]
-        paragraphs.append(" ".join(kept))
+        paragraphs.append("" if is_reviewed and len(unverified) > before else " ".join(kept))
     whole = "\n".join(filter(None, paragraphs))
     shown = whole if len(whole) <= _LONGEST else whole[: max(whole.rfind(". ", 0, _LONGEST) + 1, 0)]
     return Summary(bundle_id=facts.id, text=shown, unverified=tuple(dict.fromkeys(unverified)))

@@ -27,7 +27,7 @@ class RaiseQuestion(BundleArguments):
     line_ids: list[str] = Field([], max_length=200, description="Only the lines whose cost is in doubt.")
     evidence: list[Evidence] = Field([], max_length=20)
     takeoff: list[TakeoffRow] = Field(
-        [], max_length=200, description="All the work of these lines. Each row is its count times its dimensions."
+        [], max_length=200, description="All the work of these lines. Give a row for each part, and no sum of your own."
     )
     takeoff_unit: str | None = Field(
         None, max_length=40, description="What the rows multiply out to, if not the lines' unit: ft2 for a line in SY."

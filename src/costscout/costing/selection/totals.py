@@ -136,5 +136,5 @@ def total(
 def _flags(direct_saving: Decimal, baseline_total: Decimal) -> tuple[str, ...]:
     if direct_saving > baseline_total * IMPLAUSIBLE_SHARE > 0:
         share = direct_saving / baseline_total
-        return (f"Large total: {share:.0%} of the baseline, where a study typically saves about 5%.",)
+        return (f"Large total: {share:.0%} of the baseline before redesign, where about 5% is usual.",)
     return ()
