@@ -1,4 +1,4 @@
-"""The review page on a large run. Exits 1 if, at the usual size, a page or a decision takes half a second."""
+"""The review page on a large run. Exits 1 if, at the usual size, a page of the open run takes half a second."""
 
 import argparse
 import shutil
@@ -66,7 +66,18 @@ def _sending(page: Shown, *button: object) -> Callable[[], Shown]:
     return lambda: Shown(page.visitor, page.visitor.client.post(address, data=data))
 
 
+def first_opening(folder: Path) -> Times:
+    process = start([COSTSCOUT, "view", "--no-browser"], folder)
+    try:
+        listed = Visitor(process.stdout.readline().strip()).open("/")
+        return timed(psutil.Process(process.pid), lambda: listed.follow(ID), "Equal product")
+    finally:
+        process.terminate()
+        process.communicate()
+
+
 def measure(folder: Path) -> Iterator[tuple[str, list[Times]]]:
+    yield "Opening the run from the list, the first time", [first_opening(folder)]
     began, process = time.perf_counter(), start([COSTSCOUT, "view", "r", "--no-browser"], folder)
     try:
         visitor, server = Visitor(process.stdout.readline().strip()), psutil.Process(process.pid)

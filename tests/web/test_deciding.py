@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from openpyxl import load_workbook
 
+from costing.test_build_ups import BILL
 from costscout.costing.proposal import Proposal
 from costscout.web.proposal_form import TypedProposal
 from support.models import DEMO, ID
@@ -125,6 +126,28 @@ def test_an_edit_is_validated_and_keeps_all_that_was_left_alone(finished, visito
         e for e in saved.follow("Reports").follow("result").response.json()["proposals"] if e["id"] == "P1.1r1"
     )
     assert after["proposal"] == before | {"add": before["add"][:1], "implementation_cost": "2000"}
+
+
+def test_a_rate_is_reworked_from_a_lines_build_up(cli, visitor):
+    (folder := cli.folder / "works").mkdir()
+    (folder / "cost-baseline.json").write_text(BILL.model_dump_json())
+    cli("run", "works", "--offline", "--run-id", "r").ok()
+    typed = {"title": "Clay blocks", "rationale": "They wear as well.", "add.0.description": "Clay blocks"}
+    typed |= {"add.0.quantity": "500", "add.0.basis": "buildup", "add.0.source": "L1"}
+    form = visitor.open("/runs/r/add?line=L1").press("Check", typed=typed)
+    assert "#1 Granite setts, 8 cm, 1.05 m2" in form.text(".nested")
+    change = {"resource": "#1", "new_basis": "buildup", "new_source": "L2", "new_resource": "#1"}
+    sheet = form.press("Add it", typed={f"add.0.changes.0.{name}": text for name, text in change.items()})
+    assert sheet.text(".sheet .figure") == "EUR 13,785.00"
+
+
+def test_decisions_beside_a_run_that_waits_for_its_review(finished, visitor):
+    process = finished.start("run", ID, "--script", DEMO / "script.json", "--review", "--run-id", "asking")
+    next(line for line in process.stderr if line.startswith(b"[1/3]"))
+    assert visitor.open("/runs/asking").press("Accept", SOIL).status == 200
+    assert "P2.1 was decided on meanwhile" in finished.finish(process, "accept\nskip\nquit\n").ok().stderr
+    result = visitor.open("/runs/asking/reports/result").response.json()
+    assert result["completed"] and result["accepted_totals"][0]["saving"] == "30819.84"
 
 
 def test_every_field_of_a_proposal_survives_the_form():

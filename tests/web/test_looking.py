@@ -2,6 +2,7 @@ import io
 import json
 import os
 import shutil
+from decimal import Decimal
 from urllib.parse import urljoin, urlsplit
 
 from PIL import Image
@@ -9,7 +10,7 @@ from PIL import Image
 from costscout.base.files import sole_writer
 from costscout.web.document_text import as_html, parts_of
 from support.drawings import CLAUSE, SHEET, SPEC, share_of
-from support.models import ID
+from support.models import ID, demo_model
 
 MARKER_PEN = (255, 236, 130)
 
@@ -67,6 +68,21 @@ def test_a_run_is_followed_while_another_holds_its_lock(finished, visitor):
     ended = visitor.open("/runs/r/activity")
     assert "Finished" in ended.text("h1") and not ended.soup.select("[data-live]")
     assert "Refused" in ended.follow("navigator").text("summary")
+
+
+def test_the_cost_of_a_live_run_is_shown_while_it_waits_for_the_model(finished, server, visitor):
+    seen = []
+
+    def model(request):
+        if request.role == "editor":
+            seen.append(visitor.open("/runs/live/activity"))
+        return demo_model(request)
+
+    server.model = model
+    finished("run", ID, "--run-id", "live").ok()
+    spent = sum(Decimal(each["usage"]["cost_usd"]) for each in finished.records("replied", "live")[:-1])
+    assert spent > Decimal("0.01") and seen[0].text("#cost") == f"Model cost USD {spent:.2f} of 10.00"
+    assert "editor At work" in seen[0].text("td")
 
 
 def test_the_bill_is_searched_and_added_up(finished, visitor):

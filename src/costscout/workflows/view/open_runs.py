@@ -52,7 +52,8 @@ class OpenRun:
         self.files, self._given, self._importer = files, given, importer
         self._review = Review(files, History(read_records(files.records)), {})
         self._snapshot: Snapshot | None = None
-        self._lock, self._publishing = threading.RLock(), threading.Lock()
+        # Ingesting a changed pack can hold `_lock` for minutes, and closing waits for that only if reports lag.
+        self._lock, self._publishing, self._writing = threading.RLock(), threading.Lock(), threading.RLock()
         self._timer: threading.Timer | None = None
         self._lagging_since: float | None = None
         self._is_closed, self._next_look = False, 0.0
@@ -92,11 +93,12 @@ class OpenRun:
     def reviewing(self) -> Iterator[Review]:
         """For checking something against the project as it is at this moment."""
         with self._lock:
-            if self._is_closed:
-                raise UserError("the review page is closing")
             self._review.catch_up()
             self._follow_project(reprice=True)
-            yield self._review
+            with self._writing:
+                if self._is_closed:
+                    raise UserError("the review page is closing")
+                yield self._review
 
     def decide(self, requests: Sequence[ReviewRequest], who: str, why: str) -> list[ReviewEntry]:
         with self.reviewing() as review:
@@ -117,12 +119,13 @@ class OpenRun:
             self._review.reopen_bundles()
         else:
             self._review = open_review(self.files, self._review.history, self._given, self._importer, reprice=False)
-        if reprice and self._review.reprice():
-            self._publish_soon()
+        with self._writing:
+            if reprice and not self._is_closed and self._review.reprice():
+                self._publish_soon()
         self.problem = None
 
     def _publish_soon(self) -> None:
-        with self._lock:
+        with self._writing:
             self._lagging_since = self._lagging_since or time.monotonic()
             if self._timer:
                 self._timer.cancel()
@@ -151,7 +154,7 @@ class OpenRun:
                 self._publish_here()
 
     def _begin_publishing(self) -> bool:
-        with self._lock:
+        with self._writing:
             was_lagging, self._lagging_since = self._lagging_since is not None, None
             return was_lagging or self.failure is not None
 
@@ -169,7 +172,7 @@ class OpenRun:
         return not (self._lagging_since or self.failure or self._publishing.locked())
 
     def close(self) -> None:
-        with self._lock:
+        with self._writing:
             self._is_closed = True
         self.publish()
 
