@@ -71,6 +71,7 @@ def test_a_decision_on_what_has_changed_since_is_sent_back(finished, visitor):
     back = old.press("Accept", PATHS)
     assert back.status == 409 and "31,187.20" in back.text(".sheet .figure")
     assert back.press("Accept").text("#accepted") == "EUR 31,187.20"
+    assert "Since the project changed" in visitor.open("/runs/r").text(PATHS)
 
 
 def test_of_decisions_at_the_same_moment_none_is_lost_and_none_made_blind(finished, visitor):
