@@ -67,7 +67,8 @@ def why_unpriced(line: EstimatedLine) -> str:
 
 def past_bid_text(bid: PastBid, beside: str = "") -> str:
     """With its own wording where that is not the one `beside` it."""
-    wording = "" if bid.description.casefold() == beside.casefold() else f"{one_line(bid.description, 50)}, "
+    ours, theirs = ("".join(text.casefold().split()) for text in (bid.description, beside))
+    wording = "" if ours == theirs else f"{one_line(bid.description, 50)}, "
     return one_line(
         f"{wording}{show_number(bid.quantity)} {bid.unit} at {rate_text(bid.rate)} ({bid.contract}, {bid.date})"
     )
