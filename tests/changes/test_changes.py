@@ -140,6 +140,20 @@ def test_documents_go_by_their_own_names_and_pages_and_only_words_count(cli):
     assert "Not read in new, and so not compared: plan.dwg" in shown
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "differs"),
+    [
+        ("Use the usual class. Cure it.", "Use the usual class A. Cure it.", True),
+        ("Set the invert at 2.5 m.", "Set the invert at -2.5 m.", True),
+        ("Lay 1 5 m pipe.", "Lay 15 m pipe.", True),
+        ("Use well-graded sand.\n\nB. Cure it.", "Use well graded\nsand. C. Cure it.", False),
+    ],
+)
+def test_small_changes_count_and_typesetting_does_not(cli, before, after, differs):
+    put(cli, {"old/a.md": before, "new/a.md": after})
+    assert bool(changes(cli, "old", "new")["documents"]) == differs
+
+
 def test_a_table_changes_by_the_row_and_a_file_that_broke_is_not_called_removed(cli):
     rows = [("Footing", "Size"), ("F1", "450"), ("F2", "600")]
     put(cli, {"old/a.docx": docx(word_table(*rows)), "old/b.pdf": pdf(CLAUSES), "new/b.pdf": "%PDF-broken"})

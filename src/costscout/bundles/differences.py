@@ -26,7 +26,7 @@ _NOT_TEXT = re.compile(r"~~[^~]{1,5000}~~|</?u>|<br>|^#+ ", re.MULTILINE)  # Str
 _NUMBERING = re.compile(
     r"\b[Pp]age \d+(?: of \d+)?(?=\n\n)|(?:(?<=\n\n)(?:[A-Za-z]|\d{1,2})[.)]|(?<=\. )[A-Z]\.)(?=\s)"
 )
-_LETTER_OF_A_LIST = re.compile(r"[A-Za-z][.)]")
+_LABEL = re.compile(r"(?:[A-Za-z]|\d{1,2})[.)]")
 _TABLE_HEAD = re.compile(r"^\|.*\n\|(?: -+ \|)+\n", re.MULTILINE)
 _WORD = re.compile(r"\S+")
 _EDGE_WORD = re.compile(r"\d{1,9}|[^\W\d_]+")
@@ -143,7 +143,7 @@ def _by_word(before: _Run, after: _Run) -> Iterator[Difference]:
         gone, come = before.part(ours), after.part(theirs)
         if _run_together(gone.found) == _run_together(come.found):
             continue
-        if _is_in_both(gone, come) and _is_in_both(come, gone):
+        if all(_is_in_both(*pair) or _is_only_a_label(*pair) for pair in ((gone, come), (come, gone))):
             continue
         if found and ours.start - found[-1][0].stop <= 2 * _CONTEXT:
             earlier, other = found.pop()
@@ -157,11 +157,16 @@ def _by_word(before: _Run, after: _Run) -> Iterator[Difference]:
 def _is_in_both(own: _Run, other: _Run) -> bool:
     """Whether the other issue has these words in that very spot, blanked as a header, a footer or a list's letter."""
     whole, body = (each.text[other.start : other.end] for each in (other.wording.whole, other.wording.body))
-    if len(own.found) == 1 and not other.found:
-        ((_, start, end),) = own.found
-        if _LETTER_OF_A_LIST.fullmatch(own.wording.body.text, start, end):
-            return True
     return not own.found or (whole != body and f" {' '.join(own.keys)} " in f" {_key(whole)} ")
+
+
+def _is_only_a_label(own: _Run, other: _Run) -> bool:
+    """Of a list that was set otherwise. In "class A." for "class.", the letter has taken the sentence's full stop."""
+    text = own.wording.body.text
+    if other.found or len(own.found) != 1 or not _LABEL.fullmatch(text, own.found[0].start, own.found[0].end):
+        return False
+    ours, theirs = (e.wording.whole.text[max(e.start - 9, 0) : e.start].rstrip().endswith(".") for e in (own, other))
+    return ours or (not theirs and own.found[0].key.isalpha())
 
 
 def _same_rows(gone: _Run, come: _Run) -> Iterator[tuple[_Run, _Run]]:
@@ -192,19 +197,20 @@ def _page_edges(document: Document) -> Iterator[tuple[int, int]]:
     text, pages = document.text, []
     for number, start, end in pages_of(document):
         found = list(_EDGE_WORD.finditer(text, start, end))
-        most = min(_MOST_EDGE_WORDS, len(found) // 2)
-        pages.append((number, (found[:most], found[::-1][:most]), start, end))
+        pages.append((number, (found[:_MOST_EDGE_WORDS], found[::-1][:_MOST_EDGE_WORDS]), start, end))
     for at, (number, (top, bottom), start, end) in enumerate(pages):
         nearby = [*pages[max(at - 2, 0) : at], *pages[at + 1 : at + 3]]
         head = top[: max((_shared(top, edges[0], other - number) for other, edges, *_ in nearby), default=0)]
         foot = bottom[: max((_shared(bottom, edges[1], other - number) for other, edges, *_ in nearby), default=0)]
+        if head and foot and foot[-1].start() < head[-1].end():  # The page is another's twin.
+            continue
         # Clauses that all begin or end alike seem to belong to the header or the footer, but stand mid-page too.
         middle = " ".join(text[head[-1].end() if head else start : foot[-1].start() if foot else end].split())
-        openings = [f". {text[word.start() : head[-1].end()]} " in middle for word in head]
-        endings = [f" {text[foot[-1].start() : word.end()]}." in middle for word in foot]
-        if head := head[: [*openings, True].index(True)]:
+        openings = [f". {text[word.start() : head[-1].end()]} " in middle for word in head[:-1]]
+        endings = [f" {text[foot[-1].start() : word.end()]}." in middle for word in foot[:-1]]
+        if head := head[: [*openings, False, True].index(True)]:
             yield head[0].start(), head[-1].end()
-        if foot := foot[: [*endings, True].index(True)]:
+        if foot := foot[: [*endings, False, True].index(True)]:
             yield foot[-1].start(), foot[0].end()
 
 

@@ -223,7 +223,7 @@ def bundle_cautions(outcome: Outcome, facts: BundleFacts, standings: list[Standi
             f"Every proposal was validated and priced again, and {reopened} reopened.",
         )
     if banked := [each.appraisal.id for each in standings if each.is_in_the_bill and each.status != "rejected"]:
-        yield Caution("Already in the bill", f"The baseline now includes {listed(banked)}, so no saving does.", "")
+        yield Caution("Already in the bill", f"Part of the baseline now, and not counted again: {listed(banked)}.", "")
     if failed := [e.appraisal.id for e in standings if e.fault and e.status != "rejected" and not e.is_in_the_bill]:
         yield Caution(
             "No longer valid", f"Since the run, the bundle has changed so that these stop counting: {listed(failed)}."

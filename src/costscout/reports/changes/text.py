@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from pathlib import PurePath
 from typing import TypeVar
 
 from costscout.base.text import aligned, counted, listed, one_line
@@ -154,7 +155,10 @@ def _has_grown(change: LineChange) -> bool:
 
 def _about(side: ComparedSide) -> str:
     prices = side.prices or ""
-    return one_line(prices if prices.startswith(side.name) else side.name + f", priced by {prices}" * bool(prices))
+    own = PurePath(side.name).name
+    if prices.startswith(own):
+        return one_line(side.name + prices.removeprefix(own))
+    return one_line(side.name + f", priced by {prices}" * bool(prices))
 
 
 def _unchanged(bills: BillChanges) -> Iterator[str]:

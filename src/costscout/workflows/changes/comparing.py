@@ -65,7 +65,7 @@ def _notices(side: OpenedSide, other: OpenedSide) -> Iterator[str]:
     if other.bill and not side.bill:
         yield f"{side.name} has no bill that could be read, so no lines are compared."
     elif side.bill and other.bill and not side.is_priced:
-        yield f"{side.name} has no prices, so the lines are compared by quantity."
+        yield f"{side.name if other.is_priced else 'The bill'} has no prices, so the lines are compared by quantity."
     if side.bill and (missed := total_notice(side.bill)):
         yield f"{side.name}: {missed}"
     if unread := [f"{each.file} ({each.reason})" for each in side.bundle.unread]:
