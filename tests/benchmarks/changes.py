@@ -45,7 +45,7 @@ def edited(lines, rng):
         if edit == "insert":
             result.append(line.model_copy(update={"id": "new", "description": " ".join(rng.sample(WORDS, 3))}))
         if edit != "drop":
-            line = line.model_copy(update=change)  # noqa: PLW2901
+            line = line.model_copy(update=change)
             result.append(line.model_copy(update={"amount": round(line.quantity * line.rate, 2)}) if change else line)
     return [line.model_copy(update={"code": str(number)}) for number, line in enumerate(result, 1)]
 

@@ -163,6 +163,13 @@ def test_work_that_was_only_split_off_is_not_called_saved(run):
     assert now(run, "A1") == ("moved", None, True) and "stands in L13" in proposals(run)["A1"]["reason"]
 
 
+@pytest.mark.parametrize("new", [("Slot drain, class C250", "m", 150, 120), ("Channel with grating", "m", 180, 99)])
+def test_a_line_that_gave_way_to_other_work_is_not_an_omission_made(run, new):
+    add(run)
+    rewrite(run, ["L9"], [("L13", *new)])
+    assert now(run, "A1") == ("other_work", None, True) and "stands L13" in proposals(run)["A1"]["reason"]
+
+
 def test_another_class_is_other_work_and_a_withdrawn_clause_is_lost_evidence(run):
     add(run)
     change_line(run, "L9", description="Slot drain, class C250")

@@ -9,7 +9,7 @@ from typing import Literal
 from costscout.base.frozen import Frozen
 from costscout.base.text import listed, one_line
 from costscout.costing.baseline import Baseline, CostLine
-from costscout.costing.items import Work, align, are_alike, is_same_work, item_key, stems
+from costscout.costing.items import Work, align, are_alike, is_same_work, item_key, overlap, stems, vocabulary
 from costscout.costing.lines import paid_rate
 from costscout.costing.measures.money import round_money, show_number
 from costscout.costing.measures.units import dimension, unit_key
@@ -178,6 +178,9 @@ class ChangedBill:
             return ChangeEffect(kind="other_work", text=f"{was} {moved}".rstrip())
         if heirs:
             return ChangeEffect(kind="moved", text=f"{item.line_id} has {'fallen' if line else 'gone'}, and {moved}")
+        if not (line or replacement) and (other := next((e for e, _ in self._gains if _succeeds(e, item)), None)):
+            text = f"{item.line_id} was {_named(item)}, and in its place stands {other.id}, {_named(other)}."
+            return ChangeEffect(kind="other_work", text=text)
         if not (line and line.quantity) and not (is_omission or replacement):
             gone = f"{item.line_id}, {_named(item)}, is no longer in the bill"
             return ChangeEffect(kind="line_gone", text=f"{gone}, and the proposed replacement was not found there.")
@@ -251,6 +254,13 @@ class ChangedBill:
         bounds = {"rate_low": item.rate_low, "rate_high": item.rate_high}
         moved = {name: bound and max(bound + rate - item.rate, Decimal(0)) for name, bound in bounds.items()}
         return item.model_copy(update={"rate": rate, **moved})
+
+
+def _succeeds(line: CostLine, item: PricedItem) -> bool:
+    """An import gives a new id to a line whose size, class or unit has changed. That is no omission."""
+    is_as_much = line.quantity == item.line_quantity and unit_key(line.unit) == unit_key(item.unit)
+    is_placed = line.quantity != 1 or bool(line.code and line.code == item.code)
+    return (is_as_much and is_placed) or overlap(vocabulary(line), vocabulary(item)) >= _ALIKE_REPLACEMENT
 
 
 def _with_ids(proposal: Proposal, ids: Mapping[str | None, str]) -> Proposal:
