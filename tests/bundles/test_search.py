@@ -125,6 +125,6 @@ def test_a_clause_number_alone_finds_what_names_it_before_what_has_its_figures(m
 
 def test_a_snippet_does_not_end_before_the_match_that_it_was_chosen_for():
     for gap in range(400):
-        text = f"Item 17 {'a' * gap}. Answer Q9.17 is no. " + "So it stays. " * 40
-        start, end = snippet_span(text, {5: ("17", 1.0), text.index("Q9"): ("phrase", 9.0)})
+        text = "It stays. " * 20 + f"Item 17 is {'a' * gap}. Answer Q9.17 is no. " + "So it stays. " * 40
+        start, end = snippet_span(text, {text.index("17"): ("17", 1.0), text.index("Q9"): ("phrase", 9.0)})
         assert "Q9.17" in text[start:end], gap

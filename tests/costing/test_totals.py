@@ -50,6 +50,7 @@ def test_corrections_and_cuts_stand_apart_from_real_savings():
         "evidenced_saving": "3397.00",
         **dict.fromkeys(["expected_saving", "expected_real_saving", "expected_estimate_corrections"]),
         **{"expected_scope_cuts": None, "without_odds": "0", "budget": None},
+        **{"expected_owner_saving": None, "is_all_accepted": False},
     }
 
 
@@ -96,13 +97,14 @@ def test_a_saving_without_odds_is_named_and_left_out_of_the_forecast():
 def test_the_range_holds_the_expected_saving(percents):
     result = sure_savings(len(percents), {f"P{n}": each / 100 for n, each in enumerate(percents)})
     assert 0 <= result.p10 <= result.expected_saving == sum(percents) <= result.p90 <= result.saving
+    assert result.rough_range[0] <= rough(result.expected_saving) <= result.rough_range[1]
 
 
 @given(st.decimals(-(10**12), 10**12, places=2))
-def test_a_forecast_is_rounded_to_three_digits_and_its_range_outwards(amount):
-    low, near, high = (rough(amount, way) for way in ("down", "nearest", "up"))
-    assert low <= amount <= high and near in (low, high) and high - low <= max(abs(amount) / 100, 1)
-    assert all(len(each.normalize().as_tuple().digits) <= 3 and "." not in f"{each:f}" for each in (low, high))
+def test_a_forecast_is_rounded_to_three_digits(amount):
+    low, near = rough(amount, down=True), rough(amount)
+    assert low <= min(amount, near) and max(abs(near - amount) * 2, amount - low) <= max(abs(amount) / 100, 1)
+    assert all(len(each.normalize().as_tuple().digits) <= 3 and "." not in f"{each:f}" for each in (low, near))
 
 
 def test_one_rate_gets_one_draw():

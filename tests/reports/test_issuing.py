@@ -68,7 +68,10 @@ def test_the_revised_bill_has_the_accepted_changes_and_is_read_back(finished):
     shutil.rmtree(finished.folder / ID)
     finished("report", "r").ok()
     rows = {row[0]: row for row in openpyxl.load_workbook(finished.path("report.xlsx"))["Revised bill"].values}
-    assert re.fullmatch(r"=500-Calculation!E\d+", rows["3.20"][4]) and rows["3.10"][6] == "=ROUND(E6*F6,2)"
+    assert (
+        re.fullmatch(r'=500-Calculation!E\d+\*\(Proposals!H2="yes"\)', rows["3.20"][4])
+        and rows["3.10"][6] == "=ROUND(E6*F6,2)"
+    )
     baseline = read_back(finished)
     quantities = {each["description"]: Decimal(each["quantity"]) for each in baseline["lines"]}
     assert (quantities["Granite setts to paths"], quantities["Polished concrete to paths"]) == (100, 400)
@@ -216,3 +219,15 @@ def test_no_amount_breaks_and_nothing_is_cut_off_on_a_phone_or_on_paper(large, b
             tab.goto(path.as_uri())
             faults += (f"{path.name} at {width}: {each}" for each in tab.evaluate(_FAULTS))
     assert not faults, "\n".join(faults)
+
+
+def test_a_percentage_line_of_the_revised_bill_still_multiplies(cli):
+    rows = ["Item,Description,Unit,Quantity,Rate,Amount", "A,Paving,m2,1000,100,100000", "B,Kerbs,m,600,55,33000"]
+    rows += ["C,Contingency 5%,%,133000,0.05,6650", ",Total,,,,139650"]
+    (cli.folder / "bill.csv").write_text("\n".join(rows))
+    cli("run", "bill.csv", "--offline", "--run-id", "r").ok()
+    cut = {"title": "Less", "kind": "scope_cut", "rationale": "Agreed.", "remove": [{"line_id": "L1", "quantity": 280}]}
+    (cli.folder / "own.json").write_text(json.dumps(cut))
+    cli("review", "r", "--add", "own.json", "--accept", "A1").ok()
+    last = read_back(cli)["lines"][-1]
+    assert (Decimal(last["quantity"]), Decimal(last["amount"])) == (105000, 5250)

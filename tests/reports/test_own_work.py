@@ -112,3 +112,12 @@ def test_added_work_follows_a_quantity_that_is_set(finished, settings, added, sa
 )
 def test_a_wrong_quantity_is_refused(finished, setting, why):
     assert why in finished("review", "r", "--set", setting).refused
+
+
+def test_setting_a_quantity_back_gives_the_first_figures(finished):
+    stakes = {"description": "Sets of stakes", "unit": "pack", "quantity": 3, "rate": 100, "basis": "assumption"}
+    add(finished, TREES | {"add": [*TREES["add"], stakes]}).ok()
+    saving = entry(finished, "A1")["saving"]
+    for quantity in (11, 22):
+        finished("review", "r", "--set", f"A1:L11={quantity}").ok()
+    assert entry(finished, "A1")["saving"] == saving

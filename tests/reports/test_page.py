@@ -28,7 +28,7 @@ def test_the_page_traces_the_headline_to_lines_and_quotes(finished):
     for name in ("saving", "evidenced_saving", "real_saving", "estimate_corrections"):
         assert f"{float(totals[name]):,.2f}" in headline
     assert headline.startswith("Expected saving about EUR 22,600 ") and "have not been measured" in headline
-    assert "Cautious, P10 4,110 Expected 22,600 Hopeful, P90 31,100" in headline
+    assert "Cautious, P10 4,110 Expected 22,600 Hopeful, P90 31,000" in headline
     assert "3 proposals await a decision" in words(soup)
     assert [row.td.text for row in soup.select(".ranking tr:has(a)")] == ["P1.1r1", "P2.1", "P1.2"]
 

@@ -165,7 +165,7 @@ FALSE = {
 def test_code_checks_every_figure_of_the_summary(cli, server):
     boasting = CONCRETE | {"rationale": CONCRETE["rationale"] + " It is worth EUR 61,000."}
     server.model = study(
-        boasting, SOIL, odds=[0.5, 0.9], editor=[say(" ".join([*TRUE[:2], *FALSE]) + "\n" + " ".join(TRUE[2:]))]
+        boasting, SOIL, odds=[0.5, 0.9], editor=[say(" ".join([*TRUE[:2], *FALSE]) + "\n" + "\n".join(TRUE[2:]))]
     )
     transcript = cli(*RUN).ok().stdout
     (summary,) = cli.artefact("result")["summaries"]
@@ -211,3 +211,59 @@ def test_the_budget_gap_follows_the_review(cli, server):
         assert said in cli("report", "r").ok().stdout
     (bundle / "terms.toml").write_text(f"budget = 545.000\n{terms}")
     assert "write it in full" in cli("run", bundle, "--offline").refused
+
+
+RANGED = CONCRETE["add"][0] | {"basis": "assumption", "source": None, "rate_low": 50, "rate_high": 110}
+
+
+@pytest.mark.parametrize(
+    ("proposal", "correction", "why"),
+    [
+        (NORTH, {"kind": "estimate_correction"}, "no longer counts as a scope_cut"),
+        (NORTH, {"remove": [{"line_id": "L11", "quantity": 2}]}, "other work"),
+        (CONCRETE | {"add": [RANGED]}, {"add": [RANGED | {"rate_high": 60}]}, "range starts higher"),
+        (CONCRETE | {"add": [RANGED]}, {"add": [RANGED | {"rate_low": 1}]}, "range reaches higher"),
+        (CONCRETE | {"yearly_cost_change": 500}, {"yearly_cost_change": 0, "risks": []}, "yearly cost is lower"),
+    ],
+)
+def test_a_correction_claims_more_in_no_way(cli, server, proposal, correction, why):
+    server.model = study(proposal, checker=[use(call("judge", decision="accept", reason="So.", correction=correction))])
+    cli(*RUN).ok()
+    assert why in server.requests[-1].results[0] and counted(cli) == ["P0.1"]
+
+
+def test_after_award_the_owner_s_part_stands_under_the_headline(cli, server):
+    bundle = shutil.copytree(BUNDLE, cli.folder / ID)
+    (bundle / "terms.toml").write_text('stage = "after_award"\nowner_share_percent = 50\nbudget = 500000')
+    server.model = study(NORTH, SOIL, odds=[0.5, 1])
+    assert "The owner keeps about EUR 10,200 of what is expected" in cli("run", bundle, "--run-id", "r").ok().stdout
+    cli("review", "r", "--accept", "P0.2").ok()
+    assert "EUR 3,672.00 The owner keeps EUR 1,836.00 of what is accepted" in words(page(cli))
+    assert "Accepted savings, the owner's share 1,836.00" in words(page(cli))
+    assert "model's judgement" not in cli("review", "r", "--accept", "P0.1").ok().stdout + words(page(cli))
+
+
+def test_of_two_equal_savings_the_likelier_counts(cli, server):
+    server.model = study(
+        NORTH,
+        part_of_the_paths("Omit the south", 300)
+        | {"add": [], "remove": [{"line_id": "L6", "quantity": 400}], "implementation_cost": 12544},
+        odds=[0.4, 0.9],
+    )
+    cli(*RUN).ok()
+    assert counted(cli) == ["P0.2"]
+
+
+def test_the_summary_keeps_no_fragment_markup_or_rejected_idea(cli, server):
+    lines = [
+        "## Summary",
+        "| a | b |",
+        "- The paths go. It is worth approx. EUR 77,777. St. Mary's gains ７７７７７ EUR. Or ٧٧٧.",
+        "Most is the topsoil (EUR 4,112.64).",
+        "P0.2 is sound.",
+    ]
+    server.model = study(NORTH, SOIL, editor=[say("\n".join(lines))])
+    cli(*RUN).ok()
+    assert cli.artefact("result")["summaries"][0]["text"].splitlines() == ["The paths go.", *lines[3:]]
+    cli("review", "r", "--reject", "P0.2", "--reason", "Wanted").ok()
+    assert not any(line in words(page(cli)) for line in lines[3:])

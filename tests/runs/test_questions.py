@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from costing.plaza import line
+from costing.plaza import baseline_of, line
 from costscout.costing.questions import Enquiry, work_out
 from support.models import BUNDLE, ID, SOIL, by_role, lead, submit
 from support.pages import page, words
@@ -91,9 +91,9 @@ def test_a_take_off_is_corrected_by_replacing_it(cli, server):
     assert questions(cli) == [("Q0.2", "confirmed", "0.00")]
 
 
-def checked(rows, lines, **more):
+def checked(rows, lines, others=(), **more):
     enquiry = Enquiry(kind="quantity", text="?", line_ids=[each.id for each in lines], takeoff=rows, **more)
-    return work_out("Q1", "plaza", enquiry, lines, (), "EUR")
+    return work_out("Q1", "plaza", enquiry, lines, (), baseline_of(*lines, *others))
 
 
 @pytest.mark.parametrize(
@@ -115,6 +115,22 @@ def test_units_are_converted_and_a_lump_sum_or_a_token_rate_gives_no_difference(
     lump = checked([row(1, 90)], [line("L1", "Traffic", "LS", "1", "5000")])
     assert (lump.at_stake, lump.line_value) == (None, 5000)
     assert checked([row(90)], [line("L1", "Rock", "m3", "50", "0.01")]).at_stake is None
+
+
+@pytest.mark.parametrize(("measured", "agrees", "stake"), [(1000, True, 0), (900, True, 0), (950, False, 500)])
+def test_a_take_off_is_held_against_what_the_deductions_leave(measured, agrees, stake):
+    deduction = line("L2", "Deduct paving", "m2", "-100", "10")
+    question = checked([row(measured)], [line("L1", "Paving", "m2", "1000", "10")], [deduction])
+    assert (question.is_confirmation, question.check.cost_change) == (agrees, stake)
+
+
+def test_a_model_s_own_sums_are_marked_and_a_checker_can_ask_too(cli, server):
+    text = "At EUR 112, is it EUR 11,200 short, or EUR 999,999?"
+    asking = ask(text=text, line_ids=["L6"], takeoff=[row(1, 200, 1.5, 2)])
+    server.model = by_role(navigator=[use(submit(SOIL))], checker=[use(asking)])
+    transcript = cli(*RUN).ok().stdout
+    assert "At EUR 112, is it EUR 11,200 short, or EUR 999,999 [unverified]?" in words(page(cli))
+    assert "Q0.1c1 open" in transcript and "more dimensions than m2 needs" in transcript
 
 
 @given(st.lists(st.tuples(st.integers(1, 9), st.decimals("0.01", 99, places=2)), min_size=1, max_size=5))

@@ -57,7 +57,7 @@ def has_pictures(role: RoleDefined) -> bool:
 
 NAVIGATOR = Role("navigator", (*READING_TOOLS, ADD_LEAD, QUICK_VALIDATE, RAISE_QUESTION))
 HYPOTHESISER = Role("hypothesiser", (*READING_TOOLS, QUICK_VALIDATE, RAISE_QUESTION))
-CHECKER = Role("checker", (*READING_TOOLS, JUDGE))
+CHECKER = Role("checker", (*READING_TOOLS, RAISE_QUESTION, JUDGE))
 MAKER = Role("maker", (*READING_TOOLS, QUICK_VALIDATE))
 EDITOR = Role("editor", (*READING_TOOLS, RELATE))
 CHAT = Role("chat", (*READING_TOOLS, QUICK_VALIDATE))

@@ -45,10 +45,13 @@ class Study:
             "real savings": totals.real_saving,
             "corrections of the estimate": totals.estimate_corrections,
             "scope cuts": totals.scope_cuts,
+            "the owner's share of what is identified": totals.owner_saving
+            if totals.owner_saving != totals.saving
+            else None,
             "baseline": totals.comparable_baseline,
             "over the budget by": totals.budget.gap if totals.budget and totals.budget.gap > 0 else None,
         }
         yield "; ".join(f"{name} {show_money(each, currency)}" for name, each in amounts.items() if each) + "."
         if totals.expected_saving is not None:
-            low, high = show_rough(totals.p10, currency, "down"), show_rough(totals.p90, currency, "up")
+            low, high = (show_rough(each, currency) for each in totals.rough_range)
             yield f"Expected: about {show_rough(totals.expected_saving, currency)}, in a range of {low} to {high}."

@@ -80,8 +80,8 @@ def editor_task(study: Study, room: int) -> str:
     short = rows_that_fit((next(_upheld(each, study.facts)) for each in upheld[len(full) :]), room // 4)
     left_out = len(upheld) - len(full) - len(short)
     questions = (
-        f"{each.id} ({each.enquiry.kind}): {one_line(each.enquiry.text, 400)} {about_stake(each, currency)}"
-        for each in (raised.question for raised in study.questions)
+        f"{each.id} ({each.enquiry.kind}): {one_line(each.text, 400)} {about_stake(each, currency)}"
+        for each in (raised.question for raised in study.questions if raised.status == "open")
     )
     return _sections(
         (f'# The proposals that stand in the bundle "{study.facts.id}"', ["\n\n".join(full), *short]),
@@ -100,7 +100,7 @@ def _upheld(standing: Standing, facts: BundleFacts) -> Iterator[str]:
     yield f"{appraisal.id}: {one_line(proposal.title, 120)} ({appraisal.kind}; {lines}; {saving}{odds})"
     yield one_line(proposal.rationale, 700)
     yield from _items(appraisal.pricing)[:12] if appraisal.pricing else ()
-    yield from (f"checker: {one_line(each.judgement.reason, 400)}" for each in standing.candidate.rounds[-1:])
+    yield from (f"checker: {one_line(each.judgement.reason, 1000)}" for each in standing.candidate.rounds[-1:])
     yield from (f"condition: {one_line(each, 200)}" for each in standing.conditions)
 
 

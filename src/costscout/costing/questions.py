@@ -9,20 +9,22 @@ from pydantic import ConfigDict, Field
 
 from costscout.base.frozen import Frozen
 from costscout.base.text import listed, one_line
-from costscout.costing.baseline import CostLine
+from costscout.costing.baseline import Baseline, CostLine
 from costscout.costing.items import words
-from costscout.costing.lines import is_lump_sum, is_token_rate, show_line
+from costscout.costing.lines import is_lump_sum, is_token_rate, net_quantity, show_line
 from costscout.costing.measures.money import WIDE, Figure, round_money, show_money
 from costscout.costing.measures.units import dimension, in_metric, unit_key, unit_kind
 from costscout.costing.proposal import Evidence
 from costscout.costing.screening.summary import summarise
 from costscout.costing.screening.survey import LineSummary
+from costscout.costing.unverified import with_unverified_sums
 from costscout.costing.verdict import Citation
 
 QuestionKind = Literal["quantity", "design", "risk", "missing_document"]
 
 _AGREES_WITHIN = Decimal("0.005")
 _ROUNDED_WITHIN = Decimal("0.02")
+_MOST_DIMENSIONS = {"length": 1, "area": 2, "volume": 3}
 _LARGEST = 10**12
 
 
@@ -58,6 +60,8 @@ class QuantityCheck(Frozen):
     unit: str
     measured: Figure
     billed: Figure | None = None
+    is_net: bool = False
+    """`billed` is what the schedule's deductions leave of the lines."""
     cost_change: Figure | None = None
     """At the bill's rates, before markups. Positive when the bill is short, and so the cost would rise."""
     agrees: bool = False
@@ -67,6 +71,8 @@ class Question(Frozen):
     id: str
     bundle_id: str
     enquiry: Enquiry
+    text: str
+    """The enquiry's, with a mark on each sum of money that code did not find."""
     lines: tuple[LineSummary, ...] = ()
     citations: tuple[Citation, ...] = ()
     check: QuantityCheck | None = None
@@ -101,14 +107,20 @@ def work_out(
     enquiry: Enquiry,
     lines: Sequence[CostLine],
     citations: Sequence[Citation],
-    currency: str | None,
+    baseline: Baseline | None,
 ) -> Question | str:
     """The question with its figures, or what is wrong with its take-off."""
+    currency = baseline.currency if baseline else None
     with localcontext(WIDE):
-        check = _check(enquiry, lines, currency) if enquiry.takeoff else None
+        check = _check(enquiry, lines, baseline) if enquiry.takeoff else None
     if isinstance(check, str):
         return check
+    known = [figure for line in lines for figure in (line.rate, line.amount, *(e.rate for e in line.reference_rates))]
+    known += filter(
+        None, [*(each.rate for line in lines for each in line.build_up), check.cost_change if check else None]
+    )
     return Question(
+        text=with_unverified_sums(enquiry.text, known, citations, currency),
         id=name,
         bundle_id=bundle_id,
         enquiry=enquiry,
@@ -118,12 +130,12 @@ def work_out(
     )
 
 
-def _check(enquiry: Enquiry, lines: Sequence[CostLine], currency: str | None) -> QuantityCheck | str:
+def _check(enquiry: Enquiry, lines: Sequence[CostLine], baseline: Baseline | None) -> QuantityCheck | str:
     measured = sum((row.quantity for row in enquiry.takeoff), Decimal(0))
     if not 0 <= measured < _LARGEST:
         return "The take-off adds up to less than nothing, or to more than any job holds: check its rows."
     # One of something that is counted may well turn out to be three; a sum for the whole has no quantity.
-    if not lines or any(is_lump_sum(line) and unit_kind(line.unit) != "counted" for line in lines):
+    if not baseline or not lines or any(is_lump_sum(line) and unit_kind(line.unit) != "counted" for line in lines):
         return QuantityCheck(unit=enquiry.takeoff_unit or "", measured=measured)
     unit = lines[0].unit
     if len({unit_key(line.unit) for line in lines}) > 1:
@@ -141,17 +153,24 @@ def _check(enquiry: Enquiry, lines: Sequence[CostLine], currency: str | None) ->
             )
         measured = round(in_metric(measured, given) / in_metric(Decimal(1), unit), 3)
 
-    billed, amount = sum((e.quantity for e in lines), Decimal(0)), sum((e.amount for e in lines), Decimal(0))
-    rate = amount / billed if billed else lines[0].rate
-    # Bills round lengths, areas and volumes to whole numbers, but a count is exact.
-    rounding = min(Decimal("0.999"), billed * _ROUNDED_WITHIN) if billed % 1 == 0 else 0
+    gross, amount = sum((e.quantity for e in lines), Decimal(0)), sum((e.amount for e in lines), Decimal(0))
+    named = {line.id: line.quantity for line in lines}
+    net = sum((net_quantity(line, baseline, named) for line in lines), Decimal(0))
+    billed, rate = gross if _agrees(measured, gross, unit) else net, amount / gross if gross else lines[0].rate
     return QuantityCheck(
         unit=unit,
         measured=measured,
         billed=billed,
-        cost_change=None if is_token_rate(rate) else round_money((measured - billed) * rate, currency),
-        agrees=abs(measured - billed) <= (max(rounding, abs(billed) * _AGREES_WITHIN) if dimension(unit) else 0),
+        is_net=billed != gross,
+        cost_change=None if is_token_rate(rate) else round_money((measured - billed) * rate, baseline.currency),
+        agrees=_agrees(measured, billed, unit),
     )
+
+
+def _agrees(measured: Decimal, billed: Decimal, unit: str) -> bool:
+    """Bills round lengths, areas and volumes to whole numbers, but a count is exact."""
+    rounding = min(Decimal("0.999"), billed * _ROUNDED_WITHIN) if billed % 1 == 0 else 0
+    return abs(measured - billed) <= (max(rounding, abs(billed) * _AGREES_WITHIN) if dimension(unit) else 0)
 
 
 def about_stake(question: Question, currency: str | None) -> str:
@@ -164,13 +183,16 @@ def about_stake(question: Question, currency: str | None) -> str:
     gives = f"The take-off gives {_quantity(check.measured, check.unit)}"
     if check.billed is None:
         return f"{gives}, and no measured line to compare it with is named. {worth}".rstrip()
-    billed = f"the {_quantity(check.billed, check.unit)} of {lines}"
+    billed = f"the {_quantity(check.billed, check.unit)} of {lines}" + " after its deductions" * check.is_net
     if check.agrees:
         return f"{gives}, which agrees with {billed}."
     difference = _quantity(abs(check.measured - check.billed), check.unit)
     way, effect = ("more", "rise") if check.measured > check.billed else ("less", "fall")
     money = f"At the bill's rate, the cost would {effect} by {stake}." if stake else "The bill has no real rate for it."
-    return f"{gives}, {difference} {way} than {billed}. {money}"
+    most = _MOST_DIMENSIONS.get(dimension(check.unit) or "", 6)
+    is_odd = any(len(row.dimensions) > most for row in question.enquiry.takeoff)
+    doubt = f" A row has more dimensions than {one_line(check.unit, 20)} needs, so check it." * is_odd
+    return f"{gives}, {difference} {way} than {billed}. {money}{doubt}"
 
 
 def _quantity(value: Decimal, unit: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from decimal import ROUND_CEILING, Decimal
 
 from costscout.costing.measures.money import show_number
-from costscout.costing.measures.units import dimension, unit_key
+from costscout.costing.measures.units import dimension, unit_key, unit_kind
 from costscout.costing.proposal import Addition, Proposal
 
 
@@ -29,7 +29,7 @@ def with_removed(proposal: Proposal, quantities: Mapping[str, Decimal], units: M
         else:
             return item
         quantity = Decimal(show_number(round(item.quantity * ratio, 6)))
-        if item.quantity % 1 == 0 and not dimension(item.unit) and not same:
+        if item.quantity % 1 == 0 and not dimension(item.unit) and (not same or unit_kind(item.unit) == "counted"):
             quantity = quantity.to_integral(ROUND_CEILING)
         return item if quantity == item.quantity else item.model_copy(update={"quantity": quantity})
 

@@ -14,7 +14,6 @@ from costscout.base.json_lines import read_lines
 from costscout.costing.measures.money import Figure
 from costscout.costing.selection.compatibility import Relation
 from costscout.costing.verdict import Appraisal
-from costscout.records.events import Status
 
 Disposition = Literal["accept", "modify", "conditional", "defer", "reject"]
 AnswerStatus = Literal["answered", "closed", "open"]
@@ -74,8 +73,9 @@ class OwnProposal(Frozen):
 
 class IssuedProposal(Frozen):
     title: str
-    status: Status
-    decision: Disposition | None
+    status: str
+    decision: str
+    """Both as the report words them."""
     saving: Figure | None
 
 

@@ -31,6 +31,8 @@ class Calculated:
     saving: Formula
     rows: list[int]
     """Of its removed items, its added items and its percentages, in that order."""
+    if_accepted: str = ""
+    """A factor that is 1 while the Proposals sheet has it in the accepted total."""
 
 
 def write_calculation(sheet: Worksheet, appraisal: Appraisal, pricing: Pricing, facts: BundleFacts) -> Calculated:

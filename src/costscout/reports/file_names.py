@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from costscout.records.events import BundleFacts
 
-_PATH = re.compile(r"(?<![\w./-])[\w./-]+\.md\b(?:@\d+)?")
+_PATH = re.compile(r"(?<![\w./-])(?:[\w./-]+\.md\b(?:@\d+)?|[\w.-]+/\d+\b)")
 
 
 def with_file_names(bundles: Iterable[BundleFacts]) -> Callable[[str], str]:
@@ -16,4 +16,4 @@ def with_file_names(bundles: Iterable[BundleFacts]) -> Callable[[str], str]:
         path = PurePosixPath(match[0].partition("@")[0])
         return next((names[home] for home in map(str, (path, *path.parents)) if home in names), match[0])
 
-    return lambda text: _PATH.sub(original, text) if ".md" in text else text
+    return lambda text: _PATH.sub(original, text) if ".md" in text or "/" in text else text

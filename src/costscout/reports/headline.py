@@ -53,16 +53,36 @@ def about_evidence(totals: Totals) -> str:
 
 def about_forecast(totals: Totals) -> str:
     """Without odds it claims no chance of anything."""
-    low, high = show_rough(totals.p10, totals.currency, "down"), show_rough(totals.p90, totals.currency, "up")
-    if totals.expected_saving is None:
-        rates = f" With every proposal adopted, the ranges of its rates give {low} to {high}." * (
-            totals.p10 != totals.p90
-        )
-        return f"No odds were given, so this is what could be saved and not what to expect.{rates}"
-    spread = f", from {low} (P10) to {high} (P90) as proposals fail and rates vary" * (totals.p10 != totals.p90)
+    low, high = (show_rough(each, totals.currency) for each in totals.rough_range)
+    if totals.expected_saving is None or not totals.has_odds:
+        rates = f" With every proposal adopted, the ranges of its rates give {low} to {high}."
+        no_odds = "No odds were given, so this is what could be saved and not what to expect."
+        return ("All that counts is accepted." if totals.is_all_accepted else no_odds) + rates * (low != high)
+    p10, p90 = (f" ({name})" if name else "" for name in names_of_ends(totals))
+    spread = f", from {low}{p10} to {high}{p90} as proposals fail and rates vary" * (low != high)
     missing = f" It leaves out {show_money(totals.without_odds, totals.currency)} that has no odds."
     expected = f"Expected: about {show_rough(totals.expected_saving, totals.currency)}{spread}."
     return f"{expected}{missing * bool(totals.without_odds)} {ABOUT_ODDS}"
+
+
+def names_of_ends(totals: Totals) -> tuple[str, str]:
+    """An end that was moved out to the expected saving is no percentile."""
+    return "P10" * (totals.p10 != totals.expected_saving), "P90" * (totals.p90 != totals.expected_saving)
+
+
+def about_owner(totals: Totals, accepted: Totals | None = None) -> str:
+    """After award, every other figure includes the contractor's share."""
+    if totals.owner_saving == totals.saving:
+        return ""
+    parts = (
+        [f"{show_money(accepted.owner_saving, totals.currency)} of what is accepted"]
+        if accepted and accepted.saving
+        else []
+    )
+    if totals.has_odds and totals.expected_owner_saving is not None:
+        parts.append(f"about {show_rough(totals.expected_owner_saving, totals.currency)} of what is expected")
+    parts.append(f"{show_money(totals.owner_saving, totals.currency)} of what is identified")
+    return f"The owner keeps {', and '.join(parts)}. The contractor keeps the rest."
 
 
 def about_parts(totals: Totals) -> str:
@@ -77,18 +97,17 @@ def about_parts(totals: Totals) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
-def about_the_rest(totals: Totals) -> Iterator[str]:
-    if totals.owner_saving != totals.saving:
-        yield f"The owner keeps {show_money(totals.owner_saving, totals.currency)}."
-    if value := totals.life_cycle_value:
-        way = "fall" if value > 0 else "rise"
-        yield f"Apart from it, running costs {way} by a present value of {show_money(abs(value), totals.currency)}."
+def about_running_costs(totals: Totals) -> str:
+    if not (value := totals.life_cycle_value):
+        return ""
+    way = "fall" if value > 0 else "rise"
+    return f"Apart from it, running costs {way} by a present value of {show_money(abs(value), totals.currency)}."
 
 
 def budget_rows(position: BudgetPosition) -> dict[str, Decimal]:
     return {
         "Estimate": position.estimate,
-        "Accepted savings": position.accepted,
+        "Accepted savings" + ", the owner's share" * position.is_shared: position.accepted,
         "Revised estimate": position.revised_estimate,
         "Budget": position.budget,
         "Remaining gap" if position.gap > 0 else "Under the budget by": abs(position.gap),

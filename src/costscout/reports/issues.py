@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 
 from costscout.costing.measures.money import rough, show_money, show_rough
 from costscout.records.decisions import Issue, IssuedProject, IssuedProposal
-from costscout.reports.findings import DISPOSITIONS, STATUSES
+from costscout.reports.findings import STATUSES, decision_label, status_label
 from costscout.reports.rendering import moment
 from costscout.results.outcome import Outcome
 
@@ -56,14 +57,17 @@ def _project(outcome: Outcome, bundle_id: str) -> IssuedProject:
                 "Baseline": proposed.comparable_baseline,
                 "Accepted saving": accepted.saving,
                 "Identified saving": proposed.saving,
-                _EXPECTED: None if proposed.expected_saving is None else rough(proposed.expected_saving),
-                "Gap to the budget": proposed.budget.gap if proposed.budget else None,
+                _EXPECTED: rough(proposed.expected_saving or Decimal(0)) if proposed.has_odds else None,
+                "Budget": proposed.budget and proposed.budget.budget,
+                "Revised estimate": proposed.budget.revised_estimate if proposed.budget else None,
             }
     proposals = {
         each.appraisal.id: IssuedProposal(
             title=each.appraisal.proposal.title,
-            status=each.status,
-            decision=each.decision.decision if each.decision else None,
+            status=STATUSES["excluded"].text
+            if each.status == "rejected" and each.decision
+            else status_label(each).text,
+            decision=decision_label(each).text,
             saving=each.saving,
         )
         for each in outcome.ranked(bundle_id)
@@ -96,7 +100,5 @@ def _changes(old: IssuedProject, new: IssuedProject, currency: str | None) -> It
 
 
 def _state(proposal: IssuedProposal, currency: str | None) -> tuple[str, ...]:
-    decision = DISPOSITIONS[proposal.decision].text if proposal.decision else "undecided"
-    status = STATUSES["excluded" if proposal.status == "rejected" and proposal.decision else proposal.status].text
     saving = "no price" if proposal.saving is None else show_money(proposal.saving, currency)
-    return decision.lower(), status.lower(), saving
+    return proposal.decision.lower(), proposal.status.lower(), saving

@@ -35,7 +35,7 @@ def why_no_saving(
         return None
     asked = [each.question for each in questions if each.status == "open"]
     help_ = list(_would_help(history, facts, counts))
-    help_ += (f"{e.id}: {one_line(e.enquiry.text, 300)}" for e in asked if e.enquiry.kind == "missing_document")
+    help_ += (f"{e.id}: {one_line(e.text, 300)}" for e in asked if e.enquiry.kind == "missing_document")
     if others := [each.id for each in asked if each.enquiry.kind != "missing_document"]:
         help_.append(f"Answers to the open questions: {listed(others)}.")
     explorers = [each for each in history.conversations if each.role in EXPLORERS and each.answer]

@@ -1,6 +1,7 @@
 """The workbook's sheets of questions and take-offs. Change a dimension, and what is at stake follows."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 
 from costscout.costing.measures.money import show_number
 from costscout.costing.questions import Question, about_stake
@@ -42,11 +43,11 @@ def write_questions(book: Spreadsheet, found: Sequence[Findings]) -> None:
     for raised, facts in listed:
         question, check, row = raised.question, raised.question.check, sheet.next_row
         stake: Cell = question.at_stake
-        if check and check.billed and question.at_stake is not None:
-            rate = f"{sum(each.amount for each in question.lines):f}/{show_number(check.billed)}"
+        if check and (gross := sum((e.quantity for e in question.lines), Decimal(0))) and question.at_stake is not None:
+            rate = f"{sum(each.amount for each in question.lines):f}/{show_number(gross)}"
             stake = Formula(f"=ABS((K{row}-L{row})*{rate})", question.at_stake)
         sheet.add(
-            *(question.id, facts.id, KINDS[question.enquiry.kind], question.enquiry.text),
+            *(question.id, facts.id, KINDS[question.enquiry.kind], question.text),
             *(stake, facts.currency, stake_label(question)),
             *(QUESTION_STATUSES[raised.status].text, raised.answer.why if raised.answer else None),
             ", ".join(question.enquiry.line_ids),

@@ -27,7 +27,7 @@ def question_row(raised: RaisedQuestion, currency: str | None) -> str:
     if raised.status == "confirmed":
         return f"{question.id} confirmed: {about_stake(question, currency)}"
     kind = KINDS[question.enquiry.kind].lower()
-    return f"{question.id} {raised.status}{stake}: {one_line(question.enquiry.text, 600)} ({kind})"
+    return f"{question.id} {raised.status}{stake}: {one_line(question.text, 600)} ({kind})"
 
 
 def particulars(raised: RaisedQuestion, currency: str | None) -> Iterator[str]:

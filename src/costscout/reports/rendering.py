@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 from functools import cache
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from costscout.base.text import counted, printable
 from costscout.costing.measures.money import WIDE, rough, round_money
@@ -31,9 +31,9 @@ def money(value: Decimal, currency: str | None = None) -> str:
     return f"{currency}\u00a0{amount(value, currency)}" if currency else amount(value)
 
 
-def roughly(value: Decimal, way: Literal["nearest", "down", "up"] = "nearest") -> str:
+def roughly(value: Decimal) -> str:
     """A forecast, without its currency."""
-    return f"{rough(value, way):,f}".replace("-", "−")
+    return f"{rough(value):,f}".replace("-", "−")
 
 
 def number(value: Decimal, least_decimals: int = 0) -> str:

@@ -22,7 +22,7 @@ from costscout.reports.findings import (
     sentence,
     status_label,
 )
-from costscout.reports.headline import about_budget, about_evidence, about_forecast, about_parts
+from costscout.reports.headline import about_budget, about_evidence, about_forecast, about_owner, about_parts
 from costscout.reports.issues import IssueState
 from costscout.reports.questions import about_answer, particulars, question_row
 from costscout.reports.wording import about_odds, by_whom
@@ -153,4 +153,6 @@ def _totals(found: Findings, proposed: Totals, accepted: Totals) -> Iterator[str
     yield f"Proposed saving: {show_money(proposed.saving, proposed.currency)}"
     if not found.no_saving:
         yield from (about_evidence(proposed), about_parts(proposed), about_forecast(proposed))
-    yield from filter(None, [proposed.unvalued_in_words(), firm * (not found.is_reviewed)])
+    yield from filter(
+        None, [proposed.unvalued_in_words(), firm * (not found.is_reviewed), about_owner(proposed, accepted)]
+    )

@@ -17,12 +17,12 @@ from costscout.reports.spreadsheet import Cell, Column, Formula, Spreadsheet, Wo
 
 @dataclass
 class _Changes:
-    """To one line. Each figure comes with its row on the Calculation sheet."""
+    """To one line. Each figure comes with its row on the Calculation sheet, and `if_accepted` after that."""
 
-    quantities: list[tuple[Decimal, int]] = field(default_factory=list)
-    amounts: list[tuple[Decimal, int]] = field(default_factory=list)
+    quantities: list[tuple[Decimal, str]] = field(default_factory=list)
+    amounts: list[tuple[Decimal, str]] = field(default_factory=list)
     proposals: list[str] = field(default_factory=list)
-    added: list[tuple[str, PricedItem, int]] = field(default_factory=list)
+    added: list[tuple[str, PricedItem, str]] = field(default_factory=list)
     """The new work that stands under it."""
 
 
@@ -43,8 +43,8 @@ def write_revised_bill(
         own = changes.get(line.id) or _Changes()
         total += _write_line(sheet, line, own, currency)
         for proposal_id, item, row in own.added:
-            cells = zip("EFG", (item.quantity, item.rate, item.amount), strict=True)
-            linked = (Formula(f"={CALCULATION}!{column}{row}", value) for column, value in cells)
+            cells = {f"E{row}": item.quantity, f"F{row.partition('*')[0]}": item.rate, f"G{row}": item.amount}
+            linked = (Formula(f"={CALCULATION}!{cell}", value) for cell, value in cells.items())
             remark = f"Added by {proposal_id}" + ", at an assumed rate" * item.is_assumed
             sheet.add(proposal_id, line.section, item.description, item.unit, *linked, remark, currency=currency)
             total += item.amount
@@ -58,7 +58,7 @@ def _changes(found: Findings, calculated: Mapping[str, Calculated], last_line: s
     changes: defaultdict[str, _Changes] = defaultdict(_Changes)
     for appraisal in (each.appraisal for each in found.standings if each.in_accepted_total):
         if pricing := appraisal.pricing:
-            rows = iter(calculated[appraisal.id].rows)
+            rows = (f"{row}{calculated[appraisal.id].if_accepted}" for row in calculated[appraisal.id].rows)
             for item, row in zip(pricing.removed, rows, strict=False):
                 changes[item.line_id or ""].quantities.append((item.quantity, row))
                 changes[item.line_id or ""].amounts.append((item.amount, row))
@@ -74,7 +74,7 @@ def _changes(found: Findings, calculated: Mapping[str, Calculated], last_line: s
 def _write_line(sheet: Worksheet, line: LineSummary, changes: _Changes, currency: str | None) -> Decimal:
     """Returns its amount. A schedule's own amount stays as it is where it is not quantity × rate."""
 
-    def less(figure: Decimal, parts: list[tuple[Decimal, int]], column: str) -> Formula:
+    def less(figure: Decimal, parts: list[tuple[Decimal, str]], column: str) -> Formula:
         taken = "".join(f"-{CALCULATION}!{column}{row}" for _, row in parts)
         return Formula(f"={figure:f}{taken}", figure - sum(part for part, _ in parts))
 
@@ -82,8 +82,13 @@ def _write_line(sheet: Worksheet, line: LineSummary, changes: _Changes, currency
     quantity: Cell = less(line.quantity, changes.quantities, "E") if changes.quantities else line.quantity
     rate: Cell = line.rate
     amount: Cell = revised if changes.amounts else line.amount
-    if changes.amounts and line.quantity == 1 and not changes.quantities:
-        rate = Formula(f"=G{row}", revised.value)  # A percentage line that is written as a lump sum.
+    if changes.amounts and not changes.quantities:
+        # A percentage line. What it is taken of is its quantity or its rate, whichever is the larger.
+        scale = revised.value / line.amount
+        if abs(line.quantity) > max(abs(line.rate), Decimal(1)):
+            quantity = Formula(f"={line.quantity:f}*G{row}/{line.amount:f}", round(line.quantity * scale, 6))
+        else:
+            rate = Formula(f"={line.rate:f}*G{row}/{line.amount:f}", round(line.rate * scale, 6))
     elif not changes.amounts and line.amount == round_money(line.quantity * line.rate, currency):
         amount = Formula(f"=ROUND(E{row}*F{row},{decimals_of(currency)})", line.amount)
     was = f"{show_number(line.quantity)} {line.unit} for {show_money(line.amount, currency)}"

@@ -237,11 +237,12 @@ def _item(item: PricedItem, currency: str | None) -> str:
 
 def _totals(totals: Totals) -> Iterator[str]:
     figure = f"{show_money(totals.saving, totals.currency)} identified"
-    if totals.expected_saving is not None:
+    if totals.expected_saving is not None and totals.has_odds:
         figure = f"about {show_rough(totals.expected_saving, totals.currency)} expected"
     yield f"== Saving for {totals.bundle_id}: {figure}"
+    yield from filter(None, [words.about_owner(totals)])
     yield from (words.about_identified(totals), words.about_forecast(totals), words.about_parts(totals))
-    yield from filter(None, [totals.unvalued_in_words(), *words.about_the_rest(totals)])
+    yield from filter(None, [totals.unvalued_in_words(), words.about_running_costs(totals)])
 
 
 def _totals_in_first_wording(totals: Totals) -> Iterator[str]:
@@ -262,7 +263,9 @@ def _totals_in_first_wording(totals: Totals) -> Iterator[str]:
         )
     if totals.assumed_share:
         yield f"{share(totals.assumed_share, Decimal(1), 0)} of it comes from proposals with an assumed rate."
-    yield from words.about_the_rest(totals)
+    if totals.owner_saving != totals.saving:
+        yield f"The owner keeps {show_money(totals.owner_saving, totals.currency)}."
+    yield from filter(None, [words.about_running_costs(totals)])
 
 
 def _closing(history: History) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """A run as a workbook. Change a quantity or a rate on the Calculation sheet, and the totals follow."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from costscout.base.file_names import REPORT_HEADER, REVISED_BILL
@@ -28,7 +29,7 @@ from costscout.reports.findings import (
     sentence,
     status_label,
 )
-from costscout.reports.headline import about_closing_set, about_forecast, budget_rows
+from costscout.reports.headline import about_closing_set, about_forecast, about_owner, budget_rows
 from costscout.reports.issues import IssueState
 from costscout.reports.question_sheets import write_questions
 from costscout.reports.quotations import in_one_line
@@ -37,6 +38,7 @@ from costscout.reports.revised_bill import write_revised_bill
 from costscout.reports.spreadsheet import Cell, Column, Formula, Spreadsheet, Worksheet
 from costscout.reports.wording import about_checks
 
+_FIXED = "Does not follow changes in this workbook."
 _SUMMARY = (
     Column(REPORT_HEADER[0], 34),
     Column(REPORT_HEADER[1], 18, "money"),
@@ -135,7 +137,8 @@ def _list_proposals(
         appraisal, pricing = standing.appraisal, standing.appraisal.pricing
         odds, row = standing.likelihood, sheet.next_row
         if pricing:
-            calculated[appraisal.id] = calculation.write_calculation(arithmetic, appraisal, pricing, facts)
+            written = calculation.write_calculation(arithmetic, appraisal, pricing, facts)
+            calculated[appraisal.id] = replace(written, if_accepted=f'*(Proposals!H{row}="yes")')
         said = filter(None, [standing.reason, about_effect(standing), *remarks_on(standing)])
         notes = [*map(sentence, said), *flags_of(appraisal)]
         sheet.add(
@@ -214,20 +217,19 @@ def _savings(
     yield "  Corrections of the estimate", counted(proposed.estimate_corrections, correction), "A lower budget."
     yield "  Scope cuts", counted(proposed.scope_cuts, cut), "Less is built."
     yield from [firm] * (not is_reviewed)
-    fixed = "Does not follow changes in this workbook."
     if unvalued := proposed.unvalued_in_words():
         yield "Later costs, not valued", proposed.unvalued_later_costs, unvalued
-    yield "Priced from evidence", proposed.evidenced_saving, f"The rest has an assumed rate. {fixed}"
+    yield "Priced from evidence", proposed.evidenced_saving, f"The rest has an assumed rate. {_FIXED}"
     if proposed.owner_saving != proposed.saving:
-        yield "The owner keeps", proposed.owner_saving, f"Of the proposed saving. {fixed}"
+        yield "The owner keeps", proposed.owner_saving, f"{about_owner(proposed, accepted)} {_FIXED}"
     if (expected := proposed.expected_saving) is not None:
         # As `rough`: to three significant digits.
         exact = f'SUMIFS({weighed},{in_proposed},"yes")'
         rounded = f"=ROUND({exact},MIN(0,2-INT(LOG10(MAX(ABS({exact}),1)))))"
         yield "Expected saving", Formula(rounded, rough(expected)), "Each saving times its likelihood, rounded."
-    yield "P10", rough(proposed.p10, "down"), about_forecast(proposed)
-    yield "P50", rough(proposed.p50), fixed
-    yield "P90", rough(proposed.p90, "up"), fixed
+    yield "P10", proposed.rough_range[0], about_forecast(proposed)
+    yield "P50", rough(proposed.p50), _FIXED
+    yield "P90", proposed.rough_range[1], _FIXED
     if proposed.life_cycle_value is not None:
         yield (
             "Life-cycle value",
@@ -246,6 +248,7 @@ def _budget(
     for number, (name, amount) in enumerate(rows):
         cell = Formula(formula, amount) if (formula := formulas.get(number)) else amount
         note = about_closing_set(position, currency) or "Negative when under the budget." if number == 4 else None
+        note = _FIXED if number == 1 and not follows else note
         sheet.add(name, cell, currency, note, currency=currency)
 
 

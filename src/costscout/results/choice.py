@@ -35,8 +35,9 @@ def choose(facts: BundleFacts, standings: Sequence[Standing], relations: Sequenc
 
 def _select(standings: dict[str, Standing], rivals: list[Appraisal], relations: Sequence[Relation]) -> list[Standing]:
     pinned = {each.id for each in rivals if standings[each.id].accepted}
-    best = select(rivals, pinned, relations)
-    opponents = conflicts(rivals, relations) if best.passed_over and _odds(list(standings.values())) else {}
+    odds = _odds(list(standings.values()))
+    best = select(rivals, pinned, relations, odds)
+    opponents = conflicts(rivals, relations) if best.passed_over and odds else {}
     for name, reason in best.passed_over.items():
         winners = [standings[other] for other in opponents.get(name, ()) if other not in best.passed_over]
         remark = " Weighed by the checker's odds, this one is worth more." * _is_better_bet(standings[name], winners)
@@ -69,4 +70,5 @@ def _total(facts: BundleFacts, counted: Sequence[Standing]) -> Totals:
     assert facts.survey
     undecided = [each for each in counted if not each.accepted]
     odds = _odds(counted) if not undecided or _odds(undecided) else None
-    return total(facts.id, facts.currency, facts.survey.total, [each.appraisal for each in counted], facts.terms, odds)
+    totals = total(facts.id, facts.currency, facts.survey.total, [e.appraisal for e in counted], facts.terms, odds)
+    return totals.model_copy(update={"is_all_accepted": not undecided})

@@ -204,7 +204,8 @@ def entry_of(
                 id=each.question.id,
                 currency=currency,
                 at_stake=each.question.at_stake,
-                **dict(each.question.enquiry),
+                kind=each.question.enquiry.kind,
+                text=each.question.text,
             )
             for each in outcome.questions
             if each.status == "open"

@@ -1,12 +1,12 @@
 """Checking every figure in the editor's summary. A sentence whose figure code cannot find is left out."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import lru_cache
 
 from costscout.base.text import one_line
-from costscout.costing.measures.money import rough
 from costscout.costing.measures.prices import PERCENT, WrittenPrice, figures_in
 from costscout.costing.questions import Question
 from costscout.costing.selection.forecast import expected_of, saving_range
@@ -18,9 +18,12 @@ from costscout.results.standings import Standing
 _LONGEST = 6000
 _LARGEST_REFERENCE = 1000
 """Below it, a bare number may be a clause or a size that only a proposal's own words give."""
-# After a full stop, a small letter or a digit goes on with the sentence, as in "approx. 500".
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+(?=[^\W\d_a-z])")
-_LIST_NUMBER = re.compile(r"^\s*\d{1,2}[.)]\s+")
+# A sentence goes on after an abbreviation, and wherever a small letter or a digit follows.
+_SENTENCE_BREAK = re.compile(
+    r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)(?<!\bapprox\.)(?<!\bca\.)(?<!\b[ei][xn]cl\.)(?<!\.[a-z]\.)\s+(?=[^\W\d_a-z])"
+)
+_MARKUP = re.compile(r"^\s*(?:\d{1,2}[.)]\s+|[-*•]\s+|[#|].*)|\*\*")
+_ID = re.compile(r"\bP\d[\w.]*\w")
 
 
 def checked_summary(
@@ -33,14 +36,20 @@ def checked_summary(
     is_reviewed: bool,
 ) -> Summary:
     """A review outdates many figures at once, and the sentences around them would then make no sense."""
-    known = KnownFigures(facts, standings, questions, totals)
+    set_aside = {
+        each.appraisal.id
+        for each in standings
+        if is_reviewed and each.status != "selected" and (each.trail or each.fault)
+    }
+    known = KnownFigures(facts, [each for each in standings if each.appraisal.id not in set_aside], questions, totals)
     paragraphs: list[str] = []
     unverified: list[str] = []
-    for paragraph in text[: 2 * _LONGEST].replace("**", "").splitlines():
+    for paragraph in unicodedata.normalize("NFKC", text[: 2 * _LONGEST]).splitlines():
         kept, before = [], len(unverified)
-        for sentence in _SENTENCE_BREAK.split(one_line(_LIST_NUMBER.sub("", paragraph))):
+        for sentence in _SENTENCE_BREAK.split(one_line(_MARKUP.sub("", paragraph))):
             unverified += (wrong := known.missing_from(sentence))
             kept += [] if wrong else [sentence]
+        unverified += sorted(set_aside.intersection(_ID.findall(paragraph)))
         paragraphs.append("" if is_reviewed and len(unverified) > before else " ".join(kept))
     whole = "\n".join(filter(None, paragraphs))
     shown = whole if len(whole) <= _LONGEST else whole[: max(whole.rfind(". ", 0, _LONGEST) + 1, 0)]
@@ -72,7 +81,8 @@ class KnownFigures:
             self._add_totals(totals)
 
     def missing_from(self, text: str) -> list[str]:
-        return [
+        unread = re.findall(r"[^\D0-9]+", text)  # digits of other scripts
+        return unread + [
             f"{figure.sign or ''} {text[figure.start : figure.phrase_end]}{'%' * _is_percent(figure, text)}".strip()
             for figure in figures_in(text, self._facts.currency)
             if not self._holds(figure, text)
@@ -118,7 +128,7 @@ class KnownFigures:
             self._read([item.description, item.code or ""], by_model=item.line_id is None)
 
     def _add_question(self, question: Question) -> None:
-        self._read([question.enquiry.text], by_model=True)
+        self._read([question.text], by_model=True)
         self._money |= {
             question.at_stake or Decimal(0),
             question.line_value or Decimal(0),
@@ -134,7 +144,7 @@ class KnownFigures:
 
     def _add_totals(self, totals: Totals) -> None:
         figures = set(_amounts(totals))
-        self._money |= figures | {rough(each, way) for each in figures for way in ("down", "up")}
+        self._money |= figures | {*totals.rough_range}
         self._percentages |= {totals.assumed_share * 100, 100 - totals.assumed_share * 100}
         if totals.comparable_baseline > 0:
             self._percentages |= {

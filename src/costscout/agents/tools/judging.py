@@ -9,20 +9,12 @@ from costscout.agents.tools.proposing import validate_in
 from costscout.agents.tools.tool import Arguments, Sentence, Tool
 from costscout.base.text import listed
 from costscout.costing.measures.money import show_money
+from costscout.costing.selection.forecast import saving_range
 from costscout.costing.verdict import Appraisal
-from costscout.records.events import Judgement, ToolResult
+from costscout.records.events import BundleFacts, Judgement, ToolResult
 
-_CORRECTABLE = (
-    "remove",
-    "add",
-    "implementation_cost",
-    "yearly_cost_change",
-    "later_costs",
-    "kind",
-    "title",
-    "rationale",
-    "risks",
-)
+_CORRECTABLE = {"title", "kind", "rationale", "remove", "add", "implementation_cost", "yearly_cost_change", "risks"}
+_CAUTION = {"estimate_correction": 1, "scope_cut": 2}
 
 
 def _as_list(conditions: object) -> object:
@@ -46,7 +38,7 @@ class Judge(Arguments):
         {},
         description="With `accept`: whole fields of the proposal to replace, in its own shape, such as "
         '{"remove": [{"line_id": "L7", "quantity": 480}], "implementation_cost": 900}. Mend the title and '
-        "rationale too if they no longer fit. It may not change the evidence or raise the saving.",
+        "rationale too if they no longer fit. It may only claim less, on the same lines.",
     )
 
 
@@ -66,23 +58,42 @@ def corrected(context: ToolContext, correction: dict[str, Any]) -> Appraisal | N
     original = context.revising
     assert original
     if strangers := [name for name in correction if name not in _CORRECTABLE]:
-        raise Refusal(f"A correction cannot change {listed(strangers)}. It takes: {', '.join(_CORRECTABLE)}.")
+        raise Refusal(f"A correction cannot change {listed(strangers)}. It takes: {', '.join(sorted(_CORRECTABLE))}.")
     project = context.project(original.bundle_id)
     fields = original.proposal.model_dump(mode="json", exclude_defaults=True) | {"replaces": [original.id]}
+    if isinstance(risks := correction.get("risks"), list):
+        correction = correction | {
+            "risks": [*fields.get("risks", []), *(e for e in risks if e not in fields.get("risks", []))]
+        }
     validation = validate_in(context, project, fields | correction)
     if (appraisal := validation.appraisal) is None:
         raise Refusal(f"The corrected proposal does not validate, so nothing is recorded. {validation.verdict.reason}")
     if appraisal.proposal.model_copy(update={"replaces": original.proposal.replaces}) == original.proposal:
         return None
-    before, after = original.pricing, appraisal.pricing
-    if after and (
-        not before or after.saving > before.saving or (after.life_cycle_value or 0) > (before.life_cycle_value or 0)
-    ):
-        saving = show_money(after.saving, project.facts.currency)
-        raise Refusal(
-            f"The correction raises what is claimed (it saves {saving}). Accept it as it is, or use `revise`."
-        )
+    if more := [what for what, holds in _claims_more(appraisal, original, project.facts).items() if holds]:
+        raise Refusal(f"The correction raises what is claimed: {listed(more)}. Accept it as it is, or use `revise`.")
     return appraisal
+
+
+def _claims_more(new: Appraisal, old: Appraisal, facts: BundleFacts) -> dict[str, bool]:
+    removed = {item.line_id: abs(item.quantity) for item in old.proposal.remove}
+    claims = {
+        "it removes more work, or other work": any(
+            abs(e.quantity) > removed.get(e.line_id, 0) for e in new.proposal.remove
+        ),
+        f"it no longer counts as a {old.kind}": _CAUTION.get(new.kind, 0) < _CAUTION.get(old.kind, 0),
+        "its yearly cost is lower": (new.proposal.yearly_cost_change or 0) < (old.proposal.yearly_cost_change or 0),
+    }
+    if new.pricing is None or old.pricing is None:
+        return claims | {"it gains a price": new.pricing is not None}
+    (low, high), (old_low, old_high) = (
+        saving_range(e, facts.terms, facts.currency) for e in (new.pricing, old.pricing)
+    )
+    return claims | {
+        f"it saves {show_money(new.pricing.saving, facts.currency)}": new.pricing.saving > old.pricing.saving,
+        "its range reaches higher": high > old_high,
+        "its range starts higher": low > old_low and new.pricing.saving >= old.pricing.saving,
+    }
 
 
 JUDGE = Tool("judge", Judge, judge)

@@ -51,7 +51,7 @@ def raise_question(context: ToolContext, arguments: RaiseQuestion) -> ToolResult
 
     name, currency = f"Q{context.id_prefix.removeprefix('P')}{len(own) + 1}", project.facts.currency
     citations = [each for each in found if isinstance(each, Citation)]
-    question = work_out(name, arguments.bundle_id, enquiry, lines, citations, currency)
+    question = work_out(name, arguments.bundle_id, enquiry, lines, citations, project.baseline)
     if isinstance(question, str):
         raise Refusal(question)
     replaced = {enquiry.replaces, *(each.enquiry.replaces for each in context.questions)}

@@ -6,6 +6,7 @@ from costscout.agents.tools.context import Refusal, ToolContext
 from costscout.agents.tools.tool import Arguments, Sentence, Tool
 from costscout.base.text import listed, one_line
 from costscout.costing.selection.compatibility import MOST_RELATED, RelationKind, relation_between
+from costscout.costing.unverified import with_unverified_sums
 from costscout.records.events import ToolResult
 
 
@@ -29,7 +30,11 @@ def relate(context: ToolContext, arguments: Relate) -> ToolResult:
     named = {known[name].id: known[name] for name in arguments.ids}
     if len(named) < 2:
         raise Refusal("Give the ids of two or more different proposals.")
-    relation = relation_between(list(named.values()), arguments.relation, arguments.reason)
+    pricings = [each.pricing for each in named.values() if each.pricing]
+    items = [item for each in pricings for item in (*each.removed, *each.added)]
+    figures = [*(each.saving for each in pricings), *(each.rate for each in items), *(each.amount for each in items)]
+    reason = with_unverified_sums(arguments.reason, figures, (), study.facts.currency)
+    relation = relation_between(list(named.values()), arguments.relation, reason)
     if relation.kind == "rates_disagree":
         return ToolResult(text="Recorded. It changes no figure.", relation=relation)
     return ToolResult(text="\n".join(["Recorded.", *study.position([*context.relations, relation])]), relation=relation)

@@ -1,8 +1,8 @@
 """Decimal figures: how they are stored, rounded and shown."""
 
 import unicodedata
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Context, Decimal
-from typing import Annotated, Literal
+from decimal import ROUND_FLOOR, ROUND_HALF_UP, Context, Decimal
+from typing import Annotated
 
 from pydantic import AfterValidator, PlainSerializer
 
@@ -42,15 +42,14 @@ def show_money(amount: Decimal, currency: str | None = None) -> str:
     return f"{currency or ''} {round_money(amount, currency):,f}".lstrip()
 
 
-def rough(amount: Decimal, way: Literal["nearest", "down", "up"] = "nearest") -> Decimal:
+def rough(amount: Decimal, *, down: bool = False) -> Decimal:
     """For a forecast: three significant digits, and no cents."""
-    rounding = {"nearest": ROUND_HALF_UP, "down": ROUND_FLOOR, "up": ROUND_CEILING}[way]
-    rounded = amount.quantize(Decimal(1).scaleb(max(amount.adjusted() - 2, 0)), rounding, WIDE)
-    return WIDE.plus(WIDE.quantize(rounded, Decimal(1)))
+    step = Decimal(1).scaleb(max(amount.adjusted() - 2, 0))
+    return WIDE.plus(WIDE.quantize(amount.quantize(step, ROUND_FLOOR if down else ROUND_HALF_UP, WIDE), Decimal(1)))
 
 
-def show_rough(amount: Decimal, currency: str | None = None, way: Literal["nearest", "down", "up"] = "nearest") -> str:
-    return f"{currency or ''} {rough(amount, way):,f}".lstrip()
+def show_rough(amount: Decimal, currency: str | None = None) -> str:
+    return f"{currency or ''} {rough(amount):,f}".lstrip()
 
 
 def show_number(value: Decimal) -> str:

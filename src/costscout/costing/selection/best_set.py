@@ -1,6 +1,6 @@
 """The best set of proposals that can all be taken together."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 
 from costscout.base.frozen import Frozen
@@ -17,14 +17,18 @@ class Selection(Frozen):
 
 
 def select(
-    candidates: Sequence[Appraisal], pinned: Collection[str] = (), relations: Iterable[Relation] = ()
+    candidates: Sequence[Appraisal],
+    pinned: Collection[str] = (),
+    relations: Iterable[Relation] = (),
+    odds: Mapping[str, float] = {},
 ) -> Selection:
     """Chooses among one bundle's priced proposals in three rounds, none of which undoes an earlier one.
 
     First come the `pinned`, which a person accepted; then the largest capital saving; then proposals that spend
-    capital to save later, so that a forecast of running costs never displaces a checked saving.
+    capital to save later, so that a forecast of running costs never displaces a checked saving. `odds` only
+    break ties.
     """
-    bound = Compatibility(candidates, relations)
+    bound = Compatibility(candidates, relations, odds)
     packing, possible = bound.packing, bound.possible
     taken = packing.extend(set(), {n: _worth(each) if each.id in pinned else 0 for n, each in possible.items()})
     taken = packing.extend(taken, {n: _capital(each) for n, each in possible.items()})

@@ -20,6 +20,8 @@ class BudgetPosition(Frozen):
     budget: Figure
     estimate: Figure
     accepted: Figure
+    is_shared: bool = False
+    """A contractor keeps a part of each saving, so `accepted` is less than the accepted saving."""
     revised_estimate: Figure
     gap: Figure
     """What the revised estimate is still over the budget by. Negative when it is under."""
@@ -46,13 +48,16 @@ def budget_position(
     """The closing set cuts the least scope. Among those, it has the best chance that all of it holds."""
     saved = sum((_owner_saving(each) for each in candidates if each.id in accepted), Decimal(0))
     gap = estimate - saved - budget
-    closing = _closing_set(gap, Compatibility(candidates, relations), accepted, likelihoods) if gap > 0 else []
+    closing = (
+        _closing_set(gap, Compatibility(candidates, relations, likelihoods), accepted, likelihoods) if gap > 0 else []
+    )
     has_odds = bool(closing) and all(each.id in likelihoods for each in closing)
     expected = (_owner_saving(each) * Decimal(str(likelihoods[each.id])) for each in closing)
     return BudgetPosition(
         budget=budget,
         estimate=estimate,
         accepted=saved,
+        is_shared=any(each.pricing and each.pricing.owner_saving != each.pricing.saving for each in candidates),
         revised_estimate=estimate - saved,
         gap=gap,
         closing_set=tuple(each.id for each in closing),

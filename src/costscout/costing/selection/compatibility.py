@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import combinations, islice
 from typing import Literal
@@ -30,10 +30,12 @@ class Relation(Frozen):
 
 
 class Compatibility:
-    """The candidates, numbered in the natural order of their ids, with what binds them to each other."""
+    """The candidates, with what binds them. They are numbered by their odds and then by id, which decides ties."""
 
-    def __init__(self, candidates: Iterable[Appraisal], relations: Iterable[Relation] = ()) -> None:
-        self.candidates = sorted(candidates, key=lambda candidate: natural_order(candidate.id))
+    def __init__(
+        self, candidates: Iterable[Appraisal], relations: Iterable[Relation] = (), odds: Mapping[str, float] = {}
+    ) -> None:
+        self.candidates = sorted(candidates, key=lambda each: (-odds.get(each.id, 0), natural_order(each.id)))
         self.ids = [candidate.id for candidate in self.candidates]
         # An id that was revised stands for its revision, unless it is a candidate itself.
         numbers = {old: n for n, each in enumerate(self.candidates) for old in _versions(each)}

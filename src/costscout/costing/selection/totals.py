@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from costscout.base.frozen import Frozen
-from costscout.costing.measures.money import Figure, round_money, show_money
+from costscout.costing.measures.money import Figure, rough, round_money, show_money
 from costscout.costing.pricing import apply_markups
 from costscout.costing.selection.budget import BudgetPosition
 from costscout.costing.selection.compatibility import natural_order
@@ -52,6 +52,9 @@ class Totals(Frozen):
     expected_real_saving: Figure | None = None
     expected_estimate_corrections: Figure | None = None
     expected_scope_cuts: Figure | None = None
+    expected_owner_saving: Figure | None = None
+    is_all_accepted: bool = False
+    """Then no model's odds have a part in `expected_saving`."""
     without_odds: Figure = Decimal(0)
     """The savings that `expected_saving` and its range leave out, as they have no likelihood."""
     budget: BudgetPosition | None = None
@@ -59,6 +62,16 @@ class Totals(Frozen):
     @property
     def comparable_baseline(self) -> Decimal:
         return self.baseline_total if self.baseline_with_markups is None else self.baseline_with_markups
+
+    @property
+    def has_odds(self) -> bool:
+        return self.expected_saving is not None and not self.is_all_accepted
+
+    @property
+    def rough_range(self) -> tuple[Decimal, Decimal]:
+        """Both ends rounded down, so that neither promises more than was drawn."""
+        low, high = rough(self.p10, down=True), rough(self.p90, down=True)
+        return low, high if self.expected_saving is None else max(high, rough(self.expected_saving))
 
     def unvalued_in_words(self) -> str | None:
         once, yearly = self.unvalued_later_costs, self.unvalued_yearly_costs
@@ -108,6 +121,8 @@ def total(
     p10, p50, p90 = (add_up([figures["saving"], each]) for each in deviations(in_order, odds, terms))
     if likelihoods is not None:
         figures |= by_kind({name: expected_of(savings[name], odds[name], currency) for name in savings}, "expected_")
+        owners = (expected_of(each.owner_saving, odds[name], currency) for name, each in pricings.items())
+        figures["expected_owner_saving"] = add_up(owners)
         figures["without_odds"] = add_up(savings[name] for name in savings if name not in likelihoods)
         # With odds above nine in ten or below one, the expected saving can lie outside the percentiles.
         p10, p90 = min(p10, figures["expected_saving"]), max(p90, figures["expected_saving"])

@@ -43,11 +43,10 @@ def with_rates(
         if past and item.basis == "assumption":
             past.refuse_if_copied(item)
         if item.basis != "buildup":
-            is_stated = by_person and item.basis == "quote" and bool(item.source) and item.source not in cited
-            return RatedAddition(**dict(item), is_stated=is_stated)
+            return RatedAddition(**dict(item), is_stated=by_person and _is_uncited(item, cited))
         if baseline is None:
             raise CannotRate('the bundle has no cost baseline, and so no build-ups; use "quote" or "assumption".')
-        return BuildUpRates(baseline, details_of, highest_quoted).rated(item)
+        return BuildUpRates(baseline, details_of, highest_quoted).rated(_as_stated(item, cited) if by_person else item)
 
     items, faults = [], []
     for index, item in enumerate(proposal.add):
@@ -56,3 +55,18 @@ def with_rates(
         except CannotRate as fault:
             faults.append(f"add[{index}]: {fault}")
     return faults or RatedProposal(**dict(proposal) | {"add": tuple(items)})
+
+
+def _is_uncited(priced: Addition | NewResource, cited: set[str]) -> bool:
+    return priced.basis == "quote" and bool(priced.source) and priced.source not in cited
+
+
+def _as_stated(item: Addition, cited: set[str]) -> Addition:
+    """Within a build-up, a person's quotation that code cannot check is an assumed price."""
+    changes = (
+        each.model_copy(update={"new": each.new.model_copy(update={"basis": "assumption"})})
+        if each.new and _is_uncited(each.new, cited)
+        else each
+        for each in item.changes
+    )
+    return item.model_copy(update={"changes": tuple(changes)})

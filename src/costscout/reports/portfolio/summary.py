@@ -101,7 +101,7 @@ def about_parts(totals: Totals | CurrencyTotal, accepted: Decimal) -> Iterator[s
         yield f"The owner keeps {show_money(totals.owner_saving, totals.currency)}."
     if totals.saving and totals.evidenced_saving not in (None, totals.saving):
         yield f"Priced from evidence: {show_money(totals.evidenced_saving or Decimal(0), totals.currency)}."
-    if totals.saving and totals.expected_saving is not None:
+    if totals.saving and totals.expected_saving is not None and totals.saving != accepted:
         missing = f", leaving out {show_money(totals.without_odds, totals.currency)} that has no odds"
         expected = show_rough(totals.expected_saving, totals.currency)
         yield f"Expected: about {expected}{missing * bool(totals.without_odds)}."
@@ -136,7 +136,7 @@ def _project(project: ProjectEntry) -> Iterator[str]:
 
 
 def checks_of(portfolio: PortfolioResult) -> str:
-    odds = f" {ABOUT_ODDS}" * any(each.expected_saving is not None for each in portfolio.totals)
+    odds = f" {ABOUT_ODDS}" * any(each.totals and each.totals.has_odds for each in portfolio.projects)
     return about_checks(any(each.read_by_model for each in portfolio.proposals)) + odds
 
 

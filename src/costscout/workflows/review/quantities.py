@@ -27,6 +27,10 @@ def with_quantities(standing: Standing, typed: Mapping[str, str]) -> Proposal:
         key: read_quantity(text, lines[key].line_quantity if key in lines else None) for key, text in typed.items()
     }
     units = {line_id: item.unit for line_id, item in lines.items()}
+    original, so_far = standing.candidate.appraisal.proposal, {item.line_id: item.quantity for item in proposal.remove}
+    if with_removed(original, so_far, units) == proposal and len(original.add) == len(added):
+        # From the start again, or what was rounded up last time would be rounded up twice.
+        proposal, quantities, added = original, so_far | quantities, dict(zip(added, original.add, strict=True))
     items: list[Addition] = []
     for key, item in added.items():
         own_quantity = [item.model_copy(update={"quantity": quantities[key]})] if key in quantities else None

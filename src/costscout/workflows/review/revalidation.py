@@ -132,8 +132,8 @@ class Revalidation:
             then.id for then, line in zip(old.lines, today, strict=True) if not line or not is_same_work(line, then)
         ]:
             fault = f"Since the run, the bill has lost the work of {listed(gone)}."
-        lines, currency = [line for line in today if line], baseline.currency if baseline else None
-        new = fault or work_out(old.id, old.bundle_id, old.enquiry, lines, citations, currency)
+        lines = [line for line in today if line]
+        new = fault or work_out(old.id, old.bundle_id, old.enquiry, lines, citations, baseline)
         if isinstance(new, str):
             return old.model_copy(update={"check": None, "citations": citations, "fault": new})
         return new
