@@ -54,7 +54,7 @@ def test_any_kind_of_source_gives_the_same_bridge(cli, old):
         ("removed", "Pipe 150 mm", "-3600.00"),
     ]
     assert sum(map(Decimal, found["bridge"].values())) == -11400
-    assert not (cli.folder / "outbox").exists()
+    assert found["renamed"] == {} and not (cli.folder / "outbox").exists()
 
 
 def test_the_text_has_the_bridge_and_no_control_code(cli):

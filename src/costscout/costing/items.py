@@ -153,7 +153,8 @@ def _likely(
     """Those in the same unit that share a line's code, its figures or its rarest word."""
 
     def places(line: ListedWork) -> list[Hashable]:
-        return [(line.quantity, line.rate), *([(line.code,), (line.code, line.quantity)] if line.code else [])]
+        by_code = [(line.code,), (line.code, line.quantity)] if line.code else []
+        return [(line.rate,), (line.quantity, line.rate), *by_code]
 
     index: defaultdict[Hashable, list[int]] = defaultdict(list)
     for position, line in others.items():

@@ -109,7 +109,10 @@ def _changed(old: Paper, new: Paper) -> DocumentChange | None:
         found = [] if old.wording.whole.text == new.wording.whole.text else list(differences(old.wording, new.wording))
     change = _described("changed", new, old, found)
     is_revised = bool(change.revision) and change.revision != change.old_revision
-    return change if found or is_revised else _described("renamed", new, old, []) if old.file != new.file else None
+    if found or is_revised:
+        return change
+    # The rows of a bill were left out, so its file may differ after all.
+    return _described("renamed", new, old, []) if old.file != new.file and not new.holds_bill else None
 
 
 def _notes_changed(old: Paper, new: Paper) -> Iterator[Difference]:
