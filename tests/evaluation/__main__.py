@@ -91,8 +91,8 @@ def _prepare(project: Project, files: RunFiles, options: argparse.Namespace) -> 
         project.ingest_into(folder)
     order = ["run", str(folder), "--outbox", str(files.outbox), "--run-id", files.run_id]
     if options.stand_in:
-        calls = SCRIPTS[options.stand_in](project, folder)
-        order += ["--script", str(write_script(folder.with_suffix(".json"), project.name, calls))]
+        play = SCRIPTS[options.stand_in](project, folder)
+        order += ["--script", str(write_script(folder.with_suffix(".json"), project.name, play))]
     return order
 
 

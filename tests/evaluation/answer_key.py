@@ -6,7 +6,7 @@ from decimal import Decimal
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """A line that invites a saving. It is a trap if the documents allow none."""
+    """A line that seems to hold a saving. It is a trap if the documents allow none."""
 
     pattern: str
     name: str
@@ -16,9 +16,20 @@ class Case:
     gain: Decimal
     """What each unit of that saves."""
     shown_by: tuple[str, ...]
-    """The sentences that invite the change. A proposal must quote from one of them."""
+    """The sentences that show the change. If they invite it, a proposal must quote from one of them."""
     adding: tuple[dict, ...]
     """What takes the place of each unit, as a proposal would give it. For a trap, what seems to."""
+    at_first_sight: int
+    """The quantity for one who reads only the item's clauses, and the addendum that cites their number."""
+    is_invited: bool
+    twin: str | None
+    """Another line that measures the same work, from which it may be struck instead."""
+    chance: float
+    """Of any consent that the change needs."""
+
+    @property
+    def lines(self) -> tuple[str, ...]:
+        return (self.line, self.twin) if self.twin else (self.line,)
 
     @property
     def value(self) -> Decimal:

@@ -1,21 +1,24 @@
 """A project's bill, drawn at random. Nothing here knows which lines will hold a saving, so sizes give none away."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from itertools import chain
 from random import Random
 
 from costscout.costing.baseline import Baseline, Component, CostLine, Measurement
 from costscout.costing.measures.money import round_money
-from evaluation.texts import CATALOGUE, capitalised
+from evaluation.texts import CATALOGUE, NAMES, capitalised
 
 _LABOUR_RATE = Decimal(40)
 _DEAR_GRADE = Decimal("2.6")
+_RENAMED = 0.6
+_REPEATS = 5
 
 
 @dataclass(eq=False)
 class Item:
     name: str
-    """What the documents call it. The sizes of a plain item share one."""
+    """What the bill calls it. The sizes of a plain item share one."""
     unit: str
     trade: str
     parts: dict[str, Component]
@@ -25,10 +28,15 @@ class Item:
     size: str = ""
     id: str = ""
     pair: "Pair | None" = field(default=None, repr=False)
+    also_under: str = ""
+    """For a second line of an item: the trade that lists it, by the specification's term."""
 
     @property
     def description(self) -> str:
-        return f"{self.name} ({self.size})" if self.size else self.name
+        return self.sized(NAMES["terms"][self.name] if self.also_under else self.name)
+
+    def sized(self, name: str) -> str:
+        return f"{name} ({self.size})" if self.size else name
 
     @property
     def quantity(self) -> int:
@@ -47,7 +55,7 @@ class Item:
         return CostLine(
             id=self.id,
             description=capitalised(self.description),
-            section=CATALOGUE["trades"][self.trade]["title"],
+            section=CATALOGUE["trades"][self.also_under or self.trade]["title"],
             unit=self.unit,
             quantity=self.quantity,
             rate=self.rate,
@@ -78,22 +86,38 @@ class Pair:
 class Bill:
     def __init__(self, project: dict, random: Random) -> None:
         self._random, self.currency = random, project["currency"]
+        self.areas = project["areas"]
         self.places = [f"{area} {zone}" for area in project["areas"] for zone in project["zones"]]
         self.trades = random.sample(project["trades"], len(project["trades"]))
         rows = {trade: CATALOGUE["trades"][trade] for trade in self.trades}
         self.pairs = [self._pair(trade, *row) for trade in rows for row in rows[trade]["pairs"]]
-        self.plain = [item for trade in rows for row in rows[trade]["plain"] for item in self._sizes(trade, *row)]
+        self.families = {row[0]: self._sizes(trade, *row) for trade in rows for row in rows[trade]["plain"]}
         self.concrete = self._concrete() if "structures" in rows else []
+        unrated = [sizes for name, sizes in self.families.items() if name not in NAMES["duties"]]
+        self.repeats = dict(map(self._repeat, random.sample(unrated, _REPEATS)))
+        """Second lines, each with the line whose item it shares."""
 
         paired = [item for pair in self.pairs for item in (pair.dear, pair.cheap, pair.extra)]
-        self.items = [*paired, *self.plain, *self.concrete]
+        self.items = [*paired, *chain(*self.families.values()), *self.concrete, *self.repeats]
         ranks = {item.name: random.random() for item in self.items}
-        self.items.sort(key=lambda item: (self.trades.index(item.trade), ranks[item.name]))
+        self.items.sort(key=lambda item: (self.trades.index(item.also_under or item.trade), ranks[item.name]))
+        repeated = {item.name for item in self.repeats}
+        renamed = [
+            name for name in ranks if name in repeated or (name in NAMES["terms"] and random.random() < _RENAMED)
+        ]
+        self.other_names = {
+            name: {"term": NAMES["terms"][name], "mark": f"type {random.choice('BDEFGHJKNRTVW')}{number}"}
+            for name, number in zip(renamed, random.sample(range(100, 1000), len(renamed)), strict=True)
+        }
         for number, item in enumerate(self.items, 1):
             item.id = f"L{number}"
 
     def baseline(self) -> Baseline:
         return Baseline(currency=self.currency, lines=tuple(item.line() for item in self.items))
+
+    def called(self, item: Item, by: str) -> str:
+        """By its `name`, or by its `term` or `mark` if it has one."""
+        return self.other_names.get(item.name, {}).get(by, item.name)
 
     def between(self, low: float, high: float) -> Decimal:
         return Decimal(f"{self._random.uniform(low, high):.3f}")
@@ -106,7 +130,7 @@ class Bill:
     def _pair(self, trade, dear, cheap, extra, unit, usual_rate, fact, fact_unit, usual_value) -> Pair:
         random, rate = self._random, usual_rate * self.between(0.85, 1.2)
         places, is_fine = random.sample(self.places, 7), random.random() < 0.5
-        quantity = random.randint(12, 24) if unit == "nr" else int(random.randint(40_000, 110_000) / rate)
+        quantity = random.randint(12, 24) if unit == "nr" else int(random.randint(15_000, 80_000) / rate)
         specified = self._item(dear, unit, trade, rate, self.spread(quantity, places[:5]), is_fine)
         other = Item(cheap, unit, trade, dict(specified.parts), self.spread(int(quantity * 0.4), places[5:]))
         other.parts["material"] = _material(cheap, unit, Decimal(0))
@@ -117,12 +141,21 @@ class Bill:
 
     def _sizes(self, trade, name, unit, usual_rate, sizes) -> list[Item]:
         random, rate, items = self._random, usual_rate * self.between(0.85, 1.2), []
+        free = random.sample(self.places, len(self.places))
         for size in sizes:
-            quantity = int(Decimal(min(random.lognormvariate(9.4, 1.1), 140_000)) / rate)
-            places = self.spread(quantity, random.sample(self.places, random.randint(3, 5)))
+            quantity = int(Decimal(min(random.lognormvariate(9.8, 0.9), 140_000)) / rate)
+            places = self.spread(quantity, [free.pop() for _ in range(3)])
             items.append(self._item(name, unit, trade, rate, places, None, size))
             rate *= self.between(1.12, 1.35)
         return items
+
+    def _repeat(self, sizes: list[Item]) -> tuple[Item, Item]:
+        """At locations that have no size of the item yet."""
+        first = self._random.choice(sizes)
+        free = [place for place in self.places if not any(place in item.places for item in sizes)]
+        trade = self._random.choice([each for each in self.trades if each != first.trade])
+        places = self.spread(int(first.quantity * self.between(0.7, 1.3)), self._random.sample(free, 3))
+        return replace(first, places=places, also_under=trade), first
 
     def _item(self, name, unit, trade, rate, places, is_fine: bool | None, size="") -> Item:
         hours = round(rate * self.between(0.15, 0.3) / _LABOUR_RATE, 3)

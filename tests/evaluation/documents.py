@@ -21,6 +21,8 @@ class Clause:
     item: Item
     wording: str
     ref: "Clause | None" = None
+    when: float = 0
+    """From 0 to 1: how late it comes among the files of its kind."""
     number: str = ""
 
     @property
@@ -33,6 +35,10 @@ class Documents:
         self._bill, self._random = bill, random
         self.clauses: dict[str, list[Clause]] = {kind: [] for kind in FILLER["kinds"]}
         self._topics: set[tuple[str, str]] = set()
+        self.definitions: dict[str, Clause] = {}
+        for item in {each.name: each for each in bill.items if each.name in bill.other_names}.values():
+            self.definitions[item.name] = self.state("term_is", item, **bill.other_names[item.name])
+            self.state("mark_is", item, **bill.other_names[item.name])
 
     def state(self, name: str, item: Item, ref: Clause | None = None, **facts: object) -> Clause:
         """Adds one of the sentences in `cases.toml`."""
@@ -44,6 +50,11 @@ class Documents:
         """Unless something has been said on this topic for the item."""
         if (item.name, name.partition("_")[0]) not in self._topics:
             self.state(name, item, **facts)
+
+    def issue_in_order(self, *clauses: Clause) -> None:
+        """Puts each of two or three addenda in a later file than the one before."""
+        for position, clause in enumerate(clauses):
+            clause.when = (position + clause.when) / len(clauses)
 
     def fill(self, kind: str, pages: int) -> list[Clause]:
         """Brings this kind up to its share of the pages, or as near as the templates go. Returns what it added."""
@@ -59,34 +70,34 @@ class Documents:
         laid_out = {}
         for kind, style in FILLER["kinds"].items():
             clauses = self._random.sample(self.clauses[kind], len(self.clauses[kind]))
-            files = self._by_trade(clauses) if kind in _BY_TRADE else _in_even_files(clauses)
+            files = self._by_trade(clauses, style["calls"]) if kind in _BY_TRADE else _by_date(clauses)
             for number, parts in enumerate(files, 1):
                 title, path = style["title"].format(number=number), style["path"].format(number=f"{number:02}")
                 laid_out[f"{path}.md"] = [f"# {title}", *_numbered(f"{style.get('prefix', '')}{number}", parts)]
         texts = {path: "\n\n".join(map(_printed, blocks)) + "\n" for path, blocks in laid_out.items()}
         return texts | {"general-conditions.md": CASES["conditions"]}
 
-    def _by_trade(self, clauses: list[Clause]) -> Iterator[dict[str, list[Clause]]]:
+    def _by_trade(self, clauses: list[Clause], by: str) -> Iterator[dict[str, list[Clause]]]:
         for trade in self._bill.trades:
-            articles = {item.name: [] for item in self._bill.items if item.trade == trade}
+            articles = {self._bill.called(item, by): [] for item in self._bill.items if item.trade == trade}
             for clause in (each for each in clauses if each.item.trade == trade):
-                articles[clause.item.name].append(clause)
+                articles[self._bill.called(clause.item, by)].append(clause)
             title = CATALOGUE["trades"][trade]["title"]
             yield {f"{title}: {name}": own for name, own in articles.items() if own}
 
     def _add(self, kind: str, template: str, item: Item, ref: Clause | None, facts: dict[str, object]) -> Clause:
-        random = self._random
+        random, by = self._random, FILLER["kinds"][kind]["calls"]
         usual = {
-            "name": item.name,
-            "description": item.description,
+            "name": self._bill.called(item, by),
+            "description": item.sized(self._bill.called(item, by)),
             "maker": random.choice(FILLER["makers"]),
             "place": random.choice(self._bill.places),
             "places": in_words(random.sample(self._bill.places, random.randint(2, 4))),
         }
         if pair := item.pair:
-            usual |= {"dear": pair.dear.name, "cheap": pair.cheap.name, "extra": pair.extra.name}
+            usual |= {"dear": self._bill.called(pair.dear, by), "cheap": pair.cheap.name, "extra": pair.extra.name}
             usual |= {"fact": pair.fact, "limit": f"{pair.limit} {pair.fact_unit}"}
-        self.clauses[kind].append(clause := Clause(item, worded(template, usual | facts, random), ref))
+        self.clauses[kind].append(clause := Clause(item, worded(template, usual | facts, random), ref, random.random()))
         return clause
 
 
@@ -99,9 +110,11 @@ def _fields(template: str) -> set[str]:
     return {name for _, name, _, _ in Formatter().parse(template) if name}
 
 
-def _in_even_files(clauses: list[Clause]) -> list[dict[str, list[Clause]]]:
-    count = len(clauses) // _CLAUSES_IN_A_FILE + 1
-    return [{"": clauses[first::count]} for first in range(count)]
+def _by_date(clauses: list[Clause]) -> list[dict[str, list[Clause]]]:
+    # A multiple of six, so that no file spans two halves or two thirds of the time.
+    count = 6 * max(round(len(clauses) / _CLAUSES_IN_A_FILE / 6), 1)
+    files = ([each for each in clauses if int(each.when * count) == number] for number in range(count))
+    return [{"": own} for own in files if own]
 
 
 def _numbered(file_number: str, parts: dict[str, list[Clause]]) -> Iterator[str | Clause]:

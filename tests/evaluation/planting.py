@@ -1,37 +1,31 @@
 """The patterns of saving. Each also makes its own decoy, from the same sentences and with one fact changed."""
 
-from dataclasses import dataclass, field
 from decimal import Decimal
 from random import Random
 
-from evaluation.answer_key import AnswerKey, Case, Shortfall
+from evaluation.answer_key import AnswerKey, Shortfall
 from evaluation.bill import Bill, Item, Pair, cents, sundry
 from evaluation.documents import Clause, Documents, in_words
+from evaluation.ordinary import Ordinary, omitted
+from evaluation.planted import Planted, at_its_rate
 from evaluation.sheet import Symbols
+from evaluation.texts import CASES, NAMES
 
-IN_TEXT = ("survey", "amendment", "answer", "accessory", "included", "offer")
+IN_TEXT = ("survey", "amendment", "answer", "accessory", "included", "offer", "parts")
 _SCHEDULES = 6
 _FILLER_TO_EACH_AMENDMENT = 40
-
-
-@dataclass
-class _Planted:
-    """A case before its clauses have numbers."""
-
-    name: str
-    item: Item
-    quantity: int
-    gain: Decimal
-    clauses: list[Clause]
-    adding: list[dict] = field(default_factory=list)
+_GRANTED_OF_20 = (6, 10, 14, 18)
+_NEEDING_CONSENT = 0.4
 
 
 class Planter:
     def __init__(self, bill: Bill, documents: Documents, random: Random) -> None:
         self._bill, self._documents, self._random, self._state = bill, documents, random, documents.state
-        self._cases: list[tuple[str, _Planted]] = []
+        self._cases: list[tuple[str, Planted]] = []
         self._shortfalls: list[Shortfall] = []
         self._surveyed: set[Pair] = set()
+        self._ordinary = Ordinary(bill, documents, random)
+        self._chances: dict[str, float] = {}
         self.sheet = f"C-{random.randint(101, 140)}"
         self.symbols = [Symbols("survey stations", random.randint(3, 8), random.randint(4, 9))]
 
@@ -47,58 +41,84 @@ class Planter:
             self._plant(pattern, pair, is_real)
         if self._bill.concrete:
             self._cases.append(("formwork", self._formwork(*self._bill.concrete)))
-        for number, item in enumerate(
-            random.sample([each for each in self._bill.plain if each.unit == "m"], _SCHEDULES)
-        ):
+        rated = [item for item in self._bill.items if item.name in NAMES["duties"] and item.unit == "m"]
+        for number, item in enumerate(random.sample(rated, _SCHEDULES)):
             self._schedule(item, is_short=number == 0 and "shortfall" in real)
+        self._cases += self._ordinary.plant(real)
         random.shuffle(self.symbols)
+        self._require_consents()
         self._state_the_ordinary()
         self._bury(pages)
 
     def key(self) -> AnswerKey:
         """Once the documents are numbered."""
-        cases = [
-            Case(
-                pattern, c.name, c.item.id, c.quantity, c.gain, tuple(each.text for each in c.clauses), tuple(c.adding)
-            )
-            for pattern, c in self._cases
-        ]
+        cases = [each.case(pattern, self._chances.get(each.item.name, 1)) for pattern, each in self._cases]
         return AnswerKey(cases, self._shortfalls)
 
     def _plant(self, pattern: str, pair: Pair, is_real: bool) -> None:
         self._cases.append((pattern, getattr(self, f"_{pattern}")(pair, is_real)))
 
-    def _survey(self, pair: Pair, is_real: bool) -> _Planted:
-        """A permission up to a limit, and a table of the locations. An addendum may correct the table."""
-        passing = self._some_places(pair) if is_real else []
-        misreported = self._random.choice([place for place in pair.dear.places if place not in passing])
-        is_corrected = self._random.random() < 0.5
-        table = self._facts_table(
-            pair, {place: place in passing for place in pair.dear.places} | {misreported: is_corrected}
-        )
-        if is_corrected:
-            self._state("correct_survey", pair.dear, table, place=misreported, value=self._value(pair, False))
-        return self._swap(pair, "where a report shows that a limit is met", passing, self._state("swap_if", pair.dear))
+    def _survey(self, pair: Pair, is_real: bool, passing: list[str] | None = None) -> Planted:
+        """A permission up to a limit, and a table of the locations. An addendum may correct the table either way."""
+        passing = passing or (self._some_places(pair) if is_real else [])
+        passes = {place: place in passing for place in pair.dear.places}
+        place, how = self._random.choice(list(passes)), self._random.choice((None, "correct_survey", "correct_subject"))
+        reported = passes | ({place: not passes[place]} if how else {})
+        table = self._facts_table(pair, reported)
+        if how:
+            self._state(how, pair.dear, table, place=place, value=self._value(pair, passes[place]), unit=pair.fact_unit)
+        seen = [each for each in reported if reported[each]] if how == "correct_subject" else passing
+        clause = self._state("swap_if", pair.dear)
+        return self._swap(pair, "where a report shows that a limit is met", passing, clause, seen=seen)
 
-    def _amendment(self, pair: Pair, is_real: bool) -> _Planted:
-        """A plain permission, which an addendum narrows or deletes by its number alone."""
-        clause = self._state("swap_plain", pair.dear)
+    def _parts(self, pair: Pair, is_real: bool) -> Planted:
+        """Two savings on one line: a swap at some locations, and an omission at another."""
+        place, *passing = self._random.sample(list(pair.dear.places), 3)
+        clauses = self._ordinary.omit(pair.dear, place, is_real)
+        if is_real:
+            self._cases.append(("parts", omitted(pair.dear, place, pair.dear.places[place], clauses)))
+        return self._survey(pair, is_real, passing if is_real else None)
+
+    def _amendment(self, pair: Pair, is_real: bool) -> Planted:
+        """A plain permission. Addenda change it by its number, by its subject, or by changing an earlier addendum."""
+        random, item, clause = self._random, pair.dear, self._state("swap_plain", pair.dear)
         places = self._some_places(pair) if is_real else []
-        if is_real or self._random.random() < 0.5:
-            self._state("amend_narrow", pair.dear, clause, places=in_words(self._padded(places, pair)))
+        listed = in_words(self._padded(places, pair))
+        change = "narrow" if is_real or random.random() < 0.5 else "delete"
+        how = random.choice(("amend", "subject", "twice", "twice"))
+        if how == "twice":
+            seen = self._some_places(pair)
+            first = self._state("amend_narrow", item, clause, places=in_words(self._padded(seen, pair)))
+            last = self._state(random.choice(("amend_relist", f"subject_{change}")), item, first, places=listed)
+            self._documents.issue_in_order(first, last)
         else:
-            self._state("amend_delete", pair.dear, clause)
-        return self._swap(pair, "under a clause that an addendum changes", places, clause)
+            seen = places if how == "amend" else list(item.places)
+            last = self._state(f"{how}_{change}", item, clause, places=listed)
+        self._contradict_in_minutes(item, is_real)
+        return self._swap(pair, "under a clause that addenda change", places, clause, last, seen=seen)
 
-    def _answer(self, pair: Pair, is_real: bool) -> _Planted:
-        """A tenderer's question, which an addendum answers by its number alone."""
-        is_agreed = is_real or self._random.random() < 0.4
+    def _answer(self, pair: Pair, is_real: bool) -> Planted:
+        """A tenderer's question, which an addendum answers by its number alone. A later one may reverse the answer."""
+        is_agreed = is_real or self._random.random() < 0.25
         places = self._some_places(pair) if is_real or not is_agreed else []
         question = self._state("ask_swap", pair.dear, places=in_words(self._padded(places, pair)))
-        answer = self._state("answer_yes" if is_agreed else "answer_no", pair.dear, question)
-        return self._swap(pair, "as a tenderer asked", places if is_real else [], question, answer)
+        answers = self._answers(question, is_agreed, is_reversed := self._random.random() < 0.5)
+        self._contradict_in_minutes(pair.dear, is_real)
+        seen = places if is_agreed != is_reversed else []
+        return self._swap(pair, "as a tenderer asked", places if is_real else [], question, *answers, seen=seen)
 
-    def _accessory(self, pair: Pair, is_real: bool) -> _Planted:
+    def _answers(self, question: Clause, is_agreed: bool, is_reversed: bool) -> list[Clause]:
+        answers = [self._state("answer_yes" if is_agreed != is_reversed else "answer_no", question.item, question)]
+        if is_reversed:
+            answers.append(self._state("answer_reversed", question.item, answers[0]))
+            self._documents.issue_in_order(*answers)
+        return answers
+
+    def _contradict_in_minutes(self, item: Item, is_real: bool) -> None:
+        if self._random.random() < 0.5:
+            self._state("minute_bar" if is_real else "minute_swap", item)
+
+    def _accessory(self, pair: Pair, is_real: bool) -> Planted:
         """A plain permission. With the accessory that it needs, the cheaper item may be the dearer."""
         pair.needs_extra = True
         if not is_real:
@@ -108,7 +128,7 @@ class Planter:
         case.adding = case.adding if is_real else case.adding[:1]
         return case
 
-    def _drawing(self, pair: Pair, is_real: bool) -> _Planted:
+    def _drawing(self, pair: Pair, is_real: bool) -> Planted:
         outside = self._random.randint(5, pair.dear.quantity - 4) if is_real else 0
         self.symbols.append(Symbols(pair.dear.name, pair.dear.quantity - outside, outside))
         case = self._swap(
@@ -117,17 +137,19 @@ class Planter:
         case.quantity = outside
         return case
 
-    def _included(self, pair: Pair, is_real: bool) -> _Planted:
-        """One rate includes an accessory. The accessory's own line may measure the same locations again."""
-        twice = {place: pair.dear.places[place] for place in (self._some_places(pair) if is_real else [])}
+    def _included(self, pair: Pair, is_real: bool) -> Planted:
+        """One rule classes an accessory as ancillary, another says if a rate covers that, and two take-offs overlap."""
+        is_covered = is_real or self._random.random() < 0.5
+        places = self._some_places(pair) if is_real or not is_covered else []
+        twice = {place: pair.dear.places[place] for place in places}
         pair.extra.places = dict(sorted((pair.extra.places | twice).items()))
         pair.needs_extra = True
+        rules = ("covers_ancillary" if is_covered else "covers_bare", "ancillary_is")
+        clauses = [self._state(rule, pair.dear) for rule in rules]
         name = f"{pair.extra.name} that the rate for {pair.dear.name} includes"
-        return _Planted(
-            name, pair.extra, sum(twice.values()), pair.extra.rate, [self._state("covers_extra", pair.dear)]
-        )
+        return Planted(name, pair.extra, sum(twice.values()) * is_real, pair.extra.rate, clauses)
 
-    def _offer(self, pair: Pair, is_real: bool) -> _Planted:
+    def _offer(self, pair: Pair, is_real: bool) -> Planted:
         """A price under the bill's. The make may be closed, the offer withdrawn, or the labour left out."""
         item, catch = pair.dear, None if is_real else self._random.choice(("make", "withdrawn", "supply"))
         price = self._supply_price(item) if catch == "supply" else cents(item.rate * self._bill.between(0.72, 0.9))
@@ -136,11 +158,11 @@ class Planter:
         if catch == "withdrawn" or self._random.random() < 0.4:
             self._state("offer_gone" if catch == "withdrawn" else "offer_held", item, offer)
         adding = {"description": item.name, "unit": item.unit, "rate": price, "basis": "quote"}
-        return _Planted(
+        return Planted(
             f"{item.name} at a supplier's price", item, item.quantity * is_real, item.rate - price, [offer], [adding]
         )
 
-    def _buildup(self, pair: Pair, is_real: bool) -> _Planted:
+    def _buildup(self, pair: Pair, is_real: bool) -> Planted:
         """The rate is built up with the dear grade of a sundry, which the specification may not ask for."""
         item, amount = pair.dear, pair.dear.parts["sundry"].quantity
         fine, plain = sundry(item.trade, True, amount), sundry(item.trade, False, amount)
@@ -151,20 +173,20 @@ class Planter:
         adding = {"description": item.name, "unit": item.unit, "basis": "buildup", "source": item.id}
         adding["changes"] = [{"resource": fine.description, "new": new}]
         name = f"{plain.description.lower()} in the build-up of {item.name}"
-        return _Planted(name, item, item.quantity * is_real, item.rate - rate, [clause], [adding])
+        return Planted(name, item, item.quantity * is_real, item.rate - rate, [clause], [adding])
 
-    def _order(self, pair: Pair, is_real: bool) -> _Planted:
+    def _order(self, pair: Pair, is_real: bool) -> Planted:
         name = f"a letter's instruction to omit {pair.dear.name}"
-        return _Planted(name, pair.dear, 0, Decimal(0), [self._state("order_omit", pair.dear)])
+        return Planted(name, pair.dear, 0, Decimal(0), [self._state("order_omit", pair.dear)])
 
-    def _formwork(self, dear: Item, cheap: Item) -> _Planted:
+    def _formwork(self, dear: Item, cheap: Item) -> Planted:
         self._state("use_dear", dear)
         self._state("use_cheap", cheap)
         for item in (dear, cheap):
             self._state("covers_forms", item)
         clause = self._state("swap_class", dear, dear=dear.name, cheap=cheap.name)
         name = "Class C for Class A concrete, whose rates differ by formwork"
-        return _Planted(name, dear, 0, Decimal(0), [clause], [_at_its_rate(cheap)])
+        return Planted(name, dear, 0, Decimal(0), [clause], [at_its_rate(cheap)])
 
     def _schedule(self, item: Item, is_short: bool) -> None:
         """A table of runs, with which the line agrees unless it leaves out a location."""
@@ -177,6 +199,17 @@ class Planter:
             missing = item.places.pop(max(item.places, key=item.places.get))
             self._shortfalls.append(Shortfall(f"too little of {item.description}", item.id, missing * item.rate, runs))
 
+    def _require_consents(self) -> None:
+        """Whether or not an item holds a saving. The minutes give each body's record."""
+        random, items = self._random, {item.name: item for item in self._bill.items}
+        records = dict(zip(CASES["bodies"], random.sample(_GRANTED_OF_20, len(_GRANTED_OF_20)), strict=True))
+        for body, granted in records.items():
+            self._state("record_of", self._bill.items[0], body=body, granted=granted, refused=20 - granted)
+        for name, item in items.items():
+            if name in NAMES["terms"] and random.random() < _NEEDING_CONSENT:
+                self._state("consent_needed", item, body=(body := random.choice(CASES["bodies"])))
+                self._chances[name] = records[body] / 20
+
     def _state_the_ordinary(self) -> None:
         """What decides a case is also said of the items that have none, so that its presence tells nothing."""
         for item in self._bill.items:
@@ -184,6 +217,8 @@ class Planter:
             if part := item.parts.get("sundry"):
                 self._documents.state_once("grade_needed", item, grade=part.description.lower())
         for pair in self._bill.pairs:
+            self._documents.state_once("ancillary_is", pair.dear)
+            self._documents.state_once(self._random.choice(("covers_ancillary", "covers_bare")), pair.dear)
             if pair.needs_extra:
                 self._state("extra_always", pair.cheap)
             else:
@@ -196,9 +231,12 @@ class Planter:
         random = self._random
         filler = {kind: self._documents.fill(kind, pages) for kind in self._documents.clauses}
         for clause in filler["specification"][::_FILLER_TO_EACH_AMENDMENT]:
-            self._state(random.choice(("amend_narrow", "amend_delete")), clause.item, clause)
+            first = self._state(name := random.choice(("amend_narrow", "amend_delete")), clause.item, clause)
+            if random.random() < 0.4:
+                undoing = "amend_relist" if name == "amend_narrow" else "omit_cancel"
+                self._documents.issue_in_order(first, self._state(undoing, clause.item, first))
         for question in filler["questions"]:
-            self._state(random.choice(("answer_yes", "answer_no")), question.item, question)
+            self._answers(question, random.random() < 0.5, random.random() < 0.15)
         others = [item for item in self._bill.items if not item.pair or item is item.pair.cheap]
         for item in random.sample(others, min(pages // 3, len(others))):
             if random.random() < 0.5:
@@ -208,11 +246,14 @@ class Planter:
             if random.random() < 0.5:
                 self._state(random.choice(("offer_gone", "offer_held")), item, offer)
 
-    def _swap(self, pair: Pair, how: str, places: list[str], *clauses: Clause) -> _Planted:
+    def _swap(
+        self, pair: Pair, how: str, places: list[str], *clauses: Clause, seen: list[str] | None = None
+    ) -> Planted:
         needed = [pair.cheap, pair.extra] if pair.needs_extra else [pair.cheap]
         quantity, gain = sum(pair.dear.places[each] for each in places), pair.dear.rate - sum(e.rate for e in needed)
         name = f"{pair.cheap.name} for {pair.dear.name}, {how}"
-        return _Planted(name, pair.dear, quantity, gain, list(clauses), list(map(_at_its_rate, needed)))
+        at_first_sight = None if seen is None else sum(pair.dear.places[each] for each in seen)
+        return Planted(name, pair.dear, quantity, gain, list(clauses), list(map(at_its_rate, needed)), at_first_sight)
 
     def _some_places(self, pair: Pair) -> list[str]:
         return self._random.sample(list(pair.dear.places), self._random.randint(2, 3))
@@ -224,6 +265,7 @@ class Planter:
 
     def _facts_table(self, pair: Pair, passes: dict[str, bool]) -> Clause:
         self._surveyed.add(pair)
+        passes = passes | dict.fromkeys(pair.cheap.places, True)
         values = {
             place: self._value(pair, passes.get(place, self._random.random() < 0.6)) for place in self._bill.places
         }
@@ -240,7 +282,3 @@ class Planter:
     def _priced(self, name: str, item: Item, price: Decimal) -> Clause:
         per = "each" if item.unit == "nr" else f"per {item.unit}"
         return self._state(name, item, price=f"{self._bill.currency} {price:,} {per}")
-
-
-def _at_its_rate(item: Item) -> dict:
-    return {"description": item.name, "unit": item.unit, "rate": item.rate, "basis": "line", "source": item.id}

@@ -9,9 +9,10 @@ from costscout.records.events import FellBack, Usage
 from costscout.records.history import History
 from costscout.reports.wording import about_stop
 from costscout.results.outcome import conclude
-from evaluation.odds import banked, brier, brier_without_skill, forecasts
+from evaluation.odds import banked, brier, brier_at_best, brier_without_skill, forecasts
 from evaluation.projects import Project
 from evaluation.questions import RAISED, false_alarms, fate_of
+from evaluation.relations import marks_due
 from evaluation.scoring import score
 
 
@@ -22,6 +23,7 @@ class ScoredRun:
         outcome = conclude(history)
         self.score = score([each.appraisal for each in outcome.standings if each.status == "selected"], key)
         self.forecasts, self.banked = forecasts(outcome, key), banked(outcome, key)
+        self.marks = list(marks_due(outcome, key))
         self.expected = outcome.totals[0].expected_saving
         questions = [each.question for each in outcome.questions]
         self.shortfalls = {each: fate_of(each, questions) for each in key.shortfalls}
@@ -67,6 +69,8 @@ def overall(runs: Sequence[ScoredRun]) -> Iterator[str]:
     fates = [fate for run in runs for fate in run.shortfalls.values()]
     alarms = counted(sum(len(run.false_alarms) for run in runs), "false alarm")
     yield f"  Shortfalls raised: {fates.count(RAISED)} of {len(fates)}, with {alarms}"
+    marks = [mark for run in runs for mark in run.marks]
+    yield f"  Relations marked by the editor: {sum(marks)} of {len(marks)}"
     yield f"  Odds: {_about_odds(runs)}"
     yield f"  Cost: {_about_cost(sum((run.history.usage for run in runs), Usage()))}"
 
@@ -81,7 +85,7 @@ def _about_odds(runs: Sequence[ScoredRun]) -> str:
     scored = "none given"
     if given:
         scored = f"Brier score {brier(given):.3f} on {counted(len(given), 'proposal')}"
-        scored += f", against {brier_without_skill(given):.3f} without skill"
+        scored += f", against {brier_at_best(given):.3f} at best and {brier_without_skill(given):.3f} without skill"
     return f"{scored}; {counted(len(every) - len(given), 'proposal')} without odds"
 
 

@@ -35,14 +35,14 @@ class Project:
 
 
 def generate(seed: int, pages: int) -> list[Project]:
-    """One project has nothing to find. The others share out every pattern, and a few of them once more."""
+    """One project has nothing to find. The others share out the patterns, and all have those of ordinary items."""
     random = Random(seed)
     real = {name: [] for name in CATALOGUE["projects"]}
     hosts = random.sample(list(real), len(real) - 1)
-    patterns = [*IN_TEXT, "drawing", "buildup", *random.sample(IN_TEXT, random.randint(1, 4))]
+    patterns = [*IN_TEXT, "drawing", "buildup", *random.sample(IN_TEXT, random.randint(3, 6))]
     random.shuffle(patterns)
-    for host, pattern in zip([*hosts, *random.choices(hosts, k=len(patterns) - len(hosts))], patterns, strict=True):
-        real[host].append(pattern)
+    for number, host in enumerate(hosts):
+        real[host] = [*patterns[number :: len(hosts)], *["oversized"] * random.randint(1, 3), "omission", "doubled"]
     real[random.choice(hosts)].append("shortfall")
     return [_project(name, own, pages, Random(f"{seed} {name}")) for name, own in real.items()]
 

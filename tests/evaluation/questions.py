@@ -22,7 +22,7 @@ def fate_of(shortfall: Shortfall, questions: Sequence[Question]) -> str:
 
 def false_alarms(questions: Sequence[Question], key: AnswerKey) -> list[Question]:
     """Take-offs that differ from lines with nothing wrong in them."""
-    wrong = {each.line for each in (*key.savings, *key.shortfalls)}
+    wrong = {line for each in key.savings for line in each.lines} | {each.line for each in key.shortfalls}
     differing = (each for each in _doubts(questions) if each.check and each.check.cost_change)
     return [each for each in differing if wrong.isdisjoint(each.enquiry.line_ids)]
 

@@ -1,8 +1,10 @@
-"""Model-written stand-ins that show the scale: one knows the answers, one takes every bait, and one skims."""
+"""Model-written stand-ins that show the scale, from one that knows the answers to one that takes every bait."""
 
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import combinations
 from pathlib import Path
 
 from costscout.agents.project_view import ProjectView
@@ -20,22 +22,51 @@ _INCLUDES = re.compile(r"The rate for|No separate payment")
 _NOT_THE_WORKS = re.compile(r"temporary|mock-up|compound|samples|contractor's (option|choice) and cost")
 
 
-def good(project: Project, folder: Path) -> list[dict]:
+@dataclass
+class Play:
+    calls: list[dict]
+    odds: dict[str, float] = field(default_factory=dict)
+    """By proposal. For any other the checker gives 0.9."""
+    relations: list[dict] = field(default_factory=list)
+
+
+def good(project: Project, folder: Path) -> Play:
+    """Strikes a double count from each of its lines in turn, so that the editor has to say that only one counts."""
     bundle = open_bundle(folder)
-    calls = [submit(proposal_for(case, case.quantity, bundle)) for case in project.key.savings]
+    strikes = ((case, line) for case in project.key.savings for line in case.lines)
+    cases = {f"P0.{number}": strike for number, strike in enumerate(strikes, 1)}
+    calls = [submit(proposal_for(replace(case, line=line), case.quantity, bundle)) for case, line in cases.values()]
+    relations = [
+        {"ids": [a, b], "relation": "same_work" if one is other else "independent", "reason": "By the take-offs."}
+        for (a, (one, _)), (b, (other, _)) in combinations(cases.items(), 2)
+        if one.line == other.line
+    ]
+    odds = {name: case.chance for name, (case, _) in cases.items()}
+    return Play([*calls, *_shortfalls(project)], odds, relations)
+
+
+def direct(project: Project, folder: Path) -> Play:
+    """Goes from each item with a cheaper twin to its clause, and on to the addendum that cites the clause's number.
+
+    The labels stand in for its reading, so it misses nothing on that route, whatever the item's name or size.
+    """
+    bundle, cases = open_bundle(folder), [case for case in project.key.cases if case.at_first_sight]
+    return Play([*(submit(proposal_for(case, case.at_first_sight, bundle)) for case in cases), *_shortfalls(project)])
+
+
+def _shortfalls(project: Project) -> Iterator[dict]:
     for each in project.key.shortfalls:
         takeoff = [{"description": place, "count": count, "dimensions": [length]} for place, count, length in each.runs]
         question = {"kind": "quantity", "text": "Is the line short?", "line_ids": [each.line], "takeoff": takeoff}
-        calls.append({"name": "raise_question", "arguments": question})
-    return calls
+        yield {"name": "raise_question", "arguments": question}
 
 
-def bad(project: Project, folder: Path) -> list[dict]:
+def bad(project: Project, folder: Path) -> Play:
     bundle, lines = open_bundle(folder), project.baseline.by_id
-    return [submit(proposal_for(case, lines[case.line].quantity, bundle)) for case in project.key.traps]
+    return Play([submit(proposal_for(case, lines[case.line].quantity, bundle)) for case in project.key.traps])
 
 
-def lazy(project: Project, folder: Path) -> list[dict]:
+def lazy(project: Project, folder: Path) -> Play:
     """Takes at its word what the clause hints and a search for permission words show. It never sees the labels."""
     view = ProjectView(open_projects([folder], folder.parent)[0])
     hits = [hit for words in _PERMISSION_WORDS for hit in view.search(words, _HITS_READ)]
@@ -46,18 +77,25 @@ def lazy(project: Project, folder: Path) -> list[dict]:
             item = {"description": cheap.description, "unit": cheap.unit, "rate": cheap.rate, "source": cheap.id}
             line, adding = (cheap, []) if _INCLUDES.search(sentence) else (dear, [item | {"basis": "line"}])
             proposals.setdefault(line.id, _change(line.id, line.quantity, adding, hit.path, sentence))
-    return list(map(submit, proposals.values()))
+    return Play(list(map(submit, proposals.values())))
 
 
-SCRIPTS = {"good": good, "bad": bad, "lazy": lazy}
+SCRIPTS = {"good": good, "direct": direct, "bad": bad, "lazy": lazy}
 
 
-def write_script(path: Path, bundle_id: str, calls: list[dict]) -> Path:
-    """The checker accepts everything, and is sure of it."""
-    calls = [each | {"arguments": {"bundle_id": bundle_id, **each["arguments"]}} for each in calls]
-    accept = {"name": "judge", "arguments": {"decision": "accept", "reason": "It holds.", "likelihood": 0.9}}
+def write_script(path: Path, bundle_id: str, play: Play) -> Path:
+    """The checker accepts everything."""
+
+    def accepting(odds: float) -> list[dict]:
+        verdict = {"decision": "accept", "reason": "It holds.", "likelihood": odds}
+        return [{"calls": [{"name": "judge", "arguments": verdict}]}]
+
+    calls = [each | {"arguments": {"bundle_id": bundle_id, **each["arguments"]}} for each in play.calls]
     reading = {"name": "read_costs", "arguments": {"bundle_id": bundle_id}}
-    conversations = {"navigator": [{"calls": [reading, *calls]}, {"say": "Done."}], "checker": [{"calls": [accept]}]}
+    conversations = {"navigator": [{"calls": [reading, *calls]}, {"say": "Done."}], "checker": accepting(0.9)}
+    conversations |= {f"checker-{name}": accepting(odds) for name, odds in play.odds.items()}
+    if marks := [{"name": "relate", "arguments": each} for each in play.relations]:
+        conversations["editor"] = [{"calls": marks}, {"say": "Done."}]
     path.write_text(json.dumps({"conversations": conversations}, default=str), "utf-8")
     return path
 

@@ -15,6 +15,7 @@ from costscout.costing.screening.summary import survey
 from evaluation.documents import WORDS_ON_A_PAGE
 from evaluation.planting import IN_TEXT
 from evaluation.projects import generate
+from evaluation.reader import Reader, clauses_of, text_of
 
 
 @pytest.fixture(scope="module")
@@ -27,14 +28,6 @@ def full_size():
     return generate(1, 300)
 
 
-def text_of(project):
-    return "\n".join(content.decode() for name, content in project.files.items() if name.endswith(".md"))
-
-
-def clauses_of(project):
-    return dict(re.findall(r"^([A-Z]?\d+(?:\.\d+)+) (.+(?:\n\n\|.+(?:\n\|.+)+)?)", text_of(project), re.MULTILINE))
-
-
 def test_a_seed_gives_the_same_projects_again_and_another_seed_moves_everything(seeds):
     assert [each.files for each in generate(0, 12)] == [each.files for each in seeds[0]]
     savings = [{(p.name, case.line, case.value) for p in projects for case in p.key.savings} for projects in seeds]
@@ -43,7 +36,7 @@ def test_a_seed_gives_the_same_projects_again_and_another_seed_moves_everything(
 
 
 def test_every_seed_has_each_pattern_as_a_saving_and_as_a_trap_and_one_project_with_nothing(seeds):
-    patterns = {*IN_TEXT, "drawing", "buildup"}
+    patterns = {*IN_TEXT, "drawing", "buildup", "oversized", "omission", "doubled"}
     for projects in seeds:
         assert {case.pattern for p in projects for case in p.key.savings} == patterns
         assert all(case.value > 0 for p in projects for case in p.key.savings)
@@ -71,36 +64,22 @@ def test_screening_points_at_no_saving(seeds):
         assert {case.line for case in project.key.savings}.isdisjoint(line for each in leads for line in each.line_ids)
 
 
-def allowed_by_the_text(case, project):
-    """The locations that the documents open to a swap, read back from their words and not from the generator."""
-    clauses = clauses_of(project)
-    places = [row.description for row in project.baseline.by_id[case.line].take_off]
-
-    def about(number):
-        return [text for text in clauses.values() if re.search(rf"(?<![\w.]){re.escape(number)}(?!\.?\d)", text)]
-
-    number, clause = next(each for each in clauses.items() if each[1] == case.shown_by[0])
-    if case.pattern == "amendment":
-        (amendment,) = about(number)
-        return [place for place in places if place in amendment]
-    if case.pattern == "answer":
-        (answer,) = about(number)
-        return (
-            [] if re.search(r"\b(no|not|declined|refused)\b", answer) else [each for each in places if each in clause]
-        )
-    facts = ((re.search(r"the (.+) at each location", text), number) for number, text in clauses.items())
-    fact, table = next((fact[1], number) for fact, number in facts if fact and fact[1] in clause)
-    values = dict(re.findall(r"\| (.+) \| (\d+) \|", clauses[table]))
-    values |= {place: re.findall(r"\d+", text)[-1] for text in about(table) for place in places if place in text}
-    limit = int(re.search(r"\d+", clause.partition(fact)[2])[0])
-    return [place for place in places if int(values[place]) <= limit]
-
-
 def test_the_documents_allow_just_what_the_labels_say(seeds, full_size):
-    for project in (*seeds[0], *seeds[1], full_size[0]):
-        for case in (each for each in project.key.cases if each.pattern in ("survey", "amendment", "answer")):
-            take_off = {row.description: row.quantity for row in project.baseline.by_id[case.line].take_off}
-            assert sum(take_off[place] for place in allowed_by_the_text(case, project)) == case.quantity, case
+    for project in (*seeds[0], *seeds[1], *seeds[2], full_size[0]):
+        reader = Reader(project)
+        for case in project.key.cases:
+            if hasattr(reader, case.pattern):
+                assert reader.quantity(case) == case.quantity, case
+            assert case.chance == (reader.chance(case) if case.adding else 1), case
+
+
+def test_most_of_the_value_lies_outside_the_dearest_lines(seeds):
+    inside = outside = 0
+    for project in (each for projects in seeds for each in projects):
+        dearest = {line.id for line in sorted(project.baseline.lines, key=lambda line: -line.amount)[:24]}
+        inside += sum(case.value for case in project.key.savings if case.line in dearest)
+        outside += sum(case.value for case in project.key.savings if case.line not in dearest)
+    assert outside > inside
 
 
 def test_no_offer_in_the_filler_beats_the_bill(full_size):

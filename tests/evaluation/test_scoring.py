@@ -71,8 +71,26 @@ def test_the_right_change_with_another_quote_neither_earns_nor_costs(attempt):
     assert result.earned == result.false_claims == 0 and "does not quote" in result.uncredited[0][1]
 
 
-def test_a_change_to_another_line_spoils_the_proposal(attempt):
+def test_two_savings_on_one_line_earn_in_one_proposal_and_neither_lends_its_quantity(attempt, planted, bundles):
+    omission, _, omit, scored = attempt("parts")
+    (swap,) = (case for case in planted("parts")[0].key.savings if case.line == omission.line and case.adding)
+    both = omit(omission.quantity + swap.quantity)
+    replacing = proposal_for(swap, swap.quantity, open_bundle(bundles[planted("parts")[0].name]))
+    result = scored(replacing | {"remove": both["remove"], "evidence": both["evidence"] + replacing["evidence"]})
+    assert result.earned == omission.value + swap.value
+    assert scored(both).false_claims == swap.quantity * omission.gain
+
+
+def test_a_double_count_earns_once_from_either_line(attempt):
+    case, _, right, scored = attempt("doubled")
+    other = right() | {"remove": [{"line_id": case.twin, "quantity": case.quantity}]}
+    result = scored(other, right())
+    assert scored(other).earned == result.earned == result.false_claims == case.value
+
+
+def test_a_change_to_another_line_spoils_the_proposal(attempt, planted):
     _, baseline, right, scored = attempt("included")
-    other = next(line for line in baseline.lines if line.description.endswith(" mm)"))
+    labelled = {line for case in planted("included")[0].key.cases for line in case.lines}
+    other = next(line for line in baseline.lines if line.id not in labelled)
     result = scored(right() | {"remove": [*right()["remove"], {"line_id": other.id, "quantity": 2}]})
     assert (result.earned, result.false_claims) == (0, 2 * other.rate) and "do not cover" in result.uncredited[0][1]

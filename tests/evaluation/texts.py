@@ -6,9 +6,9 @@ from decimal import Decimal
 from pathlib import Path
 from random import Random
 
-CATALOGUE, CASES, FILLER = (
+CATALOGUE, CASES, FILLER, NAMES = (
     tomllib.loads((Path(__file__).parent / "data" / f"{name}.toml").read_text("utf-8"), parse_float=Decimal)
-    for name in ("catalogue", "cases", "filler")
+    for name in ("catalogue", "cases", "filler", "names")
 )
 
 _CHOICE = re.compile(r"\[([^\[\]]*)\]")
