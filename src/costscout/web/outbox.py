@@ -43,7 +43,7 @@ def unended_label(written: float) -> Label:
 
 def _state(run: RunSummary) -> Label:
     if run.result is None:
-        return Label("Damaged", "bad")
+        return Label("Unreadable", "bad")
     if run.result.completed:
         return Label("Finished", "good")
     return Label("Stopped", "bad") if run.result.stopped else unended_label(run.written)
@@ -69,7 +69,7 @@ def portfolio(visit: Visit) -> Response:
 
 def portfolio_report(visit: Visit) -> Response:
     visit.site.runs.publish()
-    files = PortfolioFiles(visit.site.outbox, visit.named("name"))
+    files = contents.portfolio_reports(visit.site.outbox, visit.named("name"))
     if path := {"page": files.page, "workbook": files.workbook, "result": files.result}.get(visit.named("kind")):
         return visit.download(path)
     raise NotThere("a portfolio has no such report")

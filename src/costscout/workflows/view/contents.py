@@ -9,16 +9,18 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from costscout.base.errors import UserError
-from costscout.base.files import stamp_of
+from costscout.base.files import sole_writer, stamp_of
 from costscout.records.decisions import read_decisions
 from costscout.records.events import RunStarted
 from costscout.records.history import History
 from costscout.records.log import read_records, read_start
 from costscout.records.outbox import RunFiles, latest_runs
+from costscout.reports.portfolio.publish import publish_portfolio
 from costscout.results.artefacts import Result, result_of
 from costscout.results.outcome import conclude
 from costscout.results.portfolio import PortfolioFiles, PortfolioResult, read_portfolio
 from costscout.workflows.chat.store import log_in
+from costscout.workflows.portfolio.entries import is_outdated, restated
 
 _REMEMBERED = 20_000
 _PORTFOLIO = "-portfolio.json"
@@ -55,6 +57,15 @@ def portfolio_named(outbox: Path, name: str) -> PortfolioResult:
     if (portfolio := _portfolio(files, stamp_of(files.result))) is None:
         raise NotThere(f"the outbox has no portfolio {name}")
     return portfolio
+
+
+def portfolio_reports(outbox: Path, name: str) -> PortfolioFiles:
+    """They say what its page says."""
+    own_file(outbox, (files := PortfolioFiles(outbox, name)).result)
+    if (stored := read_portfolio(files)) and is_outdated(stored):
+        with sole_writer(files.result):
+            publish_portfolio(files, portfolio_named(outbox, name))
+    return files
 
 
 def portfolio_names(outbox: Path) -> list[str]:
@@ -157,7 +168,8 @@ def _titles(files: RunFiles, _stamp: object) -> str:
 
 @lru_cache(64)
 def _portfolio(files: PortfolioFiles, _stamp: object) -> PortfolioResult | None:
-    return read_portfolio(files)
+    stored = read_portfolio(files)
+    return stored and restated(stored, lambda project: run_named(files.outbox, files.run(project).run_id))
 
 
 def _latest_first(outbox: Path, paths: Sequence[Path]) -> list[Path]:
