@@ -1,4 +1,4 @@
-"""The review page on a large run. Exits 1 if, at the usual size, a page of the open run takes half a second."""
+"""The review page on a large run. Exits 1 if, at the usual size, a page or a decision takes half a second."""
 
 import argparse
 import shutil
@@ -23,6 +23,7 @@ from support.viewing import Shown, Visitor
 TARGET = 0.5
 _REPEATS = 9
 _OTHER_RUNS = 1000
+_NO_PAGES = _STARTING, _WORKBOOK = "Starting, with the run opened", "The workbook, just after a decision"
 
 
 class Times(NamedTuple):
@@ -77,11 +78,11 @@ def first_opening(folder: Path) -> Times:
 
 
 def measure(folder: Path) -> Iterator[tuple[str, list[Times]]]:
-    yield "Opening the run from the list, the first time", [first_opening(folder)]
+    yield "Opening the run from the list, the first time", [first_opening(folder) for _ in range(3)]
     began, process = time.perf_counter(), start([COSTSCOUT, "view", "r", "--no-browser"], folder)
     try:
         visitor, server = Visitor(process.stdout.readline().strip()), psutil.Process(process.pid)
-        yield "Starting, with the run opened", [Times(time.perf_counter() - began, sum(server.cpu_times()[:2]))]
+        yield _STARTING, [Times(time.perf_counter() - began, sum(server.cpu_times()[:2]))]
         pages = {
             "The proposals": ("/runs/r", "Equal product"),
             "A proposal's sheet": ("/runs/r/proposals/P1.1", "Equal product 0"),
@@ -101,10 +102,7 @@ def measure(folder: Path) -> Iterator[tuple[str, list[Times]]]:
             time.sleep(0.15 * number)  # so that the later ones come while the reports are being written
             times.append(timed(server, _sending(listed, "Accept", f"[id='{row['id']}']"), "Accepted by"))
         yield "A decision, and the page with the new totals", times
-        yield (
-            "The workbook, just after a decision",
-            [timed(server, lambda: visitor.open("/runs/r/reports/workbook"), "")],
-        )
+        yield _WORKBOOK, [timed(server, lambda: visitor.open("/runs/r/reports/workbook"), "")]
         process.send_signal(signal.SIGINT)
         finish(process)
     finally:
@@ -127,7 +125,7 @@ def main() -> int:
         for name, each in timings.items()
     ]
     print_table([["Request", "Median", "Slowest", "CPU, median", "CPU, most"], *rows])
-    slow = [name for name, each in timings.items() if len(each) > 1 and max(each).wall >= TARGET and scale == 1]
+    slow = [name for name, each in timings.items() if name not in _NO_PAGES and max(each).wall >= TARGET and scale == 1]
     if slow:
         print(f"\nMISSED: {TARGET} s or more: {', '.join(slow)}")
     return 1 if slow else 0

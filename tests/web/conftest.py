@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from costscout.web.server import new_token, serving
@@ -9,11 +11,19 @@ from reports.conftest import finished, recorded  # noqa: F401
 from support.viewing import Visitor
 
 
-@pytest.fixture
-def visitor(cli, caplog):
-    """Of the real server on the `cli`'s outbox, in this process, which is quick. `test_command.py` runs the command."""
-    outbox = cli.folder / "outbox"
-    site = Site(outbox, new_token(), OpenRuns(Importer(outbox), {}), chat_window=12, who="Ann")
+@pytest.fixture(scope="module")
+def served():
+    """One server for a file's tests, since starting and stopping it takes longer than most of them."""
+    site = Site(Path(), new_token(), OpenRuns(Importer(Path()), {}), chat_window=12, who="")
     with serving(site, 0) as origin, (visiting := Visitor(f"{origin}/?token={site.token}")).client:
-        yield visiting
+        yield site, visiting
+
+
+@pytest.fixture
+def visitor(cli, caplog, served):
+    """Of the real server on the `cli`'s outbox, in this process, which is quick. `test_command.py` runs the command."""
+    (site, visiting), outbox = served, cli.folder / "outbox"
+    site.outbox, site.runs, site.who = outbox, OpenRuns(Importer(outbox), {}), "Ann"
+    yield visiting
+    site.runs.close()
     assert not [each for each in caplog.get_records("call") if each.exc_info]

@@ -51,9 +51,11 @@ def test_a_refused_decision_comes_back_with_what_was_typed(finished, visitor):
     assert "needs a reason" in sheet.press("Reject").text("[role=alert]")
     assert "needs the name" in sheet.press("Accept", typed={"who": " "}).text("[role=alert]")
     refused = sheet.press("Accept as changed", typed={"quantity.L6": "9000", "why": "Keep the entrance"})
-    assert refused.status == 422 and "L6 holds 500 m2" in refused.text("[role=alert]")
+    assert refused.status == 422 and "Removed line 1: L6 holds 500 m2" in refused.text("[role=alert]")
+    for text, why in (("1.250", "can be 1.25 or 1250"), ("400 m3", "cannot be read")):
+        assert why in sheet.press("Accept as changed", typed={"quantity.L6": text}).text("[role=alert]")
     assert recorded_in(finished) == []
-    changed = refused.press("Accept as changed", typed={"quantity.L6": "400"})
+    changed = refused.press("Accept as changed", typed={"quantity.L6": "400,0 m²"})
     assert "Accepted as modified" in changed.text("#decide") and "100 of 500 m2 remain" in changed.text()
     assert recorded_in(finished, "decision", "why") == [("modify", "Keep the entrance")]
 
@@ -83,7 +85,7 @@ def test_of_decisions_at_the_same_moment_none_is_lost_and_none_made_blind(finish
 
 
 def test_a_ruling_and_an_answer(finished, visitor):
-    ruled = visitor.open("/runs/r/proposals/P2.1").press("Same work", typed={"others": "P1.1r1"})
+    ruled = visitor.open("/runs/r/proposals/P2.1").press("Same work", typed={"others": "p1.1R1;"})
     assert ruled.text("#identified") == "EUR 28,372.64"  # with P1.2, the rival of P1.1r1
     assert "Ann: the same work as P1.1r1" in ruled.text()
 
@@ -93,6 +95,45 @@ def test_a_ruling_and_an_answer(finished, visitor):
     assert "Answered by Ann: It is on its way" in answered.text()
     assert asked.press("Close").status == 409
     assert "Closed by Ann" in answered.press("Reopen").press("Close").text()
+
+
+def test_a_ruling_on_what_has_changed_since_is_sent_back(finished, visitor):
+    def rule(page, button="Same work"):
+        return page.press(button, typed={"others": "P1.1r1", "why": "One path"})
+
+    old = visitor.open("/runs/r/proposals/P2.1")
+    finished("review", "r", "--set", "P1.1r1:L6=400", "--by", "Bo").ok()
+    assert "P1.1r1 has changed since you saw it" in (back := rule(old)).text("[role=alert]") and back.status == 409
+    change_rate(finished, "L6", 120)
+    assert "The project has changed" in (back := rule(back)).text("[role=alert]")
+    visitor.open("/runs/r").press("Defer", "[id='P1.2']")  # which has nothing to do with it
+    assert back.press("Same work").status == 200
+    assert "Ann has ruled on P1.1r1, P2.1" in rule(back, "Independent").text("[role=alert]")
+    assert recorded_in(finished, "who") == [("Bo",), ("Ann",), ("Ann",)]
+
+
+def test_lines_and_figures_are_taken_as_they_are_pasted(cli, visitor):
+    paving = {"description": "Setts", "unit": "m2", "quantity": "2000", "rate": "80", "amount": "160000"}
+    lines = [paving | {"id": f"L{n}", "code": code} for n, code in enumerate(("D5.2", "twice", "twice"), 1)]
+    lines += [{"id": "L4", "description": "Fountain", "unit": "sum", "quantity": None, "rate": None, "amount": "5000"}]
+    (folder := cli.folder / "works").mkdir()
+    (folder / "cost-baseline.json").write_text(json.dumps({"currency": "EUR", "lines": lines}))
+    cli("run", "works", "--offline", "--run-id", "r").ok()
+    form, own = visitor.open("/runs/r/add"), {"title": "Concrete", "rationale": "It wears as well."}
+    assert form.press("Check", typed=own | {"remove.0.line_id": "l4"}).text("#verdict .figure") == "EUR 5,000.00"
+
+    own |= {"remove.0.line_id": "d5.2", "remove.0.quantity": "1.000,0 m²", "implementation_cost": "EUR 1,200.00"}
+    own |= {"add.0.description": "Concrete", "add.0.unit": "m2", "add.0.quantity": "1 000m2", "add.0.rate": "50,5 €"}
+    assert form.press("Check", typed=own).text("#verdict .figure") == "EUR 28,300.00"
+    for name, text, fault in (
+        ("add.0.rate", "$50", "cannot be read"),
+        ("add.0.rate", "1€50", "cannot be read"),
+        ("add.0.quantity", "50 €", "cannot be read"),
+        ("remove.0.quantity", "100 m", "cannot be read"),
+        ("implementation_cost", "€", "cannot be read"),
+        ("remove.0.line_id", "twice", 'Removed line 1: "twice" is not the id or code of one line'),
+    ):
+        assert fault in form.press("Check", typed=own | {name: text}).text("[role=alert]")
 
 
 def test_a_person_adds_a_proposal_from_the_bill_to_an_offline_run(finished, visitor):
@@ -186,14 +227,18 @@ def test_a_report_is_issued_for_good(finished, visitor):
 
 
 def test_without_its_bundle_a_run_can_still_be_decided_on(finished, visitor):
+    editor = visitor.open("/runs/r/proposals/P2.1/edit")
     shutil.rmtree(finished.folder / ID)
     page = visitor.open("/runs/r").press("Accept", PATHS)
     assert "out of reach" in page.text() and page.text("#accepted") == "EUR 26,707.20"
     assert "out of reach" in page.follow("Bill").text("[role=alert]")
-    assert "give its folder" in visitor.open("/runs/r/proposals/P2.1/edit").press("Check").text("[role=alert]")
+    assert "again for run r" in page.text()
+    assert "again for run r" in visitor.open("/runs/r/proposals/P2.1/edit").text("[role=alert]")
+    assert "give its folder" in editor.press("Check").text("[role=alert]")
 
 
-def test_the_reports_follow_by_themselves_also_after_a_kill(finished, visitor):
+def test_the_reports_follow_by_themselves_also_after_a_kill(finished, visitor, monkeypatch):
+    monkeypatch.setattr("costscout.workflows.view.open_runs._PAUSE", 0)
     before = finished.path("report.xlsx").read_bytes()
     finished("review", "r", "--accept", "P2.1").ok()
     finished.path("report.xlsx").write_bytes(before)

@@ -50,6 +50,18 @@ def test_a_meeting_by_keyboard_keeps_its_place(finished, visitor, browser, has_s
     assert [each for each in complaints if "422" not in each] == []
 
 
+def test_a_form_keeps_what_was_typed_over_a_look_at_the_bill(finished, visitor, browser):
+    tab = browser(visitor.at("/runs/r/add"))
+    tab.fill("[name=title]", "Fewer columns")
+    for _ in ("as it came", "as it was sent back"):
+        with tab.expect_navigation():
+            tab.click(".tabs >> text=Bill")
+        tab.go_back()
+        assert tab.input_value("[name=title]") == "Fewer columns"
+        tab.focus("[name=title]")
+        send(tab)
+
+
 def test_no_page_is_wider_than_a_phone(finished, visitor, browser):
     typed = {"title": "Unbroken" * 12, "kind": "scope_cut", "rationale": "Not wanted.", "remove.0.line_id": "L5"}
     visitor.open("/runs/r/add").press("Add it", typed=typed | {"who": "Name" * 20})
@@ -64,14 +76,15 @@ def test_no_page_is_wider_than_a_phone(finished, visitor, browser):
 def test_progress_moves_on_without_a_reload(finished, visitor, browser):
     whole = (records := finished.path("records.jsonl")).read_bytes()
     records.write_bytes(b"".join(whole.splitlines(keepends=True)[:5]))
-    tab = browser("about:blank")
+    tab, complaints = browser("about:blank"), []
+    tab.on("console", lambda message: complaints.append(message.text))
     tab.clock.install()
     tab.goto(visitor.at("/runs/r/activity"))
     assert "Running" in tab.inner_text("h1")
     records.write_bytes(whole)
     tab.clock.fast_forward(3000)
     tab.wait_for_selector("h1 .tag.good")
-    assert tab.inner_text("#identified") == "EUR\xa030,819.84"
+    assert tab.inner_text("#identified") == "EUR\xa030,819.84" and complaints == []
 
 
 def test_another_sites_form_is_refused_even_with_the_token(finished, visitor, browser):

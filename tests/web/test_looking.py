@@ -5,11 +5,13 @@ import shutil
 from decimal import Decimal
 from urllib.parse import urljoin, urlsplit
 
+import pytest
 from PIL import Image
 
 from costscout.base.files import sole_writer
 from costscout.web.document_text import as_html, parts_of
 from support.drawings import CLAUSE, SHEET, SPEC, share_of
+from support.golden import GOLDEN
 from support.models import ID, demo_model
 
 MARKER_PEN = (255, 236, 130)
@@ -43,10 +45,24 @@ def test_the_list_survives_damaged_runs_and_is_paged(finished, visitor):
     finished.path("portfolio.json", "broken").write_text("{")
 
     page = visitor.open("/")
-    assert page.text(".tag.bad") == "Damaged Damaged Damaged Damaged" and "1 to 40 of 48 runs" in page.text()
+    assert page.text(".tag.bad") == " ".join(["Unreadable"] * 4) and "1 to 40 of 48 runs" in page.text()
     assert len(page.follow("Next").soup.select("#runs a.name")) == 8
     assert "EUR 30,819.84" in page.press("Search", typed={"q": "millbrook copy-43"}).text("#runs")
     assert "is damaged at line" in visitor.open("/runs/changed").text("[role=alert]")
+
+
+@pytest.mark.parametrize("is_reviewed_first", [False, True])
+def test_a_portfolio_of_the_first_release_agrees_with_its_runs(cli, visitor, is_reviewed_first):
+    shutil.copytree(GOLDEN / "format-1", cli.folder, dirs_exist_ok=True)
+    if is_reviewed_first:
+        cli("review", "p-north", "--accept", "P1.1").ok()
+    listed = visitor.open("/")
+    assert "4 proposals, 2 decided" in listed.text() and "11,500" not in listed.text()
+    page = visitor.open("/portfolios/p")  # East's 5,000 were rejected after the portfolio was written.
+    assert "EUR 6,500.00 in proposed savings, 3.7% of EUR 174,100.00" in page.text()
+    assert "7.3%, 1 proposal" in page.text() and "keeps EUR 0.00" not in page.text()
+    assert b"3.7%" in page.follow("Download the report").response.content
+    assert visitor.open("/portfolios/p").text() == page.text()
 
 
 def test_a_run_is_followed_while_another_holds_its_lock(finished, visitor):
@@ -59,7 +75,8 @@ def test_a_run_is_followed_while_another_holds_its_lock(finished, visitor):
         assert "Running Now Exploring Conversations done 0 of 1" in early.text() and early.soup.select("[data-live]")
         records.write_bytes(b"".join(lines[: first_checker + 1]))
         assert "Now Debating Conversations done 4 of 5" in visitor.open("/runs/r/activity").text()
-        assert "nothing can be decided" not in visitor.open("/runs/r").text()
+        listed = visitor.open("/runs/r").text()
+        assert "has not ended" in listed and "nothing can be decided" not in listed and "killed" not in listed
     assert records.read_bytes() == b"".join(lines[: first_checker + 1])
 
     os.utime(records, (1, 1))
@@ -90,6 +107,8 @@ def test_the_bill_is_searched_and_added_up(finished, visitor):
     assert "EUR 509,324.00" in bill.text("[role=status]")
     found = bill.press("Search", typed={"q": "TOPSOIL bank"})
     assert found.text("td.id a") == "L4 L10" and "P2.1" in found.text("td")
+    for amount in ("56,000.00", "56.000", "granite 56000"):
+        assert bill.press("Search", typed={"q": amount}).text("td.id a") == "L6"
     assert bill.press("Search", typed={"section": "Paving", "order": "amount"}).text("td.id a").startswith("L5 L6")
 
 

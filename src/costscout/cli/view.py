@@ -38,7 +38,7 @@ def view(
     from urllib.parse import quote
 
     from costscout.cli.config import Configuration, outbox_from
-    from costscout.web.server import new_token, serving
+    from costscout.web.server import new_token, serving, warm_up
     from costscout.web.visits import Site
     from costscout.workflows.sources import Importer
     from costscout.workflows.view.open_runs import OpenRuns
@@ -52,6 +52,7 @@ def view(
         (opened := runs.named(name)).now()
         if bundle and opened.problem:
             raise opened.problem
+    warm_up()
     with SIGNALS.deferred(), serving(site, port) as origin, suppress(Interrupted), SIGNALS.immediate():
         address = f"{origin}/{group and f'{group}/{quote(name)}'}?token={site.token}"
         show(address)

@@ -29,6 +29,7 @@ def blank(visit: Visit) -> Response:
 
 def filled(visit: Visit) -> Response:
     standing = standing_in(run := RunVisit.of(visit))
+    _ = run.bundle  # Without it nothing could be saved, which is said before anyone types.
     return _form(run, standing, TypedProposal.of(standing.appraisal.proposal))
 
 

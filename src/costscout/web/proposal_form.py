@@ -4,16 +4,18 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from decimal import Decimal
+from itertools import chain
 
 from costscout.base.errors import UserError
+from costscout.base.text import one_line
 from costscout.bundles.bundle import Bundle
+from costscout.costing.baseline import Baseline
 from costscout.costing.lines import paid_rate
-from costscout.costing.measures.money import show_number
-from costscout.costing.measures.numbers import is_ambiguous
 from costscout.costing.proposal import Proposal
 from costscout.costing.verdict import Citation
+from costscout.web.typed import as_typed, ids_in, without_currency, without_unit
 from costscout.workflows.review.quantities import read_quantity
+from costscout.workflows.view.bill import line_meant
 
 Fields = dict[str, str]
 
@@ -28,7 +30,8 @@ _COLUMNS = {
     "later_costs": ("year", "amount"),
 }
 _LISTS = ("remove", "add", "evidence", "later_costs")
-_NUMBERS = ("quantity", "amount", "implementation_cost", "yearly_cost_change", *_RATES)
+_MONEY = ("amount", "implementation_cost", "yearly_cost_change", *_RATES)
+_NUMBERS = ("quantity", *_MONEY)
 _ROW_NAMES = {
     "remove": "removed line",
     "add": "added item",
@@ -53,6 +56,8 @@ class TypedProposal:
     single: Fields = field(default_factory=lambda: dict.fromkeys(_SINGLE, ""))
     rows: dict[str, list[Fields]] = field(default_factory=dict)
     """By the list's name in the form, such as `remove` or `add.0.changes`."""
+    faults: list[str] = field(default_factory=list)
+    """What kept it from being filled in."""
 
     @staticmethod
     def read(form: Mapping[str, str]) -> "TypedProposal":
@@ -86,26 +91,40 @@ class TypedProposal:
         return rows + [_row(name.rpartition(".")[2], {})] * (spare or not rows)
 
     def fill_in(self, bundle: Bundle) -> None:
-        """What the form says may be left empty: a whole line's quantity, a line's rate, and where a quote stands."""
-        lines = bundle.baseline.by_id if bundle.baseline else {}
-        for row in self.rows["remove"]:
-            if line := lines.get(row["line_id"]):
-                row["quantity"] = row["quantity"] or as_typed(line.quantity)
-        for row in self.rows["add"]:
-            if row["basis"] in ("line", "buildup") and (line := lines.get(row["source"])):
-                row["description"], row["unit"] = row["description"] or line.description, row["unit"] or line.unit
-                row["rate"] = row["rate"] or (as_typed(paid_rate(line)) if row["basis"] == "line" else "")
+        """What the form says may be left empty: a whole line's quantity, a line's rate, and where a quote stands.
+
+        A line gets its own id, and a figure loses the unit or currency that goes without saying.
+        """
+        if bundle.baseline:
+            self._fill_from(bundle.baseline)
         for row in self.rows["evidence"]:
             if row["quote"] and not row["path"]:
                 paths = dict.fromkeys(hit.path for hit in bundle.search(row["quote"]))
                 row["path"] = next((e for e in paths if isinstance(bundle.cite(e, row["quote"]), Citation)), "")
 
+    def _fill_from(self, baseline: Baseline) -> None:
+        for number, row in enumerate(self.rows["remove"]):
+            if line := line_meant(baseline, row["line_id"]):
+                whole = as_typed(1 if line.quantity is None else line.quantity)
+                row["line_id"], row["quantity"] = line.id, without_unit(row["quantity"], line.unit) or whole
+            elif row["line_id"]:
+                name = one_line(row["line_id"], 60)
+                self.faults.append(f'remove[{number}]: "{name}" is not the id or code of one line; look in the bill.')
+        for row in self.rows["add"]:
+            if row["basis"] in ("line", "buildup") and (line := line_meant(baseline, row["source"])):
+                row["source"] = line.id
+                row["description"], row["unit"] = row["description"] or line.description, row["unit"] or line.unit
+                row["rate"] = row["rate"] or (as_typed(paid_rate(line)) if row["basis"] == "line" else "")
+            row["quantity"] = without_unit(row["quantity"], row["unit"])
+        for row in chain([self.single], *self.rows.values()):
+            row |= {n: without_currency(row[n], baseline.currency) for n in row if n.removeprefix("new_") in _MONEY}
+
     def as_json(self, replaces: tuple[str, ...] = ()) -> str:
         """Only numbers are read here. Whether it is a proposal is for the validator to say."""
-        faults: list[str] = []
+        faults = list(self.faults)
         proposal = _values(self.single, "", faults) | {"replaces": replaces}
         proposal["risks"] = [each.strip() for each in self.single["risks"].splitlines() if each.strip()]
-        proposal |= {name: self.single[name].replace(",", " ").split() for name in ("excludes", "requires")}
+        proposal |= {name: ids_in(self.single[name]) for name in ("excludes", "requires")}
         lists = {n: [_values(row, f"{n}[{at}].", faults) for at, row in enumerate(self.rows[n])] for n in _LISTS}
         for number, item in enumerate(lists["add"]):
             rows = enumerate(self.rows.get(f"add.{number}.changes", ()))
@@ -113,13 +132,6 @@ class TypedProposal:
         if faults:
             raise UserError(" ".join(faults))
         return json.dumps(proposal | lists)
-
-
-def as_typed(value: object) -> str:
-    """A number is written so that it can be read in one way only."""
-    if isinstance(value, Decimal):
-        return (text := show_number(value)) + "0" * is_ambiguous(text)
-    return ", ".join(map(str, value)) if isinstance(value, tuple) else "" if value is None else str(value)
 
 
 def faults_in(verdict: str) -> list[tuple[str, str]]:

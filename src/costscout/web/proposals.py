@@ -7,13 +7,16 @@ from starlette.responses import Response
 
 from costscout.base.errors import FixableError, UserError
 from costscout.bundles.words import plain
+from costscout.costing.selection.compatibility import RelationKind
 from costscout.records.decisions import Disposition
 from costscout.results.standings import Standing
-from costscout.web.proposal_form import as_typed
+from costscout.web.proposal_form import faults_in
 from costscout.web.runs import PROPOSALS_ON_A_PAGE, RunVisit
+from costscout.web.typed import as_typed, ids_in, without_unit
 from costscout.web.visits import Visit, route
 from costscout.workflows.crops import draw_crops
 from costscout.workflows.review.decisions import DecisionRequest, ReviewRequest, RulingRequest
+from costscout.workflows.review.quantities import read_quantity
 from costscout.workflows.view.contents import NotThere
 
 
@@ -68,6 +71,7 @@ def sheet(visit: Visit, refused: FixableError | None = None) -> Response:
         following=next(iter(agenda[position + 1 :]), None),
         undecided=next((each for each in agenda[position + 1 :] + agenda[:position] if each.awaits_decision), None),
         as_typed=as_typed,
+        faults=faults_in(str(refused)) if refused else [],
     )
 
 
@@ -86,16 +90,26 @@ def decide(visit: Visit) -> Response:
 def _request(visit: Visit, name: str) -> ReviewRequest:
     action, seen = visit.typed("action"), visit.typed("seen")
     if action in ("same_work", "independent"):
-        others = visit.typed("others").replace(",", " ").split()
-        return RulingRequest("same_work" if action == "same_work" else "independent", [name, *others])
+        kind: RelationKind = "same_work" if action == "same_work" else "independent"
+        return RulingRequest(kind, [name, *ids_in(visit.typed("others"))], seen)
     if action == "modify":
-        typed = {key.removeprefix("quantity."): text for key, text in visit.form.items() if key.startswith("quantity.")}
-        if not (changed := {key: text for key, text in typed.items() if text and text != visit.typed(f"was.{key}")}):
-            raise UserError("no quantity was changed")
-        return DecisionRequest("modify", name, seen=seen, quantities=changed)
+        return DecisionRequest("modify", name, seen=seen, quantities=_changed_quantities(visit))
     if disposition := next((each for each in get_args(Disposition) if each == action), None):
         return DecisionRequest(disposition, name, seen=seen)
     raise UserError("choose a decision with one of the buttons")
+
+
+def _changed_quantities(visit: Visit) -> dict[str, str]:
+    """Read as strictly as in the editor: `1.250` is sent back even if the line holds less than 1250."""
+    typed = {key.removeprefix("quantity."): text for key, text in visit.form.items() if key.startswith("quantity.")}
+    changed = {
+        key: as_typed(read_quantity(without_unit(text, visit.typed(f"unit.{key}"))))
+        for key, text in typed.items()
+        if text and text != visit.typed(f"was.{key}")
+    }
+    if not changed:
+        raise UserError("no quantity was changed")
+    return changed
 
 
 ROUTES = [

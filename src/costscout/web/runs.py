@@ -54,8 +54,12 @@ class RunVisit(Links):
     def bundle(self) -> Bundle:
         if self.reachable is None:
             why = " ".join(self.opened.notices) or str(self.opened.problem)
-            raise NotThere(f"this page needs the project's bundle, but {why}")
+            raise NotThere(f"this page needs the project's bundle, but {why.rstrip('.')}. {self.way_to_the_bundle}")
         return self.reachable
+
+    @property
+    def way_to_the_bundle(self) -> str:
+        return f"If the bundle has moved, start the review page again for run {self.id}, with the bundle's new folder."
 
     @cached_property
     def agenda(self) -> list[Standing]:

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 
 import uvicorn
 from starlette.applications import Starlette
@@ -27,6 +28,14 @@ _STATIC_TYPES = {"view.css": "text/css", "view.js": "text/javascript", "icon.svg
 
 def new_token() -> str:
     return secrets.token_urlsafe(24)
+
+
+def warm_up() -> None:
+    """Loads what the first page of a run would otherwise wait for."""
+    for library in ("numpy.random", "highspy"):
+        import_module(library)
+    for name in ("ranking", "run", "base", "parts", "headline", "proposals", "baseline"):
+        templates().get_template(f"{name}.html")
 
 
 @contextmanager

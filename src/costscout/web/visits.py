@@ -103,7 +103,10 @@ class Visit:
         nonce = secrets.token_urlsafe(12)
         common = {"visit": self, "nonce": nonce, "run": None, "one_line": one_line, "explained": explained}
         page = templates().get_template(template).render(common | context)
-        return HTMLResponse(encodable(page), status, {"Content-Security-Policy": page_policy(nonce)})
+        headers = {"Content-Security-Policy": page_policy(nonce)}
+        if self.request.method == "POST":  # or the back button leads to the browser's error, and what was typed is lost
+            headers["Cache-Control"] = "private, no-cache"
+        return HTMLResponse(encodable(page), status, headers)
 
     def go(self, address: str) -> Response:
         return RedirectResponse(address, 303)
@@ -159,5 +162,5 @@ def templates() -> Environment:
     """The reports' own, but for `base.html`, which puts them into this site's frame."""
     loader = ChoiceLoader([PackageLoader("costscout.web"), PackageLoader("costscout.reports")])
     made = rendering.environment().overlay(loader=loader, cache_size=100)
-    made.filters = made.filters | {"ago": ago}
+    made.filters = made.filters | {"ago": ago, "sentence": findings.sentence}
     return made

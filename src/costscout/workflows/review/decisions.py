@@ -83,6 +83,8 @@ class AnswerRequest:
 class RulingRequest:
     kind: RelationKind
     proposal_ids: Sequence[str]
+    seen: str | None = None
+    """The review's `moment` when they were shown. If any was changed or ruled on since, nothing is recorded."""
 
 
 ReviewRequest = DecisionRequest | AdditionRequest | AnswerRequest | RulingRequest
@@ -145,6 +147,11 @@ class Review:
     @cached_property
     def outcome(self) -> Outcome:
         return conclude(self.history, self._entries)
+
+    @property
+    def moment(self) -> str:
+        """How far its repricings and its decisions have come."""
+        return f"{self.history.repricings}.{len(self._entries)}"
 
     def standing(self, proposal_id: str) -> Standing:
         standings = self.outcome.standings
@@ -245,7 +252,19 @@ class Review:
         proposals = [self.standing(name).appraisal for name in dict.fromkeys(request.proposal_ids)]
         if not 2 <= len(proposals) <= MOST_RELATED or len({each.bundle_id for each in proposals}) > 1:
             raise UserError(f"name from 2 to {MOST_RELATED} proposals for one project, such as P1.1,P2.1")
+        if request.seen is not None:
+            self._refuse_if_changed({each.id for each in proposals}, request.seen)
         return Ruling(relation=relation_between(proposals, request.kind, why), who=who, when=now())
+
+    def _refuse_if_changed(self, names: set[str], since: str) -> None:
+        count = next((n for n in range(len(self._entries) + 1) if since == f"{self.history.repricings}.{n}"), None)
+        if count is None:
+            raise ChangedMeanwhile("the project has changed since you saw these proposals")
+        for entry in reversed(self._entries[count:]):
+            if isinstance(entry, Decision) and entry.decision == "modify" and entry.proposal_id in names:
+                raise ChangedMeanwhile(f"{entry.proposal_id} has changed since you saw it. {about_decision(entry)}")
+            if isinstance(entry, Ruling) and len(both := sorted(names.intersection(entry.relation.ids))) > 1:
+                raise ChangedMeanwhile(f"{entry.who} has ruled on {listed(both)} since you saw them")
 
     def decide(self, requests: Sequence[ReviewRequest], who: str, why: str) -> list[ReviewEntry]:
         """Records all of them, or none."""

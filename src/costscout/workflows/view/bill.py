@@ -2,21 +2,43 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from decimal import Decimal
 
 from costscout.bundles.words import plain
 from costscout.costing.baseline import Baseline, CostLine
+from costscout.costing.measures.numbers import MARKS, figure
 from costscout.reports.findings import Findings
 
 
 def lines_matching(baseline: Baseline, query: str, section: str) -> list[CostLine]:
-    """In the bill's order: those in or under the section that have every word, in any case and accents."""
+    """In the bill's order: those in or under the section that have every word, in any case and accents.
+
+    A figure also finds the lines with that quantity, rate or amount.
+    """
     lines: Iterable[CostLine] = baseline.lines
     if section:
         lines = (line for line in lines if f"{line.section} > ".startswith(f"{section} > "))
     if words := plain(query).split():
+        figures = {word: {figure(word, mark) for mark in MARKS} - {None} for word in words}
         texts = ((line, plain(f"{line.id} {line.code or ''} {line.description}")) for line in lines)
-        lines = (line for line, text in texts if all(word in text for word in words))
+        lines = (
+            line for line, text in texts if all(word in text or _has_figure(line, figures[word]) for word in words)
+        )
     return list(lines)
+
+
+def _has_figure(line: CostLine, readings: Iterable[Decimal | None]) -> bool:
+    return any(each in (line.quantity, line.rate, line.amount) for each in readings)
+
+
+def line_meant(baseline: Baseline, typed: str) -> CostLine | None:
+    """By its id, or else by that in another case, or by an item's code that only one line has."""
+    if not typed or typed in baseline.by_id:
+        return baseline.by_id.get(typed)
+    wanted = typed.casefold()
+    lines = [line for line in baseline.lines if line.id.casefold() == wanted]
+    lines = lines or [line for line in baseline.lines if (line.code or "").casefold() == wanted]
+    return lines[0] if len(lines) == 1 else None
 
 
 def sections_of(baseline: Baseline) -> list[str]:

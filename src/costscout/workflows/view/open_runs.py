@@ -41,6 +41,7 @@ class Snapshot:
     history: History
     outcome: Outcome
     bundles: Mapping[str, Bundle]
+    moment: str
 
     @cached_property
     def found(self) -> list[Findings]:
@@ -86,7 +87,7 @@ class OpenRun:
                     self._next_look = ended + _BETWEEN_SLOW_LOOKS
             review, last = self._review, self._snapshot
             if last is None or last.outcome is not review.outcome or last.bundles != review.bundles:
-                last = self._snapshot = Snapshot(review.history, review.outcome, review.bundles)
+                last = self._snapshot = Snapshot(review.history, review.outcome, review.bundles, review.moment)
             return last
 
     @contextmanager
