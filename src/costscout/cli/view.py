@@ -52,7 +52,8 @@ def view(
         (opened := runs.named(name)).now()
         if bundle and opened.problem:
             raise opened.problem
-    warm_up()
+    else:
+        warm_up()
     with SIGNALS.deferred(), serving(site, port) as origin, suppress(Interrupted), SIGNALS.immediate():
         address = f"{origin}/{group and f'{group}/{quote(name)}'}?token={site.token}"
         show(address)

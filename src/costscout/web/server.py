@@ -15,6 +15,8 @@ from starlette.applications import Starlette
 from starlette.responses import Response
 
 from costscout.base.errors import UserError
+from costscout.costing.selection.simulation import Prospect, percentiles
+from costscout.costing.terms import Terms
 from costscout.web import activity, bill, chats, documents, editor, outbox, proposals, questions, reports
 from costscout.web.guard import Guard
 from costscout.web.visits import Site, Visit, route, templates
@@ -23,6 +25,7 @@ from costscout.workflows.view.contents import NotThere
 _LOOPBACK = "127.0.0.1"
 _LARGEST_REQUEST = 2**20
 _SECONDS_TO_FINISH = 5
+_DRAWN_AHEAD = 1000  # enough for 500 proposals, each with odds and an uncertain rate
 _STATIC_TYPES = {"view.css": "text/css", "view.js": "text/javascript", "icon.svg": "image/svg+xml"}
 
 
@@ -31,9 +34,10 @@ def new_token() -> str:
 
 
 def warm_up() -> None:
-    """Loads what the first page of a run would otherwise wait for."""
-    for library in ("numpy.random", "highspy"):
-        import_module(library)
+    """Loads what the first page of any run would otherwise wait for."""
+    import_module("highspy")
+    # The draws behind a range are the same in every run with the usual correlation, and are remembered.
+    percentiles((Prospect(1, (), 0.5, driver) for driver in range(_DRAWN_AHEAD)), float(Terms().correlation))
     for name in ("ranking", "run", "base", "parts", "headline", "proposals", "baseline"):
         templates().get_template(f"{name}.html")
 
