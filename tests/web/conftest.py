@@ -20,8 +20,9 @@ def served():
 
 
 @pytest.fixture
-def visitor(cli, caplog, served):
+def visitor(cli, caplog, served, monkeypatch):
     """Of the real server on the `cli`'s outbox, in this process, which is quick. `test_command.py` runs the command."""
+    monkeypatch.setattr("costscout.workflows.view.open_runs._PAUSE", 3600)  # Only tests that ask for it start a worker.
     (site, visiting), outbox = served, cli.folder / "outbox"
     site.outbox, site.runs, site.who = outbox, OpenRuns(Importer(outbox), {}), "Ann"
     yield visiting
