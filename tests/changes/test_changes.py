@@ -186,3 +186,27 @@ def test_two_bundles_that_were_written_by_hand(cli):
     assert [passage[:2] for each in documents(changes(cli, BUNDLE, "new")).values() for passage in each] == [
         ("", "Joints are sealed.")
     ]
+
+
+def test_other_columns_are_no_change_but_another_tax_basis_is_named(cli):
+    head = "Description,Qty,Unit,Rate,Amount"
+    row = "\nSlot drain,180,m,145,26100\nPipe 150 mm,90,m,40,3600\n"
+    put(cli, {"a.csv": BID.rpartition("3,Site")[0], "b.csv": head + row, "c.csv": head + " incl. VAT" + row})
+    found = changes(cli, "a.csv", "b.csv")
+    assert found["lines"] == found["documents"] == found["notices"] == []
+    assert changes(cli, "b.csv", "c.csv")["notices"][0].startswith("The tax basis differs: not stated in b.csv, and ")
+
+
+@pytest.mark.parametrize(("before", "after"), [("+5 mm", "±5 mm"), ("$40", "€40")])
+def test_a_sign_or_a_currency_is_a_change(cli, before, after):
+    put(cli, {"a.txt": f"Allow {before} for it.", "b.txt": f"Allow {after} for it."})
+    assert documents(changes(cli, "a.txt", "b.txt")) == {
+        ("changed", "b.txt", None): [(f"Allow {before} for it.", f"Allow {after} for it.", "line 1")]
+    }
+
+
+def test_an_account_calls_an_overrun_what_its_bridge_does(cli):
+    paid = BID.replace("180,145,26100", "180,150,27000").replace("90,40,3600", "80,50,4000")
+    put(cli, {"bid.csv": BID, "paid.csv": paid})
+    shown = " ".join(cli("changes", "bid.csv", "paid.csv", "--final-account").ok().stdout.replace("|", "").split())
+    assert "Slot drain other rate" in shown and "Pipe 150 mm underrun" in shown and "verrun" not in shown

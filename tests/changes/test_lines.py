@@ -127,3 +127,8 @@ def test_any_changes_add_up_to_the_difference_of_the_totals(seed):
         assert [id(pair.new) for pair in found.pairs if pair.new] == list(map(id, new))
         assert sorted(id(pair.old) for pair in found.pairs if pair.old) == sorted(map(id, old))
         assert not compare_bills(before, before).changes
+
+
+def test_a_discount_with_another_percentage_is_the_same_line():
+    old, new = ([drain(), line("D", f"Discount {each}%", "LS", "1", Decimal(-10 * each))] for each in (2, 3))
+    assert [each[:2] for each in changes(old, new)] == [("rate", "-10.00"), ("wording", "0")]

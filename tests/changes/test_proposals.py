@@ -210,3 +210,97 @@ def test_in_a_pack_a_word_added_keeps_the_price_and_the_question_and_files_go_by
     assert notice.endswith("Addendum 1.txt (added), tender/Old Minutes.txt (removed), tender/Price List.csv (changed).")
     assert now(cli, "A1") == ("holds", "4000.00", False)
     assert cli.artefact("result")["questions"][0]["fault"] is None
+
+
+@pytest.mark.parametrize(
+    ("omitted", "expected"), [(60, ("in_the_bill", None, False)), (20, ("repriced", "6496.00", True))]
+)
+def test_an_omission_in_a_negative_line_is_a_fall(run, omitted, expected):
+    add(run)
+    rewrite(run, new=[("L13", "Omit slot drain, north side", "m", -omitted, 145)])
+    assert now(run, "A1") == expected
+    assert f"L9, less L13, has fallen from 180 to {180 - omitted} m" in proposals(run)["A1"]["since_run"]["text"]
+    rewrite(run, ["L13"])
+    assert now(run, "A1") == ("holds", "9744.00", False)
+
+
+def test_a_deduction_that_was_always_there_is_no_fall(run):
+    rewrite(run, new=[("L13", "Omit slot drain, north side", "m", -20, 145)])
+    add(run)
+    change_line(run, "L1", rate="1000", amount="1000")
+    assert now(run, "A1") == ("holds", "9744.00", False)
+
+
+def test_a_substitution_that_the_bill_makes_by_omit_and_add(run):
+    run("review", "r", "--accept", "P1.1r1").ok()
+    omit = ("L13", "Omit granite setts to paths", "m2", -500, 112)
+    rewrite(run, new=[omit, ("L14", "Polished concrete to paths", "m2", 500, 58)])
+    assert now(run, "P1.1r1") == ("in_the_bill", None, False)
+
+
+def test_a_double_count_that_the_bill_mends_in_the_other_line(run):
+    run("review", "r", "--accept", "P2.1").ok()
+    measure(run, "L4", 150, 34)
+    assert now(run, "P2.1")[1] == "4112.64"
+    measure(run, "L4", 108, 34)
+    measure(run, "L10", 50, 34)
+    assert now(run, "P2.1") == ("repriced", "1904.00", True)  # 50 × 34 × 1.12
+    rewrite(run, ["L10"])
+    assert now(run, "P2.1") == ("in_the_bill", None, False)
+    assert proposals(run)["P2.1"]["since_run"]["text"] == "L10, which measured the same work, has gone."
+    rewrite(run, new=[("L13", "Topsoil to pond bank, 300 mm", "m3", 108, 34)])
+    assert now(run, "P2.1") == ("holds", "4112.64", False)
+
+
+def test_a_rate_that_falls_below_the_proposed_one_is_in_the_bill(run):
+    quoted = {"description": "Slot drain", "unit": "m", "quantity": 180, "rate": 120, "basis": "quote", "source": "X"}
+    add(run, 180, kind="procurement", add=[quoted])
+    measure(run, "L9", 180, 110)
+    assert now(run, "A1") == ("in_the_bill", None, False)
+
+
+def test_a_cut_is_explained_by_the_quantities_in_between(run):
+    add(run)
+    for quantity in (250, 190):
+        measure(run, "L9", quantity, 145)
+        now(run, "A1")
+    assert proposals(run)["A1"]["since_run"]["text"] == "L9 has gone from 180 to 250 to 190 m, which takes up its 60 m."
+
+
+def test_a_line_that_lends_its_rate_goes_and_comes_back(run):
+    run("review", "r", "--accept", "P1.1r1").ok()
+    lender = next(
+        e for e in json.loads((run.folder / ID / "cost-baseline.json").read_bytes())["lines"] if e["id"] == "L7"
+    )
+    rewrite(run, ["L7"])
+    assert now(run, "P1.1r1") == ("line_gone", None, True)
+    assert proposals(run)["P1.1r1"]["since_run"]["text"] == "L7, whose rate it borrows, has left the bill."
+    rewrite(run, new=[("L13", lender["description"], "m2", 240, 58)])
+    assert now(run, "P1.1r1")[::2] == ("holds", False)
+
+
+@pytest.mark.parametrize(
+    ("change", "kind", "said"),
+    [
+        (
+            lambda cli: edit(cli.folder / ID / "terms.toml", "period_years", 'locked_lines = ["L9"]\nperiod_years'),
+            "invalid",
+            "The owner has locked L9.",
+        ),
+        (
+            lambda cli: rewrite(cli, new=[("L13", "Discount 10%", "LS", 1, -50932)]),
+            "repriced",
+            "The bill's discounts and percentages on it have gone from none to -10%.",
+        ),
+        (
+            lambda cli: (cli.folder / ID / "cost-baseline.json").unlink(),
+            "line_gone",
+            "The project no longer has a priced bill.",
+        ),
+    ],
+    ids=["locked", "a discount", "no bill"],
+)
+def test_the_cause_is_given_in_a_readers_words(run, change, kind, said):
+    add(run)
+    change(run)
+    assert now(run, "A1")[0] == kind and proposals(run)["A1"]["since_run"]["text"].endswith(said)

@@ -32,6 +32,10 @@ _WORD = re.compile(r"\S+")
 _EDGE_WORD = re.compile(r"\d{1,9}|[^\W\d_]+")
 _MOST_EDGE_WORDS = 40
 _MINUS = re.compile(r"(?<![^\s(|])[-−](?=\d)")
+_SIGNS = str.maketrans(
+    {"±": " plusminus ", "$": " dollar ", "€": " euro ", "£": " pound ", "¥": " yen ", "₹": " rupee "}
+)
+_TABLE_RULE = re.compile(r"(?<=\|) -{3,} (?=\|)")
 _HYPHEN = re.compile(r"(?<=[^\W\d_]) (?=[^\W\d_])")
 
 
@@ -226,11 +230,12 @@ def _shared(ours: Sequence[re.Match[str]], theirs: Sequence[re.Match[str]], step
 
 
 def _shown(text: str, limit: int) -> str:
-    return one_line(re.sub(r"\|(?:\s*\|)+", "|", one_line(text.replace("**", ""))).strip("| "), limit)
+    text = one_line(_TABLE_RULE.sub("", text.replace("**", "")))
+    return one_line(re.sub(r"\|(?:\s*\|)+", "|", text).strip("| "), limit)
 
 
 def _key(text: str) -> str:
-    return " ".join(words(_MINUS.sub("minus ", text)))
+    return " ".join(words(_MINUS.sub("minus ", text).translate(_SIGNS)))
 
 
 def _run_together(stretches: Sequence[_Stretch]) -> str:

@@ -12,6 +12,7 @@ from costscout.costing.items import ALIKE, align, item_key, overlap, rewordings,
 from costscout.costing.lines import is_lump_sum, multiplies
 from costscout.costing.measures.money import WIDE, round_money
 from costscout.costing.measures.units import unit_key
+from costscout.costing.percentage_lines import states_a_percentage
 
 LineChangeKind = Literal["added", "removed", "quantity", "rate", "wording"]
 
@@ -111,7 +112,9 @@ def _by_quantity(old: CostLine, new: CostLine, currency: str | None) -> Decimal:
 
 def _paired(old: Baseline, new: Baseline) -> list[LinePair]:
     earlier = align(new.lines, old.lines)
-    earlier |= _in_another_unit(_others(new.lines, earlier), _others(old.lines, set(earlier.values())))
+    for key in (_wording, _percentage_name):
+        left = (_others(new.lines, earlier), _others(old.lines, set(earlier.values())))
+        earlier |= _only_ones(*({at: key(line) for at, line in each.items()} for each in left))
     later = {before: after for after, before in earlier.items()}
     added, removed = _others(new.lines, earlier), _others(old.lines, later)
 
@@ -145,10 +148,15 @@ def _others(lines: Sequence[CostLine], paired: Mapping[int, int] | set[int]) -> 
     return {position: line for position, line in enumerate(lines) if position not in paired}
 
 
-def _in_another_unit(added: Mapping[int, CostLine], removed: Mapping[int, CostLine]) -> dict[int, int]:
-    """To a proposal that is other work, but a reader wants to see it as one line."""
-    wordings = ({at: item_key(line).wording for at, line in each.items()} for each in (added, removed))
-    return dict(_only_ones(*wordings))
+def _wording(line: CostLine) -> str:
+    """In another unit it is other work to a proposal, but a reader wants to see it as one line."""
+    return item_key(line).wording
+
+
+def _percentage_name(line: CostLine) -> str:
+    """The figure in "Discount 2%" is its rate."""
+    is_one = states_a_percentage(line) and (line.amount < 0 or is_lump_sum(line) or "%" in line.unit)
+    return " ".join(filter(str.isalpha, words(line.description))) if is_one else ""
 
 
 def _under_one_code(removed: Mapping[int, CostLine], added: Mapping[int, CostLine]) -> Iterator[tuple[int, int]]:

@@ -15,7 +15,8 @@ from costscout.costing.lines import is_distinctive
 from costscout.costing.measures.units import unit_key
 from costscout.costing.pricing import cost_of
 from costscout.costing.proposal import Proposal
-from costscout.costing.verdict import Appraisal
+from costscout.costing.screening.survey import Survey
+from costscout.costing.verdict import Appraisal, PricedItem
 
 _TWICE = re.compile(r"twice|double|duplic|overlap|already|doppelt|zweimal|dobbel|to ganger|doble|dos veces", re.I)
 _NEAR = Decimal("1.1")
@@ -53,6 +54,23 @@ class _Strike:
     @cached_property
     def says_twice(self) -> bool:
         return bool(_TWICE.search(f"{self.proposal.title} {self.proposal.rationale}"))
+
+
+def twin_of(item: PricedItem, proposal: Proposal, survey: Survey) -> str | None:
+    """The other line that held the work which a correction strikes, as far as the bill's survey tells."""
+    strike = _Strike(item.line_id or "", item, item.quantity, item.quantity == item.line_quantity, proposal)
+    if item.quantity <= 0 or not (proposal.kind == "estimate_correction" or strike.says_twice):
+        return None
+    pairs = (each.line_ids for each in survey.leads if each.rule == "measured_twice" and len(each.line_ids) == 2)
+    found = [name for pair in pairs if item.line_id in pair and strike.is_whole for name in pair]
+    for line in survey.largest_lines:
+        if unit_key(line.unit) == unit_key(item.unit):
+            is_named = strike.says_twice and line.id in strike.names
+            is_copy = item_key(line) == item_key(item) and line.quantity == item.quantity
+            found += [line.id] * (is_named or is_copy)
+    struck = {each.line_id for each in proposal.remove}
+    found = [name for name in found if name not in struck]
+    return next((name for name in found if name in strike.names), found[0] if found else None)
 
 
 def double_count_faults(proposal: Proposal, baseline: Baseline) -> Iterator[str]:

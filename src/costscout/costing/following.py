@@ -9,8 +9,9 @@ from typing import Literal
 from costscout.base.frozen import Frozen
 from costscout.base.text import listed, one_line
 from costscout.costing.baseline import Baseline, CostLine
+from costscout.costing.double_counts import twin_of
 from costscout.costing.items import Work, align, are_alike, is_same_work, item_key, overlap, stems, vocabulary
-from costscout.costing.lines import paid_rate
+from costscout.costing.lines import net_quantity, paid_rate
 from costscout.costing.measures.money import round_money, show_number
 from costscout.costing.measures.units import dimension, unit_key
 from costscout.costing.pricing import cost_of
@@ -70,7 +71,8 @@ class ChangedBill:
             name = item.line_id or ""
             seen = written.quantities.get(name) or (item.line_quantity or item.quantity,)
             if line := self._line_of(item):
-                seen = seen[: seen.index(line.quantity) + 1] if line.quantity in seen else (*seen, line.quantity)
+                held = self._held(item, line, written.proposal)
+                seen = seen[: seen.index(held) + 1] if held in seen else (*seen, held)
             quantities[name] = seen
         return written.model_copy(update={"quantities": quantities})
 
@@ -82,30 +84,34 @@ class ChangedBill:
         if written.pricing is None:
             return Followed(written.proposal)
         proposal, removed, added = self._net(written.proposal, written.pricing.removed, written.pricing.added)
-        replacement = self._replacement(removed, added)
+        replacement = self._replacement(removed, added, written.quantities)
         left: dict[str, Decimal] = {}
         notes: list[str] = []
         for item in removed:
             name, line = item.line_id or "", self._line_of(item)
-            fall = max(fall_of(written.quantities[name]) - claimed.get(name, 0), Decimal(0))
-            if obstacle := self._obstacle(item, line, fall, replacement, is_omission=not added):
+            seen = written.quantities[name]
+            fall, held = max(fall_of(seen) - claimed.get(name, 0), Decimal(0)), seen[-1] if line else Decimal(0)
+            if obstacle := self._obstacle(item, line, held, fall, replacement, is_omission=not added):
                 return obstacle
             if line is None or line is replacement:
                 left[name] = Decimal(0)
             elif item.quantity == item.line_quantity:
-                left[name] = line.quantity
+                left[name] = held
             else:
                 # Without its replacement in sight, only a fall by the very quantity is a substitution's own.
                 taken = fall if not added or replacement or fall == abs(item.quantity) else 0
-                rest = min(max(abs(item.quantity) - taken, Decimal(0)), abs(line.quantity))
+                rest = min(max(abs(item.quantity) - taken, Decimal(0)), abs(held))
                 left[name] = rest.copy_sign(item.quantity)
-            notes += _news(item, line, left[name], is_replaced=line is replacement)
+            notes += self._news(item, line, seen, left[name], is_replaced=line is replacement)
+            if twin := left[name] and not added and twin_of(item, proposal, self.then):
+                left[name], note = self._beside_its_twin(item, left[name], twin)
+                notes += [note] * bool(note)
         if replacement and any(abs(left[each.line_id or ""]) < abs(each.quantity) for each in removed):
             notes.append(f"Its replacement is in {replacement.id}, {_named(replacement)}.")
         if removed and not any(left.values()):
             return ChangeEffect(kind="in_the_bill", text=" ".join(notes))
         ids = {item.line_id: line.id for item in removed if (line := self._line_of(item))}
-        proposal = _with_ids(self._rescaled(proposal, removed, left), ids)
+        proposal = _with_ids(self._rescaled(proposal, removed, left), ids | self._lenders_put_back(added))
         additions = []
         for addition in proposal.add:
             if isinstance(rated := self._at_todays_rate(addition, proposal), ChangeEffect):
@@ -122,6 +128,30 @@ class ChangedBill:
             return line if is_same_work(line, item) else None
         found = [(line, gain) for line, gain in self._gains if is_same_work(line, item)]
         return found[0][0] if len(found) == 1 and found[0][1] == found[0][0].quantity == item.line_quantity else None
+
+    def _lenders_put_back(self, added: Sequence[PricedItem]) -> dict[str | None, str]:
+        gone = {each.source for each in added if each.basis in ("line", "buildup")} - self.today.by_id.keys()
+        lenders = (each for each in self.then.largest_lines if each.id in gone)
+        heirs = {was.id: [line.id for line, _ in self._gains if is_same_work(line, was)] for was in lenders}
+        return {name: found[0] for name, found in heirs.items() if len(found) == 1}
+
+    def _held(self, item: PricedItem, line: CostLine, proposal: Proposal) -> Decimal:
+        """An addendum may leave the line as it is, and omit the work in a negative line of its own."""
+        deductions = {each.id for each in self.today.deductions.of(line)}
+        if item.line_quantity is None or any(each.line_id in deductions for each in proposal.remove):
+            return line.quantity
+        earlier = Decimal(0) if item.net_quantity is None else item.line_quantity - item.net_quantity
+        return min(line.quantity, max(net_quantity(line, self.today, {}) + earlier, Decimal(0)))
+
+    def _beside_its_twin(self, item: PricedItem, left: Decimal, twin: str) -> tuple[Decimal, str]:
+        """The bill may mend a double count in either line. Only what both still hold is measured twice."""
+        rest = net_quantity(line, self.today, {}) if (line := self.today.by_id.get(twin)) else Decimal(0)
+        was = next((each for each in self.then.largest_lines if each.id == twin), item)
+        rest += sum(more for each, more in self._gains if each.id != item.line_id and is_same_work(each, was))
+        if rest >= left or (rest == was.quantity and left <= item.quantity):
+            return left, ""
+        now = f"holds {show_number(rest)} {item.unit}".rstrip() if rest > 0 else "has gone"
+        return max(rest, Decimal(0)), f"{twin}, which measured the same work, {now}."
 
     def _net(
         self, proposal: Proposal, removed: Sequence[PricedItem], added: Sequence[PricedItem]
@@ -144,14 +174,17 @@ class ChangedBill:
             [each for position, each in enumerate(added) if position not in put_back],
         )
 
-    def _replacement(self, removed: Sequence[PricedItem], added: Sequence[PricedItem]) -> CostLine | None:
+    def _replacement(
+        self, removed: Sequence[PricedItem], added: Sequence[PricedItem], seen: Mapping[str, Sequence[Decimal]]
+    ) -> CostLine | None:
         """The line that has gained the dearest of the work that the proposal adds."""
-        if not added or all(_is_as_it_was(item, self._line_of(item)) for item in removed):
+        if not added or all(_is_as_it_was(e, self._line_of(e), seen[e.line_id or ""][-1]) for e in removed):
             return None
         main = max(added, key=lambda each: each.amount)
         for item in removed:
             if (line := self._line_of(item)) and unit_key(line.unit) == unit_key(main.unit):
-                is_repriced = line.rate == main.rate != item.rate and is_same_work(main, item)
+                is_reached = line.rate == main.rate != item.rate or 0 < line.rate < main.rate < item.rate
+                is_repriced = is_reached and is_same_work(main, item)
                 is_reworded = item_key(line) == item_key(main) != item_key(item)
                 if is_repriced or is_reworded:
                     return line
@@ -164,10 +197,17 @@ class ChangedBill:
         return None
 
     def _obstacle(
-        self, item: PricedItem, line: CostLine | None, fall: Decimal, replacement: CostLine | None, *, is_omission: bool
+        self,
+        item: PricedItem,
+        line: CostLine | None,
+        held: Decimal,
+        fall: Decimal,
+        replacement: CostLine | None,
+        *,
+        is_omission: bool,
     ) -> ChangeEffect | None:
         """Work that has only gone to other lines is not saved."""
-        if line and line.quantity and not fall:
+        if held and not fall:
             return None
         is_renumbered = any(self.today.lines[at].id != old.id for at, old in self._earlier.items())
         others = self.today.lines if is_renumbered and not line else (each for each, _ in self._gains)
@@ -181,7 +221,7 @@ class ChangedBill:
         if not (line or replacement) and (other := next((e for e, _ in self._gains if _succeeds(e, item)), None)):
             text = f"{item.line_id} was {_named(item)}, and in its place stands {other.id}, {_named(other)}."
             return ChangeEffect(kind="other_work", text=text)
-        if not (line and line.quantity) and not (is_omission or replacement):
+        if not (held or is_omission or replacement):
             gone = f"{item.line_id}, {_named(item)}, is no longer in the bill"
             return ChangeEffect(kind="line_gone", text=f"{gone}, and the proposed replacement was not found there.")
         return None
@@ -238,10 +278,35 @@ class ChangedBill:
             }
         )
 
-    def _at_todays_rate(self, item: Addition, proposal: Proposal) -> Addition | ChangeEffect:
-        line = self.today.by_id.get(item.source or "") if item.basis in ("line", "buildup") else None
+    def _news(
+        self, item: PricedItem, line: CostLine | None, seen: Sequence[Decimal], left: Decimal, *, is_replaced: bool
+    ) -> Iterator[str]:
         if line is None:
+            yield f"{_named(item)} has gone from {item.line_id}."
+            return
+        if line.id != item.line_id:
+            yield f"{item.line_id} is now {line.id}."
+        if (held := seen[-1]) != (whole := seen[0]):
+            is_cut = not (item.quantity == whole or left == item.quantity or is_replaced)
+            way, steps = "grown" if abs(held) > abs(whole) else "fallen", [whole, held]
+            if is_cut and fall_of(seen) != fall_of(steps):  # Its first and last quantities do not explain the cut.
+                way, steps = "gone", list(seen)
+            omitted = listed(each.id for each in self.today.deductions.of(line)) if held != line.quantity else ""
+            name = f"{line.id}, less {omitted}," if omitted else line.id
+            text = f"{name} has {way} from {' to '.join(map(show_number, steps))} {line.unit}".rstrip()
+            own = f"{show_number(item.quantity)} {line.unit}".rstrip()
+            cut = f"leaves {show_number(left)} of its {own}" if left else f"takes up its {own}"
+            yield f"{text}, which {cut}." if is_cut else f"{text}."
+        if line.rate != item.rate:
+            yield f"The rate of {line.id} has gone from {show_number(item.rate)} to {show_number(line.rate)}."
+        if item_key(line) != item_key(item):
+            yield f"{line.id} now reads {_named(line)}."
+
+    def _at_todays_rate(self, item: Addition, proposal: Proposal) -> Addition | ChangeEffect:
+        if item.basis not in ("line", "buildup"):
             return item
+        if (line := self.today.by_id.get(item.source or "")) is None:
+            return ChangeEffect(kind="line_gone", text=f"{item.source}, whose rate it borrows, has left the bill.")
         was = next((each for each in self.then.largest_lines if each.id == line.id), None)
         if was and not is_same_work(was, line):
             text = f"{line.id}, whose rate it borrows, was {_named(was)} and is now {_named(line)}."
@@ -269,33 +334,8 @@ def _with_ids(proposal: Proposal, ids: Mapping[str | None, str]) -> Proposal:
     return proposal.model_copy(update={"remove": tuple(remove), "add": tuple(add)})
 
 
-def _is_as_it_was(item: PricedItem, line: CostLine | None) -> bool:
-    return line is not None and (line.quantity, line.rate, line.description) == (
-        item.line_quantity,
-        item.rate,
-        item.description,
-    )
-
-
-def _news(item: PricedItem, line: CostLine | None, left: Decimal, *, is_replaced: bool) -> Iterator[str]:
-    if line is None:
-        yield f"{_named(item)} has gone from {item.line_id}."
-        return
-    if line.id != item.line_id:
-        yield f"{item.line_id} is now {line.id}."
-    if line.quantity != item.line_quantity:
-        whole = item.line_quantity or Decimal(0)
-        way = "grown" if abs(line.quantity) > abs(whole) else "fallen"
-        text = f"{line.id} has {way} from {show_number(whole)} to {show_number(line.quantity)} {line.unit}".rstrip()
-        own = f"{show_number(item.quantity)} {line.unit}".rstrip()
-        if item.quantity == whole or left == item.quantity or is_replaced:
-            yield f"{text}."
-        else:
-            yield f"{text}, which " + (f"leaves {show_number(left)} of its {own}." if left else f"takes up its {own}.")
-    if line.rate != item.rate:
-        yield f"The rate of {line.id} has gone from {show_number(item.rate)} to {show_number(line.rate)}."
-    if item_key(line) != item_key(item):
-        yield f"{line.id} now reads {_named(line)}."
+def _is_as_it_was(item: PricedItem, line: CostLine | None, held: Decimal) -> bool:
+    return line is not None and (held, line.rate, line.description) == (item.line_quantity, item.rate, item.description)
 
 
 def _named(work: Work) -> str:

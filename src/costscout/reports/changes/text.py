@@ -68,7 +68,11 @@ class ComparisonText:
             [first, f"{found.old.line_count:,}", self._money(old)],
             *([self._heading(name), f"{count:,}", self._money(amount, "+")] for name, count, amount in steps if count),
             [last, f"{found.new.line_count:,}", self._money(new)],
-            ["Difference", f"{(new - old) / abs(old):+.1%}" if old else "", self._money(WIDE.subtract(new, old), "+")],
+            [
+                "Difference",
+                f"{(new - old) / abs(old):+.1%}" if 0 != old != new else "",
+                self._money(WIDE.subtract(new, old), "+"),
+            ],
         ]
         return aligned(rows, figures_from=1)
 
@@ -109,11 +113,12 @@ class ComparisonText:
         rows = [
             ["Item", "Description", "Outcome", "Unit", "Bid quantity", "Paid quantity", "Bid", "Paid", "Difference"]
         ]
+        by_quantity = {id(each.pair): each for each in bills.changes if each.kind == "quantity"}
         for pair in bills.pairs:
-            old, new, line = pair.old, pair.new, pair.line
+            old, new, line, outcome = pair.old, pair.new, pair.line, _outcome(pair, by_quantity.get(id(pair)))
             units = " → ".join(dict.fromkeys(one_line(each.unit, 12) for each in (old, new) if each))
             rows.append(
-                [one_line(line.code or "", 20), one_line(line.description, 40), _outcome(pair), units]
+                [one_line(line.code or "", 20), one_line(line.description, 40), outcome, units]
                 + [_number(each.quantity) if each else "" for each in (old, new)]
                 + [self._money(each.amount) if each else "" for each in (old, new)]
                 + [self._money(pair.difference, "+") if pair.difference else ""]
@@ -182,19 +187,16 @@ def _noted(note: str) -> list[str]:
     return [f"    {one_line(note)}"] if note else []
 
 
-def _outcome(pair: LinePair) -> str:
+def _outcome(pair: LinePair, by_quantity: LineChange | None) -> str:
+    """Overruns and underruns are those of the bridge."""
     old, new, _ = pair
     if not old:
         return "change order"
     if not new or (old.quantity and not new.quantity):
         return "not used"
-    return (
-        "overrun"
-        if pair.difference > 0
-        else "underrun"
-        if pair.difference < 0
-        else "as bid" * (old.quantity == new.quantity)
-    )
+    if by_quantity:
+        return "overrun" if _has_grown(by_quantity) else "underrun"
+    return "other rate" if pair.difference else "as bid"
 
 
 def _name(change: DocumentChange) -> str:

@@ -50,7 +50,7 @@ def _compared(old: OpenedSide, new: OpenedSide, *, are_one_file: bool) -> Compar
         bills=bills,
         documents=[each for each in documents if each.change != "renamed"],
         renamed={each.old_file or "": each.file for each in documents if each.change == "renamed"},
-        notices=list(dict.fromkeys([*_notices(old, new), *_notices(new, old)])),
+        notices=list(dict.fromkeys([*_notices(old, new), *_notices(new, old), *_other_tax(old, new)])),
     )
 
 
@@ -59,6 +59,12 @@ def _summary(side: OpenedSide) -> ComparedSide:
     source = origin.file + f" ({origin.label})" * (not origin.file.endswith(origin.label)) if origin else None
     total = exact_sum(line.amount for line in lines) if side.is_priced else None
     return ComparedSide(side.name, source, len(lines), total)
+
+
+def _other_tax(old: OpenedSide, new: OpenedSide) -> Iterator[str]:
+    was, now = (side.bill.origin.tax_basis if side.bill and side.bill.origin else None for side in (old, new))
+    if was != now and old.is_priced and new.is_priced:
+        yield f"The tax basis differs: {was or 'not stated'} in {old.name}, and {now or 'not stated'} in {new.name}."
 
 
 def _notices(side: OpenedSide, other: OpenedSide) -> Iterator[str]:

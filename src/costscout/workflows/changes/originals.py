@@ -16,6 +16,7 @@ from costscout.workflows.changes.sides import OpenedSide
 
 _FIGURE_CELL = re.compile(r"\| [^\w|]*\d[\d., ]*[^\w|]* \|")
 _ITEM_FACTS = re.compile(r"(?:Quantity|Unit|Rate|Amount): |#+ |\|")
+_COLUMN_NAME = re.compile(r" '(.+?)'(?=, |$)")
 _ROW = re.compile(r"(?:^|, )(?:row|line) \d+.*")
 
 
@@ -35,6 +36,7 @@ def papers_of(side: OpenedSide, bills: Sequence[Baseline]) -> list[Paper]:
     """Those that count: a superseded issue is left out. So is what the lines of `bills` already say."""
     bundle, files = side.bundle, _documents_by_file(side.bundle)
     places = _places_of(bills, files)
+    columns = {name for bill in bills if bill.origin for name in _COLUMN_NAME.findall(bill.origin.columns)}
     papers: list[Paper] = []
     for file, documents in files.items():
         current = [each for each in documents if not each.superseded]
@@ -43,7 +45,7 @@ def papers_of(side: OpenedSide, bills: Sequence[Baseline]) -> list[Paper]:
             wording = Wording(parts)
             if file in places:
                 are_items = format_of(file) is Format.ITEMS or parts[0].path.startswith(f"{SCHEDULE_FOLDER}/")
-                wording = wording.without(_bill_in(wording.whole, places[file], side, are_items=are_items))
+                wording = wording.without(_bill_in(wording.whole, places[file], columns, side, are_items=are_items))
             papers.append(Paper(file, wording, holds_bill=file in places))
     reasons = {each.file: each.reason for each in bundle.unread if each.file not in files}
     return papers + [Paper(file, Wording([]), unread=reason) for file, reason in reasons.items()]
@@ -71,14 +73,17 @@ def _places_of(bills: Sequence[Baseline], names: Iterable[str]) -> dict[str, set
     return places
 
 
-def _bill_in(whole: Document, places: set[str], side: OpenedSide, *, are_items: bool) -> Iterator[tuple[int, int]]:
-    """The paragraphs and rows with its figures. Notes, headings and an item's long text remain."""
+def _bill_in(
+    whole: Document, places: set[str], columns: set[str], side: OpenedSide, *, are_items: bool
+) -> Iterator[tuple[int, int]]:
+    """The paragraphs and rows with its figures, and its columns' names. Notes, headings and long texts remain."""
     lines = side.bill.lines if side.bill else ()
     descriptions = {tuple(words(line.description)) for line in lines} if are_items else set()
     for found in PARAGRAPH.finditer(whole.text):
         if are_items:
             is_bill = _ITEM_FACTS.match(found[0]) or tuple(words(found[0])) in descriptions
         elif is_bill := _ROW.sub("", whole.marker_at(found.start())) in places:
-            is_bill = _FIGURE_CELL.search(found[0]) or not found[0].startswith("|")
+            is_head = len(columns.intersection(map(str.strip, found[0].split("|")))) > 2
+            is_bill = is_head or _FIGURE_CELL.search(found[0]) or not found[0].startswith("|")
         if is_bill:
             yield found.span()

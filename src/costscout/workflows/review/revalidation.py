@@ -1,7 +1,7 @@
 """Validating a run's proposals again, against their bundle as it is today."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
@@ -12,7 +12,7 @@ from costscout.base.text import listed
 from costscout.bundles.bundle import Bundle
 from costscout.costing.following import ChangedBill, ChangeEffect, Followed
 from costscout.costing.items import is_same_work, words
-from costscout.costing.measures.money import show_money
+from costscout.costing.measures.money import show_money, show_number
 from costscout.costing.past_prices import PastPrices
 from costscout.costing.proposal import Evidence, Proposal
 from costscout.costing.questions import Question, work_out
@@ -29,6 +29,8 @@ from costscout.workflows.projects import facts_of
 from costscout.workflows.review.rivalry import claims_on_falls, ruled_out
 
 _ARCHIVE = re.compile(r"\b(superseded|archived?|old|obsolete|void|withdrawn|previous)\b", re.IGNORECASE)
+# The validator speaks to a proposal's author, by its fields. The report has other readers.
+_TO_THE_AUTHOR = re.compile(r"\b\w+\[\d+\][\w.\[\]]*: |; (?:leave|remove|take|add|use|give) [^.]*(?=\.)")
 
 
 @dataclass
@@ -78,6 +80,8 @@ class Revalidation:
     def _today(
         self, standing: Standing, written: AsWritten, claimed: Mapping[str, Decimal]
     ) -> tuple[Appraisal | None, ChangeEffect]:
+        if written.pricing and not self.bundle.baseline:
+            return None, ChangeEffect(kind="line_gone", text="The project no longer has a priced bill.")
         bill = self._changed_bills.get(written.baseline)
         followed = bill.follow(written, claimed) if bill else Followed(written.proposal)
         if isinstance(followed, ChangeEffect):
@@ -88,7 +92,8 @@ class Revalidation:
         found = (look_up(each, self._documents(standing)) for each in written.proposal.evidence)
         if lost := [each.reason for each in found if isinstance(each, Miss)]:
             return None, ChangeEffect(kind="lost_evidence", text=" ".join(lost))
-        return None, ChangeEffect(kind="invalid", text=" ".join([*followed.notes, result]))
+        fault = _TO_THE_AUTHOR.sub("", result)
+        return None, ChangeEffect(kind="invalid", text=" ".join([*followed.notes, fault[:1].upper() + fault[1:]]))
 
     def _effect_on(
         self, standing: Standing, written: AsWritten, today: Appraisal, notes: Sequence[str]
@@ -103,6 +108,8 @@ class Revalidation:
         was = show_money(written.pricing.saving, bill.then.currency if bill else None) if written.pricing else None
         is_now = show_money(today.pricing.saving, baseline.currency) if today.pricing and baseline else None
         figures = f"from {was or 'no price'} to {is_now or 'no price'}."
+        if written.pricing and today.pricing:
+            notes = [*notes, *_other_percentages(written.pricing, today.pricing)]
         other = "the owner's part or the life-cycle value has changed."
         return ChangeEffect(kind="repriced", text=" ".join([other if was == is_now else figures, *notes]))
 
@@ -186,6 +193,20 @@ class Revalidation:
     @cached_property
     def _all_versions(self) -> dict[str, Appraisal]:
         return validated_in(self.history.conversations) | dict(self.added)
+
+
+def _other_percentages(then: Pricing, today: Pricing) -> Iterator[str]:
+    before, after = (
+        {
+            "The bill's discounts and percentages on it": [each.percent for each in pricing.percentages],
+            "The markups": [each.percent for each in pricing.markups],
+        }
+        for pricing in (then, today)
+    )
+    for name in before:
+        was, now = (listed(f"{show_number(round(e, 2))}%" for e in each[name]) or "none" for each in (before, after))
+        if was != now:
+            yield f"{name} have gone from {was} to {now}."
 
 
 def _figures(pricing: Pricing | None) -> object:
