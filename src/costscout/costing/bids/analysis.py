@@ -55,7 +55,12 @@ def analyse(tender: Tender, past_rates: PastRates | None = None) -> BidAnalysis:
     flips = find_flips(table)
     history, sources = past_rates(table) if past_rates and table.bids else ({}, [])
     rules, front_loading = RateRules(table, flips, history), FrontLoading(table)
-    findings = [*_not_ranked(not_ranked, table), *_of_the_ranking(table), *_identical(table)]
+    findings = [
+        *_not_ranked(not_ranked, table),
+        *_of_the_ranking(table),
+        *_deciding_discount(table),
+        *_identical(table),
+    ]
     for text in tender.unread:
         effect = "It may hold a bid, or a part of one."
         findings.append(BidFinding("unread", None, "The whole bid", ZERO, text, "", (), effect, True, True))
@@ -156,6 +161,18 @@ def _of_the_ranking(table: BidTable) -> Iterator[BidFinding]:
             )
             question = "Please confirm that your total covers all of the work in the tender documents." * (gap < 0)
             yield BidFinding("far_from_estimate", low, "The whole bid", abs(gap), text, question)
+
+
+def _deciding_discount(table: BidTable) -> Iterator[BidFinding]:
+    """A credit for measured work, such as salvage, is a price like any other."""
+    sums = [row for row in table.parts[BASE] if not row.is_measured]
+    taken_off = {bid: -sum((min(row.amount(bid), ZERO) for row in sums), ZERO) for bid in table.bids}
+    if (before := table.lowest_with(taken_off)) != table.base.lowest:
+        bid = max(table.base.lowest, key=taken_off.__getitem__)
+        amount = show_money(taken_off[bid], table.currency)
+        text = f"The total is after {amount} is taken off. Before all deductions, the lowest is {names(before)}."
+        if taken_off[bid]:
+            yield BidFinding("discount", bid, "The whole bid", taken_off[bid], text, "", (), "", True, True)
 
 
 def alternates_of(ranking: Ranking) -> str:

@@ -21,6 +21,7 @@ TITLES = {
     "remark": "Remark in the file",
     "tie": "Tie",
     "alternates": "Alternates change the lowest bidder",
+    "discount": "A discount changes the lowest bidder",
     "tax_basis": "Tax is treated differently",
     "identical_prices": "The same prices",
     "far_from_estimate": "Far from the estimate",
@@ -124,7 +125,7 @@ def item_name(row: BidRow) -> str:
 
 
 def show_rate(rate: Decimal) -> str:
-    return f"{rate:,.{min(max(-int(rate.normalize(WIDE).as_tuple().exponent), 2), 4)}f}"
+    return f"{rate:,.4f}".removesuffix("0").removesuffix("0")
 
 
 def show_quantity(quantity: Decimal, unit: str = "") -> str:

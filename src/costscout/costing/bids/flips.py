@@ -32,8 +32,8 @@ def find_flips(table: BidTable) -> list[Flip]:
     """The smallest change first. Bids that are tied have no winner to change."""
     if len(table.base.lowest) != 1:
         return []
-    chosen = {row for rows in table.either_or for row in rows}  # their quantities only change together
-    flips = (_nearest(row, table) for row in table.parts[BASE] if row.is_measured and row not in chosen)
+    # The quantities of lines that a bidder chooses between only change together.
+    flips = (_nearest(row, table) for row in table.parts[BASE] if row.is_measured and row not in table.choices)
     return sorted(filter(None, flips), key=lambda flip: abs(flip.change))
 
 

@@ -35,6 +35,8 @@ class FrontLoading:
     def __init__(self, table: BidTable) -> None:
         self._table = table
         work = table.parts[BASE]
+        self._wholes = {offer: total + self._left_out(offer) for offer, total in table.totals[BASE].items()}
+        """A bid that leaves work unpriced has not thereby moved money forward."""
         self._mobilisation = [row for row in work if _MOBILISATION.search(row.line.description)]
         self._early = [row for row in work if _EARLY.search(row.line.description) and row not in self._mobilisation]
 
@@ -43,13 +45,20 @@ class FrontLoading:
             yield from self._finding(bid, self._mobilisation, _USUAL_CAP)
             yield from self._finding(bid, self._early, None)
 
+    def _left_out(self, offer: Submission) -> Decimal:
+        """At the rivals' median, of the lines that all of them price."""
+        rivals = [each for each in self._table.bids if each is not offer]
+        gaps = (row for row in self._table.parts[BASE] if rivals and offer.role == "bid" and not row.amount(offer))
+        amounts = ([row.amount(each) for each in rivals] for row in gaps if row not in self._table.choices)
+        return sum((median(each) for each in amounts if min(each) > 0), ZERO)
+
     def _share(self, offer: Submission, rows: Sequence[BidRow]) -> Decimal:
-        total = self._table.totals[BASE].get(offer, ZERO)
+        total = self._wholes.get(offer, ZERO)
         return sum((row.amount(offer) for row in rows), ZERO) / total if total > 0 else ZERO
 
     def _finding(self, bid: Submission, rows: Sequence[BidRow], cap: Decimal | None) -> Iterator[BidFinding]:
         """Shares are compared, so that a bid that is dear throughout is not taken for front-loaded."""
-        table, total = self._table, self._table.base.totals[bid]
+        table, total = self._table, self._wholes[bid]
         if (share := self._share(bid, rows)) < _LEAST_EXCESS:
             return
         rivals = {each: part for each in table.bids if each is not bid and (part := self._share(each, rows)) > 0}
@@ -60,7 +69,8 @@ class FrontLoading:
         excess = round_money((share - usual) * total, table.currency)
         rows = sorted((row for row in rows if row.amount(bid) > 0), key=lambda row: -row.amount(bid))
         amount = show_money(sum((row.amount(bid) for row in rows), ZERO), table.currency)
-        said = [f"{amount} is {share:.1%} of the bid and is paid early."]
+        whole = "the bid" if total == table.base.totals[bid] else "the bid, with its gaps at the others' prices,"
+        said = [f"{amount} is {share:.1%} of {whole} and is paid early."]
         if len(rows) > 1:
             said.append(f"It is in {listed((one_line(row.line.description, 40) for row in rows), 3, '; ')}.")
         if rivals:

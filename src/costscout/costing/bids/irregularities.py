@@ -20,7 +20,6 @@ _TOKEN_SHARE = Decimal("0.02")
 class Irregularities:
     def __init__(self, table: BidTable, bid: Submission) -> None:
         self._table, self._bid = table, bid
-        self._either_or = {row for rows in table.either_or for row in rows}
 
     def __iter__(self) -> Iterator[BidFinding]:
         for part, rows in self._table.parts.items():
@@ -144,7 +143,10 @@ class Irregularities:
         table, quantity = self._table, row.line.quantity if row.quantity is None else row.quantity
         is_priced = any(row.amount(bid) > 0 for bid in table.bids)
         is_asked = is_priced or (len(table.bids) == 1 and not row.rate(self._bid) and _is_on_the_form(row, cell))
-        if not (is_asked and quantity) or _is_added(row, table) or row in self._either_or:
+        if not (is_asked and quantity) or _is_added(row, table) or row in table.choices:
+            return
+        is_free = bool(cell and cell.line.is_free)
+        if is_free and row.line.part != BASE:
             return
         if cell is None:
             text = "The line is not in the bid."
@@ -155,7 +157,8 @@ class Irregularities:
         stake = ZERO
         if usual := usual_rate(row, self._bid, table):
             stake = usual[0] * quantity
-            text += f" At {show_rate(usual[0])}, {usual[1]}, it would add {self._money(stake)}."
+            effect = "the other prices would have to carry" if is_free else "it would add"
+            text += f" At {show_rate(usual[0])}, {usual[1]}, {effect} {self._money(stake)}."
         question = f"Your bid has no price for {item_name(row)}. Is the work included in your total, and in which item?"
         yield self._finding("missing_price", row, stake, text, question)
 
@@ -165,7 +168,7 @@ class Irregularities:
             largest, *missing = sorted(missing, key=lambda finding: -finding.at_stake)
             total = sum((finding.at_stake for finding in missing), largest.at_stake)
             every = f"With all {counted(len(missing) + 1, 'missing price')} ({self._money(total)})"
-            largest = self._weighed(largest, total, every if missing else "With it")
+            largest = self._weighed(largest, total, every if missing else "With that added")
             yield replace(largest, comes_first=largest.comes_first or largest.at_stake > 1)
         yield from missing
 

@@ -1,5 +1,6 @@
 """What a comparison starts from: each bid as it was written, the estimate and the blank form."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,9 @@ from costscout.costing.items import align
 from costscout.costing.price_sets import StoredPriceSet
 
 ZERO = Decimal(0)
+_AT_NO_COST = re.compile(
+    r"\W*(in[ck]l|inc\b|no (change|charge|cost|extra)|n/?c\b|free\b|enthalten|compris)", re.IGNORECASE
+)
 
 
 class BidPart(NamedTuple):
@@ -37,6 +41,11 @@ class OfferLine:
     part: BidPart = BASE
     entry: str = ""
     """What stands in place of a price, such as `No bid`."""
+
+    @property
+    def is_free(self) -> bool:
+        """The bidder says in words that it adds nothing."""
+        return bool(_AT_NO_COST.match(self.entry))
 
 
 @dataclass(eq=False)
@@ -83,5 +92,8 @@ def are_for_one_job(lines: Sequence[OfferLine], others: Sequence[OfferLine]) -> 
     if not measured:
         return len(pairs) * 2 > max(len(lines), len(others))
     agreed = sum(1 != lines[ours].quantity == others[theirs].quantity for ours, theirs in pairs)
-    is_telling = agreed >= 3 or len(pairs) * 2 >= max(len(lines), len(others))
-    return agreed * 2 >= measured and is_telling
+    is_telling = len(pairs) * 2 >= max(len(lines), len(others)) or len(pairs) == min(len(lines), len(others)) > 1
+    # Bidders who retype the form keep its numbers and its quantities.
+    numbered = [{(x.code, x.quantity) for x in each if x.code and x.quantity != 1} for each in (lines, others)]
+    kept = len(numbered[0] & numbered[1])
+    return (agreed * 2 >= measured and (agreed >= 3 or is_telling)) or (kept > 1 and kept * 4 >= measured * 3)

@@ -51,7 +51,7 @@ class BidTable:
             part: {
                 offer: sum((row.amount(offer) for row in rows), ZERO)
                 for offer in offers
-                if offer.role != "form" and any(row.amount(offer) for row in rows)
+                if offer.role != "form" and _has_priced(offer, part, rows)
             }
             for part, rows in self.parts.items()
         }
@@ -79,6 +79,10 @@ class BidTable:
             and all(sum(bool(row.amount(bid)) for row in rows) == 1 for bid in self.bids)
         ]
 
+    @cached_property
+    def choices(self) -> set[BidRow]:
+        return {row for rows in self.either_or for row in rows}
+
     @property
     def is_cut_short(self) -> bool:
         return sum(not part.replaces_work for part in self.alternates) > MOST_COMBINED
@@ -98,6 +102,12 @@ class BidTable:
         bids = sorted((offer for offer in totals if offer.role == "bid"), key=lambda bid: (totals[bid], bid.name))
         estimate = totals.get(self.estimate) if self.estimate else None
         return Ranking(alternates, {bid: totals[bid] for bid in bids}, estimate)
+
+
+def _has_priced(offer: Submission, part: BidPart, rows: Sequence[BidRow]) -> bool:
+    """`No change` is a price for an alternate."""
+    is_free = part != BASE and all((cell := row.cells.get(offer)) and cell.line.is_free for row in rows)
+    return is_free or any(row.amount(offer) for row in rows)
 
 
 def _choices(alternates: list[BidPart]) -> Iterator[tuple[BidPart, ...]]:

@@ -19,7 +19,7 @@ from costscout.ingest.schedules.concepts import ItemConcept, write_concepts
 from costscout.ingest.schedules.items import Flag, FlaggedRow, Item, Line, Reading, checked, cost_line
 from costscout.ingest.schedules.source import Source
 from costscout.ingest.schedules.summary import PriceSetSummary
-from costscout.ingest.schedules.vocabulary import mentions, words
+from costscout.ingest.schedules.vocabulary import mentions, phrases, words
 
 if TYPE_CHECKING:
     from costscout.ingest.schedules.layouts.evidence import ReadingEvidence
@@ -217,8 +217,11 @@ class PriceSet:
         ]
 
     def stored(self) -> StoredPriceSet:
+        # Every bidder's copy of a form has the same sheet.
+        book = self.evidence and self.evidence.book
+        is_whole_file = book and not self.contract and sum(bool(book.headers(grid)) for grid in book.grids) == 1
         return StoredPriceSet(
-            name=self.bidder or self.label,
+            name=self.bidder or (self.source.name if is_whole_file else self.label),
             role=self.role,
             date=self.reading.price_date,
             file=self.source.name,
@@ -287,7 +290,8 @@ def introduce_rivals(bids: Sequence[PriceSet]) -> None:
 def role_by_name(name: str) -> PriceRole:
     """`Budget Paving` and `EE Cruz & Co` are firms."""
     is_firm = words(name)[:1] in (("budget",), ("ee",)) and mentions(name, "firm")
-    return "estimate" if mentions(name, "estimate") and not is_firm else "bid"
+    is_own = phrases("amount").remove(phrases("rate").remove(words(name))) in phrases("estimator")
+    return "estimate" if is_own or (mentions(name, "estimate") and not is_firm) else "bid"
 
 
 def label_from(*names: str | None) -> str:

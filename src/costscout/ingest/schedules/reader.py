@@ -18,13 +18,14 @@ from costscout.ingest.schedules.priceset import PriceSet
 from costscout.ingest.schedules.proposing.choosing import find_price_sets
 from costscout.ingest.schedules.source import ReadOptions, Sheets, Source
 
-__all__ = ["SUFFIXES", "ReadOptions", "read_price_sets"]
+__all__ = ["SUFFIXES", "TABLE_SUFFIXES", "ReadOptions", "read_price_sets"]
 
 MOST_BYTES = 200 << 20
 """For a file that is not a PDF."""
 
 _WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
-SUFFIXES = _WORKBOOKS | EXCHANGE_SUFFIXES | {".csv", ".tsv", ".txt", ".pdf"}
+TABLE_SUFFIXES = _WORKBOOKS | {".csv", ".tsv", ".txt"}
+SUFFIXES = TABLE_SUFFIXES | EXCHANGE_SUFFIXES | {".pdf"}
 
 
 def read_price_sets(

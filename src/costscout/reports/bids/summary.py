@@ -14,7 +14,7 @@ from costscout.costing.bids.ranking import Ranking
 from costscout.costing.measures.money import show_money
 
 CHECKED = (
-    "Code checked the arithmetic and compared the prices. It did not check whether a bid is responsive or a bidder "
+    "Code checked only the prices and their arithmetic. It did not check whether a bid is responsive or a bidder "
     "qualified. A finding is a question, and no evidence of wrongdoing."
 )
 _IRREGULAR = ("missing_price", "token_price", "changed_quantity", "changed_wording", "added_line")
@@ -70,8 +70,11 @@ def against(total: Decimal, other: Decimal | None) -> str:
 
 def marks(analysis: BidAnalysis, bid: Submission) -> str:
     """What must stand beside a bid's total."""
-    rules = Counter(each.rule for each in analysis.findings if each.bid is bid)
+    own = [each for each in analysis.findings if each.bid is bid]
+    rules = Counter(each.rule for each in own if each.rows)
     said = [counted(rules[rule], rule.replace("_", " "), _plural(rule)) for rule in _IRREGULAR if rules[rule]]
+    if declined := sum(each.rule == "missing_price" and not each.rows for each in own):
+        said.append(f"{counted(declined, 'alternate')} not priced")
     return ", ".join([*said, *bid.remarks])
 
 
@@ -141,6 +144,9 @@ def memo(analysis: BidAnalysis) -> list[MemoPart]:
         for flip in analysis.flips
         if flip.is_near
     ]
+    lonely = ["There is no second bid and no estimate to hold the total against."] * (
+        len(table.bids) == 1 and table.base.estimate is None
+    )
     calm = ["No single quantity would change the lowest bidder by moving 25% or less."] * bool(table.base.gap)
     parts = [
         MemoPart("Subject", [f"{tender.name}: {about_field(analysis)}, read from {files}.{dated}"]),
@@ -149,7 +155,7 @@ def memo(analysis: BidAnalysis) -> list[MemoPart]:
         MemoPart("Alternates", [_about_combination(each, analysis) for each in chosen_combinations(analysis, 8)[1:]]),
         MemoPart("Open points on the lowest bid", [*map(headed, own[:_MOST_IN_MEMO]), *more]),
         MemoPart("Quantities to verify", near[:_MOST_IN_MEMO] or calm),
-        MemoPart("Limits", [*analysis.notes, CHECKED]),
+        MemoPart("Limits", [*lonely, *analysis.notes, CHECKED]),
         MemoPart(
             "Decision",
             [

@@ -62,9 +62,11 @@ class Alternates:
         self._by_labels()
         self._by_priced_headings()
         whole = self._sheet_name(sheet)
+        base_ends = max((each.place for each in self._sums if _BASE.search(each.label)), default=_END.place)
         for item in prices.reading.items:
             is_flagged = item.flag is Flag.OPTIONAL
-            texts = [text for text in (item.code or "", item.description) if is_flagged and _OPENS.match(text)]
+            is_apart = is_flagged or (item.sheet, item.row) > base_ends
+            texts = [text for text in (item.code or "", item.description) if is_apart and _OPENS.match(text)]
             if item not in self.parts:
                 texts += (text for text in (item.section or "").split(" > ") if is_flagged or _OPENS.match(text))
                 texts += [item.description] * is_flagged

@@ -1,5 +1,6 @@
 """The offers in one file, gathered by the work that they are for."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,9 +14,11 @@ from costscout.ingest.schedules.layouts.columns import Columns
 from costscout.ingest.schedules.priceset import PriceSet, label_from, role_by_name
 from costscout.ingest.schedules.proposing.choosing import UNREAD_SHEET
 from costscout.ingest.schedules.vocabulary import mentions, role_of
+from costscout.workflows.bids.bare_columns import UNTITLED
 from costscout.workflows.bids.margins import bidders_without_prices, remarks_on, title_date, title_field
 from costscout.workflows.bids.offers import offer_from, sheet_of
 
+_EXTREME = re.compile(r"\b(low|lowest|high|highest|min|minimum|max|maximum|best|cheapest)\b", re.IGNORECASE)
 _NO_BID = "Its columns hold no prices."
 
 
@@ -115,7 +118,7 @@ def _group(file: str, sets: list[PriceSet], confirmed: Collection[PriceSet]) -> 
     contract, title = label_from(first.contract), title_field(first, "contract")
     group = OfferGroup(file, sheet_of(first), contract, title, title_date(first), [])
     for prices in _without_reprints(sets):
-        if mentions(prices.bidder, "statistic") and not mentions(prices.bidder, "firm"):
+        if _is_computed(prices):
             continue
         offer = offer_from(prices, is_confirmed=prices in confirmed)
         offer.file, offer.name = file, one_line(prices.bidder or title_field(prices, "bidder"), 100)
@@ -125,12 +128,25 @@ def _group(file: str, sets: list[PriceSet], confirmed: Collection[PriceSet]) -> 
             offer.role = role_by_name(offer.name)
         group.offers.append(offer)
         for note in _notes(prices):
-            group.notes.append(note if note.startswith(UNREAD_SHEET) else f"{offer.name or file}: {note}")
+            group.notes.append(note if note.startswith((UNREAD_SHEET, UNTITLED)) else f"{offer.name or file}: {note}")
     if first.total:
         group.offers += (
             Submission(name, role_by_name(name), [], file, doubts=[_NO_BID]) for name in bidders_without_prices(sets)
         )
     return group
+
+
+def _is_computed(prices: PriceSet) -> bool:
+    """A column of the bids' average, or of their lowest or highest price for each line. `Low bid` may be a bid."""
+    if mentions(prices.bidder, "firm"):
+        return False
+    bids = [each for each in prices.rivals if each.role == "bid" and not mentions(each.bidder, "statistic")]
+    if not _EXTREME.search(prices.bidder) or len(bids) < 2:
+        return mentions(prices.bidder, "statistic")
+    amounts: defaultdict[tuple[int, int], list[Decimal]] = defaultdict(list)
+    for item in (item for each in bids for item in each.counted_items):
+        amounts[item.sheet, item.row] += [item.amount] if item.amount else []
+    return all(not item.amount or item.amount in amounts[item.sheet, item.row] for item in prices.counted_items)
 
 
 def _notes(prices: PriceSet) -> list[str]:

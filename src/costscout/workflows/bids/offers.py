@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from costscout.base.text import one_line
 from costscout.costing.bids.offers import BASE, ZERO, BidPart, OfferLine, Submission
-from costscout.costing.measures.numbers import is_figure, multiplies_out
+from costscout.costing.measures.numbers import figure, is_figure, multiplies_out
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.grid import text_at
 from costscout.ingest.schedules.items import LUMP_SUM, Flag, Item, cost_line
@@ -17,6 +17,8 @@ from costscout.workflows.bids.alternates import Alternates
 _GONE = (Flag.STRUCK, Flag.DELETED, Flag.HIDDEN)
 _MOST_SLIPS = 5
 """Or a tenth of the lines. More are likelier to be a column that was not read."""
+_SIGN = re.compile(r"\s*\b(?:add|deduct|credit)\b:?\s*", re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(r",\d\d?\D*$|\.\d{3}\D*$")
 _KEPT_AS_TEXT = re.compile(r'^="(.*)"$')
 """How exports keep a spreadsheet from taking a code for a figure."""
 
@@ -37,6 +39,8 @@ def offer_from(prices: PriceSet, *, is_confirmed: bool) -> Submission:
             offer.lines.append(_priced(replace(item, amount=amount), part, currency))
         elif item.amount is not None:
             offer.lines.append(_priced(item, part, currency))
+        elif part != BASE and (amount := _in_words(_entry(item, prices))):
+            offer.lines.append(_priced(replace(item, rate=None, amount=amount), part, currency))
         elif (item.unit or item.quantity) and not (item.flag in _GONE and item.remark and not prices.total):
             offer.lines.append(_unpriced(item, part, prices))
     _carry_totals(offer, prices, alternates.stated_totals())
@@ -92,18 +96,31 @@ def _is_a_percentage_of_its_rate(item: Item, amount: Decimal) -> bool:
     return is_share and item.quantity != 1 and not unit_kind(item.unit)
 
 
-def _unpriced(item: Item, part: BidPart, prices: PriceSet) -> OfferLine:
-    """A rate without an amount is kept, since it governs if the other bidders extend theirs."""
-    entry, is_withheld = "", bool(item.flag in _GONE and item.remark) or item.remark.startswith("marked")
+def _entry(item: Item, prices: PriceSet) -> str:
+    """The words that stand in place of its price."""
     for stretch in prices.evidence.stretches if prices.evidence and prices.total else ():
         if stretch.found.sheet == item.sheet and item.row in stretch.found.rows:
-            texts = (text_at(stretch.found.grid.rows[item.row], column) for column in stretch.pricing.prices)
-            entry = next((one_line(text, 30) for text in texts if text and not is_figure(text)), entry)
+            texts = (text_at(stretch.found.grid.rows[item.row], column) for column in stretch.pricing.prices[::-1])
+            if entry := next((one_line(text, 30) for text in texts if text and not is_figure(text)), ""):
+                return entry
+    return ""
+
+
+def _in_words(entry: str) -> Decimal | None:
+    """`Add $2,000` or `9,000.00 deduct`, where the form leaves the sign to the bidder."""
+    text, signs = _SIGN.subn("", entry)
+    amount = figure(text, "," if _DECIMAL_COMMA.search(text) else ".") if signs == 1 and is_figure(text) else None
+    return amount and (abs(amount) if "add" in entry.casefold() else -abs(amount))
+
+
+def _unpriced(item: Item, part: BidPart, prices: PriceSet) -> OfferLine:
+    """A rate without an amount is kept, since it governs if the other bidders extend theirs."""
+    is_withheld = bool(item.flag in _GONE and item.remark) or item.remark.startswith("marked")
     quantity, rate = Decimal(1) if item.quantity is None else item.quantity, item.rate or ZERO
     if is_withheld or item.quantity is None:
         rate = ZERO
     description, unit = one_line(item.description), one_line(item.unit)
-    return OfferLine(_code(item), item.section, description, unit, quantity, rate, None, part, entry)
+    return OfferLine(_code(item), item.section, description, unit, quantity, rate, None, part, _entry(item, prices))
 
 
 def _deduct(offer: Submission, part: BidPart) -> None:
@@ -120,13 +137,18 @@ def _deduct(offer: Submission, part: BidPart) -> None:
 def _doubts(prices: PriceSet) -> list[str]:
     """Wrong arithmetic is the bidder's, and no doubt of the reading, where the rest shows the columns to be right."""
     evidence = prices.evidence
+    if evidence and evidence.book.is_printed and _may_be_a_fragment(prices):
+        return [*prices.doubts, "It has fewer rows than its rivals and no total, so some pages may not have been read."]
     if not evidence or not prices.doubts:
         return []
     whole = [
         item for item in prices.counted_items if item.quantity and item.rate and item.amount and not item.is_computed
     ]
     right = sum(multiplies_out(i.quantity or ZERO, i.rate or ZERO, i.amount or ZERO) for i in whole)
-    are_columns_right = right >= len(whole) * (0.5 if evidence.has_plain_headers else 0.7)
+    # In a short bill, two slips are most of the lines.
+    are_columns_right = right >= (
+        min(len(whole) / 2, len(whole) - 2) if evidence.has_plain_headers else len(whole) * 0.7
+    )
     are_columns_right &= len(whole) - right <= max(_MOST_SLIPS, len(whole) / 10)
     if not are_columns_right or set(evidence.doubts) - set(evidence.slips):
         return prices.doubts
@@ -134,6 +156,11 @@ def _doubts(prices: PriceSet) -> list[str]:
     if prices.discrepancy and evidence.book.is_printed and not _is_explained(prices):
         return prices.doubts
     return []
+
+
+def _may_be_a_fragment(prices: PriceSet) -> bool:
+    whole = [len(rival.reading.items) for rival in prices.rivals if rival.stated_total is not None]
+    return prices.stated_total is None and len(prices.reading.items) < min(whole, default=0)
 
 
 def _is_explained(prices: PriceSet) -> bool:

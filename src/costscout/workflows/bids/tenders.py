@@ -10,12 +10,12 @@ from costscout.base.text import alphanumeric, listed, numbered, one_line
 from costscout.costing.bids.analysis import Tender
 from costscout.costing.bids.offers import Submission, are_for_one_job
 from costscout.costing.price_sets import price_the_same_job
-from costscout.ingest.listing import list_price_sets
 from costscout.ingest.options import IngestOptions
 from costscout.ingest.other_prices import is_revision
 from costscout.ingest.picking import WhoToAsk, with_total
 from costscout.ingest.schedules.priceset import role_by_name
 from costscout.ingest.schedules.proposing.choosing import UNREAD_SHEET
+from costscout.workflows.bids.bare_columns import price_sets_in
 from costscout.workflows.bids.files import OfferGroup, add_up, groups_in
 
 
@@ -24,7 +24,10 @@ def read_tenders(
 ) -> list[Tender]:
     """A file that cannot be read stops it all, as the bid in it might be the lowest. `totals` confirm doubted sets."""
     files = short_names([*paths, *([estimate] if estimate else [])])
-    found = {path: list_price_sets(path, options, ask) for path in files}
+    found = {
+        path: price_sets_in(path, options, ask, is_alone=len(paths) == 1 and path == paths[0].resolve())
+        for path in files
+    }
     offers = [offer for sets in found.values() for offer, _ in sets]
     expected = [each for total in totals for each in with_total(offers, total)]
     groups: list[OfferGroup] = []

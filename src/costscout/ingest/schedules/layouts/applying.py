@@ -8,10 +8,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 from costscout.base.errors import UserError
+from costscout.costing.measures.numbers import is_figure
+from costscout.ingest.schedules.grids.grid import Row, cell_at
 from costscout.ingest.schedules.items import Reading
 from costscout.ingest.schedules.layouts.book import Book
 from costscout.ingest.schedules.layouts.cells import CellReader
-from costscout.ingest.schedules.layouts.columns import Columns, columns_of
+from costscout.ingest.schedules.layouts.columns import Columns, PriceColumns, columns_of
 from costscout.ingest.schedules.layouts.evidence import ReadingEvidence, Stretch
 from costscout.ingest.schedules.layouts.layout import Layout, Table, parse_place
 from costscout.ingest.schedules.layouts.proving import Prover
@@ -64,6 +66,8 @@ class LayoutReader:
                         total = each.total or table.total
                         stretches[key].append(Stretch(found, pricing, _without_total(rows, total, found.sheet), total))
         by_contract: defaultdict[tuple[str, str], list[PriceSet]] = defaultdict(list)
+        if self.book.is_printed:
+            _join_clipped_names(stretches)
         for key, parts in stretches.items():
             if (price_set := self._price_set(key, parts, layout)).reading.items:
                 by_contract[key.name, key.contract].append(price_set)
@@ -123,6 +127,25 @@ class LayoutReader:
         if (key := (part.found, part.pricing, self._mark)) not in self._cells:
             self._cells[key] = CellReader(part.found, part.pricing, self.book.source, self._mark)
         return self._cells[key]
+
+
+def _join_clipped_names(stretches: dict[_Key, list[Stretch]]) -> None:
+    """A print cuts a long name shorter on some pages. The bid goes on in the same columns, with other items."""
+
+    def opening(part: Stretch) -> list[Row]:
+        rows = (part.found.grid.rows[index] for index in part.rows)
+        columns = part.found.texts["description"], part.pricing.quantity
+        return [[cell_at(row, c) for c in columns] for row in rows if is_figure(cell_at(row, columns[1]))][:1]
+
+    last: dict[tuple[str, PriceColumns], _Key] = {}
+    for key, parts in list(stretches.items()):
+        earlier = last.get((key.contract, parts[0].pricing))
+        if earlier and stretches[earlier][-1].found.sheet + 1 == parts[0].found.sheet:
+            short, long = sorted((earlier.bidder, key.bidder), key=len)
+            if short and long.startswith(short) and opening(stretches[earlier][0]) != opening(parts[0]):
+                stretches[earlier] += stretches.pop(key)
+                continue
+        last[key.contract, parts[0].pricing] = key
 
 
 def _without_total(rows: list[int], total: str | None, sheet: int) -> list[int]:

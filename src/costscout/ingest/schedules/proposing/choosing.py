@@ -6,14 +6,14 @@ from itertools import pairwise
 
 from costscout.base.errors import UserError
 from costscout.base.file_names import REPORT_HEADER, REVISED_BILL
-from costscout.costing.measures.numbers import is_figure
-from costscout.ingest.schedules.grids.grid import Grid, cell_at
+from costscout.ingest.schedules.grids.grid import Grid
 from costscout.ingest.schedules.grids.headers import Header, unknown_header
 from costscout.ingest.schedules.layouts.applying import LayoutReader
 from costscout.ingest.schedules.layouts.book import Book
 from costscout.ingest.schedules.layouts.layout import Layout
 from costscout.ingest.schedules.priceset import PriceSet
 from costscout.ingest.schedules.proposing.drafts import Draft, draft, if_a_schedule
+from costscout.ingest.schedules.proposing.stacks import stacked_bids
 from costscout.ingest.schedules.proposing.summaries import is_summary, is_summary_of, whole_workbook
 from costscout.ingest.schedules.proposing.variants import variants, with_items, with_its_parties
 
@@ -132,7 +132,7 @@ def _by_headers(book: Book, grid: Grid) -> list[Draft]:
     for header, stop in zip(kinds, [*(header.rows.start for header in kinds[1:]), len(grid.rows)], strict=True):
         if header.rows.stop < stop and (found := _draft(grid, header, range(header.rows.stop, stop), mapping)):
             repeats = [each for each in headers if header.rows.start <= each.rows.start < stop]
-            drafts += _stacked_bids(found, repeats) or [found]
+            drafts += stacked_bids(found, repeats) or [found]
     return drafts
 
 
@@ -148,22 +148,3 @@ def _draft(grid: Grid, header: Header, rows: range, mapping: str | None, *, by_w
         found = with_items(found)
         found = found if mapping else if_a_schedule(found)
     return found and with_its_parties(found)
-
-
-def _stacked_bids(found: Draft, headers: Sequence[Header]) -> list[Draft]:
-    """The same items under the same header again are another bid, named by the row above that header."""
-    rows, tops = found.grid.rows, [header.rows.start for header in headers]
-    if len(tops) < 2 or len(found.pricings) > 1:
-        return []
-    blocks = [range(header.rows.stop, stop) for header, stop in zip(headers, [*tops[1:], found.rows.stop], strict=True)]
-    columns = found.texts["description"], found.pricings[0].quantity
-    work = {
-        tuple(tuple(cell_at(rows[i], c) for c in columns) for i in block if is_figure(cell_at(rows[i], columns[1])))
-        for block in blocks
-    }
-    if len(work) > 1 or not work.pop():
-        return []
-    titles = [" ".join(map(str, rows[top - 1])).strip() if top else "" for top in tops]
-    if len(set(filter(None, titles))) < len(tops):
-        titles = [f"from row {top + 1}" for top in tops]
-    return [replace(found, rows=block, bidder=title) for title, block in zip(titles, blocks, strict=True)]

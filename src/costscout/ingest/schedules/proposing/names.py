@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from costscout.ingest.schedules.grids.grid import Grid, column_letters, text_at
 from costscout.ingest.schedules.grids.headers import Header
 from costscout.ingest.schedules.layouts.columns import PriceColumns
-from costscout.ingest.schedules.vocabulary import mentions, role_of
+from costscout.ingest.schedules.vocabulary import ColumnRole, mentions, role_of
 
 _TITLE_ROWS = 12
 _RANK = re.compile(r"^\(\d\d?\) ")
@@ -28,7 +28,20 @@ def name_pricings(grid: Grid, header: Header, pricings: Sequence[PriceColumns]) 
         if 2 - is_ranked <= len(set(names) - {""}) == len(names) - names.count(""):
             found.append([_RANK.sub("", name) or letter for name, letter in zip(names, letters, strict=True)])
     # An address or "Bidder 2" may stand nearer to the header than the name.
-    return max(found, key=lambda names: sum(map(_is_like_a_firm, names)) * 2 > len(names), default=letters)
+    best = max(found, key=lambda names: sum(map(_is_like_a_firm, names)) * 2 > len(names), default=letters)
+    return _without_shared_title(best)
+
+
+def _without_shared_title(names: list[str]) -> list[str]:
+    """`Acme` and `Bolt` for `Acme unit price` and `Bolt unit price`."""
+    split = [name.split() for name in names]
+    for count in range(min(map(len, split)) - 1, 0, -1) if len(names) > 1 else ():
+        for title, rest in ((slice(-count, None), slice(-count)), (slice(count), slice(count, None))):
+            titles = {" ".join(each[title]) for each in split}
+            if len(titles) == 1 and role_of(titles.pop()) in (ColumnRole("rate", True), ColumnRole("amount", True)):
+                bare = [" ".join(each[rest]).strip(" -–:()") for each in split]
+                return bare if all(map(_is_name, bare)) else names
+    return names
 
 
 def _is_name(text: str) -> bool:

@@ -93,6 +93,8 @@ def variants(found: Draft) -> Iterator[Draft]:
         yield replace(found, texts=texts | {"description": wordiest})
     if found.has_quantities and not any(each.rates for each in found.pricings):
         yield replace(found, pricings=[PriceColumns(each.quantity, rates=each.amounts) for each in found.pricings])
+    if all(each.rates and not each.amounts and not found.header.role(each.rates[0]) for each in found.pricings):
+        yield replace(found, pricings=[PriceColumns(each.quantity, amounts=each.rates) for each in found.pricings])
     if len(found.pricings) == 1:
         for column in [column for column in found.header.columns("amount") if column > max(pricing.prices, default=0)][
             :3

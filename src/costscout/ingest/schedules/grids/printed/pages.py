@@ -19,6 +19,9 @@ from costscout.ingest.schedules.rows.labels import label_of
 from costscout.ingest.schedules.vocabulary import ColumnRole, mentions, role_of
 
 _DIGITS = re.compile(r"\d+")
+_RANKS = re.compile(r"(\(\d\d?\) +\S+ *)+")
+"""Above the bidders' names, each with a vendor's number."""
+_CUT_FIGURE = re.compile(r"\W{0,2}\d{1,3}([.,])(?:\d{3}\1)*\d{3}(?!\1)[.,]\d?")
 _MARGIN = 3  # lines at the top and at the foot of a page that may be printed on every page
 
 
@@ -117,6 +120,7 @@ def _without_margins(pages: list[PrintedPage]) -> list[PrintedPage]:
 
 
 def _parts(page: PrintedPage) -> list[_Part]:
+    page.lines = _with_figures_whole(page.lines)
     lines, parts, start = page.lines, [_Part(page, [], [], [])], 0
     for index, line in enumerate(lines):
         if index >= start and _is_header(line):
@@ -133,8 +137,26 @@ def _parts(page: PrintedPage) -> list[_Part]:
     return [part for part in parts if part.header or part.body]
 
 
+def _with_figures_whole(lines: list[TextLine]) -> list[TextLine]:
+    """A figure too long for its column wraps at its decimals: `3,214,505.` above `00`."""
+    whole = lines[:1]
+    for line in lines[1:]:
+        above, rest = whole[-1], []
+        for piece in line.pieces:
+            is_end = piece.text.isdigit() and line.y - above.y < 1.5 * line.height
+            for index, start in enumerate(above.pieces if is_end else ()):
+                if abs(start.right - piece.right) < 3 and _CUT_FIGURE.fullmatch(start.text):
+                    above.pieces[index] = Piece(start.left, start.right, start.text + piece.text, True)
+                    break
+            else:
+                rest.append(piece)
+        if rest:
+            whole.append(line if len(rest) == len(line.pieces) else replace(line, pieces=rest))
+    return whole
+
+
 def _is_priced(line: TextLine) -> bool:
-    if not line.has_figures:
+    if not line.has_figures or _RANKS.fullmatch(line.text):
         return False
     is_row = len(line.pieces) > 2 and line.pieces[-1].is_figure and not any(p.text.endswith(":") for p in line.pieces)
     return is_row or (
