@@ -107,7 +107,7 @@ def test_two_slips_in_a_bill_of_three_lines(cli):
     [
         ("Deduct Alternate 1: Omit curb", (2000, 9000), {"Acme": "-2000.00", "Bolt": "-9000.00"}),
         ("Additive 1 - Lighting", (9000, 2000), {"Acme": "9000.00", "Bolt": "2000.00"}),
-        ("Alternate 1: Concrete", ("ADD $2,000", "9,000.50 deduct"), {"Acme": "2000.00", "Bolt": "-9000.50"}),
+        ("Alternate 1: Concrete", ("ADD $2,000", "Deduct 9,000.50"), {"Acme": "2000.00", "Bolt": "-9000.50"}),
         ("Alternate 1: Lighting", (9000, "No change"), {"Acme": "9000.00", "Bolt": "0.00"}),
     ],
 )

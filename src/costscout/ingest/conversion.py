@@ -77,7 +77,13 @@ class Conversion:
 
     @property
     def price_sets(self) -> dict[int, StoredPriceSet]:
-        own = {self.schedule.position: StoredPriceSet.of(self.schedule.baseline)} if self.schedule else {}
+        own: dict[int, StoredPriceSet] = {}
+        if self.schedule and (origin := self.schedule.baseline.origin):
+            prices = StoredPriceSet.of(self.schedule.baseline)
+            # Every bidder's copy of a form has the same sheet.
+            is_named = origin.bidder or self.other_sets or origin.file.endswith(origin.label)
+            name = prices.name if is_named else origin.file
+            own[self.schedule.position] = prices.model_copy(update={"name": name})
         return dict(sorted((own | self.other_sets).items()))
 
 

@@ -217,11 +217,8 @@ class PriceSet:
         ]
 
     def stored(self) -> StoredPriceSet:
-        # Every bidder's copy of a form has the same sheet.
-        book = self.evidence and self.evidence.book
-        is_whole_file = book and not self.contract and sum(bool(book.headers(grid)) for grid in book.grids) == 1
         return StoredPriceSet(
-            name=self.bidder or (self.source.name if is_whole_file else self.label),
+            name=self.bidder or self.label,
             role=self.role,
             date=self.reading.price_date,
             file=self.source.name,

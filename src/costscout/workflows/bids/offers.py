@@ -17,7 +17,7 @@ from costscout.workflows.bids.alternates import Alternates
 _GONE = (Flag.STRUCK, Flag.DELETED, Flag.HIDDEN)
 _MOST_SLIPS = 5
 """Or a tenth of the lines. More are likelier to be a column that was not read."""
-_SIGN = re.compile(r"\s*\b(?:add|deduct|credit)\b:?\s*", re.IGNORECASE)
+_SIGN = re.compile(r"^(?:add|deduct|credit)\b:?\s*", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r",\d\d?\D*$|\.\d{3}\D*$")
 _KEPT_AS_TEXT = re.compile(r'^="(.*)"$')
 """How exports keep a spreadsheet from taking a code for a figure."""
@@ -107,7 +107,7 @@ def _entry(item: Item, prices: PriceSet) -> str:
 
 
 def _in_words(entry: str) -> Decimal | None:
-    """`Add $2,000` or `9,000.00 deduct`, where the form leaves the sign to the bidder."""
+    """`Add $2,000` or `Deduct 9,000`, where the form leaves the sign to the bidder."""
     text, signs = _SIGN.subn("", entry)
     amount = figure(text, "," if _DECIMAL_COMMA.search(text) else ".") if signs == 1 and is_figure(text) else None
     return amount and (abs(amount) if "add" in entry.casefold() else -abs(amount))
@@ -159,7 +159,7 @@ def _doubts(prices: PriceSet) -> list[str]:
 
 
 def _may_be_a_fragment(prices: PriceSet) -> bool:
-    whole = [len(rival.reading.items) for rival in prices.rivals if rival.stated_total is not None]
+    whole = [len(rival.reading.items) for rival in prices.rivals if rival.meets_its_total]
     return prices.stated_total is None and len(prices.reading.items) < min(whole, default=0)
 
 
