@@ -147,33 +147,27 @@ class Revalidation:
 
     def of(self, standing: Standing, proposal: Proposal) -> Appraisal | str:
         """The proposal in the standing's place, with its id and its lineage; or what is wrong with it."""
-        original, documents = standing.candidate.appraisal, self._documents(standing)
-        related = {*proposal.excludes, *proposal.requires} - {original.id}
-        validation = validate(
-            proposal.model_dump_json(exclude={"replaces"}),
-            proposal_id=original.id,
-            bundle_id=original.bundle_id,
-            baseline=self.bundle.baseline,
-            terms=self.bundle.terms,
-            documents=documents,
-            history=self._prices,
-            known={name: self._all_versions[name] for name in sorted(related) if name in self._all_versions},
-            author=original.author,
-        )
-        if validation.appraisal is None:
-            return validation.verdict.reason
-        successor = validation.appraisal.proposal.model_copy(update={"replaces": original.proposal.replaces})
-        return validation.appraisal.model_copy(update={"proposal": successor, "earlier_ids": original.earlier_ids})
+        original = standing.candidate.appraisal
+        result = self._validated(original.id, proposal, original.author, self._documents(standing))
+        if isinstance(result, str):
+            return result
+        successor = result.proposal.model_copy(update={"replaces": original.proposal.replaces})
+        return result.model_copy(update={"proposal": successor, "earlier_ids": original.earlier_ids})
 
     def of_new(self, name: str, proposal: Proposal, author: str) -> Appraisal | str:
-        related = sorted({*proposal.excludes, *proposal.requires} & self._all_versions.keys())
+        return self._validated(name, proposal, author, self.bundle)
+
+    def _validated(
+        self, name: str, proposal: Proposal, author: str | None, documents: "Bundle | _RevisedDocuments"
+    ) -> Appraisal | str:
+        related = sorted({*proposal.excludes, *proposal.requires} & self._all_versions.keys() - {name})
         validation = validate(
             proposal.model_dump_json(exclude={"replaces"}),
             proposal_id=name,
             bundle_id=self.bundle.id,
             baseline=self.bundle.baseline,
             terms=self.bundle.terms,
-            documents=self.bundle,
+            documents=documents,
             history=self._prices,
             known={each: self._all_versions[each] for each in related},
             author=author,
