@@ -106,6 +106,7 @@ def test_added_work_follows_a_quantity_that_is_set(finished, settings, added, sa
         ("P1.1r1:L5=1", "It has: L6, +1, +2"),
         ("P1.1r1:L6=400 m2", "cannot be read"),
         ("P1.1r1:+2=1.250", "can be 1.25 or 1250"),
+        ("P1.1r1:L6=1.250", "can be 1.25 or 1250"),
         ("P1.1r1=400", "takes ID:LINE=QUANTITY"),
         ("P2.1:L4=0", "removes nothing"),
     ],

@@ -45,3 +45,11 @@ def test_a_bid_that_leaves_out_work_is_not_the_lowest_but_one_for_an_alternative
     result = costscout("schedules", "bids.csv", "--pick", "lowest")
     assert ("Acme" in result.stdout) == is_picked
     assert ("without 1 item that its rivals price" in result.stderr) != is_picked
+
+
+def test_a_change_order_without_a_bid_quantity_is_no_part_of_the_bid(cli):
+    rows = ["Item,Description,Unit,Bid Qty,Unit Price,Bid Amount,Final Qty,Paid Amount"]
+    rows += ["1,Kerb,m,180,42,7560,200,8400", "2,Gully,nr,14,480,6720,14,6720", "3,Setts,m2,50,112,5600,48,5376"]
+    (cli.folder / "final.csv").write_text("\n".join([*rows, "VO1,Remove culvert,sum,,8200,,1,8200"]))
+    listing = cli("schedules", "final.csv").ok().stdout
+    assert "19,880.00" in listing and "28,696.00" in listing

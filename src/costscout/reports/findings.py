@@ -328,8 +328,10 @@ def baseline_facts(facts: BundleFacts) -> dict[str, str]:
     if (survey := facts.survey) is None:
         return {}
     origin, stated = survey.origin, survey.stated_total
+    source = origin.file if origin else "The cost lines that came with the project"
+    source += f" ({origin.label})" if origin and origin.label != origin.file else ""
     rows = {
-        "Source": f"{origin.file} ({origin.label})" if origin else "The cost lines that came with the project",
+        "Source": source,
         "Checksum": f"SHA-256 {origin.sha256}" if origin else facts.files.get(BASELINE, "Not recorded"),
         "Computed total": f"{show_money(survey.total, survey.currency)} in {counted(survey.line_count, 'line')}",
         "Stated total": "Not stated" if stated is None else show_money(stated, survey.currency),

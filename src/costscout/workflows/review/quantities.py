@@ -43,11 +43,11 @@ def with_quantities(standing: Standing, typed: Mapping[str, str]) -> Proposal:
 
 
 def read_quantity(text: str, most: Decimal | None = None) -> Decimal:
-    """With a decimal point or comma. `1.250` can be either of two numbers, unless one is over `most`."""
+    """With a decimal point or comma. `1.250` can be either of two numbers, unless one is far over `most`."""
     readings = {value for mark in MARKS if (value := figure(text.strip(), mark)) is not None}
     if not readings or re.search(r"[^\d.,'’\s-]", text):
         raise UserError(f'"{one_line(text, 40)}" cannot be read; give a number such as 1250.5, without a unit')
-    if len(readings) > 1 and (most is None or abs(max(readings, key=abs)) <= abs(most)):
+    if len(readings) > 1 and (most is None or abs(max(readings, key=abs)) <= abs(most) * 10):
         small, large = map(show_number, sorted(readings, key=abs))
         raise UserError(f'"{one_line(text, 40)}" can be {small} or {large}; write {large}, or {Decimal(small):.4f}')
     return min(readings, key=abs)

@@ -116,6 +116,8 @@ class CellReader:
         item.text = str(cell_at(row, self._found.texts.get("text")))
         if quantity is None:
             self._read_quantity_in_words(item, row)
+        if rate and amount is None and self._is_measured_only_by_others(row):
+            item.quantity = Decimal(0)  # Alone, its rate would pass for a lump sum.
         if not item.unit and not item.quantity and not rate and quantity == rate:
             item.quantity = item.rate = None  # a formula was copied into the row of a sum
         if not unit or item.quantity is None:
@@ -142,6 +144,12 @@ class CellReader:
                 if (share := figure(cell_at(row, column), self.marks[column]))
             )
         return item
+
+    def _is_measured_only_by_others(self, row: Row) -> bool:
+        """As a change order is, which has a final quantity and none in the bid."""
+        own = self._pricing.quantity
+        others = (each.quantity for _, each in self._found.pricings)
+        return own is not None and cell_at(row, own) == "" and any(is_figure(cell_at(row, each)) for each in others)
 
     def _settle_unit(self, item: Item) -> None:
         if item.quantity is None and item.unit:
