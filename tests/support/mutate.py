@@ -30,6 +30,20 @@ class Mutant(NamedTuple):
 
 DISPATCH, CONTEXT = "cli/dispatch.py", "agents/tools/context.py"
 MUTANTS = [
+    Mutant(
+        "share out more than a line holds",
+        "costing/selection/compatibility.py",
+        "Limit(shares, 1)",
+        "Limit(shares, 2)",
+        "costing/test_shared_lines.py",
+    ),
+    Mutant(
+        "believe the editor's figures",
+        "results/summary.py",
+        "kept += [] if wrong else [sentence]",
+        "kept += [sentence]",
+        "runs/test_odds.py",
+    ),
     Mutant("remove the exploration catch", DISPATCH, CATCH, ""),
     Mutant("remove the full-run catch", DISPATCH, CATCH, "", occurrence=1),
     Mutant("widen the exploration catch", DISPATCH, CATCH, WIDE_CATCH),

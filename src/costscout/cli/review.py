@@ -21,7 +21,8 @@ from costscout.cli.run import read_run
 if TYPE_CHECKING:
     from costscout.records.decisions import Disposition
     from costscout.records.outbox import RunFiles
-    from costscout.workflows.review.decisions import DecisionRequest, Review, ReviewRequest
+    from costscout.workflows.review.decisions import Review
+    from costscout.workflows.review.requests import DecisionRequest, ReviewRequest
     from costscout.workflows.run.lifecycle import Run
 
 Signatory = Annotated[
@@ -69,7 +70,7 @@ def review(
     """
     from costscout.cli.review_prompt import ask_about_each
     from costscout.reports.review_text import changes_text
-    from costscout.workflows.review.decisions import AdditionRequest, AnswerRequest, RulingRequest
+    from costscout.workflows.review.requests import AdditionRequest, AnswerRequest, RulingRequest
 
     given: dict[Disposition, list[str] | None] = {
         "accept": accept, "modify": modify, "conditional": conditional, "defer": defer, "reject": reject
@@ -150,7 +151,7 @@ def take_in_changes(files: "RunFiles") -> None:
 
 
 def _request(disposition: "Disposition", value: str) -> "DecisionRequest":
-    from costscout.workflows.review.decisions import DecisionRequest
+    from costscout.workflows.review.requests import DecisionRequest
 
     if disposition != "modify":
         return DecisionRequest(disposition, value)
@@ -161,7 +162,7 @@ def _request(disposition: "Disposition", value: str) -> "DecisionRequest":
 
 
 def _with_quantities(values: list[str]) -> "list[DecisionRequest]":
-    from costscout.workflows.review.decisions import DecisionRequest
+    from costscout.workflows.review.requests import DecisionRequest
 
     quantities: dict[str, dict[str, str]] = {}
     for value in values:

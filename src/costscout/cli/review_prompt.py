@@ -20,13 +20,8 @@ from costscout.records.decisions import NEEDS_REASON, AnswerStatus, Disposition
 from costscout.reports.findings import decision_label, findings_of
 from costscout.reports.review_text import proposal_text, question_text
 from costscout.results.standings import Standing
-from costscout.workflows.review.decisions import (
-    AnswerRequest,
-    ChangedMeanwhile,
-    DecisionRequest,
-    Review,
-    about_decision,
-)
+from costscout.workflows.review.decisions import Review, about_decision
+from costscout.workflows.review.requests import AnswerRequest, ChangedMeanwhile, DecisionRequest
 
 Word = TypeVar("Word", bound=str)
 

@@ -5,7 +5,7 @@ from starlette.responses import Response
 from costscout.base.errors import FixableError
 from costscout.web.visits import Visit, route, status_of
 from costscout.workflows.chat.store import ChatStore, MarkStatus, locked_store
-from costscout.workflows.review.decisions import ChangedMeanwhile
+from costscout.workflows.review.requests import ChangedMeanwhile
 from costscout.workflows.view.contents import chat_named
 
 _TURNS = 30

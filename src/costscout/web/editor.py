@@ -15,7 +15,7 @@ from costscout.web.proposals import standing_in
 from costscout.web.runs import RunVisit
 from costscout.web.visits import Visit, route
 from costscout.workflows.crops import draw_crops
-from costscout.workflows.review.decisions import AdditionRequest, ChangedMeanwhile, DecisionRequest
+from costscout.workflows.review.requests import AdditionRequest, ChangedMeanwhile, DecisionRequest
 
 _MOST_SUGGESTIONS = 1500
 

@@ -15,8 +15,8 @@ from costscout.web.runs import PROPOSALS_ON_A_PAGE, RunVisit
 from costscout.web.typed import as_typed, ids_in, without_unit
 from costscout.web.visits import Visit, route
 from costscout.workflows.crops import draw_crops
-from costscout.workflows.review.decisions import DecisionRequest, ReviewRequest, RulingRequest
 from costscout.workflows.review.quantities import read_quantity
+from costscout.workflows.review.requests import DecisionRequest, ReviewRequest, RulingRequest
 from costscout.workflows.view.contents import NotThere
 
 

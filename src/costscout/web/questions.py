@@ -10,7 +10,7 @@ from costscout.records.decisions import AnswerStatus
 from costscout.web.runs import RunVisit
 from costscout.web.visits import Visit, route
 from costscout.workflows.crops import draw_crops
-from costscout.workflows.review.decisions import AnswerRequest
+from costscout.workflows.review.requests import AnswerRequest
 
 _PAGE = 20
 

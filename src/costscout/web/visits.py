@@ -21,7 +21,7 @@ from costscout.base.text import counted, encodable, one_line
 from costscout.records.pictures import media_type
 from costscout.reports import findings, rendering
 from costscout.web.guard import page_policy
-from costscout.workflows.review.decisions import ChangedMeanwhile
+from costscout.workflows.review.requests import ChangedMeanwhile
 from costscout.workflows.view.contents import NotThere, own_file
 from costscout.workflows.view.open_runs import OpenRuns
 

@@ -14,13 +14,12 @@ from costscout.base.json_lines import read_lines
 from costscout.base.text import listed, one_line
 from costscout.bundles.bundle import Bundle
 from costscout.costing.proposal import Proposal
-from costscout.costing.selection.compatibility import MOST_RELATED, RelationKind, relation_between
+from costscout.costing.selection.compatibility import MOST_RELATED, relation_between
 from costscout.costing.validation.parsing import read_proposal
 from costscout.costing.verdict import Appraisal
 from costscout.records.decisions import (
     NEEDS_REASON,
     Answer,
-    AnswerStatus,
     Decision,
     Disposition,
     OwnProposal,
@@ -44,54 +43,20 @@ from costscout.workflows.crops import draw_crops
 from costscout.workflows.portfolio.entries import refresh_portfolios
 from costscout.workflows.projects import changed_files
 from costscout.workflows.review.quantities import with_quantities
+from costscout.workflows.review.requests import (
+    AdditionRequest,
+    AnswerRequest,
+    ChangedMeanwhile,
+    DecisionRequest,
+    ReviewRequest,
+    RulingRequest,
+)
 from costscout.workflows.review.revalidation import Revalidation
 from costscout.workflows.run_bundles import OutOfReach, given_places, shelved_bundle, todays_bundle
 from costscout.workflows.sources import Importer
 
 _PATIENCE = 120
 """Seconds to wait for another's write, which may be a repricing or the reports of a large run."""
-
-
-@dataclass(frozen=True)
-class DecisionRequest:
-    disposition: Disposition
-    proposal_id: str
-    changed: str | Proposal | None = None
-    """For a modification: the whole proposal, or its JSON."""
-    seen: str | None = None
-    """The `state` of what the person was shown. If it is another by now, nothing is recorded."""
-    quantities: Mapping[str, str] = field(default_factory=dict)
-    """Or else some of its quantities, as they were typed. See `with_quantities`."""
-
-
-@dataclass(frozen=True)
-class AdditionRequest:
-    proposal: str | Proposal
-    bundle_id: str | None = None
-    """Needed only in a run on several."""
-
-
-@dataclass(frozen=True)
-class AnswerRequest:
-    status: AnswerStatus
-    question_id: str
-    text: str = ""
-    seen: str | None = None
-
-
-@dataclass(frozen=True)
-class RulingRequest:
-    kind: RelationKind
-    proposal_ids: Sequence[str]
-    seen: str | None = None
-    """The review's `moment` when they were shown. If any was changed or ruled on since, nothing is recorded."""
-
-
-ReviewRequest = DecisionRequest | AdditionRequest | AnswerRequest | RulingRequest
-
-
-class ChangedMeanwhile(UserError):
-    """A person decided on something that is no longer as they saw it."""
 
 
 def open_review(

@@ -21,8 +21,9 @@ from costscout.records.log import read_records, read_start
 from costscout.records.outbox import RunFiles
 from costscout.reports.findings import Findings, findings_of
 from costscout.results.outcome import Outcome
-from costscout.workflows.review.decisions import Review, ReviewRequest, open_review
+from costscout.workflows.review.decisions import Review, open_review
 from costscout.workflows.review.issuing import issue_report
+from costscout.workflows.review.requests import ReviewRequest
 from costscout.workflows.sources import Importer
 from costscout.workflows.view.contents import lags_behind, run_named
 
