@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 
 from costscout.base.dates import possible_dates
-from support.histories import COLUMNS, write_plain
+from support.histories import COLUMNS, made_up_contracts, plain_rows, write_plain
 
 ROWS = [
     ["A-1", "2024-03-25", "Nord", "1", "Müller, Bau", "01", "Kerb", "m", "1200", "40.5"],
@@ -163,3 +163,52 @@ def test_a_bad_file_is_named_and_the_others_are_added(rates, held, tmp_path):
 )
 def test_dates(text, dates):
     assert list(map(str, possible_dates(text))) == dates
+
+
+@pytest.mark.parametrize(("rank", "bidder"), [("3", "Engineer's Estimate"), ("EE", ""), ("Estimate", "")])
+def test_an_estimate_is_no_bid_however_it_is_ranked(rates, held, tmp_path, rank, bidder):
+    rows = [[*row[:3], rank, bidder, *row[5:]] if row[3] == "0" else row for row in ROWS]
+    rates("add", write_plain(tmp_path / "h.csv", rows)).ok()
+    assert brief(held()) == HELD
+
+
+@pytest.mark.parametrize("firm", ["Estimate Builders LLC", "EE Reed"])
+def test_a_ranked_firm_is_no_estimate(rates, held, tmp_path, firm):
+    rates("add", write_plain(tmp_path / "h.csv", [[*ROWS[0][:4], firm, *ROWS[0][5:]]])).ok()
+    assert [bid["bidder"] for bid in held()[0]["bids"]] == [firm]
+
+
+def in_currencies(folder, signs, names):
+    rows = [[*row[:9], sign + row[9], name] for row, sign, name in zip(ROWS[::3], signs, names, strict=True)]
+    return write_plain(folder / "h.csv", rows, [*COLUMNS, "currency"])
+
+
+@pytest.mark.parametrize(("signs", "names"), [("$€", ("", "")), ("£€", ("", "")), (("", ""), ("$", "kr"))])
+def test_currencies_that_cannot_be_kept_apart_are_refused(rates, tmp_path, signs, names):
+    assert "in a column named currency" in rates("add", in_currencies(tmp_path, signs, names)).refused
+
+
+def test_a_column_of_currencies_explains_their_signs(rates, held, tmp_path):
+    rates("add", in_currencies(tmp_path, "£€", ("GBP", "EUR"))).ok()
+    assert [each["currency"] for each in held()] == ["GBP", "EUR"]
+
+
+def test_exports_that_overlap_do_not_double_a_bid(rates, held, tmp_path):
+    rows = plain_rows(made_up_contracts(2))
+    assert "taken once: C-002." in rates("add", write_plain(tmp_path / "h.csv", rows + rows[33:])).ok().stdout
+    assert [bid["prices"] for each in held() for bid in each["bids"]] == [11] * 6
+
+
+def test_bids_that_nothing_parts_are_not_added_up(rates, held, tmp_path):
+    rows = [[*row[:3], "", "", *row[5:]] for row in plain_rows(made_up_contracts(2))[:44]]
+    ended = rates("add", write_plain(tmp_path / "h.csv", rows))
+    assert ended.code == 2 and "C-001 has several prices for every line" in ended.stderr
+    assert [each["contract"] for each in held()] == ["C-002"]
+
+
+@pytest.mark.parametrize(("day", "contracts"), [("2023-01-12", 1), ("2023-03-12", 2)])
+def test_a_copy_with_another_name_and_date_is_known_unless_it_may_be_let_again(rates, held, tmp_path, day, contracts):
+    rows = plain_rows(made_up_contracts(1))
+    rates("add", write_plain(tmp_path / "h.csv", rows)).ok()
+    rates("add", write_plain(tmp_path / "i.csv", [["X", day, *row[2:]] for row in rows if row[5] != "100"])).ok()
+    assert len(held()) == contracts

@@ -28,6 +28,8 @@ from costscout.rates.holdings import rank_bids
 
 _SAME_BID = 0.8
 """The share of their figures in which two copies of a bid agree. Exports drop and merge some lines."""
+_SAME_LETTING = ("-14 days", "+14 days")
+"""One export is dated by the opening and another by its printing, and no job is let again so soon."""
 
 
 @dataclass
@@ -110,12 +112,19 @@ class _Adder:
         return next((held for held in self._candidates(contract) if self._may_share_currency(contract, held)), None)
 
     def _candidates(self, contract: NewContract) -> Iterator[_Held]:
-        if (date := str(contract.date)) not in self._days:
-            self._days[date] = _Day(self._connection, date)
-        yield from self._days[date].named(contract)
+        day = self._day(date := str(contract.date))
+        yield from day.named(contract)
         yield from (held for bid in contract.bids for held in _with_this_bid(self._connection, bid))
-        yield from self._days[date].with_a_copy_of(contract)
-        yield from self._days[date].for_the_same_job(contract)
+        yield from day.with_a_copy_of(contract)
+        yield from day.for_the_same_job(contract)
+        query = "SELECT DISTINCT date FROM contracts WHERE date BETWEEN date(?1, ?2) AND date(?1, ?3) ORDER BY 1"
+        for (near,) in self._connection.execute(query, [date, *_SAME_LETTING]).fetchall():
+            yield from self._day(near).with_a_copy_of(contract) if near != date else ()
+
+    def _day(self, date: str) -> "_Day":
+        if date not in self._days:
+            self._days[date] = _Day(self._connection, date)
+        return self._days[date]
 
     def _may_share_currency(self, contract: NewContract, held: _Held) -> bool:
         """Where only one states its currency, other figures from the same bidder show that the two differ."""

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import math
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,13 +19,14 @@ from costscout.base.dates import DATE_ORDERS, DateOrder, read_date
 from costscout.base.decoding import decode
 from costscout.base.errors import UserError
 from costscout.base.text import alphanumeric, counted, listed, one_line
-from costscout.costing.measures.currencies import codes_of, currencies_in
+from costscout.costing.measures.currencies import codes_of, currency_pattern
 from costscout.costing.measures.money import show_number
 from costscout.costing.measures.numbers import Cell, Mark, figure, is_ambiguous, marks_shown
 from costscout.ingest.schedules.grids.text import best_delimiter
 from costscout.ingest.schedules.grids.workbooks import read_sheets
 from costscout.ingest.schedules.priceset import role_by_name
-from costscout.rates.contracts import BidPrice, NewBid, NewContract
+from costscout.ingest.schedules.vocabulary import mentions
+from costscout.rates.contracts import TELLING_PRICES, BidPrice, NewBid, NewContract
 
 COLUMNS = (
     "contract",
@@ -224,7 +226,7 @@ class _Reader:
                     unpriced += 1
             except _BadRow as fault:
                 self._history.bad_rows.append(f"{row.place}: {fault}")
-        self._history.contracts = list(self._contracts.values())
+        self._sift()
         if unnamed:
             self._history.notes.append(f"Left out for lack of a description: {listed(unnamed)}.")
         if unpriced:
@@ -238,10 +240,8 @@ class _Reader:
             raise _BadRow("it names no contract")
         if (day := _date(written, self._order)) is None and written:
             raise _BadRow(f"the date {one_line(written, 30)!r} is no date")
-        if ranked and figure(ranked) not in range(_MOST_RANKS):
-            raise _BadRow(f"the rank {one_line(ranked, 30)!r} is no whole number from 0")
-        rank = int(figure(ranked) or 0) if ranked else 0 if role_by_name(bidder) == "estimate" else None
-        codes = codes_of(currency.upper() if len(currency) == 3 else currency) if currency else [self._currency]
+        rank = _rank(ranked, bidder)
+        codes = _codes(currency) if currency else [self._currency]
         currency = codes[0] if len(codes) == 1 else ""
         contract = self._contracts.setdefault(
             (name, day, currency), NewContract(name, day, self._name, currency=currency)
@@ -251,6 +251,25 @@ class _Reader:
             self._offers[key] = NewBid(bidder, rank=rank)
             contract.bids.append(self._offers[key])
         return self._offers[key]
+
+    def _sift(self) -> None:
+        """A bid that has its whole bill several times over would count as one for a job several times as large."""
+        repeated = []
+        for contract in self._contracts.values():
+            if any(_times_over(each[:4] for each in bid.prices) > _times_over(bid.prices) for bid in contract.bids):
+                self._history.bad_rows.append(
+                    f"{one_line(contract.name, 60)} has several prices for every line: give each bid its rank or bidder"
+                )
+                continue
+            self._history.contracts.append(contract)
+            for bid in contract.bids:
+                if (times := _times_over(bid.prices)) > 1:
+                    bid.prices = [each for each, held in Counter(bid.prices).items() for _ in range(held // times)]
+                    repeated.append(one_line(contract.name, 60))
+        if repeated:
+            self._history.notes.append(
+                f"In the file more than once, and taken once: {listed(dict.fromkeys(repeated))}."
+            )
 
     def _decimal_mark(self, cells: Iterable[Cell]) -> Mark:
         """The one that nearly all figures show. A few that are typed the other way are still read as they must be."""
@@ -282,10 +301,40 @@ class _Reader:
         return shown.pop() if shown else DATE_ORDERS[0]
 
     def _stated_currency(self, cells: Iterable[Cell]) -> str:
-        stated = sorted(currencies_in(cell for cell in cells if isinstance(cell, str) and self._figures[cell]))
-        if len(stated) > 1:
-            raise UserError(f"{self._name} has prices in {' and '.join(stated)}: give it a column named currency")
-        return stated[0] if stated else ""
+        """Of the rows that name none. Those with a sign such as $, which several share, must agree as well."""
+        named = {_text(bid[-1]) for bid in {row.bid for row in self._rows}}
+        if any(named):
+            cells = {cell for row in self._rows if not _text(row.bid[-1]) for cell in (row.quantity, row.price)}
+        written = "\n".join(cell for cell in cells if isinstance(cell, str) and self._figures[cell])
+        signs = set(currency_pattern().findall(written))
+        vague = {each for each in named if len(_codes(each)) > 1}
+        meanings = [set(_codes(each)) for each in signs | vague]
+        if meanings and not set.intersection(*meanings):
+            raise UserError(
+                f"{self._name} has prices in {listed(sorted(signs | vague))}: "
+                "give each row its code, such as USD, in a column named currency"
+            )
+        return next((codes[0] for codes in map(_codes, signs) if len(codes) == 1), "")
+
+
+def _codes(currency: str) -> list[str]:
+    return codes_of(currency.upper() if len(currency) == 3 and currency.isalpha() else currency)
+
+
+def _rank(ranked: str, bidder: str) -> int | None:
+    """Some exports number the estimate among the bids. A firm's name never outweighs its rank."""
+    may_be_firm = mentions(bidder, "firm") or bidder.casefold().startswith(("ee ", "budget "))
+    if "estimate" in (role_by_name(ranked), role_by_name("" if ranked and may_be_firm else bidder)):
+        return 0
+    if ranked and figure(ranked) not in range(_MOST_RANKS):
+        raise _BadRow(f"the rank {one_line(ranked, 30)!r} is no whole number from 0")
+    return int(figure(ranked) or 0) if ranked else None
+
+
+def _times_over(lines: Iterable[tuple[str, ...]]) -> int:
+    """How many times the same list stands in these lines. A few may repeat by chance."""
+    counts = Counter(lines)
+    return math.gcd(*counts.values()) if len(counts) >= TELLING_PRICES else 1
 
 
 def _text(cell: Cell, limit: int | None = None) -> str:
