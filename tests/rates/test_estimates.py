@@ -10,8 +10,9 @@ import pytest
 from costscout.costing.estimates.backtest import backtest
 from costscout.costing.estimates.results import WantedWork
 from costscout.costing.price_sets import PricedLine
+from costscout.rates.contracts import bid_price
 from costscout.rates.history import RateHistory
-from support.histories import FIRST_DAY, made_up_contracts, true_rate, write_history
+from support.histories import FIRST_DAY, SLOPE, made_up_contracts, true_rate, write_history
 
 KERB = WantedWork("Concrete kerb", "m", Decimal(600))
 
@@ -68,6 +69,8 @@ def test_a_rate_follows_the_place_and_ten_years_of_inflation(history_of):
         (WantedWork("Provisional sum for kerbs", "LS", Decimal(1)), "allowance", None),
         (WantedWork("Concrete kerb at the ramps", "m", Decimal(9), "501"), None, "Concrete kerb"),
         (WantedWork("Concretekerb", "m", Decimal(9)), None, "Concrete kerb"),
+        (WantedWork("Concrete kerb, remove", "m", Decimal(9), "501"), "unseen", "Concrete kerb"),
+        (WantedWork("Bonds", "%", Decimal(2)), "lump_sum", None),
         (WantedWork("Manhole, 1200 mm", "no.", Decimal(1)), None, "Manhole, 1200 mm"),
     ],
 )
@@ -147,3 +150,33 @@ def test_the_backtest_of_a_short_history_says_what_it_can(rates, tmp_path):
     write_history(tmp_path / "rates.db", made_up_contracts(5))
     stdout = rates("backtest").ok().stdout
     assert "Weighted average" in stdout and "too little to judge by" in stdout
+
+
+def test_lump_sums_labelled_each_get_no_rate_and_move_no_other(history_of):
+    contracts = made_up_contracts()
+    for number, contract in enumerate(contracts):
+        size = Decimal(2) ** (number % 5 - 2)
+        for bid in contract.bids:
+            cheaper = Decimal(f"{float(size) ** SLOPE:.3f}")
+            bid.prices = [
+                bid_price(*each[:3], Decimal(each.quantity) * size, Decimal(each.price) * cheaper)
+                for each in bid.prices[1:]
+            ]
+            for name in ("Mobilisation", "Survey", "Traffic", "Clearing", *["Demolition"] * (1 + number % 3)):
+                bid.prices.append(bid_price("", name, "EACH", Decimal(1), 20_000 * size))
+    history = history_of(contracts)
+    small, large = (history.estimator(job=[line]) for line in map(excavation, (3000, 300_000)))
+    for name, quantity in (("Demolition", "1"), ("Mobilisation", "0.5")):
+        assert large.estimate(WantedWork(name, "EACH", Decimal(quantity))).no_rate == "lump_sum"
+    assert float(large.estimate(KERB).rate / small.estimate(KERB).rate) == pytest.approx(1, abs=0.15)
+    assert [each.estimate(WantedWork("Survey", "EACH")).nearest[0].rate for each in (small, large)] == [5000, 80_000]
+    assert large.lump_sum_share() == pytest.approx(0.2, abs=0.1)
+
+
+def excavation(quantity):
+    return PricedLine(None, None, "Excavation, common", "m3", Decimal(quantity), Decimal(0), Decimal(0))
+
+
+def test_a_few_lines_of_a_contract_are_known_by_their_quantities(history):
+    lines = [line for line in bill_of(made_up_contracts()[20]) if line.quantity > 100 and line.quantity % 10]
+    assert history.estimator(lines[:3]).used.own == ("C-021",)

@@ -139,7 +139,7 @@ def test_an_alternative_is_priced_at_the_level_of_the_dear_line_that_it_replaces
         (swap(description="Granite kerb, grey", source="502"), "never a saving"),
         (swap(description="Kerb, granite"), "never a saving"),
         (swap(description="Mobilisation", unit="LS"), "a lump sum"),
-        (swap(description="Kerb of concrete, precast"), 'In similar words: "Concrete kerb" (m, once at'),
+        (swap(description="Kerb of concrete, precast"), 'In similar words: "Concrete kerb" (m, one bid at'),
         (swap("L6", 250, description="Pipe, plastic, 300 mm"), "own price for that work, L4"),
         (swap("L6", 0), "must be above 0"),
     ],

@@ -10,7 +10,7 @@ from costscout.costing.estimates.intervals import Fit, fit
 from costscout.costing.estimates.observations import PRICE, Letting, Observations, Offer, Spelling, observe
 from costscout.rates.packing import pack, unpack
 
-METHOD = 3
+METHOD = 4
 """Rises with any change to the model, or to what makes two lines one item, so that stored fits are made anew."""
 
 

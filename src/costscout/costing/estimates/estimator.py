@@ -9,11 +9,11 @@ import numpy as np
 from costscout.costing.estimates.intervals import Fit, Rates
 from costscout.costing.estimates.matching import ItemFinder
 from costscout.costing.estimates.model import YEAR, JobLines, JobTraits, lines_and_traits
-from costscout.costing.estimates.observations import Floats, Observations, place_key, sums
+from costscout.costing.estimates.observations import Floats, Mask, Observations, is_lump_unit, place_key, sums
 from costscout.costing.estimates.results import HistoryUsed, MeasuredWork, NoRate, PastBid, RateEstimate, WantedWork
 from costscout.costing.lines import is_set_aside
 from costscout.costing.measures.money import round_rate
-from costscout.costing.measures.units import LUMP_SUM, unit_key, unit_kind
+from costscout.costing.measures.units import unit_kind
 
 _OTHER_PLACE, _PER_YEAR = 0.3, 0.4
 """How far a past bid is from a line, beside the logarithm of the ratio of their quantities."""
@@ -78,7 +78,8 @@ class RateEstimator:
     def lump_sum_share(self) -> float | None:
         """What lump sums added to the other lines, in the median contract."""
         history = self._history
-        money, is_lump = history.quantity * history.price, history.is_lump[history.item]
+        money, is_lump = history.quantity * history.price, self._is_whole[history.item] & history.is_one
+        is_lump |= history.is_lump[history.item]
         lumps, others = (sums(history.contract, money * each, len(history.lettings)) for each in (is_lump, ~is_lump))
         return (
             round(float(np.median(lumps[others > 0] / others[others > 0])), 3) if others.any() and lumps.any() else None
@@ -97,14 +98,18 @@ class RateEstimator:
     def _why_no_rate(self, line: MeasuredWork, item: int | None) -> NoRate | None:
         if is_set_aside(line.description, line.unit, line.quantity):
             return "allowance"
-        if unit_key(line.unit) == LUMP_SUM:
+        if is_lump_unit(line.unit):
             return "lump_sum"
         if item is None:
             return "unseen"
-        if self._history.is_lump[item] or not self._fit:
-            return "lump_sum"
-        is_one = line.quantity in (None, 1) and unit_kind(line.unit) != "measured"
-        return "lump_sum" if is_one and self._fit.model.typical.is_whole[item] else None
+        is_one = -1 <= (line.quantity or 1) <= 1 and unit_kind(line.unit) != "measured"
+        return "lump_sum" if self._history.is_lump[item] or (is_one and self._is_whole[item]) else None
+
+    @cached_property
+    def _is_whole(self) -> Mask:
+        """Of each item: it is a lump sum by its unit, or is bought as one."""
+        is_lump, typical = self._history.is_lump, self._fit and self._fit.model.typical
+        return is_lump | typical.is_whole if typical else is_lump
 
     def _figures(self, priced: Sequence[tuple[MeasuredWork, int | None]]) -> list[list[float]]:
         """The rate, P10 and P90 of each line."""
@@ -142,7 +147,7 @@ class RateEstimator:
         contract = history.contract[rows]
         distance = (history.days[-1] - history.days[contract]) * (_PER_YEAR / YEAR)
         distance += _OTHER_PLACE * (self._place >= 0) * (history.place[contract] != self._place)
-        if history.is_lump[item]:
+        if self._is_whole[item]:
             distance += self._size_gaps[contract]
         elif quantity := abs(float(line.quantity or 0)):
             distance += np.abs(np.log(history.quantity[rows] / quantity))

@@ -97,7 +97,7 @@ def calibrated(model: PriceModel, seen: Observations, trials: list[Trial]) -> Fi
 
 def trial_of(model: PriceModel, later: Observations) -> Trial:
     lines, jobs = lines_and_traits(later, model.typical)
-    is_lump = model.typical.is_whole[later.item] & later.is_counted[later.item] & (later.quantity == 1)
+    is_lump = model.typical.is_whole[later.item] & later.is_one
     is_seen = (model.typical.contracts[later.item] > 0) & ~is_lump
     years = np.maximum(later.days[later.contract[is_seen]] - model.last_day, 0) / YEAR
     return Trial(model, JobLines._make(column[is_seen] for column in lines), jobs, years, later.price[is_seen])

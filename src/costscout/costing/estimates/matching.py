@@ -9,7 +9,7 @@ import numpy as np
 
 from costscout.costing.estimates.observations import Floats, Observations
 from costscout.costing.estimates.results import MeasuredWork, WantedWork
-from costscout.costing.items import ItemKey, are_alike, item_key
+from costscout.costing.items import ItemKey, are_alike, is_same_work, item_key
 from costscout.costing.measures.units import EACH, LUMP_SUM, unit_kind
 
 _LEAST_LIKENESS, _OTHER_UNIT = 0.35, 0.75
@@ -70,7 +70,9 @@ class ItemFinder:
     @staticmethod
     def _is_reworded(one: ItemKey, other: ItemKey) -> bool:
         """Agencies add a remark to a standard wording. A code alone proves nothing, as it may only be a position."""
-        return f"{one.wording} ".startswith(f"{other.wording} ") or are_alike(WantedWork(*one), WantedWork(*other), 0.8)
+        ours, theirs = WantedWork(*one), WantedWork(*other)
+        says_as_much = len(one.wording) >= len(other.wording) or are_alike(ours, theirs, 0.8)
+        return says_as_much and is_same_work(ours, theirs)
 
     def contracts(self, item: int) -> int:
         return int(self.history.starts[item + 1] - self.history.starts[item])

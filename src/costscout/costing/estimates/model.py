@@ -179,7 +179,7 @@ def _typical(seen: Observations) -> Typical:
     least[contracts == 0] = most[contracts == 0] = 0
     typical = Typical(
         contracts=contracts,
-        is_whole=sums(seen.item, seen.quantity == 1, items) >= _NEARLY_ALWAYS * contracts,
+        is_whole=sums(seen.item, seen.is_one, items) >= _NEARLY_ALWAYS * contracts,
         family=numbered_keys(map(_family, seen.items))[1],
         quantity=medians(seen.item, quantity, items),
         least=least,
@@ -220,7 +220,9 @@ class _Design:
         base.effects.append(Effect("item", _PENALTY["item"] * learnt, each))
         slope = by_item(quantity, quantity=every, quantity_unit=unit, quantity_family=family, quantity_item=each)
         curve = by_item(quantity**2, curve=family)
-        by_size = by_item(jobs.size[seen.contract], size=every, size_family=family, size_item=each)
+        # A lump sum that is labelled EACH grows with its job, which says nothing of a unit rate.
+        kind = self._typical.is_whole.astype(np.intp)
+        by_size = by_item(jobs.size[seen.contract], size=kind, size_family=2 * family + kind, size_item=each)
         time = -np.minimum(self._age, _TREND_YEARS)[seen.contract]
         family_trend = by_item(time, trend_family=family)
 

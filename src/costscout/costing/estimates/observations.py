@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from costscout.costing.estimates.results import PastBid, WantedWork
 from costscout.costing.items import ItemKey, item_key, words
-from costscout.costing.measures.units import LUMP_SUM, MONEY, dimension
+from costscout.costing.measures.units import LUMP_SUM, MONEY, dimension, unit_key
 
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
@@ -62,6 +62,8 @@ class Observations:
     price: Floats
     level: Floats
     """The logarithm of the median price of the three lowest bids, which is steadier than the lowest's alone."""
+    is_one: Mask
+    """Each of the lines that the row adds up is for one of a thing, or a part of one. It may be a lump sum."""
 
     @cached_property
     def days(self) -> Indexes:
@@ -80,12 +82,7 @@ class Observations:
     @cached_property
     def is_lump(self) -> Mask:
         """Of each item, going by its unit."""
-        return np.array([each.unit == LUMP_SUM for each in self.items], bool)
-
-    @cached_property
-    def is_counted(self) -> Mask:
-        """Of each item. One of such a thing may be a lump sum."""
-        return np.array([dimension(each.unit) is None for each in self.items], bool)
+        return np.array([is_lump_unit(each.unit) for each in self.items], bool)
 
     @cached_property
     def starts(self) -> Indexes:
@@ -125,12 +122,16 @@ class Observations:
         items, item = _in_use(self.items, kept.item)
         renumbered = dict(zip(offer.tolist(), contract.tolist(), strict=True))
         offers = [each._replace(contract=renumbered[number]) for number, each in enumerate(offers)]
-        return Observations(
-            lettings, offers, spellings, items, contract, offer, spelling, item, kept.quantity, kept.price, kept.level
-        )
+        figures = (kept.quantity, kept.price, kept.level, kept.is_one)
+        return Observations(lettings, offers, spellings, items, contract, offer, spelling, item, *figures)
 
 
-_COLUMNS = ("contract", "offer", "spelling", "item", "quantity", "price", "level")
+_COLUMNS = ("contract", "offer", "spelling", "item", "quantity", "price", "level", "is_one")
+
+
+def is_lump_unit(unit: str) -> bool:
+    """A percentage of the other lines depends on the job as much as a lump sum does."""
+    return unit_key(unit) == LUMP_SUM or "%" in unit
 
 
 def place_key(place: str) -> str:
@@ -157,8 +158,10 @@ def observe(
     firsts = _firsts(item_of[prices["spelling"]], prices["offer"])
     offer, spelling = (prices[name][firsts].astype(np.intp) for name in ("offer", "spelling"))
     quantity = np.add.reduceat(prices["quantity"], firsts)
-    quantity[np.array([each.unit == LUMP_SUM for each in items], bool)[item_of[spelling]]] = 1
+    quantity[np.array([is_lump_unit(each.unit) for each in items], bool)[item_of[spelling]]] = 1
     price = np.add.reduceat(prices["quantity"] * prices["price"], firsts) / quantity
+    is_counted = np.array([dimension(each.unit) is None for each in items], bool)
+    is_one = is_counted[item_of[spelling]] & (np.maximum.reduceat(prices["quantity"], firsts) <= 1)
 
     lowest = _firsts(item_of[spelling], contract_of[offer])
     bids = np.diff(lowest, append=len(offer))
@@ -167,7 +170,8 @@ def observe(
     level = np.log(medians(row[is_low], price[is_low], len(lowest)))
     offer, spelling = offer[lowest], spelling[lowest]
     columns = (contract_of[offer], offer, spelling, item_of[spelling], quantity[lowest], price[lowest], level)
-    return Observations(lettings, offers, spellings, items, *columns).of_contracts(np.ones(len(lettings), bool))
+    seen = Observations(lettings, offers, spellings, items, *columns, is_one[lowest])
+    return seen.of_contracts(np.ones(len(lettings), bool))
 
 
 def numbered_keys(keys: Iterable[Any]) -> tuple[list[Any], Indexes]:

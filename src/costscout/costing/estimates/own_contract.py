@@ -2,18 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from decimal import Decimal
 
 import numpy as np
 
 from costscout.costing.estimates.matching import ItemFinder
 from costscout.costing.estimates.results import MeasuredWork
 from costscout.costing.items import ItemKey, item_key
+from costscout.costing.lines import is_distinctive
 from costscout.costing.measures.units import LUMP_SUM, MONEY
 from costscout.costing.price_sets import SAME_JOB
 
 _LEAST_LINES = 3
 _PART_OF_A_JOB = 8
-"""So many equal quantities are no chance, though the contract has many more lines."""
+"""So many equal quantities are no chance, though the contract has many more lines. Fewer do if they are not round."""
 _MOST_LETTINGS = 2
 """A job may be let again. Where more have the same quantities, these are a standing list and tell no job."""
 
@@ -21,15 +23,15 @@ _MOST_LETTINGS = 2
 def own_contracts(finder: ItemFinder, job: Sequence[MeasuredWork]) -> list[int]:
     """Those that have most of the job's items in the same quantities. A quantity of one proves nothing."""
     history = finder.history
-    quantities: defaultdict[int | ItemKey, float] = defaultdict(float)
+    quantities: defaultdict[int | ItemKey, Decimal] = defaultdict(Decimal)
     for line in job:
         if line.quantity and line.quantity > 0 and (key := item_key(line)).unit not in (LUMP_SUM, MONEY):
-            quantities[key if (item := finder.find(line)) is None else item] += float(line.quantity)
+            quantities[key if (item := finder.find(line)) is None else item] += line.quantity
     measured = {item: quantity for item, quantity in quantities.items() if quantity != 1}
-    wanted = np.zeros(len(history.items))
+    wanted, is_telling = np.zeros(len(history.items)), np.zeros(len(history.items), bool)
     for known, quantity in measured.items():
         if isinstance(known, int):
-            wanted[known] = quantity
+            wanted[known], is_telling[known] = float(quantity), is_distinctive(quantity)
     agrees = np.abs(history.quantity - wanted[history.item]) < 1e-6 * history.quantity
     contracts = len(history.lettings)
     shared = np.bincount(history.contract[agrees], minlength=contracts)
@@ -37,7 +39,9 @@ def own_contracts(finder: ItemFinder, job: Sequence[MeasuredWork]) -> list[int]:
         history.contract[(history.quantity != 1) & ~history.is_lump[history.item]], minlength=contracts
     )
     is_whole = (shared >= _LEAST_LINES) & (shared >= SAME_JOB * np.maximum(theirs, len(measured)))
-    is_part = (shared >= _PART_OF_A_JOB) & (shared >= SAME_JOB * np.minimum(theirs, len(measured)))
+    telling = np.bincount(history.contract[agrees & is_telling[history.item]], minlength=contracts)
+    is_part = (shared >= _PART_OF_A_JOB) | (telling >= _LEAST_LINES)
+    is_part &= shared >= SAME_JOB * np.minimum(theirs, len(measured))
     is_part &= shared * 3 >= len(measured)  # a long list holds some small contract by chance
     found: list[int] = np.flatnonzero(is_whole | is_part).tolist()
     return found if len(set(history.days[found])) <= _MOST_LETTINGS else []

@@ -122,4 +122,4 @@ def _why_no_rate(found: RateEstimate) -> str:
 
 
 def _item_of(bid: PastBid) -> str:
-    return f'"{one_line(bid.description, 120)}" ({one_line(bid.unit, 20)}, once at {show_number(bid.rate)})'
+    return f'"{one_line(bid.description, 120)}" ({one_line(bid.unit, 20)}, one bid at {show_number(bid.rate)})'
