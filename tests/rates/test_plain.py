@@ -212,3 +212,10 @@ def test_a_copy_with_another_name_and_date_is_known_unless_it_may_be_let_again(r
     rates("add", write_plain(tmp_path / "h.csv", rows)).ok()
     rates("add", write_plain(tmp_path / "i.csv", [["X", day, *row[2:]] for row in rows if row[5] != "100"])).ok()
     assert len(held()) == contracts
+
+
+def test_a_bid_that_is_repeated_when_the_job_is_let_again_merges_no_lettings(rates, held, tmp_path):
+    rows = plain_rows(made_up_contracts(1))
+    again = [["C-001-B", "2023-05-10", row[2], str(int(row[3]) - 1), *row[4:]] for row in rows if row[3] != "1"]
+    rates("add", write_plain(tmp_path / "h.csv", rows), write_plain(tmp_path / "i.csv", again)).ok()
+    assert [len(each["bids"]) for each in held()] == [3, 2]

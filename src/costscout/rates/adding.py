@@ -114,12 +114,25 @@ class _Adder:
     def _candidates(self, contract: NewContract) -> Iterator[_Held]:
         day = self._day(date := str(contract.date))
         yield from day.named(contract)
-        yield from (held for bid in contract.bids for held in _with_this_bid(self._connection, bid))
+        copies = (held for bid in contract.bids for held in _with_this_bid(self._connection, bid))
+        yield from (held for held in copies if not self._is_let_again(contract, held))
         yield from day.with_a_copy_of(contract)
         yield from day.for_the_same_job(contract)
         query = "SELECT DISTINCT date FROM contracts WHERE date BETWEEN date(?1, ?2) AND date(?1, ?3) ORDER BY 1"
         for (near,) in self._connection.execute(query, [date, *_SAME_LETTING]).fetchall():
             yield from self._day(near).with_a_copy_of(contract) if near != date else ()
+
+    def _is_let_again(self, contract: NewContract, held: _Held) -> bool:
+        """A bidder may repeat its bid to the cent. On another day and in another rank, that is a new letting."""
+        if contract.date is None or held.date == str(contract.date):
+            return False
+        known = _bids_of(self._connection, held.id).values()
+        return any(
+            new.rank and old.rank and new.rank != old.rank and figures(new.prices) == figures(old.prices)
+            for new in contract.bids
+            for old in known
+            if alphanumeric(new.bidder) == alphanumeric(old.bidder) != ""
+        )
 
     def _day(self, date: str) -> "_Day":
         if date not in self._days:
