@@ -27,11 +27,16 @@ class Plan:
 
     @property
     def calls(self) -> int:
-        return self._turns("navigator") + self.leads * self._turns("hypothesiser") + self.proposals * 2
+        return self._turns("navigator") + self.leads * self._turns("hypothesiser") + self.proposals * 2 + self._edits
 
     @property
     def longest_chain(self) -> int:
-        return self._turns("navigator") + self._turns("hypothesiser") + self._turns("checker")
+        return self._turns("navigator") + self._turns("hypothesiser") + self._turns("checker") + self._edits
+
+    @property
+    def _edits(self) -> int:
+        """The editor answers at once."""
+        return int(self.proposals > 1)
 
     def __call__(self, request: Request) -> Reply:
         lead = re.search(r"Enquiry (\d+)", request.task)
@@ -59,7 +64,10 @@ class Plan:
                 turns = [calls[n : n + _PROPOSALS_IN_A_TURN] for n in range(0, len(calls), _PROPOSALS_IN_A_TURN)]
                 return self._reads(self.navigator_reads + lead * self.reads_per_lead, self.reads_per_lead) + turns
             case "checker":
-                return [*self._reads(0, 1), [call("judge", decision="accept", reason="The clause allows it.")]]
+                return [
+                    *self._reads(0, 1),
+                    [call("judge", decision="accept", reason="The clause allows it.", likelihood=0.7)],
+                ]
         return []
 
     def _reads(self, first: int, count: int) -> list[list[dict]]:

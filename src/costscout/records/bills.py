@@ -26,10 +26,12 @@ class BillStore:
         return None
 
     def put(self, facts: BundleFacts, lines: Iterable[CostLine]) -> None:
-        if not (file := self._file(facts)).exists():
-            with writing_to(file):
-                file.parent.mkdir(exist_ok=True)
-                replace_atomically(file, TypeAdapter(list[LineSummary]).dump_json(list(map(summarise, lines))))
+        with writing_to(file := self._file(facts)):
+            file.parent.mkdir(exist_ok=True)
+            replace_atomically(file, TypeAdapter(list[LineSummary]).dump_json(list(map(summarise, lines))))
+
+    def has(self, facts: BundleFacts) -> bool:
+        return self._file(facts).exists()
 
     def _file(self, facts: BundleFacts) -> Path:
         return self.outbox / ".bills" / digest(facts.files.get(BASELINE, "").encode())

@@ -91,8 +91,10 @@ def _write_line(sheet: Worksheet, line: LineSummary, changes: _Changes, currency
             rate = Formula(f"={line.rate:f}*G{row}/{line.amount:f}", round(line.rate * scale, 6))
     elif not changes.amounts and line.amount == round_money(line.quantity * line.rate, currency):
         amount = Formula(f"=ROUND(E{row}*F{row},{decimals_of(currency)})", line.amount)
-    was = f"{show_number(line.quantity)} {line.unit} for {show_money(line.amount, currency)}"
-    remark = f"Changed by {listed(dict.fromkeys(changes.proposals))}; {line.id} was {was}" if changes.amounts else None
+    remark = None
+    if changes.amounts:
+        was = f"{show_number(line.quantity)} {line.unit} for {show_money(line.amount, currency)}"
+        remark = f"Changed by {listed(dict.fromkeys(changes.proposals))}; {line.id} was {was}"
     sheet.add(
         line.code or line.id,
         line.section,

@@ -78,6 +78,7 @@ class Spreadsheet:
 class Worksheet:
     def __init__(self, book: Spreadsheet, worksheet: Any, columns: Sequence[Column], filtered: bool) -> None:
         self._book, self._worksheet, self._columns, self._filtered = book, worksheet, columns, filtered
+        self._known_looks: dict[tuple[str | None, bool], tuple[Any, list[Any]]] = {}
         self.next_row = 2
         """Counted from 1, as in a cell's address."""
         worksheet.freeze_panes(1, 0)
@@ -97,16 +98,15 @@ class Worksheet:
         """Appends a row and returns its number. `currency` decides how many decimals money has."""
         row = self.next_row
         self.next_row += 1
+        text_look, number_looks = self._looks(currency, bold)
         for index, cell in enumerate(cells):
             if isinstance(cell, str):
-                # The quote prefix keeps it text even after someone has edited the cell.
-                look = self._book.format(**_LEFT, bold=bold, text_wrap=True, quote_prefix=True)
-                self._worksheet.write_string(row - 1, index, _plain(self._book.rename(cell)), look)
+                self._worksheet.write_string(row - 1, index, _plain(self._book.rename(cell)), text_look)
             elif isinstance(cell, Link):
                 look = self._book.format(**_LEFT, underline=True, font_color=_HEADER["bg_color"])
                 self._worksheet.write_url(row - 1, index, f"external:{quote(cell.file)}", look, _plain(cell.file))
             elif cell is not None:
-                look = self._book.format(bold=bold, num_format=_number_format(self._columns[index].style, currency))
+                look = number_looks[index]
                 if isinstance(cell, Formula):
                     self._worksheet.write_formula(row - 1, index, cell.expression, look, float(cell.value))
                 else:
@@ -115,6 +115,17 @@ class Worksheet:
         if self._filtered:
             self._worksheet.autofilter(0, 0, row - 1, len(self._columns) - 1)
         return row
+
+    def _looks(self, currency: str | None, bold: bool) -> tuple[Any, list[Any]]:
+        """For text, and for a number in each column."""
+        if (currency, bold) not in self._known_looks:
+            # The quote prefix keeps it text even after someone has edited the cell.
+            text = self._book.format(**_LEFT, bold=bold, text_wrap=True, quote_prefix=True)
+            numbers = [
+                self._book.format(bold=bold, num_format=_number_format(e.style, currency)) for e in self._columns
+            ]
+            self._known_looks[currency, bold] = text, numbers
+        return self._known_looks[currency, bold]
 
     def _make_room(self, row: int, cells: Sequence[Cell]) -> None:
         """Not every program fits a row to its wrapped text, so the height is estimated here."""

@@ -10,7 +10,8 @@ from costscout.results.outcome import Outcome
 
 
 def keep_bills(files: RunFiles, outcome: Outcome, bundles: Mapping[str, Bundle]) -> None:
+    store = BillStore(files.outbox)
     for name, bundle in bundles.items():
         facts = outcome.bundles[name]
-        if bundle.hashes().get(BASELINE) == facts.files.get(BASELINE) and bundle.baseline:
-            BillStore(files.outbox).put(facts, bundle.baseline.lines)
+        if not store.has(facts) and bundle.hashes().get(BASELINE) == facts.files.get(BASELINE) and bundle.baseline:
+            store.put(facts, bundle.baseline.lines)
