@@ -267,3 +267,11 @@ def test_the_summary_keeps_no_fragment_markup_or_rejected_idea(cli, server):
     assert cli.artefact("result")["summaries"][0]["text"].splitlines() == ["The paths go.", *lines[3:]]
     cli("review", "r", "--reject", "P0.2", "--reason", "Wanted").ok()
     assert not any(line in words(page(cli)) for line in lines[3:])
+
+
+def test_no_part_of_a_checker_s_declined_first_request_is_sent_again(cli, server):
+    server.model = study(SOIL, checker=[refuse()])
+    cli(*RUN).ok()
+    first, fallback = (each for each in server.requests if each.role == "checker")
+    assert "Already read for you" in first.text and first.messages == fallback.messages
+    assert cli.artefact("result")["proposals"][0]["status"] == "undebated"

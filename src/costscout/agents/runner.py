@@ -11,7 +11,7 @@ from costscout.agents.inputs import RunInputs
 from costscout.agents.lead_reading import read_ahead
 from costscout.agents.loop import Agent
 from costscout.agents.prompt import Prompt, text_block
-from costscout.agents.roles import Role
+from costscout.agents.roles import CHECKER, Role
 from costscout.agents.tools.context import ToolContext
 from costscout.base.errors import RunStopped
 from costscout.providers.halt import Halt, Halted
@@ -70,7 +70,9 @@ class AgentRunner:
         opened = self.journal.step(conversation, Opened, opening)
         texts = [*brief, opened.task, *([opened.reading.text] if opened.reading else [])]
         prompt.add("user", list(map(text_block, texts)))
-        await Agent(conversation, role, prompt, context, self.provider, self.journal, reading=opened.reading).converse()
+        # A checker's task is a model's own text, which may be what is declined, so it is never sent a second time.
+        withholdable = None if role is CHECKER else opened.reading
+        await Agent(conversation, role, prompt, context, self.provider, self.journal, reading=withholdable).converse()
         self.journal.sync()
 
     async def side_by_side(self, jobs: Iterable[Awaitable[None]]) -> None:

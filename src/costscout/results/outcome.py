@@ -92,7 +92,7 @@ def conclude(history: History, review: Sequence[ReviewEntry] | None = None) -> O
     placed = {each.appraisal.id: each for choice in choices.values() for each in choice.standings}
     standings = [placed.get(each.appraisal.id, each) for each in standings]
     totals = {name: choice.proposed for name, choice in choices.items()}
-    is_reviewed = bool(repricings) or any(not isinstance(each, Issue) for each in entries)
+    is_reviewed = bool(repricings) or any(not isinstance(each, Issue | Answer) for each in entries)
     texts = {each.opened.subject: each.answer for each in editors if each.answer}
     return Outcome(
         standings=standings,
