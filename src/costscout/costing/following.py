@@ -15,7 +15,7 @@ from costscout.costing.lines import net_quantity, paid_rate
 from costscout.costing.measures.money import round_money, show_number
 from costscout.costing.measures.units import dimension, unit_key
 from costscout.costing.pricing import cost_of
-from costscout.costing.proposal import Addition, Proposal
+from costscout.costing.proposal import FROM_A_LINE, Addition, Proposal
 from costscout.costing.rescaling import with_removed
 from costscout.costing.screening.survey import LineSummary, Survey
 from costscout.costing.verdict import AsWritten, PricedItem
@@ -130,7 +130,7 @@ class ChangedBill:
         return found[0][0] if len(found) == 1 and found[0][1] == found[0][0].quantity == item.line_quantity else None
 
     def _lenders_put_back(self, added: Sequence[PricedItem]) -> dict[str | None, str]:
-        gone = {each.source for each in added if each.basis in ("line", "buildup")} - self.today.by_id.keys()
+        gone = {each.source for each in added if each.basis in FROM_A_LINE} - self.today.by_id.keys()
         lenders = (each for each in self.then.largest_lines if each.id in gone)
         heirs = {was.id: [line.id for line, _ in self._gains if is_same_work(line, was)] for was in lenders}
         return {name: found[0] for name, found in heirs.items() if len(found) == 1}
@@ -267,7 +267,7 @@ class ChangedBill:
 
         def grown(item: Addition) -> Addition:
             quantity = round(item.quantity * ratio, 3)
-            is_whole = item.basis in ("line", "buildup") and not dimension(item.unit)
+            is_whole = item.basis in FROM_A_LINE and not dimension(item.unit)
             return item.model_copy(update={"quantity": quantity.to_integral(ROUND_CEILING) if is_whole else quantity})
 
         return scaled.model_copy(
@@ -303,7 +303,7 @@ class ChangedBill:
             yield f"{line.id} now reads {_named(line)}."
 
     def _at_todays_rate(self, item: Addition, proposal: Proposal) -> Addition | ChangeEffect:
-        if item.basis not in ("line", "buildup"):
+        if item.basis not in FROM_A_LINE:
             return item
         if (line := self.today.by_id.get(item.source or "")) is None:
             return ChangeEffect(kind="line_gone", text=f"{item.source}, whose rate it borrows, has left the bill.")

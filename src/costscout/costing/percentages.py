@@ -7,6 +7,7 @@ from decimal import Decimal
 from costscout.costing.baseline import Baseline
 from costscout.costing.measures.money import round_money
 from costscout.costing.percentage_lines import PercentageLine
+from costscout.costing.proposal import FROM_A_LINE
 from costscout.costing.terms import Terms
 from costscout.costing.verdict import AppliedPercentage, PricedItem, Pricing
 
@@ -72,7 +73,7 @@ def apply_percentages(
 
 def _covers(percentage: PercentageLine, item: PricedItem, old_work: list[int], positions: Mapping[str, int]) -> bool:
     """New work stands where its rate's line does, or else where the removed work stood."""
-    if item.basis in ("line", "buildup"):
+    if item.basis in FROM_A_LINE:
         return positions[item.source or ""] in percentage.base
     if percentage.percent > 0:
         return any(position in percentage.base for position in old_work)

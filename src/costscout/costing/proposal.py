@@ -1,5 +1,6 @@
 """A proposal as a model or a person writes it. It holds no saving: code computes that."""
 
+from decimal import Decimal
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, WithJsonSchema
@@ -9,6 +10,8 @@ from costscout.costing.measures.money import Figure
 
 Kind = Literal["design_change", "specification", "scope_cut", "estimate_correction", "procurement", "life_cycle"]
 Basis = Literal["line", "buildup", "history", "quote", "assumption"]
+FROM_A_LINE = ("line", "buildup")
+"""The bases whose `source` is a line of the bill."""
 ResourceBasis = Literal["buildup", "line", "quote", "assumption"]
 
 _REGION = "[left, top, right, bottom] as fractions of the whole page, from its top left"
@@ -106,3 +109,8 @@ class Proposal(_Written):
     excludes: tuple[str, ...] = Field((), description="Ids of proposals that cannot be taken together with this one.")
     requires: tuple[str, ...] = Field((), description="Ids of proposals that this one depends on.")
     replaces: tuple[str, ...] = Field((), description="Ids of earlier versions of this proposal.")
+
+    def put_back(self, line_id: str) -> Decimal:
+        """How much of the added work is priced from this line."""
+        own = (item for item in self.add if item.basis in FROM_A_LINE and item.source == line_id)
+        return sum((item.quantity for item in own), Decimal(0))

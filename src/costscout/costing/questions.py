@@ -12,7 +12,7 @@ from costscout.base.text import listed, one_line
 from costscout.costing.baseline import Baseline, CostLine
 from costscout.costing.items import words
 from costscout.costing.lines import is_lump_sum, is_token_rate, net_quantity, show_line
-from costscout.costing.measures.money import WIDE, Figure, round_money, show_money
+from costscout.costing.measures.money import WIDE, Figure, round_money, show_money, show_quantity
 from costscout.costing.measures.units import dimension, in_metric, unit_key, unit_kind
 from costscout.costing.proposal import Evidence
 from costscout.costing.screening.summary import summarise
@@ -196,4 +196,4 @@ def about_stake(question: Question, currency: str | None) -> str:
 
 
 def _quantity(value: Decimal, unit: str) -> str:
-    return f"{round(value, 3).normalize(WIDE):,f} {one_line(unit, 20)}".rstrip()
+    return show_quantity(round(value, 3), one_line(unit, 20))

@@ -11,7 +11,7 @@ from costscout.base.text import one_line
 from costscout.bundles.bundle import Bundle
 from costscout.costing.baseline import Baseline
 from costscout.costing.lines import paid_rate
-from costscout.costing.proposal import Proposal
+from costscout.costing.proposal import FROM_A_LINE, Proposal
 from costscout.costing.verdict import Citation
 from costscout.web.typed import as_typed, ids_in, without_currency, without_unit
 from costscout.workflows.review.quantities import read_quantity
@@ -111,7 +111,7 @@ class TypedProposal:
                 name = one_line(row["line_id"], 60)
                 self.faults.append(f'remove[{number}]: "{name}" is not the id or code of one line; look in the bill.')
         for row in self.rows["add"]:
-            if row["basis"] in ("line", "buildup") and (line := line_meant(baseline, row["source"])):
+            if row["basis"] in FROM_A_LINE and (line := line_meant(baseline, row["source"])):
                 row["source"] = line.id
                 row["description"], row["unit"] = row["description"] or line.description, row["unit"] or line.unit
                 row["rate"] = row["rate"] or (as_typed(paid_rate(line)) if row["basis"] == "line" else "")

@@ -10,7 +10,7 @@ from costscout.agents.tools.costs import examined, lines_named
 from costscout.agents.tools.tool import BundleArguments, Tool
 from costscout.base.text import counted, one_line
 from costscout.costing.baseline import CostLine
-from costscout.costing.estimates.results import PastBid, RateEstimate
+from costscout.costing.estimates.results import PastBid, RateEstimate, position_in
 from costscout.costing.lines import paid_rate
 from costscout.costing.measures.money import round_money, show_number
 from costscout.costing.past_prices import Asked
@@ -66,8 +66,7 @@ def _verdict(found: RateEstimate, asked: Asked, currency: str | None) -> str:
 
 def _standing(line: CostLine, found: RateEstimate) -> str:
     assert found.p10 and found.p90
-    rate = paid_rate(line)
-    return f"{line.id} is {'above' if rate > found.p90 else 'below' if rate < found.p10 else 'within'} that interval."
+    return f"{line.id} is {position_in(paid_rate(line), found.p10, found.p90)} that interval."
 
 
 def _bid_row(bid: PastBid) -> str:

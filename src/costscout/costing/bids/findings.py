@@ -12,7 +12,6 @@ from costscout.costing.bids.offers import BASE, Submission
 from costscout.costing.bids.ranking import BidTable
 from costscout.costing.bids.table import BidRow
 from costscout.costing.lines import is_token_rate
-from costscout.costing.measures.money import WIDE
 
 TITLES = {
     "changed_winner": "Correction changes the lowest bidder",
@@ -126,10 +125,6 @@ def item_name(row: BidRow) -> str:
 
 def show_rate(rate: Decimal) -> str:
     return f"{rate:,.4f}".removesuffix("0").removesuffix("0")
-
-
-def show_quantity(quantity: Decimal, unit: str = "") -> str:
-    return f"{quantity.normalize(WIDE):,f} {unit}".rstrip()
 
 
 def show_change(share: Decimal) -> str:

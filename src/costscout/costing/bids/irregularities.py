@@ -5,13 +5,13 @@ from dataclasses import replace
 from decimal import Decimal
 
 from costscout.base.text import counted, one_line
-from costscout.costing.bids.findings import BidFinding, item_name, names, show_quantity, show_rate, usual_rate
+from costscout.costing.bids.findings import BidFinding, item_name, names, show_rate, usual_rate
 from costscout.costing.bids.offers import BASE, ZERO, BidPart, Submission
 from costscout.costing.bids.ranking import BidTable
 from costscout.costing.bids.table import BidCell, BidRow, misses_its_percentage
 from costscout.costing.items import are_alike, item_key
 from costscout.costing.lines import is_token_rate
-from costscout.costing.measures.money import round_money, show_money
+from costscout.costing.measures.money import round_money, show_money, show_quantity
 from costscout.costing.measures.numbers import CENT
 
 _TOKEN_SHARE = Decimal("0.02")

@@ -6,21 +6,13 @@ from statistics import median
 from typing import NamedTuple
 
 from costscout.base.text import counted, listed
-from costscout.costing.bids.findings import (
-    BidFinding,
-    estimate_rate,
-    item_name,
-    rival_rates,
-    show_change,
-    show_quantity,
-    show_rate,
-)
+from costscout.costing.bids.findings import BidFinding, estimate_rate, item_name, rival_rates, show_change, show_rate
 from costscout.costing.bids.flips import Flip
 from costscout.costing.bids.offers import BASE, Submission
 from costscout.costing.bids.ranking import BidTable
 from costscout.costing.bids.table import BidRow
 from costscout.costing.lines import is_token_rate
-from costscout.costing.measures.money import round_money, show_money
+from costscout.costing.measures.money import round_money, show_money, show_quantity
 
 MATERIAL = Decimal("0.005")
 """Of the bid's total."""

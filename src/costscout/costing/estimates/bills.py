@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Literal
 
 from costscout.base.frozen import Frozen
-from costscout.costing.estimates.results import HistoryUsed, RateEstimate
+from costscout.costing.estimates.results import HistoryUsed, RateEstimate, position_in
 from costscout.costing.measures.money import WIDE, Figure, round_money
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ def _estimated(line: BillLine, found: RateEstimate, currency: str | None) -> Est
         if line.quantity is not None:
             more["amount"] = amount = round_money(WIDE.multiply(line.quantity, found.rate), currency)
         if (own := line.own_rate) is not None:
-            more["position"] = "below" if own < found.p10 else "above" if own > found.p90 else "within"
+            more["position"] = position_in(own, found.p10, found.p90)
             if line.quantity is not None:
                 more["difference"] = round_money(WIDE.multiply(line.quantity, own), currency) - amount
     return EstimatedLine.model_validate(dict(line) | dict(found) | more)

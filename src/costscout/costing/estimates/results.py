@@ -18,6 +18,10 @@ WHY_NO_RATE: dict[NoRate | None, str] = {
 }
 
 
+def position_in(value: Decimal, p10: Decimal, p90: Decimal) -> Literal["below", "within", "above"]:
+    return "below" if value < p10 else "above" if value > p90 else "within"
+
+
 class MeasuredWork(Work, Protocol):
     @property
     def code(self) -> str | None: ...

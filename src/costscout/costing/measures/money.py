@@ -55,3 +55,8 @@ def show_rough(amount: Decimal, currency: str | None = None) -> str:
 def show_number(value: Decimal) -> str:
     """A quantity or rate as a model or a person would type it back: no separators, no trailing zeros."""
     return format(value.normalize(WIDE), "f")
+
+
+def show_quantity(quantity: Decimal, unit: str = "") -> str:
+    """For a reader: with separators, and without trailing zeros."""
+    return f"{quantity.normalize(WIDE):,f} {unit}".rstrip()

@@ -15,9 +15,9 @@ from costscout.costing.bids.ranking import BidTable
 from costscout.costing.bids.rates import MATERIAL, RateRules
 from costscout.costing.price_sets import StoredPriceSet
 from costscout.costing.screening.survey import ScreeningLead
+from costscout.costing.screening.wording import lead
 
 _MOST_LEADS = 8
-_MOST_LINE_IDS = 10
 _OF_THE_BID_ALONE = ("wrong_extension", "wrong_percentage", "missing_price")
 
 
@@ -40,13 +40,9 @@ def against_other_bids(baseline: Baseline, others: Sequence[StoredPriceSet]) -> 
         if each.rows and each.rule not in _OF_THE_BID_ALONE and each.at_stake >= abs(baseline.total) * MATERIAL
     ]
     for each in in_order(found, table, flips)[:_MOST_LEADS]:
-        yield ScreeningLead(
-            rule=each.rule,
-            title=f"{each.title}: {one_line(each.description, 60)}",
-            detail=one_line(each.full_text if has_totals else each.text),
-            line_ids=tuple(baseline.lines[row.cells[own].position].id for row in each.rows[:_MOST_LINE_IDS]),
-            at_stake=each.at_stake,
-        )
+        title, detail = f"{each.title}: {one_line(each.description, 60)}", each.full_text if has_totals else each.text
+        lines = [baseline.lines[row.cells[own].position] for row in each.rows]
+        yield lead(each.rule, title, one_line(detail), lines, each.at_stake)
 
 
 def _from_reference_rates(baseline: Baseline) -> list[Submission]:

@@ -13,7 +13,7 @@ from costscout.costing.lines import is_lump_sum, is_placeholder, is_token_rate, 
 from costscout.costing.measures.money import show_number
 from costscout.costing.measures.prices import EXTRA_OVER
 from costscout.costing.measures.units import LUMP_SUM, dimension, mentions_unit, unit_key
-from costscout.costing.proposal import Removal
+from costscout.costing.proposal import FROM_A_LINE, Removal
 from costscout.costing.rated import RatedAddition, RatedProposal
 from costscout.costing.terms import Terms
 
@@ -67,7 +67,7 @@ def line_faults(proposal: RatedProposal, baseline: Baseline, terms: Terms) -> It
     for index, item in enumerate(proposal.add):
         if item.basis == "line" and not item.source:
             yield f"add[{index}].source is missing: give the id of the line that has this rate."
-        elif item.basis in ("line", "buildup") and item.source:
+        elif item.basis in FROM_A_LINE and item.source:
             if item.source not in baseline.by_id:
                 unknown.append((f"add[{index}].source", item.source))
             elif fault := _borrowed_rate_fault(item, baseline.by_id[item.source], proposal, baseline):

@@ -11,6 +11,7 @@ from costscout.costing.measures.money import show_money, show_number
 from costscout.costing.measures.units import dimension, unit_key
 from costscout.costing.percentages import with_percentages
 from costscout.costing.pricing import markup_factor
+from costscout.costing.proposal import FROM_A_LINE
 from costscout.costing.rated import RatedAddition, RatedProposal, ResourceUse
 from costscout.costing.terms import Terms
 from costscout.costing.validation.clauses import goes_against
@@ -22,7 +23,6 @@ IMPLAUSIBLE_SHARE = Decimal("0.1")
 _MAJOR_ITEM_SHARE = Decimal("0.05")
 _MAJOR_ITEM_CUT = Decimal("0.25")
 _FEW_CONTRACTS = 5
-_FROM_A_LINE = ("line", "buildup")
 
 _PROTECTIVE = re.compile(
     r"\b(safety|fire|sprinkler|smoke|emergency|guard ?rail|railing|barrier|barricade|shoring|traffic control"
@@ -147,9 +147,9 @@ def _line_flags(proposal: RatedProposal, baseline: Baseline, terms: Terms) -> It
     cuts = [(baseline.by_id[item.line_id], item.quantity) for item in proposal.remove]
     if protective := [line.id for line, _ in cuts if _PROTECTIVE.search(line.description)]:
         yield f"Safety or environment: {listed(protective)} may be required by law or by a permit."
-    if allowances := [line.id for line, cut in cuts if is_allowance(line) and cut > _put_back(proposal, line.id)]:
+    if allowances := [line.id for line, cut in cuts if is_allowance(line) and cut > proposal.put_back(line.id)]:
         yield f"Allowance: {listed(allowances)} is money set aside; cutting it lowers the budget, not the cost."
-    borrowed = [baseline.by_id[item.source] for item in proposal.add if item.basis in _FROM_A_LINE and item.source]
+    borrowed = [baseline.by_id[item.source] for item in proposal.add if item.basis in FROM_A_LINE and item.source]
     if odd := {line.id: None for line in [*(line for line, _ in cuts), *borrowed] if not multiplies(line)}:
         yield f"Odd extension: quantity × rate does not give the amount of {listed(odd)}."
     if terms.stage == "after_award" and (
@@ -160,11 +160,6 @@ def _line_flags(proposal: RatedProposal, baseline: Baseline, terms: Terms) -> It
         ]
     ):
         yield f"Major item: cutting more than a quarter of {listed(major)} may reopen its price."
-
-
-def _put_back(proposal: RatedProposal, line_id: str) -> Decimal:
-    put_back = (item for item in proposal.add if item.basis in _FROM_A_LINE and item.source == line_id)
-    return sum((item.quantity for item in put_back), Decimal(0))
 
 
 def _saving_flags(proposal: RatedProposal, pricing: Pricing, baseline: Baseline, terms: Terms) -> Iterator[str]:

@@ -64,8 +64,7 @@ class HistoryRates:
         """Each line with what goes of it and is not put back."""
         lines, removed = self.baseline.by_id if self.baseline else {}, []
         for each in self.proposal.remove:
-            back = (i for i in self.proposal.add if i.basis in ("line", "buildup") and i.source == each.line_id)
-            quantity = each.quantity - sum(item.quantity for item in back)
+            quantity = each.quantity - self.proposal.put_back(each.line_id)
             if (line := lines.get(each.line_id)) and line.amount > 0 and line.rate > 0 and quantity > 0:
                 removed.append((line, quantity))
         return removed

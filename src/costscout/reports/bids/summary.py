@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from costscout.base.text import counted, listed, one_line
 from costscout.costing.bids.analysis import BidAnalysis, alternates_of
-from costscout.costing.bids.findings import BidFinding, names, sentences, show_change, show_quantity
+from costscout.costing.bids.findings import BidFinding, names, sentences, show_change
 from costscout.costing.bids.flips import Flip
 from costscout.costing.bids.offers import Submission
 from costscout.costing.bids.ranking import Ranking
-from costscout.costing.measures.money import show_money
+from costscout.costing.measures.money import show_money, show_quantity
 
 CHECKED = (
     "Code checked only the prices and their arithmetic. It did not check whether a bid is responsive or a bidder "

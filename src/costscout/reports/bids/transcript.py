@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from costscout.base.text import aligned, counted, one_line
 from costscout.costing.bids.analysis import BidAnalysis
-from costscout.costing.bids.findings import names, show_quantity
-from costscout.costing.measures.money import show_money
+from costscout.costing.bids.findings import names
+from costscout.costing.measures.money import show_money, show_quantity
 from costscout.reports.bids import summary
 
 _MOST_IN_FULL = 2
@@ -81,6 +81,11 @@ def _rest(count: int, noun: str) -> list[str]:
     return [f"  The workbook has {counted(count, noun)}."] * (count > 0)
 
 
+def _without_empty_columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    return aligned([list(row) for row in zip(*columns, strict=True)], 2)
+
+
 def _ranking(analysis: BidAnalysis) -> Iterator[str]:
     base = analysis.table.base
     lowest = min(base.totals.values())
@@ -91,9 +96,8 @@ def _ranking(analysis: BidAnalysis) -> Iterator[str]:
         rows.append([str(base.ranks[bid]), one_line(bid.name, 44), show_money(total), as_bid, *gaps])
     if base.estimate is not None:
         rows.append(["", "Estimate", show_money(base.estimate), "", "", ""])
-    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
     marks = ["", *(summary.marks(analysis, bid) for bid in base.totals), ""]
-    lines = list(aligned([list(row) for row in zip(*columns, strict=True)], 2))
+    lines = list(_without_empty_columns(rows))
     for line, mark in zip(lines, marks, strict=False):
         yield f"  {line.ljust(len(lines[0]))}  {one_line(mark, 80)}".rstrip()
 
@@ -129,8 +133,7 @@ def _letting(analyses: Sequence[BidAnalysis]) -> Iterator[str]:
                 next((f"{flip.change:+,.0%}" for flip in analysis.flips[:1] if abs(flip.change) <= 1), ""),
             ]
         )
-    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
-    yield from ("", *(row.rstrip(" |") for row in aligned([list(row) for row in zip(*columns, strict=True)], 2)))
+    yield from ("", *(row.rstrip(" |") for row in _without_empty_columns(rows)))
     yield from ("", *_largest(analyses))
     notes = Counter(note for each in analyses for note in each.notes)
     owners = {note: each.tender.name for each in analyses for note in each.notes}

@@ -10,7 +10,7 @@ from costscout.base.text import aligned, counted, listed, one_line
 from costscout.costing.baseline import CostLine
 from costscout.costing.changes import BillChanges, LineChange, LineChangeKind, LinePair
 from costscout.costing.lines import is_lump_sum
-from costscout.costing.measures.money import WIDE, round_money
+from costscout.costing.measures.money import WIDE, round_money, show_quantity
 from costscout.results.changes import ComparedSide, Comparison, Difference, DocumentChange
 
 _Shown = TypeVar("_Shown")
@@ -98,7 +98,7 @@ class ComparisonText:
         elif change.kind == "rate":
             how = f"{_rate(old)} → {_rate(new)}" + ("" if is_lump_sum(new) else f" on {_quantity(new)}")
         elif old.unit == new.unit:
-            how = f"{_number(old.quantity)} → {self._measure(new, old)}"
+            how = f"{show_quantity(old.quantity)} → {self._measure(new, old)}"
         else:
             how = f"{self._measure(old)} → {self._measure(new)}"
         amounts = f"{self._money(old.amount)} → {self._money(new.amount)}" if old and new else ""
@@ -119,7 +119,7 @@ class ComparisonText:
             units = " → ".join(dict.fromkeys(one_line(each.unit, 12) for each in (old, new) if each))
             rows.append(
                 [one_line(line.code or "", 20), one_line(line.description, 40), outcome, units]
-                + [_number(each.quantity) if each else "" for each in (old, new)]
+                + [show_quantity(each.quantity) if each else "" for each in (old, new)]
                 + [self._money(each.amount) if each else "" for each in (old, new)]
                 + [self._money(pair.difference, "+") if pair.difference else ""]
             )
@@ -212,13 +212,9 @@ def _place(passage: Difference) -> str:
     return f"{new}, was {old}" if old and new and old != new else new or old
 
 
-def _number(value: Decimal) -> str:
-    return f"{value.normalize(WIDE):,f}"
-
-
 def _rate(line: CostLine) -> str:
-    return f"{line.rate:,.2f}" if line.rate == round_money(line.rate) else _number(line.rate)
+    return f"{line.rate:,.2f}" if line.rate == round_money(line.rate) else show_quantity(line.rate)
 
 
 def _quantity(line: CostLine) -> str:
-    return f"{_number(line.quantity)} {one_line(line.unit, 12)}".rstrip()
+    return show_quantity(line.quantity, one_line(line.unit, 12))

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from costscout.base.text import aligned, counted, one_line
 from costscout.costing.estimates.bills import EstimatedLine, PricedBill
-from costscout.costing.estimates.results import PastBid
+from costscout.costing.estimates.results import PastBid, position_in
 from costscout.costing.measures.money import show_money, show_number
 
 _SHOWN_LINES = 15
@@ -48,7 +48,7 @@ def about_total(bill: PricedBill) -> Iterator[str]:
             "since rates overshoot by more than they fall short."
         )
     if (own := bill.own_total) is not None and bill.total > 0:
-        position = "below" if own < bill.p10 else "above" if own > bill.p90 else "within"
+        position = position_in(own, bill.p10, bill.p90)
         gap = own / bill.total - 1
         yield f"At the file's own rates, the same lines cost {money(own)} ({gap:+.0%}), {position} the interval."
     if kinds := Counter(line.no_rate for line in bill.unpriced):

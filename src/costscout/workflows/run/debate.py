@@ -7,6 +7,7 @@ from costscout.agents.runner import AgentRunner
 from costscout.agents.study import Study
 from costscout.agents.tasks import OtherProposals, checker_task, editor_task, maker_task
 from costscout.agents.tools.context import ToolContext
+from costscout.costing.proposal import FROM_A_LINE
 from costscout.costing.verdict import Appraisal
 from costscout.results.candidates import MAKER_ROUNDS, explored_proposals, validated_in
 from costscout.results.questions import ranked_questions
@@ -58,7 +59,7 @@ async def _debate_one(
 def _lines_of(appraisal: Appraisal) -> list[str]:
     """Those that it changes, and those that lend it a rate."""
     removed, added = (appraisal.pricing.removed, appraisal.pricing.added) if appraisal.pricing else ((), ())
-    lenders = (item.source for item in added if item.basis in ("line", "buildup"))
+    lenders = (item.source for item in added if item.basis in FROM_A_LINE)
     return list(dict.fromkeys(filter(None, (*(item.line_id for item in removed), *lenders))))
 
 
