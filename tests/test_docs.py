@@ -19,7 +19,7 @@ def test_every_command_s_help_has_an_example_of_it():
     assert [name for name, text in helps() if f"Example: {name}" not in text] == []
 
 
-@pytest.mark.parametrize("page", [README, *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [README, *sorted(DOCS.rglob("*.md"))], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", re.sub(r"`[^`]*`", "", page.read_text("utf-8")))
     assert [target for target in targets if not (page.parent / target).exists()] == []

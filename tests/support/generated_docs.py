@@ -42,7 +42,7 @@ def generated():
     opening = (
         "# Commands\n\nWritten by `make docs` from `--help`. [Running](running.md) has the settings and exit codes.\n"
     )
-    files = {DOCS / "commands.md": "\n".join([opening, *sections])}
+    files = {DOCS / "reference/commands.md": "\n".join([opening, *sections])}
     for kinds, mode in ((WRITTEN, "serialization"), (READ, "validation")):
         for name, kind in kinds.items():
             files[DOCS / f"schemas/{name}.json"] = json.dumps(TypeAdapter(kind).json_schema(mode=mode), indent=1) + "\n"
