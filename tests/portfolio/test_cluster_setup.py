@@ -1,4 +1,4 @@
-"""The commands of docs/reference/portfolio.md, run by a shell. 127.0.0.5 and 127.0.0.6 stand in for the machines of a network."""
+"""The commands of docs/reference/cluster.md, run by a shell. 127.0.0.5 and 127.0.0.6 stand in for two machines."""
 
 import os
 import re
@@ -20,8 +20,8 @@ from support.server import KEY
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
 
-SECTION = (DOCS / "reference/portfolio.md").read_text("utf-8").partition("## On a cluster")[2]
-ONE_MACHINE, CERTIFICATE, EXPORTS, SEVERAL_MACHINES = re.findall(r"```sh\n(.*?)```", SECTION, re.DOTALL)
+PAGE = (DOCS / "reference/cluster.md").read_text("utf-8")
+ONE_MACHINE, CERTIFICATE, EXPORTS, SEVERAL_MACHINES = re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)
 
 
 class Terminals:

@@ -28,7 +28,7 @@ from costscout.workflows.portfolio.scheduler import JobRunner, Portfolio
 _SECONDS_TO_CONNECT = 5
 _SECONDS_WITHOUT_WORKERS = 60
 _SECONDS_FOR_A_LOCK = 90
-_GUIDE = '"On a cluster" in docs/reference/portfolio.md'
+_GUIDE = "docs/reference/cluster.md"
 
 
 @asynccontextmanager
