@@ -50,7 +50,7 @@ def measure(path):
     [price_set] = read_price_sets(path, ReadOptions())
     assert price_set.total == price_set.stated_total
     listed = time.process_time()
-    lines, concepts = price_set.baseline().lines, price_set.concepts()
+    lines, concepts = price_set.baseline().lines, price_set.item_documents()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
     return (
         f"{path.suffix:5} {len(lines):>9,} lines: listed in {listed - started:.2f} s of CPU, "

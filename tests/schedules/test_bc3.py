@@ -25,7 +25,7 @@ def test_bc3_items_keep_their_text_build_up_and_take_off(read_one):
         ("Paseo norte (2 × 10 × 2)", 40),
         ("Paseo sur (1 × 10)", 10),
     ]
-    [concept] = budget.concepts()
+    [concept] = budget.item_documents()
     assert paving.document == concept.path
     assert all(text in concept.body for text in ("<!-- at: item 1.1 -->\n", "incluso base de zahorra.", "| Granito |"))
 
@@ -97,7 +97,7 @@ def test_a_formula_with_variables_holds_until_the_next(read_one):
     assert take_offs(found) == [
         [("Muro (2 × 3)", 6), ("Pozo (2*p*(4/2)^2)", Decimal("25.132741")), ("((1+2)*4)", 12), ("Resto (5)", 5)]
     ]
-    assert "cannot be worked out, (1/0)" in found.concepts()[0].body
+    assert "cannot be worked out, (1/0)" in found.item_documents()[0].body
 
 
 @pytest.mark.parametrize("formula", ["9^9^9^9^9", "a.b", "a(b)", "(" * 90 + "1", "-" * 5000 + "1", "..."])
@@ -123,7 +123,7 @@ def test_a_concept_can_be_renamed_or_deleted(read_one):
 
 def test_specifications_and_chapter_texts_can_be_quoted(read_one):
     records = r"~L|ADO|EJE\Juntas de 8 mm\|~L||EJE\Ejecución\|~T|01|Todo el granito es nacional.|"
-    body = read_one(BC3 + records, "obra.bc3").concepts()[0].body
+    body = read_one(BC3 + records, "obra.bc3").item_documents()[0].body
     assert "Ejecución: Juntas de 8 mm" in body
     assert "Todo el granito es nacional." in body
 

@@ -14,7 +14,7 @@ def test_ns3459_posts(read_one):
     offer = read_one(NS3459, "tilbud.xml")
     assert figures(offer) == [("02.2", 1, 85000, 85000), ("02.3.1", Decimal("120.5"), 450, 54225)]
     assert (offer.currency, offer.baseline().lines[0].section) == ("NOK", "02 Grunnarbeid")
-    body = offer.concepts()[0].body
+    body = offer.item_documents()[0].body
     assert "Lokalisering: Byggeplass" in body
     assert "Generelt om grunnen" in body
     assert "rtf1" not in body

@@ -49,7 +49,7 @@ reusing_the_folder = settings(suppress_health_check=[HealthCheck.function_scoped
 def use(read, content, name):
     with contextlib.suppress(UserError):
         for price_set in read(content, name):
-            paths = {concept.path for concept in price_set.concepts()}
+            paths = {concept.path for concept in price_set.item_documents()}
             assert price_set.discrepancy != ""
             if baseline := price_set.baseline():
                 assert Baseline.model_validate_json(baseline.model_dump_json()).total == price_set.total

@@ -16,7 +16,7 @@ def test_gaeb_applies_discounts_and_lump_sums_and_leaves_alternatives_out(read_o
         (None, 1, 500, 500),
     ]
     assert order.stated_total == 2400
-    assert "Splitt,\nBoden laden." in order.concepts()[0].body
+    assert "Splitt,\nBoden laden." in order.item_documents()[0].body
 
 
 def test_a_gaeb_alternative_counts_once_it_is_accepted(read_one):
@@ -85,7 +85,7 @@ def test_the_bidders_entries_and_comments_can_be_quoted(read_one, tmp_path):
     tender = position(10, Qty=2, QU="St", Description=text("Fenster, Fabrikat", "..."))
     (tmp_path / "lv.x83").write_text(gaeb(83, category(1, tender)))
     offer = position(10, UP=20, Description=text("", "Nordlicht 70"), BidComm="<p>Lieferzeit 12 Wochen</p>")
-    body = read_one(gaeb(84, category(1, offer)), "bid.x84").concepts()[0].body
+    body = read_one(gaeb(84, category(1, offer)), "bid.x84").item_documents()[0].body
     assert "Fabrikat [61] ...\n\nBidder's entries: [61] Nordlicht 70\n\nBidder's comment: Lieferzeit 12 Wochen" in body
 
 
@@ -100,7 +100,7 @@ def test_a_blank_form_counts_its_options_as_items(read_one):
     items = position(10, "Kies", Qty=10, QU="t"), position(20, "Pumpe", Provis="WithoutTotal", Qty=5, QU="h")
     form = read_one(gaeb(83, category(1, *items)), "lv.x83")
     assert form.line_count == 2
-    assert "provisional item" in form.concepts()[0].body
+    assert "provisional item" in form.item_documents()[0].body
 
 
 def gaeb_90(phase, *records):
@@ -149,7 +149,7 @@ def test_gaeb_90_order(read_one):
     first = baseline.lines[0]
     assert (first.description, first.unit, first.section) == ("Aushub für Gräben", "m³", "1 Entwässerung")
     assert (order.stated_total, order.currency, baseline.origin.price_date) == (1800, "EUR", "2026-05-03")
-    assert all(text in order.concepts()[0].body for text in ("Grundwasser ab 2 m", "Boden laden."))
+    assert all(text in order.item_documents()[0].body for text in ("Grundwasser ab 2 m", "Boden laden."))
 
 
 def test_a_gaeb_90_bid_is_joined_to_its_tender_in_a_pack(costscout, tmp_path):
@@ -191,7 +191,7 @@ def test_gaeb_2000_order(read_one, name):
     baseline = order.baseline()
     assert (baseline.lines[0].description, baseline.lines[0].section) == ("Träger [GL24h]", "01 Holz")
     assert (order.label, order.stated_total, baseline.origin.price_date) == ("Dach", 171, "2026-02-13")
-    assert "Balken für\nPergola" in order.concepts()[0].body
+    assert "Balken für\nPergola" in order.item_documents()[0].body
 
 
 @pytest.mark.parametrize(

@@ -398,7 +398,7 @@ def test_forms_and_rate_books_give_no_baseline_but_can_be_read(read_one, rows, c
     form = read_one(HEADER + rows)
     assert (form.line_count, form.total, form.baseline()) == (count, None, None)
     assert reason in form.why_unpriced
-    assert "Trench" in form.concepts()[0].body
+    assert "Trench" in form.item_documents()[0].body
 
 
 @pytest.mark.parametrize(("sign", "currency"), [("€", "EUR"), ("NOK ", "NOK"), ("$", None), ("kr ", None), ("", None)])

@@ -186,7 +186,7 @@ def _likely_schedule(job: ConversionJob, sets: Sequence[PriceSet]) -> Schedule |
 
 def _item_concepts(prices: PriceSet, file: str, folder: str) -> Concepts:
     concepts = {}
-    for items in prices.concepts():
+    for items in prices.item_documents():
         path = folder + items.path.removeprefix(SCHEDULE_FOLDER)
         card = IndexEntry(path=path, title=one_line(items.title, 160), description=one_line(f"Items of {file}", 240))
         concepts[card] = okf.concept("Schedule Items", card, file, items.body)

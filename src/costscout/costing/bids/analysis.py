@@ -182,8 +182,8 @@ def alternates_of(ranking: Ranking) -> str:
 def _identical(table: BidTable) -> Iterator[BidFinding]:
     first: dict[tuple[Decimal, ...], Submission] = {}
     for bid in table.bids if len(table.rows) > 2 else ():
-        if (twin := first.setdefault(tuple(row.rate(bid) for row in table.rows), bid)) is not bid:
-            text = f"Every rate equals that of {twin.name}. Check that one bid was not entered twice."
+        if (other := first.setdefault(tuple(row.rate(bid) for row in table.rows), bid)) is not bid:
+            text = f"Every rate equals that of {other.name}. Check that one bid was not entered twice."
             yield BidFinding("identical_prices", bid, "The whole bid", ZERO, text, comes_first=True)
 
 

@@ -94,7 +94,7 @@ class Irregularities:
             text = f"Nobody else lists this line. Its {self._money(cell.amount)} is counted in the total."
             question = f"The form does not have {item_name(row)}. Is it a condition of your bid?"
             finding = self._finding("added_line", row, cell.amount, text, question)
-            yield self._weighed(finding, -cell.amount * cell.weight, "Without it")
+            yield self._with_effect(finding, -cell.amount * cell.weight, "Without it")
 
     def _changes(self, row: BidRow, cell: BidCell) -> Iterator[BidFinding]:
         line, own = cell.line, show_quantity(cell.line.quantity, cell.line.unit)
@@ -107,7 +107,7 @@ class Irregularities:
             )
             question = f"On {item_name(row)}: where does your quantity of {own} come from?"
             finding = self._finding("changed_quantity", row, change, text, question)
-            yield self._weighed(finding, change * cell.weight, "At the other quantity")
+            yield self._with_effect(finding, change * cell.weight, "At the other quantity")
         elif cell.quantity != line.quantity:
             tendered = show_quantity(row.quantity, row.line.unit)
             text = f"The bid is for {own} in place of {tendered}. Its rate is counted at {tendered}."
@@ -137,7 +137,7 @@ class Irregularities:
             )
             question = f"On {item_name(row)}: does {show_rate(rate)} cover the work, or which item carries its cost?"
             finding = self._finding("token_price", row, stake, text, question)
-            yield self._weighed(finding, stake * cell.weight, "At that rate", comes_first=False)
+            yield self._with_effect(finding, stake * cell.weight, "At that rate", comes_first=False)
 
     def _missing(self, row: BidRow, cell: BidCell | None) -> Iterator[BidFinding]:
         table, quantity = self._table, row.line.quantity if row.quantity is None else row.quantity
@@ -168,11 +168,11 @@ class Irregularities:
             largest, *missing = sorted(missing, key=lambda finding: -finding.at_stake)
             total = sum((finding.at_stake for finding in missing), largest.at_stake)
             every = f"With all {counted(len(missing) + 1, 'missing price')} ({self._money(total)})"
-            largest = self._weighed(largest, total, every if missing else "With that added")
+            largest = self._with_effect(largest, total, every if missing else "With that added")
             yield replace(largest, comes_first=largest.comes_first or largest.at_stake > 1)
         yield from missing
 
-    def _weighed(self, finding: BidFinding, change: Decimal, case: str, *, comes_first: bool = True) -> BidFinding:
+    def _with_effect(self, finding: BidFinding, change: Decimal, case: str, *, comes_first: bool = True) -> BidFinding:
         lowest = self._table.lowest_with({self._bid: change})
         if finding.rows[0].line.part != BASE or lowest == self._table.base.lowest:
             return finding

@@ -55,7 +55,7 @@ class RateRules:
             cell = row.cells.get(bid)
             if not cell or cell.amount <= 0 or cell.quantity <= 0 or row.is_percentage:
                 continue
-            if row.quantity in (None, cell.quantity) and (found := self._yardstick(row, bid, in_full=in_full)):
+            if row.quantity in (None, cell.quantity) and (found := self._reference(row, bid, in_full=in_full)):
                 yield self._finding(row, bid, *found)
 
     def close_quantities(self) -> Iterator[BidFinding]:
@@ -70,14 +70,14 @@ class RateRules:
             effect = about_flip(flip)
             yield BidFinding("close_quantity", winner, row.line.description, stake, text, "", (row,), effect, True)
 
-    def _yardstick(self, row: BidRow, bid: Submission, *, in_full: bool) -> tuple[str, Decimal] | None:
+    def _reference(self, row: BidRow, bid: Submission, *, in_full: bool) -> tuple[str, Decimal] | None:
         table, rate, quantity = self._table, row.rate(bid), row.cells[bid].quantity
         total, estimate, past = table.base.totals[bid], estimate_rate(row, table), self._history.get(row)
         rivals = list(rival_rates(row, bid, table).values())
         # Of two bids, the odd one is that which the estimate does not bear out. A shared token is no odd rate.
-        is_borne_out = len(rivals) == 1 and estimate and max(rate, estimate) < min(rate, estimate) * _NEAR
-        is_borne_out = is_borne_out or (is_token_rate(rate) and sum(row.rate(each) == rate for each in table.bids) > 1)
-        if not is_borne_out and (usual := odd_against_rivals(rate, rivals, quantity, total)):
+        is_confirmed = len(rivals) == 1 and estimate and max(rate, estimate) < min(rate, estimate) * _NEAR
+        is_confirmed = is_confirmed or (is_token_rate(rate) and sum(row.rate(each) == rate for each in table.bids) > 1)
+        if not is_confirmed and (usual := odd_against_rivals(rate, rivals, quantity, total)):
             return "other_bids", usual
         if in_full and estimate and _is_far(rate, estimate, quantity, total):
             return "estimate", estimate
@@ -89,16 +89,16 @@ class RateRules:
         table, line, quantity = self._table, row.cells[bid].line, row.cells[bid].quantity
         excess, is_high = (line.rate - usual) * quantity, line.rate > usual
         rivals = rival_rates(row, bid, table)
-        yardstick = {
+        reference = {
             "other_bids": "the other bids' median" if len(rivals) > 1 else "the other bid",
             "estimate": "the estimate",
             "history": "what past bids suggest",
         }[against]
         if against == "other_bids" and len(rivals) < sum(row.amount(each) > 0 for each in table.bids) - 1:
-            yardstick = "the median of the other bids that give a real rate"
+            reference = "the median of the other bids that give a real rate"
         price = show_rate(line.rate) + (f" for each of {show_quantity(quantity, line.unit)}" * row.is_measured)
         side = "above" if is_high else "below"
-        text = f"{price} is {show_change(line.rate / usual - 1)} {side} {yardstick}. {self.witnesses(row, bid)}"
+        text = f"{price} is {show_change(line.rate / usual - 1)} {side} {reference}. {self._other_rates(row, bid)}"
         if against != "other_bids" and rivals and all((rate > usual) == is_high for rate in rivals.values()):
             cause = "this job" if against == "history" else "the estimate or the scope"
             text += f" Every bid is {side} it, which points to {cause}."
@@ -113,7 +113,7 @@ class RateRules:
             f"{side}_{against}", bid, row.line.description, stake, text, question, (row,), effect, decides
         )
 
-    def witnesses(self, row: BidRow, bid: Submission) -> str:
+    def _other_rates(self, row: BidRow, bid: Submission) -> str:
         table = self._table
         rates = [
             f"{each.name} {show_rate(row.rate(each))}" for each in table.bids if each is not bid and row.rate(each)

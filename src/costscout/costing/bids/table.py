@@ -71,7 +71,7 @@ def tabulate(offers: Sequence[Submission], currency: str | None) -> dict[BidPart
         for position, line in enumerate(offer.lines):
             cells[line.part].append(BidCell(line, position))
         for part, own in cells.items():
-            _enter(offer, own, parts.setdefault(part, []))
+            _add_to_rows(offer, own, parts.setdefault(part, []))
             columns.append(own)
     rows = [row for each in parts.values() for row in each]
     for row in rows:
@@ -83,7 +83,7 @@ def tabulate(offers: Sequence[Submission], currency: str | None) -> dict[BidPart
     return parts
 
 
-def _enter(offer: Submission, cells: list[BidCell], rows: list[BidRow]) -> None:
+def _add_to_rows(offer: Submission, cells: list[BidCell], rows: list[BidRow]) -> None:
     lines, known = [cell.line for cell in cells], [row.line for row in rows]
     pairs = dict(enumerate(range(len(lines)))) if _is_the_same_list(lines, known) else _pairs(lines, known)
     for position, cell in enumerate(cells):

@@ -37,14 +37,14 @@ def arrange(lines: Sequence[Lettering], rulings: Rulings) -> list[Paragraph]:
         taken = {line for table in tables for row in table for cell in row for line in cell}
         lines = [line for line in lines if line not in taken]
         paragraphs += map(_tabulated, tables)
-    for note in notes([line for line in lines if not _is_debris(line)], rulings):
+    for note in notes([line for line in lines if not _is_stray_mark(line)], rulings):
         paragraphs.append(Paragraph([(line.text, line.box) for line in note], min(line.height for line in note)))
     columns = [sorted(column, key=lambda each: (each.box.top, each.box.left)) for column in _columns(paragraphs)]
     boxes = [Box.around(paragraph.box for paragraph in column) for column in columns]
     return [paragraph for index in _reading_order(boxes) for paragraph in columns[index]]
 
 
-def _is_debris(line: Lettering) -> bool:
+def _is_stray_mark(line: Lettering) -> bool:
     """A grid reference or a key means nothing away from its spot, and nor do the letters around a seal."""
     return len(line.text) < 2 or (len(line.text) < 4 and line.text.isalpha() and 5 < line.angle % 90 < 85)
 

@@ -20,7 +20,7 @@ from costscout.ingest.drawings.blocks import arrange
 from costscout.ingest.drawings.lettering import Box, Grey, Lettering
 from costscout.ingest.drawings.lines import join_pieces
 from costscout.ingest.drawings.pages import SMALLEST_SHEET, PageJob, PageReading, TextBlock
-from costscout.ingest.drawings.plotted import Plot, plot
+from costscout.ingest.drawings.pdf_content import PageContent, pdf_content
 from costscout.ingest.drawings.printout import lay_out
 from costscout.ingest.drawings.recognition import recognise
 from costscout.ingest.drawings.revision_table import revision_note
@@ -58,12 +58,12 @@ def read_page(job: PageJob) -> PageReading:
         return PageReading(problem=f"could not be looked at ({one_line(detail, 120) or type(error).__name__})")
 
 
-def _from_pdf(job: PageJob) -> Plot:
+def _from_pdf(job: PageJob) -> PageContent:
     with pypdfium2.PdfDocument(job.path) as document:
-        return plot(document[job.page - 1], trust_text=job.trust_text)
+        return pdf_content(document[job.page - 1], trust_text=job.trust_text)
 
 
-def _from_picture(job: PageJob) -> Plot:
+def _from_picture(job: PageJob) -> PageContent:
     with open_picture(job.path) as file:
         file.seek(job.page - 1)
         image = ImageOps.exif_transpose(file)
@@ -75,12 +75,12 @@ def _from_picture(job: PageJob) -> Plot:
     pixels = image.width * image.height
     scale = min(math.sqrt(min(max(pixels, _LEAST_PIXELS), _MOST_PIXELS) / pixels), 3)
     picture = np.array(ImageOps.scale(image.convert("L"), scale), np.uint8)
-    return Plot(
+    return PageContent(
         picture, Rulings(picture), [], picture, is_large=dpi >= 150 and max(image.size) / dpi * 72 >= SMALLEST_SHEET
     )
 
 
-def _read(job: PageJob, page: Plot) -> PageReading:
+def _read(job: PageJob, page: PageContent) -> PageReading:
     if job.is_scan and not page.is_large and ocr.is_wanted():
         return _by_tesseract(page.rest)
     rulings = page.rulings
@@ -108,7 +108,7 @@ def _read(job: PageJob, page: Plot) -> PageReading:
     return PageReading(title_block, blocks, by_ocr=bool(read), little_read=is_little, revision_note=note)
 
 
-def _is_sheet(job: PageJob, page: Plot, number: str, is_drawn: Callable[[], bool]) -> bool:
+def _is_sheet(job: PageJob, page: PageContent, number: str, is_drawn: Callable[[], bool]) -> bool:
     """Bid tabulations are printed large too, and count their sheets. Any scan has specks that look drawn."""
     is_drawing_number = bool(number) and not number.isdigit()
     if page.is_large:
@@ -153,7 +153,7 @@ def _illegible_share(found: Sequence[Lettering], stated: Sequence[Lettering]) ->
     return lost / max(sum(line.length for line in (*lines, *stated)), 1)
 
 
-def _artwork(page: Plot, read: Sequence[Lettering]) -> float:
+def _artwork(page: PageContent, read: Sequence[Lettering]) -> float:
     ink = (page.picture < 200) & (page.rulings.mask == 0)
     for line in (*page.stated, *read):
         ink[line.box.grown(line.height / 2).pixels] = False

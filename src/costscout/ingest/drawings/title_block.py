@@ -43,9 +43,9 @@ _REVISION_MARK = re.compile(r"[A-Z]{0,2}\d{1,3}|[A-Z]{1,2}")
 
 
 def read_title_block(lines: Sequence[Lettering], rulings: Rulings, page: Box, file_name: str) -> TitleBlock:
-    corner = _Corner(lines, rulings, page)
-    number = corner.number(file_name)
-    return TitleBlock(number[0] if number else "", corner.title(number[1] if number else None), corner.revision())
+    area = _TitleBlockArea(lines, rulings, page)
+    number = area.number(file_name)
+    return TitleBlock(number[0] if number else "", area.title(number[1] if number else None), area.revision())
 
 
 def _plain(text: str) -> str:
@@ -53,7 +53,7 @@ def _plain(text: str) -> str:
     return "".join(unicodedata.normalize("NFD", character)[0].lower()[0] for character in text)
 
 
-class _Corner:
+class _TitleBlockArea:
     """The strips along the bottom and the right of the sheet, where title blocks stand."""
 
     def __init__(self, lines: Sequence[Lettering], rulings: Rulings, page: Box) -> None:
@@ -68,10 +68,10 @@ class _Corner:
             if _USUAL_NUMBER.fullmatch(line.text) and not _PAPER_SIZE.fullmatch(line.text):
                 is_in_name = f" {sheet_key(line.text)} " in f" {sheet_key(file_name)} "
                 scores[line.text, line] = min(line.height / self._usual_height, 2.5) + 2 * is_in_name
-        for label, worth in ((_DRAWING_NUMBER, 3), (_SHEET_NUMBER, 1.5)):
+        for label, weight in ((_DRAWING_NUMBER, 3), (_SHEET_NUMBER, 1.5)):
             for text, line in self._values(label):
                 if _CODE.fullmatch(text):
-                    scores[text, line] = scores.get((text, line), 0.5) + worth
+                    scores[text, line] = scores.get((text, line), 0.5) + weight
         scores = {found: score - 5 * self._from_corner(found[1].box) for found, score in scores.items()}
         best = max(scores, key=scores.__getitem__, default=None)
         return best if best and scores[best] > 1 else None
@@ -139,13 +139,13 @@ class _Corner:
             near = [
                 (self._rulings.cell_at(other.x, other.y) != cell, line.box.distance(other.box), other.text, index)
                 for index, other in enumerate(among or self._lines)
-                if other is not line and self._may_answer(line, other, cell)
+                if other is not line and self._may_be_value(line, other, cell)
             ]
             if near:
                 value = (among or self._lines)[min(near)[-1]]
                 yield value.text, value
 
-    def _may_answer(self, label: Lettering, value: Lettering, cell: Box | None) -> bool:
+    def _may_be_value(self, label: Lettering, value: Lettering, cell: Box | None) -> bool:
         one, other = label.box, value.box
         if cell and cell.holds(value.x, value.y):
             return other.bottom > one.top and one.distance(other) < 25 * label.height

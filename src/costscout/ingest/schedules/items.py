@@ -13,7 +13,7 @@ from costscout.costing.measures.money import round_money
 from costscout.costing.measures.numbers import LARGEST, multiplies_out
 
 ALTERNATIVE = "alternative or option, not in the total"
-LUMP_SUM = "LS"
+LUMP_SUM_LABEL = "LS"
 
 
 class Flag(StrEnum):
@@ -119,7 +119,7 @@ def cost_line(item: Item, currency: str | None = None, file: str = "the file") -
     if rate is None and quantity and unit != "%":
         rate = _quotient(amount, quantity)
     if quantity is None or rate is None or (unit == "%" and not multiplies_out(quantity, rate, amount)):
-        return Line(item, LUMP_SUM if unit in ("", "%") else unit, Decimal(1), amount, amount)
+        return Line(item, LUMP_SUM_LABEL if unit in ("", "%") else unit, Decimal(1), amount, amount)
     if quantity * rate * amount < 0:
         # A credit often has its sign on the amount alone, and a quantity in brackets may only mark a lump sum.
         quantity, rate = abs(quantity), abs(rate).copy_sign(amount)

@@ -15,7 +15,7 @@ from costscout.costing.measures.money import round_money, show_money
 from costscout.costing.measures.units import unit_kind
 from costscout.costing.price_sets import PricedLine, StoredPriceSet
 from costscout.ingest.schedules import reconciling
-from costscout.ingest.schedules.concepts import ItemConcept, write_concepts
+from costscout.ingest.schedules.item_documents import ItemDocument, write_documents
 from costscout.ingest.schedules.items import Flag, FlaggedRow, Item, Line, Reading, checked, cost_line
 from costscout.ingest.schedules.source import Source
 from costscout.ingest.schedules.summary import PriceSetSummary
@@ -24,7 +24,7 @@ from costscout.ingest.schedules.vocabulary import mentions, phrases, words
 if TYPE_CHECKING:
     from costscout.ingest.schedules.layouts.evidence import ReadingEvidence
 
-__all__ = ["ItemConcept", "PriceSet", "introduce_rivals", "label_from", "role_by_name"]
+__all__ = ["ItemDocument", "PriceSet", "label_from", "link_rivals", "role_by_name"]
 
 
 @dataclass(eq=False)
@@ -230,12 +230,12 @@ class PriceSet:
             ),
         )
 
-    def concepts(self) -> list[ItemConcept]:
+    def item_documents(self) -> list[ItemDocument]:
         return self._documents[0]
 
     @cached_property
-    def _documents(self) -> tuple[list[ItemConcept], dict[Item, str]]:
-        return write_concepts(self.reading.items, self.label)
+    def _documents(self) -> tuple[list[ItemDocument], dict[Item, str]]:
+        return write_documents(self.reading.items, self.label)
 
     def _rows_left_out(self) -> dict[str, int]:
         reasons = (item.remark or "no price" for item in self.reading.items if item.amount is None)
@@ -278,7 +278,7 @@ class PriceSet:
             yield f"The file states {self.reading.currency}. Its figures are shown as {self.currency}, unconverted."
 
 
-def introduce_rivals(bids: Sequence[PriceSet]) -> None:
+def link_rivals(bids: Sequence[PriceSet]) -> None:
     """Makes each of the bids for one contract know the others."""
     for bid in bids:
         bid.rivals = [other for other in bids if other is not bid and not other.why_unpriced]

@@ -58,7 +58,7 @@ def _read(source: Source) -> list[PriceSet]:
             return price_sets
     book = open_book(source)
     if layout := source.options.layout:
-        return LayoutReader(book).apply(layout, is_vouched=not source.options.is_assisted)
+        return LayoutReader(book).apply(layout, is_from_user=not source.options.is_assisted)
     return find_price_sets(book)
 
 

@@ -28,7 +28,7 @@ class MemoPart(NamedTuple):
     paragraphs: list[str]
 
 
-def about_field(analysis: BidAnalysis) -> str:
+def about_bids(analysis: BidAnalysis) -> str:
     count = len(analysis.table.bids)
     unranked = f", of which {count:,} ranked," * bool(analysis.not_ranked)
     estimate = " and an estimate" * (analysis.table.base.estimate is not None)
@@ -68,7 +68,7 @@ def against(total: Decimal, other: Decimal | None) -> str:
     return f"{total / other - 1:+,.1%}" if other and other > 0 and total != other else ""
 
 
-def marks(analysis: BidAnalysis, bid: Submission) -> str:
+def warnings(analysis: BidAnalysis, bid: Submission) -> str:
     """What must stand beside a bid's total."""
     own = [each for each in analysis.findings if each.bid is bid]
     rules = Counter(each.rule for each in own if each.rows)
@@ -144,18 +144,18 @@ def memo(analysis: BidAnalysis) -> list[MemoPart]:
         for flip in analysis.flips
         if flip.is_near
     ]
-    lonely = ["There is no second bid and no estimate to hold the total against."] * (
+    no_comparison = ["There is no second bid and no estimate to hold the total against."] * (
         len(table.bids) == 1 and table.base.estimate is None
     )
-    calm = ["No single quantity would change the lowest bidder by moving 25% or less."] * bool(table.base.gap)
+    none_near = ["No single quantity would change the lowest bidder by moving 25% or less."] * bool(table.base.gap)
     parts = [
-        MemoPart("Subject", [f"{tender.name}: {about_field(analysis)}, read from {files}.{dated}"]),
+        MemoPart("Subject", [f"{tender.name}: {about_bids(analysis)}, read from {files}.{dated}"]),
         MemoPart("To settle first", first),
         MemoPart("Result", [about_result(analysis), *_standings(analysis)]),
         MemoPart("Alternates", [_about_combination(each, analysis) for each in chosen_combinations(analysis, 8)[1:]]),
         MemoPart("Open points on the lowest bid", [*map(headed, own[:_MOST_IN_MEMO]), *more]),
-        MemoPart("Quantities to verify", near[:_MOST_IN_MEMO] or calm),
-        MemoPart("Limits", [*lonely, *analysis.notes, CHECKED]),
+        MemoPart("Quantities to verify", near[:_MOST_IN_MEMO] or none_near),
+        MemoPart("Limits", [*no_comparison, *analysis.notes, CHECKED]),
         MemoPart(
             "Decision",
             [
@@ -177,7 +177,7 @@ def _standings(analysis: BidAnalysis) -> Iterator[str]:
     base, currency = analysis.table.base, analysis.table.currency
     for bid, total in base.totals.items():
         said = [f"corrected from {show_money(bid.as_bid(), currency)}"] * is_corrected(analysis, bid)
-        remarks = "; ".join(filter(None, [*said, marks(analysis, bid)]))
+        remarks = "; ".join(filter(None, [*said, warnings(analysis, bid)]))
         yield f"{base.ranks[bid]}. {bid.name}: {show_money(total, currency)}" + f" ({remarks})" * bool(remarks)
 
 

@@ -43,7 +43,7 @@ def _wrapped(text: str, opening: str = "") -> list[str]:
 
 def _contract(analysis: BidAnalysis) -> Iterator[str]:
     table = analysis.table
-    yield f"{one_line(analysis.tender.name, 100)}: {summary.about_field(analysis)}"
+    yield f"{one_line(analysis.tender.name, 100)}: {summary.about_bids(analysis)}"
     first = [each for each in analysis.findings if each.comes_first]
     for finding in first[:_MOST_FIRST]:
         yield from _wrapped(summary.headed(finding), "! ")
@@ -96,10 +96,10 @@ def _ranking(analysis: BidAnalysis) -> Iterator[str]:
         rows.append([str(base.ranks[bid]), one_line(bid.name, 44), show_money(total), as_bid, *gaps])
     if base.estimate is not None:
         rows.append(["", "Estimate", show_money(base.estimate), "", "", ""])
-    marks = ["", *(summary.marks(analysis, bid) for bid in base.totals), ""]
+    warnings = ["", *(summary.warnings(analysis, bid) for bid in base.totals), ""]
     lines = list(_without_empty_columns(rows))
-    for line, mark in zip(lines, marks, strict=False):
-        yield f"  {line.ljust(len(lines[0]))}  {one_line(mark, 80)}".rstrip()
+    for line, warning in zip(lines, warnings, strict=False):
+        yield f"  {line.ljust(len(lines[0]))}  {one_line(warning, 80)}".rstrip()
 
 
 def _flips(analysis: BidAnalysis) -> Iterator[str]:

@@ -108,7 +108,7 @@ def _rank(sheet: Worksheet, analysis: BidAnalysis, ranking: Ranking, lines: _Lin
     scope = [summary.scope_of(ranking)] * bool(ranking.alternates)
     for bid, total in ranking.totals.items():
         at, estimate = sheet.next_row, ranking.estimate
-        rest: Sequence[Cell] = scope or [bid.as_bid(), summary.marks(analysis, bid) or None]
+        rest: Sequence[Cell] = scope or [bid.as_bid(), summary.warnings(analysis, bid) or None]
         sheet.add(
             name,
             Formula(f"=RANK(D{at},{totals},1)", Decimal(ranking.ranks[bid])),

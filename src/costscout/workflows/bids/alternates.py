@@ -71,11 +71,11 @@ class Alternates:
                 texts += (text for text in (item.section or "").split(" > ") if is_flagged or _OPENS.match(text))
                 texts += [item.description] * is_flagged
             if name := next(filter(alternate_named, texts), None):
-                self._enter(item, name)
+                self._assign(item, name)
             elif item.remark == ALTERNATIVE and item not in self.parts:
                 self.parts[item] = _option(item, is_exchanged=prices.evidence is None)
             elif whole and item not in self.parts:
-                self._enter(item, whole)
+                self._assign(item, whole)
 
     def amount_of(self, item: Item) -> Decimal | None:
         """Of a line that the file leaves out of its total."""
@@ -92,7 +92,7 @@ class Alternates:
                 found[part].append(each.amount)
         return {part: amounts[0] for part, amounts in found.items() if len(amounts) == 1}
 
-    def _enter(self, item: Item, name: str) -> None:
+    def _assign(self, item: Item, name: str) -> None:
         self.parts[item] = part = alternate_named(name) or BASE
         if _DEDUCTS.search(name):
             self.deducting.add(part)
@@ -112,12 +112,12 @@ class Alternates:
             while items and (items[-1].sheet, items[-1].row) < each.place:
                 since_sum.append(item := items.pop())
                 if heading and (item.flag is Flag.OPTIONAL or _PLAINLY.search(heading)):
-                    self._enter(item, heading)
+                    self._assign(item, heading)
             is_named = bool(_OPENS.match(each.label) and alternate_named(each.label))
             if says_sum(each.label):
                 for item in since_sum if is_named and each is not self._sums[0] else ():
                     if item not in self.parts:
-                        self._enter(item, each.label)
+                        self._assign(item, each.label)
                 heading, since_sum = "", []
             elif is_named or each.label.isupper() or _BASE.search(each.label):
                 heading = each.label * is_named
@@ -128,12 +128,12 @@ class Alternates:
             if item.remark != ALTERNATIVE:
                 heading = None
             elif alternate_named(item.description):
-                is_bare = not item.unit and item.quantity is None
+                is_unmeasured = not item.unit and item.quantity is None
                 has_items = following and following.remark == ALTERNATIVE and not alternate_named(following.description)
-                heading = item if is_bare and has_items else None
+                heading = item if is_unmeasured and has_items else None
                 self.headings |= {item} if heading else set()
             elif heading:
-                self._enter(item, heading.description)
+                self._assign(item, heading.description)
 
 
 def _option(item: Item, *, is_exchanged: bool) -> BidPart:
@@ -146,12 +146,12 @@ def _option(item: Item, *, is_exchanged: bool) -> BidPart:
 def _labels(prices: PriceSet) -> Iterator[_Label]:
     """The table's rows that are no items: headings, sums and notes."""
     taken = {(item.sheet, item.row) for item in prices.reading.items}
-    for part in prices.evidence.stretches if prices.evidence else ():
-        for row in (row for row in part.rows if (part.found.sheet, row) not in taken):
-            cells = part.found.grid.rows[row]
+    for part in prices.evidence.parts if prices.evidence else ():
+        for row in (row for row in part.rows if (part.table.sheet, row) not in taken):
+            cells = part.table.grid.rows[row]
             texts = [cell for cell in cells if isinstance(cell, str) and 2 < len(cell) < 120 and not is_figure(cell)]
             if text := next(filter(says_sum, texts), texts[0] if texts else None):
                 # A figure that can be read two ways proves no slip.
                 values = {figure(cell_at(cells, c), mark) for c in part.pricing.amounts[:1] for mark in MARKS} - {None}
                 is_plain = len(values) == len(part.pricing.amounts) == 1
-                yield _Label((part.found.sheet, row), one_line(text), values.pop() if is_plain else None)
+                yield _Label((part.table.sheet, row), one_line(text), values.pop() if is_plain else None)

@@ -10,13 +10,13 @@ from costscout.base.text import alphanumeric, listed, one_line
 from costscout.costing.bids.offers import BASE, ZERO, Submission, are_for_one_job
 from costscout.ingest.schedules.items import Flag
 from costscout.ingest.schedules.layouts.book import Book
-from costscout.ingest.schedules.layouts.columns import Columns
+from costscout.ingest.schedules.layouts.sheet_tables import SheetTable
 from costscout.ingest.schedules.priceset import PriceSet, label_from, role_by_name
 from costscout.ingest.schedules.proposing.choosing import UNREAD_SHEET
 from costscout.ingest.schedules.vocabulary import mentions, role_of
-from costscout.workflows.bids.bare_columns import UNTITLED
-from costscout.workflows.bids.margins import bidders_without_prices, remarks_on, title_date, title_field
 from costscout.workflows.bids.offers import offer_from, sheet_of
+from costscout.workflows.bids.titles import bidders_without_prices, remarks_on, title_date, title_field
+from costscout.workflows.bids.untitled_columns import UNTITLED
 
 _EXTREME = re.compile(r"\b(low|lowest|high|highest|min|minimum|max|maximum|best|cheapest)\b", re.IGNORECASE)
 _NO_BID = "Its columns hold no prices."
@@ -60,7 +60,7 @@ def groups_in(file: str, sets: Sequence[PriceSet], confirmed: Collection[PriceSe
     # A tabulation keeps its blank form, which may be older than the addenda.
     groups = [group for group in groups if group.offers]
     groups = [group for group in groups if not group.is_form] or groups
-    groups = _without_stray_lists(groups)
+    groups = _without_unnamed_copies(groups)
     if book := next((prices.evidence.book for prices in sets if prices.evidence), None):
         groups = _with_sheets_joined(groups, book)
         if len(groups) == 1:
@@ -70,7 +70,7 @@ def groups_in(file: str, sets: Sequence[PriceSet], confirmed: Collection[PriceSe
     return groups
 
 
-def _without_stray_lists(groups: list[OfferGroup]) -> list[OfferGroup]:
+def _without_unnamed_copies(groups: list[OfferGroup]) -> list[OfferGroup]:
     """Beside a table of named bidders, a priced list under no name is a copy of one of them, or nobody's bid."""
     tables = [group for group in groups if sum(bool(offer.name) for offer in group.offers) > 1]
     known = [offer.figures for table in tables for offer in table.offers] if len(tables) < len(groups) else []
@@ -93,19 +93,23 @@ def _without_reprints(sets: list[PriceSet]) -> list[PriceSet]:
     """A report may print the lowest bid and the estimate once more, in a table of their own under other titles."""
     first: dict[tuple[Decimal | None, int], PriceSet] = {}
 
-    def tables(prices: PriceSet) -> set[Columns]:
-        return {part.found for part in prices.evidence.stretches} if prices.evidence else set()
+    def tables(prices: PriceSet) -> set[SheetTable]:
+        return {part.table for part in prices.evidence.parts} if prices.evidence else set()
 
     def is_reprint(prices: PriceSet) -> bool:
-        twin = first.setdefault((prices.total, prices.line_count), prices)
-        return twin is not prices and tables(twin).isdisjoint(tables(prices)) and role_of(prices.bidder) is not None
+        original = first.setdefault((prices.total, prices.line_count), prices)
+        return (
+            original is not prices
+            and tables(original).isdisjoint(tables(prices))
+            and role_of(prices.bidder) is not None
+        )
 
     return [prices for prices in sets if not is_reprint(prices)]
 
 
 def _without_parts_of_a_whole(sets: Sequence[PriceSet]) -> list[PriceSet]:
     def sheets(prices: PriceSet) -> set[int]:
-        return {part.found.sheet for part in prices.evidence.stretches} if prices.evidence else set()
+        return {part.table.sheet for part in prices.evidence.parts} if prices.evidence else set()
 
     last = sets[-1]
     if last.evidence and not last.evidence.book.is_printed and len(whole := sheets(last)) > 1:
@@ -164,12 +168,12 @@ def _with_sheets_joined(groups: list[OfferGroup], book: Book) -> list[OfferGroup
     if len(bases) > 1 and _are_added_up(bases, book):
         add_up(bases, "as in the workbook")
         groups, bases = [group for group in groups if group not in bases[1:]], bases[:1]
-    host = bases[0] if bases else None
-    for group in groups if host else ():
+    base = bases[0] if bases else None
+    for group in groups if base else ():
         if group.has_base:
-            host = group
-        elif host:
-            _join(host, group)
+            base = group
+        elif base:
+            _join(base, group)
     return bases or groups
 
 
@@ -197,12 +201,12 @@ def _are_added_up(groups: list[OfferGroup], book: Book) -> bool:
     return any(book.figures_near(total, Decimal("0.5")) for total in whole)
 
 
-def _join(host: OfferGroup, group: OfferGroup) -> None:
-    by_name = {alphanumeric(offer.name): offer for offer in host.offers}
+def _join(base: OfferGroup, group: OfferGroup) -> None:
+    by_name = {alphanumeric(offer.name): offer for offer in base.offers}
     for offer in (offer for offer in group.offers if offer.lines):
-        whole = host.offers[0] if len(host.offers) == 1 and not offer.name else by_name.get(alphanumeric(offer.name))
+        whole = base.offers[0] if len(base.offers) == 1 and not offer.name else by_name.get(alphanumeric(offer.name))
         if whole is None:
-            host.offers.append(offer)
+            base.offers.append(offer)
             continue
         for part, carried in offer.carried.items():
             # A later sheet often closes with the total of the earlier ones too.
@@ -213,4 +217,4 @@ def _join(host: OfferGroup, group: OfferGroup) -> None:
         whole.lines += offer.lines
         whole.doubts += offer.doubts
         whole.currency = whole.currency or offer.currency
-    host.notes += group.notes
+    base.notes += group.notes

@@ -9,7 +9,7 @@ from costscout.costing.bids.offers import BASE, ZERO, BidPart, OfferLine, Submis
 from costscout.costing.measures.numbers import figure, is_figure, multiplies_out
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.grid import text_at
-from costscout.ingest.schedules.items import LUMP_SUM, Flag, Item, cost_line
+from costscout.ingest.schedules.items import LUMP_SUM_LABEL, Flag, Item, cost_line
 from costscout.ingest.schedules.priceset import PriceSet
 from costscout.ingest.schedules.reconciling import rounding_allowance
 from costscout.workflows.bids.alternates import Alternates
@@ -39,7 +39,7 @@ def offer_from(prices: PriceSet, *, is_confirmed: bool) -> Submission:
             offer.lines.append(_priced(replace(item, amount=amount), part, currency))
         elif item.amount is not None:
             offer.lines.append(_priced(item, part, currency))
-        elif part != BASE and (amount := _in_words(_entry(item, prices))):
+        elif part != BASE and (amount := _in_words(_price_text(item, prices))):
             offer.lines.append(_priced(replace(item, rate=None, amount=amount), part, currency))
         elif (item.unit or item.quantity) and not (item.flag in _GONE and item.remark and not prices.total):
             offer.lines.append(_unpriced(item, part, prices))
@@ -84,7 +84,7 @@ def _priced(item: Item, part: BidPart, currency: str | None) -> OfferLine:
     if item.quantity is None and item.rate and item.rate != amount and unit_kind(item.unit) == "lump":
         quantity, rate = Decimal(1), item.rate
     elif rate and not multiplies_out(quantity, rate, amount) and _is_a_percentage_of_its_rate(item, amount):
-        unit, quantity, rate = LUMP_SUM, Decimal(1), amount
+        unit, quantity, rate = LUMP_SUM_LABEL, Decimal(1), amount
     return OfferLine(
         _code(item), item.section, one_line(item.description), one_line(unit), quantity, rate, amount, part
     )
@@ -96,11 +96,11 @@ def _is_a_percentage_of_its_rate(item: Item, amount: Decimal) -> bool:
     return is_share and item.quantity != 1 and not unit_kind(item.unit)
 
 
-def _entry(item: Item, prices: PriceSet) -> str:
+def _price_text(item: Item, prices: PriceSet) -> str:
     """The words that stand in place of its price."""
-    for stretch in prices.evidence.stretches if prices.evidence and prices.total else ():
-        if stretch.found.sheet == item.sheet and item.row in stretch.found.rows:
-            texts = (text_at(stretch.found.grid.rows[item.row], column) for column in stretch.pricing.prices[::-1])
+    for part in prices.evidence.parts if prices.evidence and prices.total else ():
+        if part.table.sheet == item.sheet and item.row in part.table.rows:
+            texts = (text_at(part.table.grid.rows[item.row], column) for column in part.pricing.prices[::-1])
             if entry := next((one_line(text, 30) for text in texts if text and not is_figure(text)), ""):
                 return entry
     return ""
@@ -120,7 +120,9 @@ def _unpriced(item: Item, part: BidPart, prices: PriceSet) -> OfferLine:
     if is_withheld or item.quantity is None:
         rate = ZERO
     description, unit = one_line(item.description), one_line(item.unit)
-    return OfferLine(_code(item), item.section, description, unit, quantity, rate, None, part, _entry(item, prices))
+    return OfferLine(
+        _code(item), item.section, description, unit, quantity, rate, None, part, _price_text(item, prices)
+    )
 
 
 def _deduct(offer: Submission, part: BidPart) -> None:

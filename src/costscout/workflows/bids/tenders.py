@@ -15,8 +15,8 @@ from costscout.ingest.other_prices import is_revision
 from costscout.ingest.picking import WhoToAsk, with_total
 from costscout.ingest.schedules.priceset import role_by_name
 from costscout.ingest.schedules.proposing.choosing import UNREAD_SHEET
-from costscout.workflows.bids.bare_columns import price_sets_in
 from costscout.workflows.bids.files import OfferGroup, add_up, groups_in
+from costscout.workflows.bids.untitled_columns import price_sets_in
 
 
 def read_tenders(
@@ -38,15 +38,17 @@ def read_tenders(
             owners |= {offer for group in own for offer in group.offers if offer.role != "form"}
         groups += own
     jobs = jobs_of(_with_bills_added(groups))
-    strays = [_unpriced(group) for job in jobs if all(each.is_form for each in job) for group in job]
+    unpriced = [_unpriced(group) for job in jobs if all(each.is_form for each in job) for group in job]
     tenders = [
-        tender_of(job, owners, is_alone=len(jobs) - len(strays) == 1) for job in jobs if not all(g.is_form for g in job)
+        tender_of(job, owners, is_alone=len(jobs) - len(unpriced) == 1)
+        for job in jobs
+        if not all(g.is_form for g in job)
     ]
     unread = dict.fromkeys(note for group in groups for note in group.notes if note.startswith(UNREAD_SHEET))
     if not tenders:
-        raise UserError(f"there are no bids to compare. {' '.join(unread or strays)}".rstrip())
-    _tell_apart(tenders)
-    tenders[0].notes += strays
+        raise UserError(f"there are no bids to compare. {' '.join(unread or unpriced)}".rstrip())
+    _make_names_unique(tenders)
+    tenders[0].notes += unpriced
     tenders[0].unread += (note for note in unread if not any(note in each.unread for each in tenders))
     return tenders
 
@@ -139,7 +141,7 @@ def tender_of(job: list[OfferGroup], owners: set[Submission], *, is_alone: bool)
     for group in job:
         tender.notes += group.notes
         for offer in group.offers:
-            _admit(offer, tender)
+            _add_offer(offer, tender)
     notes = dict.fromkeys(tender.notes)
     tender.unread = [note for note in notes if note.startswith(UNREAD_SHEET)]
     tender.notes = [note for note in notes if note not in tender.unread]
@@ -162,7 +164,7 @@ def _name(job: list[OfferGroup], *, is_alone: bool) -> str:
     return name if is_alone or len(sheets) > 1 or not job[0].sheet else f"{name}, {job[0].sheet}"
 
 
-def _admit(offer: Submission, tender: Tender) -> None:
+def _add_offer(offer: Submission, tender: Tender) -> None:
     """A bid that is given twice counts once. Two under one name are both kept, and told apart."""
     if offer.role == "form":
         if any(line.amount for line in offer.lines) or offer.file not in {each.file for each in tender.offers}:
@@ -170,16 +172,16 @@ def _admit(offer: Submission, tender: Tender) -> None:
         tender.offers.append(offer)
         return
     for other in (other for other in tender.offers if other.file != offer.file and other.role == offer.role):
-        is_namesake = alphanumeric(other.name) == alphanumeric(offer.name)
-        if (is_namesake or offer.is_tabulated or other.is_tabulated) and other.figures == offer.figures:
+        has_same_name = alphanumeric(other.name) == alphanumeric(offer.name)
+        if (has_same_name or offer.is_tabulated or other.is_tabulated) and other.figures == offer.figures:
             tender.notes.append(f"{offer.file} repeats prices of {other.file}, which are counted once.")
             return
-        if is_namesake or is_revision(offer.file, other.file):
+        if has_same_name or is_revision(offer.file, other.file):
             tender.notes.append(f"{other.file} and {offer.file} may be two versions of one bid. Both are shown.")
     tender.offers.append(offer)
 
 
-def _tell_apart(tenders: Sequence[Tender]) -> None:
+def _make_names_unique(tenders: Sequence[Tender]) -> None:
     for tender in tenders:
         count = Counter(offer.name for offer in tender.offers)
         for offer in (offer for offer in tender.offers if count[offer.name] > 1):

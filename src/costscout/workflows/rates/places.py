@@ -13,8 +13,8 @@ def written_place(prices: PriceSet) -> str:
     if not prices.evidence:
         return ""
     part = prices.evidence.main
-    columns = {" ".join(words(title)): column for column, title in enumerate(part.found.header.titles)}
+    columns = {" ".join(words(title)): column for column, title in enumerate(part.table.header.titles)}
     for column in (columns[title] for title in _PLACES if title in columns):
-        if len(named := {text_at(part.found.grid.rows[row], column) for row in part.rows} - {""}) == 1:
+        if len(named := {text_at(part.table.grid.rows[row], column) for row in part.rows} - {""}) == 1:
             return named.pop()
     return ""

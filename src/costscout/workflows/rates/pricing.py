@@ -15,7 +15,7 @@ from costscout.ingest.schedules.items import Item, cost_line
 from costscout.ingest.schedules.priceset import PriceSet
 from costscout.ingest.schedules.summary import PriceSetSummary
 from costscout.rates.history import RateHistory
-from costscout.workflows.bids.margins import title_date
+from costscout.workflows.bids.titles import title_date
 from costscout.workflows.rates.places import written_place
 
 _Found = tuple[PriceSetSummary, PriceSet]

@@ -17,7 +17,7 @@ from costscout.ingest.schedules.exchange.conventions import iso_date
 from costscout.ingest.schedules.exchange.gaeb_versions import parse_gaeb
 from costscout.ingest.schedules.exchange.markup import Element, is_yes, value
 from costscout.ingest.schedules.items import ALTERNATIVE, Item, Reading, checked, total_of
-from costscout.ingest.schedules.priceset import PriceSet, introduce_rivals, label_from
+from costscout.ingest.schedules.priceset import PriceSet, label_from, link_rivals
 from costscout.ingest.schedules.reconciling import missed_subtotal
 from costscout.ingest.schedules.source import Source
 
@@ -63,7 +63,7 @@ def _bid(bid: Element, others: list[Element], source: Source) -> PriceSet:
     tender = min(tenders, key=lambda bill: len(_positions(bill)), default=bid)
     rivals = [bill for bill in others if _is_bid(bill) and _answers(bill, tender)]
     bids = [_price_set(tender, bill, source) for bill in (bid, *rivals)]
-    introduce_rivals(bids)
+    link_rivals(bids)
     return bids[0]
 
 

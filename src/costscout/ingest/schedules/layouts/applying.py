@@ -13,19 +13,19 @@ from costscout.ingest.schedules.grids.grid import Row, cell_at
 from costscout.ingest.schedules.items import Reading
 from costscout.ingest.schedules.layouts.book import Book
 from costscout.ingest.schedules.layouts.cells import CellReader
-from costscout.ingest.schedules.layouts.columns import Columns, PriceColumns, columns_of
-from costscout.ingest.schedules.layouts.evidence import ReadingEvidence, Stretch
+from costscout.ingest.schedules.layouts.evidence import ReadingEvidence, TablePart
 from costscout.ingest.schedules.layouts.layout import Layout, Table, parse_place
 from costscout.ingest.schedules.layouts.proving import Prover
+from costscout.ingest.schedules.layouts.sheet_tables import PriceColumns, SheetTable, sheet_tables
 from costscout.ingest.schedules.layouts.taxes import take_out_tax
 from costscout.ingest.schedules.layouts.totals import TotalFinder
-from costscout.ingest.schedules.priceset import PriceSet, introduce_rivals, label_from
+from costscout.ingest.schedules.priceset import PriceSet, label_from, link_rivals
 from costscout.ingest.schedules.rows.accounting import account_for
 
 _MOST_READINGS = 120
 
 
-class _Key(NamedTuple):
+class _SetKey(NamedTuple):
     name: str
     contract: str
     bidder: str
@@ -37,84 +37,84 @@ class LayoutReader:
     def __init__(self, book: Book) -> None:
         self.book = book
         self._totals = TotalFinder(book)
-        self._columns: dict[Table, list[Columns]] = {}
+        self._tables: dict[Table, list[SheetTable]] = {}
         self._cells: dict[object, CellReader] = {}
         self._readings: dict[object, Reading] = {}
         self._mark = book.source.options.decimal
 
-    def apply(self, layout: Layout, *, is_vouched: bool = False) -> list[PriceSet]:
-        """`is_vouched` says that a person has named the columns."""
-        stretches: defaultdict[_Key, list[Stretch]] = defaultdict(list)
+    def apply(self, layout: Layout, *, is_from_user: bool = False) -> list[PriceSet]:
+        """`is_from_user` says that a person has named the columns."""
+        by_set: defaultdict[_SetKey, list[TablePart]] = defaultdict(list)
         budget = _MOST_READINGS * sum(len(grid.rows) for grid in self.book.grids)
         self._mark = layout.decimal or self.book.source.options.decimal
-        for table in layout.tables:
-            for found in self._compiled(table):
-                budget -= len(found.rows) * len(found.pricings) + len(found.grid.rows) * len(found.origins)
+        for spec in layout.tables:
+            for table in self._sheet_tables(spec):
+                budget -= len(table.rows) * len(table.pricings) + len(table.grid.rows) * len(table.origins)
                 if budget < 0:
                     raise UserError(
                         f"the layout would read the file more than {_MOST_READINGS} times", options=["layout"]
                     )
                 contract, bidder = (
-                    self.book.field(self.book.grids[found.sheet], role) for role in ("contract", "bidder")
+                    self.book.field(self.book.grids[table.sheet], role) for role in ("contract", "bidder")
                 )
-                groups = found.groups()
-                for each, pricing in found.pricings:
+                groups = table.groups()
+                for each, pricing in table.pricings:
                     for group, rows in groups.items():
-                        key = _Key(
-                            table.name, group.contract or contract, label_from(group.bidder, each.name) or bidder
+                        key = _SetKey(
+                            spec.name, group.contract or contract, label_from(group.bidder, each.name) or bidder
                         )
-                        total = each.total or table.total
-                        stretches[key].append(Stretch(found, pricing, _without_total(rows, total, found.sheet), total))
+                        total = each.total or spec.total
+                        by_set[key].append(TablePart(table, pricing, _without_total(rows, total, table.sheet), total))
         by_contract: defaultdict[tuple[str, str], list[PriceSet]] = defaultdict(list)
         if self.book.is_printed:
-            _join_clipped_names(stretches)
-        for key, parts in stretches.items():
+            _join_clipped_names(by_set)
+        for key, parts in by_set.items():
             if (price_set := self._price_set(key, parts, layout)).reading.items:
                 by_contract[key.name, key.contract].append(price_set)
         prover = Prover(
-            self.book, [part.found for parts in stretches.values() for part in parts], is_vouched=is_vouched
+            self.book, [part.table for parts in by_set.values() for part in parts], is_from_user=is_from_user
         )
         price_sets = []
         for bids in by_contract.values():
             # Spare columns for more bidders are no price sets.
             bids = [bid for bid in bids if any(item.rate or item.amount for item in bid.reading.items)] or bids[:1]
-            introduce_rivals(bids)
+            link_rivals(bids)
             for bid in bids:
                 prover.judge(bid)
             price_sets += bids
         return price_sets
 
-    def _compiled(self, table: Table) -> list[Columns]:
-        key = table.model_copy(update={"name": "", "total": None})
-        if key not in self._columns:
-            self._columns[key] = list(columns_of(key, self.book))
-        return self._columns[key]
+    def _sheet_tables(self, spec: Table) -> list[SheetTable]:
+        key = spec.model_copy(update={"name": "", "total": None})
+        if key not in self._tables:
+            self._tables[key] = list(sheet_tables(key, self.book))
+        return self._tables[key]
 
-    def _price_set(self, key: _Key, parts: list[Stretch], layout: Layout) -> PriceSet:
+    def _price_set(self, key: _SetKey, parts: list[TablePart], layout: Layout) -> PriceSet:
         # The sums of one printed bill run through all its pages, and those of a sheet end with it.
         by_sheet = [
-            list(run) for _, run in groupby(parts, lambda part: bool(part.found.grid.pages) or -part.found.sheet - 1)
+            list(run) for _, run in groupby(parts, lambda part: bool(part.table.grid.pages) or -part.table.sheet - 1)
         ]
         readings = [self._reading(run) for run in by_sheet]
-        reading = _joined(readings, [run[0].found.grid.sheet for run in by_sheet])
-        self._totals.complete(reading, parts, key.bidder)
+        reading = _joined(readings, [run[0].table.grid.sheet for run in by_sheet])
+        self._totals.set_stated_total(reading, parts, key.bidder)
         reading.notes = list(dict.fromkeys(reading.notes + self.book.notes))
         label = label_from(*key) or self.book.source.path.name
         evidence = ReadingEvidence(layout, parts, self.book)
         return PriceSet(self.book.source, label, reading, key.bidder, key.contract, evidence=evidence)
 
-    def _reading(self, parts: Sequence[Stretch]) -> Reading:
-        key = (self._mark, *((part.found, part.pricing, len(part.rows), *part.rows[:1]) for part in parts))
+    def _reading(self, parts: Sequence[TablePart]) -> Reading:
+        key = (self._mark, *((part.table, part.pricing, len(part.rows), *part.rows[:1]) for part in parts))
         if key not in self._readings:
             self._readings[key] = self._read(parts)
         return self._readings[key]
 
-    def _read(self, parts: Sequence[Stretch]) -> Reading:
+    def _read(self, parts: Sequence[TablePart]) -> Reading:
         readers = [self._cell_reader(part) for part in parts]
         items = [reader.read(part.rows) for reader, part in zip(readers, parts, strict=True)]
         taxes = [column for reader, own in zip(readers, items, strict=True) for column in reader.taxes(own)]
         reading = account_for([item for own in items for item in own], self._totals.elsewhere(parts))
-        reading.rows_left_out["repeated header"] = sum(part.found.repeated_headers for part in parts)
+        reading.rows_left_out["repeated header"] = sum(part.table.repeated_headers for part in parts)
         currencies = {reader.currency for reader in readers} - {None}
         reading.currency = currencies.pop() if len(currencies) == 1 else None
         reading.price_date = readers[0].find_date(parts[0].rows[:1])
@@ -123,27 +123,27 @@ class LayoutReader:
         take_out_tax(reading, taxes)
         return reading
 
-    def _cell_reader(self, part: Stretch) -> CellReader:
-        if (key := (part.found, part.pricing, self._mark)) not in self._cells:
-            self._cells[key] = CellReader(part.found, part.pricing, self.book.source, self._mark)
+    def _cell_reader(self, part: TablePart) -> CellReader:
+        if (key := (part.table, part.pricing, self._mark)) not in self._cells:
+            self._cells[key] = CellReader(part.table, part.pricing, self.book.source, self._mark)
         return self._cells[key]
 
 
-def _join_clipped_names(stretches: dict[_Key, list[Stretch]]) -> None:
+def _join_clipped_names(by_set: dict[_SetKey, list[TablePart]]) -> None:
     """A print cuts a long name shorter on some pages. The bid goes on in the same columns, with other items."""
 
-    def opening(part: Stretch) -> list[Row]:
-        rows = (part.found.grid.rows[index] for index in part.rows)
-        columns = part.found.texts["description"], part.pricing.quantity
+    def opening(part: TablePart) -> list[Row]:
+        rows = (part.table.grid.rows[index] for index in part.rows)
+        columns = part.table.texts["description"], part.pricing.quantity
         return [[cell_at(row, c) for c in columns] for row in rows if is_figure(cell_at(row, columns[1]))][:1]
 
-    last: dict[tuple[str, PriceColumns], _Key] = {}
-    for key, parts in list(stretches.items()):
+    last: dict[tuple[str, PriceColumns], _SetKey] = {}
+    for key, parts in list(by_set.items()):
         earlier = last.get((key.contract, parts[0].pricing))
-        if earlier and stretches[earlier][-1].found.sheet + 1 == parts[0].found.sheet:
+        if earlier and by_set[earlier][-1].table.sheet + 1 == parts[0].table.sheet:
             short, long = sorted((earlier.bidder, key.bidder), key=len)
-            if short and long.startswith(short) and opening(stretches[earlier][0]) != opening(parts[0]):
-                stretches[earlier] += stretches.pop(key)
+            if short and long.startswith(short) and opening(by_set[earlier][0]) != opening(parts[0]):
+                by_set[earlier] += by_set.pop(key)
                 continue
         last[key.contract, parts[0].pricing] = key
 

@@ -18,7 +18,7 @@ from costscout.ingest.schedules.source import Source
 _LAST_ROWS = 60
 
 
-class LooseFigure(NamedTuple):
+class PossibleTotal(NamedTuple):
     value: Decimal
     sheet: int
     row: int
@@ -54,10 +54,12 @@ class Book:
             self._fields[grid, role] = field_in(("  ".join(map(str, row)) for row in head), role)
         return self._fields[grid, role]
 
-    def figures_near(self, value: Decimal, within: Decimal) -> list[LooseFigure]:
+    def figures_near(self, value: Decimal, within: Decimal) -> list[PossibleTotal]:
         """Among those that could be a total: on a cover, on a summary, above or below a table."""
-        start = bisect_left(self.loose_figures, (value - within,))
-        return self.loose_figures[start : bisect_left(self.loose_figures, (value + within, len(self.grids)), start)]
+        start = bisect_left(self._possible_totals, (value - within,))
+        return self._possible_totals[
+            start : bisect_left(self._possible_totals, (value + within, len(self.grids)), start)
+        ]
 
     def is_summary(self, sheet: int) -> bool:
         """Whether the sheet has no measured work of its own."""
@@ -68,11 +70,13 @@ class Book:
         return self._summaries[sheet]
 
     @cached_property
-    def loose_figures(self) -> list[LooseFigure]:
-        return sorted(each for sheet, grid in enumerate(self.grids) if not grid.hidden for each in _loose(sheet, grid))
+    def _possible_totals(self) -> list[PossibleTotal]:
+        return sorted(
+            each for sheet, grid in enumerate(self.grids) if not grid.hidden for each in _figures_at_ends(sheet, grid)
+        )
 
 
-def _loose(sheet: int, grid: Grid) -> Iterator[LooseFigure]:
+def _figures_at_ends(sheet: int, grid: Grid) -> Iterator[PossibleTotal]:
     count = len(grid.rows)
     for index in {*range(min(count, SEARCHED_ROWS)), *range(max(count - _LAST_ROWS, 0), count)}:
         row = grid.rows[index][:MOST_COLUMNS]
@@ -83,4 +87,4 @@ def _loose(sheet: int, grid: Grid) -> Iterator[LooseFigure]:
         for column, cell in enumerate(row):
             if cell != "" and is_figure(cell) and not isinstance(cell, StruckText | StruckFigure):
                 values = {figure(cell, mark) for mark in MARKS}
-                yield from (LooseFigure(value, sheet, index, column) for value in values if value)
+                yield from (PossibleTotal(value, sheet, index, column) for value in values if value)

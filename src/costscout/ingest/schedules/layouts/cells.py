@@ -15,9 +15,9 @@ from costscout.ingest.schedules.dates import stated_date
 from costscout.ingest.schedules.grids.grid import UNCALCULATED, Row, cell_at, column_letters, text_at
 from costscout.ingest.schedules.grids.headers import SEARCHED_ROWS
 from costscout.ingest.schedules.items import Flag, Item, strongest
-from costscout.ingest.schedules.layouts.columns import Columns, PriceColumns
-from costscout.ingest.schedules.layouts.marks import choose_marks
-from costscout.ingest.schedules.layouts.strikes import Strikes
+from costscout.ingest.schedules.layouts.decimal_marks import choose_marks
+from costscout.ingest.schedules.layouts.sheet_tables import PriceColumns, SheetTable
+from costscout.ingest.schedules.layouts.struck_cells import StruckCells
 from costscout.ingest.schedules.rows.labels import flag_in, flag_in_remark, label_of
 from costscout.ingest.schedules.source import Source
 from costscout.ingest.schedules.vocabulary import is_taxed, mentions, phrases, words
@@ -32,24 +32,24 @@ _PRICE_UNITS = {"100": 100, "1000": 1000, "1.000": 1000, "1,000": 1000}
 
 
 class CellReader:
-    def __init__(self, found: Columns, pricing: PriceColumns, source: Source, mark: Mark | None) -> None:
-        self._grid, self._found, self._pricing, self._source = found.grid, found, pricing, source
-        header = found.header
-        self._text_columns = [found.texts.get(role) for role in ("code", "description", "unit", "section")]
-        taken = found.used
+    def __init__(self, table: SheetTable, pricing: PriceColumns, source: Source, mark: Mark | None) -> None:
+        self._grid, self._table, self._pricing, self._source = table.grid, table, pricing, source
+        header = table.header
+        self._text_columns = [table.texts.get(role) for role in ("code", "description", "unit", "section")]
+        taken = table.used
         self._unknown_columns = [c for c, role in enumerate(header.roles) if role is None and c not in taken]
         self._remark_columns = [
             c for c in range(len(header.roles)) if header.role(c) in (None, "text") and c not in taken
         ]
         self._tick_columns = [c for c in self._remark_columns if flag_in(header.title(c)) is Flag.OPTIONAL]
         self._tax_columns = [c for c, title in enumerate(header.titles) if c not in pricing.columns and is_taxed(title)]
-        self._strikes = Strikes(found, pricing)
-        self._discount = header.best("discount") if len(found.pricings) == 1 else None
+        self._struck_cells = StruckCells(table, pricing)
+        self._discount = header.best("discount") if len(table.pricings) == 1 else None
         self._width = max((len(source_row) for source_row in self._file_header()), default=0)
         self.currency = self._find_currency()
         currency = source.options.currency or self.currency
         given = dict.fromkeys(pricing.columns, mark or "."), None
-        self.marks, self.doubt = given if mark else choose_marks(found, pricing, source, currency)
+        self.marks, self.doubt = given if mark else choose_marks(table, pricing, source, currency)
 
     def read(self, indices: Sequence[int]) -> list[Item]:
         """Just what the cells say."""
@@ -66,21 +66,21 @@ class CellReader:
 
     @property
     def tax_basis(self) -> str | None:
-        titles = [self._found.header.title(column) for column in self._pricing.prices]
+        titles = [self._table.header.title(column) for column in self._pricing.prices]
         if any(map(is_taxed, titles)):
             return "including tax"
         return "excluding tax" if self._tax_columns and any(mentions(title, "net") for title in titles) else None
 
     def _titles(self) -> list[Row]:
         """The top of the sheet, and what stands just above the table."""
-        rows, top = self._grid.rows, self._found.header.rows.start
+        rows, top = self._grid.rows, self._table.header.rows.start
         is_first = top <= SEARCHED_ROWS and not self._grid.pages
         return rows[:top] if is_first else rows[: min(top, _TITLE_ROWS)] + rows[max(top - 3, _TITLE_ROWS) : top]
 
     def _file_header(self) -> list[Row]:
         """Of delimited text, in which a row may be longer than its header."""
-        is_delimited = self._grid.sheet is None and not self._grid.pages and not self._found.origins
-        return [self._grid.rows[index] for index in self._found.header.rows] if is_delimited else []
+        is_delimited = self._grid.sheet is None and not self._grid.pages and not self._table.origins
+        return [self._grid.rows[index] for index in self._table.header.rows] if is_delimited else []
 
     def _tax_at(self, index: int, column: int) -> Decimal:
         cell = cell_at(self._grid.rows[index], column)
@@ -89,31 +89,31 @@ class CellReader:
 
     def find_date(self, first: Sequence[int]) -> str | None:
         """In a column of its own, which may differ between contracts, or in the titles above the table."""
-        header, rows = self._found.header, self._grid.rows
+        header, rows = self._table.header, self._grid.rows
         columns = (f"{header.title(c)}: {text_at(rows[index], c)}" for index in first for c in self._unknown_columns)
         titles = ("  ".join(map(str, row)) for row in self._titles())
         return stated_date([*columns, *titles])
 
     def _find_currency(self) -> str | None:
         """What the price columns say, or else the titles above the table and the totals below it."""
-        header, rows = self._found.header, self._grid.rows
-        columns = [*self._pricing.prices, self._found.texts.get("currency")]
-        cells = (cell_at(rows[index], column) for index in chain(header.rows, self._found.rows) for column in columns)
+        header, rows = self._table.header, self._grid.rows
+        columns = [*self._pricing.prices, self._table.texts.get("currency")]
+        cells = (cell_at(rows[index], column) for index in chain(header.rows, self._table.rows) for column in columns)
         stated = currencies_in(cell for cell in cells if isinstance(cell, str) and not cell.replace(".", "").isdigit())
         if len(stated) > 1:
             where = self._source.name + (f", sheet {self._grid.sheet}," if self._grid.sheet else "")
             raise UserError(f"{where} has prices in {' and '.join(sorted(stated))}: convert them to one currency")
-        totals = (row for row in rows[-10:] if label_of(text_at(row, self._found.texts["description"])))
+        totals = (row for row in rows[-10:] if label_of(text_at(row, self._table.texts["description"])))
         stated = stated or currencies_stated(str(cell) for row in (*self._titles(), *totals) for cell in row)
         return stated.pop() if len(stated) == 1 else None
 
     def _item(self, index: int) -> Item:
-        row, struck = self._strikes.read(index)
+        row, struck = self._struck_cells.read(index)
         code, description, unit, section = (text_at(row, column) for column in self._text_columns)
         quantity, rate, amount = self._pricing.read(row, self.marks)
         item = Item(self._grid.place(index), description, code or None, section or None, unit, quantity, rate, amount)
-        item.sheet, item.row = self._found.sheet, index
-        item.text = str(cell_at(row, self._found.texts.get("text")))
+        item.sheet, item.row = self._table.sheet, index
+        item.text = str(cell_at(row, self._table.texts.get("text")))
         if quantity is None:
             self._read_quantity_in_words(item, row)
         if rate and amount is None and self._is_measured_only_by_others(row):
@@ -139,7 +139,7 @@ class CellReader:
             self._deduct_discount(item, row, rate)
         if len(self._pricing.rates) > 1:
             item.build_up = tuple(
-                Component(description=self._found.header.title(column), rate=share)
+                Component(description=self._table.header.title(column), rate=share)
                 for column in self._pricing.rates
                 if (share := figure(cell_at(row, column), self.marks[column]))
             )
@@ -148,7 +148,7 @@ class CellReader:
     def _is_measured_only_by_others(self, row: Row) -> bool:
         """As a change order is, which has a final quantity and none in the bid."""
         own = self._pricing.quantity
-        others = (each.quantity for _, each in self._found.pricings)
+        others = (each.quantity for _, each in self._table.pricings)
         return own is not None and cell_at(row, own) == "" and any(is_figure(cell_at(row, each)) for each in others)
 
     def _settle_unit(self, item: Item) -> None:
@@ -157,7 +157,7 @@ class CellReader:
             has_more = item.code or item.rate is not None or item.amount
             if (is_stray and not has_more) or (self._grid.pages and is_figure(item.unit)):
                 item.unit = ""  # the end of a line of text
-        elif item.quantity is not None and not item.unit and "unit" not in self._found.texts:
+        elif item.quantity is not None and not item.unit and "unit" not in self._table.texts:
             opening, _, rest = item.description.partition(" ")
             if rest[:1].isupper() and unit_kind(opening) in ("measured", "counted"):
                 item.unit, item.description = opening, rest  # as Spanish bills have it
@@ -167,7 +167,7 @@ class CellReader:
         for column in self._remark_columns:
             if isinstance(remark := cell_at(row, column), str) and remark:
                 if column in self._tick_columns and (remark in "✓✔☑☒" or words(remark) in phrases("yes")):
-                    remark = self._found.header.title(column)
+                    remark = self._table.header.title(column)
                 if flag_in_remark(remark):
                     item.text = f"{remark}: {item.text}".strip(": ")
 
@@ -245,7 +245,7 @@ class CellReader:
             return
         if item.amount is not None:
             item.rate = None if item.quantity else rate
-        elif "%" in text or ("%" in self._found.header.title(self._discount) and abs(percent) >= 1):
+        elif "%" in text or ("%" in self._table.header.title(self._discount) and abs(percent) >= 1):
             item.rate = rate * (1 - abs(percent) / 100)
         else:
             raise self._refusal(item, self._discount, f"is {text} a share, a percentage or a sum? Add the amounts")
@@ -263,5 +263,5 @@ class CellReader:
 
     def _refusal(self, item: Item, column: int, problem: str) -> UserError:
         return UserError(
-            f"{self._source.name}, {item.place}, column {column_letters(self._found.origin(column))}: {problem}"
+            f"{self._source.name}, {item.place}, column {column_letters(self._table.origin(column))}: {problem}"
         )

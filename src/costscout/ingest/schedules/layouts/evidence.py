@@ -8,23 +8,23 @@ from costscout.base.text import aligned, one_line
 from costscout.ingest.schedules.grids.grid import column_letters, text_at
 from costscout.ingest.schedules.items import Item
 from costscout.ingest.schedules.layouts.book import Book
-from costscout.ingest.schedules.layouts.columns import Columns, PriceColumns
 from costscout.ingest.schedules.layouts.layout import Layout
+from costscout.ingest.schedules.layouts.sheet_tables import PriceColumns, SheetTable
 
 _SAMPLE_LINES = 4
 _WIDEST_CELL = 36
 
 
-class Stretch(NamedTuple):
+class TablePart(NamedTuple):
     """The rows that one table gives to one price set."""
 
-    found: Columns
+    table: SheetTable
     pricing: PriceColumns
     rows: list[int]
     total: str | None
 
     def roles(self) -> dict[str, tuple[int, ...]]:
-        texts = {role: (column,) for role, column in self.found.texts.items()}
+        texts = {role: (column,) for role, column in self.table.texts.items()}
         quantity = () if self.pricing.quantity is None else (self.pricing.quantity,)
         roles = texts | {"quantity": quantity, "rate": self.pricing.rates, "amount": self.pricing.amounts}
         return {role: columns for role, columns in roles.items() if columns}
@@ -33,7 +33,7 @@ class Stretch(NamedTuple):
 @dataclass
 class ReadingEvidence:
     layout: Layout
-    stretches: Sequence[Stretch]
+    parts: Sequence[TablePart]
     book: Book = field(repr=False)
     doubts: list[str] = field(default_factory=list)
     slips: list[str] = field(default_factory=list)
@@ -43,32 +43,32 @@ class ReadingEvidence:
     has_plain_headers: bool = False
 
     @property
-    def main(self) -> Stretch:
-        return max(self.stretches, key=lambda part: len(part.rows))
+    def main(self) -> TablePart:
+        return max(self.parts, key=lambda part: len(part.rows))
 
     def columns(self) -> str:
         """`description B 'Text', quantity D 'Qty'`, of the longest table."""
-        found = self.main.found
+        table = self.main.table
 
         def named(column: int) -> str:
-            title = one_line(found.header.title(found.origin(column)), 30)
-            return column_letters(found.origin(column)) + (f" {title!r}" if title else "")
+            title = one_line(table.header.title(table.origin(column)), 30)
+            return column_letters(table.origin(column)) + (f" {title!r}" if title else "")
 
         return ", ".join(f"{role} {' + '.join(map(named, columns))}" for role, columns in self.main.roles().items())
 
     def sample(self, items: Sequence[Item]) -> str:
         """The titles and some rows as the file has them, each column under the role that it was given."""
-        found, own = self.main.found, set(self.main.rows)
-        rows = [item.row for item in items if item.sheet == found.sheet and item.row in own]
+        table, own = self.main.table, set(self.main.rows)
+        rows = [item.row for item in items if item.sheet == table.sheet and item.row in own]
         rows = rows[: _SAMPLE_LINES - 1] + rows[_SAMPLE_LINES - 1 :][-1:]
         shown = [
             [
                 role,
-                found.header.title(found.origin(column)),
-                *(text_at(found.grid.rows[index], column) for index in rows),
+                table.header.title(table.origin(column)),
+                *(text_at(table.grid.rows[index], column) for index in rows),
             ]
             for role, columns in self.main.roles().items()
             for column in columns
         ]
-        table = [[one_line(cell, _WIDEST_CELL) for cell in row] for row in zip(*shown, strict=True) if any(row)]
-        return "\n".join(aligned(table))
+        cells = [[one_line(cell, _WIDEST_CELL) for cell in row] for row in zip(*shown, strict=True) if any(row)]
+        return "\n".join(aligned(cells))

@@ -24,29 +24,31 @@ class Products:
 
     def __init__(self, lines: Sequence[Item]) -> None:
         self._lines = [item for item in lines if item.amount]
-        self._whole = [item for item in self._lines if item.quantity and item.rate and not item.is_computed]
-        self._odd = [item for item in self._whole if not _multiplies(item)]
+        self._complete = [item for item in self._lines if item.quantity and item.rate and not item.is_computed]
+        self._wrong = [item for item in self._complete if not _multiplies(item)]
 
     @property
     def prove_the_columns(self) -> bool:
         """A quantity of 1 makes a product of any two equal columns."""
-        is_telling = any(item.quantity != 1 and item.rate != 1 for item in self._whole)
-        return is_telling and len(self._whole) * 2 >= len(self._lines) and not self._are_many(self._odd)
+        has_real_product = any(item.quantity != 1 and item.rate != 1 for item in self._complete)
+        return has_real_product and len(self._complete) * 2 >= len(self._lines) and not self._are_many(self._wrong)
 
     def doubts(self, *, is_met: bool) -> Iterator[str]:
-        odd, whole = self._odd, self._whole
-        if (self._are_many(odd) and (len(odd) > 1 or len(whole) < 3)) or (not is_met and self._weigh(odd)):
-            places = some_of([f"{item.place} ({_figures(item)})" for item in odd])
-            yield f"Quantity × rate is not the amount on {len(odd):,} of {counted(len(whole), 'line')}: {places}."
+        wrong, complete = self._wrong, self._complete
+        if (self._are_many(wrong) and (len(wrong) > 1 or len(complete) < 3)) or (
+            not is_met and self._hold_much_money(wrong)
+        ):
+            places = some_of([f"{item.place} ({_figures(item)})" for item in wrong])
+            yield f"Quantity × rate is not the amount on {len(wrong):,} of {counted(len(complete), 'line')}: {places}."
         computed = [item for item in self._lines if item.is_computed]
-        if whole and not is_met and self._weigh(computed):
+        if complete and not is_met and self._hold_much_money(computed):
             places = some_of([item.place for item in computed])
             yield f"Much of the total is on rows that have no amount, although others have one: {places}."
 
     def _are_many(self, items: Sequence[Item]) -> bool:
-        return len(items) > _MAY_FAIL * len(self._whole)
+        return len(items) > _MAY_FAIL * len(self._complete)
 
-    def _weigh(self, items: Sequence[Item]) -> bool:
+    def _hold_much_money(self, items: Sequence[Item]) -> bool:
         return bool(items) and float(_money(items)) > _MAY_FAIL * float(_money(self._lines))
 
 
@@ -71,7 +73,7 @@ def _multiplies(item: Item) -> bool:
     )
 
 
-def shape(lines: Sequence[Item], *, has_only_codes: bool) -> Iterator[str]:
+def shape_doubts(lines: Sequence[Item], *, has_only_codes: bool) -> Iterator[str]:
     # A size such as 200 may be all that sets an item apart under its heading.
     nameless = [item for item in lines if letters_in(item.description) < 2]
     if not has_only_codes and len(nameless) > (
@@ -91,17 +93,17 @@ def shape(lines: Sequence[Item], *, has_only_codes: bool) -> Iterator[str]:
             yield f"The figures taken for the {role} count 1, 2, 3, as the numbers of items do."
 
 
-def repeats(lines: Sequence[Item]) -> Iterator[str]:
+def repeat_doubts(lines: Sequence[Item]) -> Iterator[str]:
     if len({(item.sheet, item.row, item.description) for item in lines}) < len(lines):
         rows = Counter((item.place, item.row, item.description) for item in lines)
         yield f"Read more than once: {some_of([place for (place, *_), count in rows.items() if count > 1])}."
-    offers = {(item.section, item.description, item.quantity, item.amount) for item in lines if item.quantity}
-    offers = {offer for offer in offers if offer[2] != 1}
-    if len(offers) > 3 and len({offer[:3] for offer in offers}) <= 0.6 * len(offers):
+    priced = {(item.section, item.description, item.quantity, item.amount) for item in lines if item.quantity}
+    priced = {each for each in priced if each[2] != 1}
+    if len(priced) > 3 and len({each[:3] for each in priced}) <= 0.6 * len(priced):
         yield "The same items come again at other rates, so several bids may have been added together."
 
 
-def swapped(lines: Sequence[Item], rivals: Sequence[Sequence[Item]]) -> Iterator[str]:
+def swap_doubts(lines: Sequence[Item], rivals: Sequence[Sequence[Item]]) -> Iterator[str]:
     """Arithmetic cannot tell a quantity from a rate, but lump sums, counted things and rival bids can."""
     priced = [item for item in lines if item.quantity and item.rate]
     wholes = [item for item in priced if unit_kind(item.unit) in ("lump", "counted")]
@@ -118,17 +120,17 @@ def _is_like_a_count(value: Decimal | None) -> int:
     return 0 if value is None else (value % 1 == 0) + 2 * (value == 1)
 
 
-def loose_sums(lines: Sequence[Item], *, is_met: bool) -> Iterator[str]:
+def counted_sum_doubts(lines: Sequence[Item], *, is_met: bool) -> Iterator[str]:
     """A sum that was taken for a line. A total does not show it if its formula took in the same sum."""
-    bare = [
+    unmeasured = [
         n for n, item in enumerate(lines) if item.amount and item.quantity in (None, 0, 1) and not unit_kind(item.unit)
     ]
-    if not bare:
+    if not unmeasured:
         return
     running = [Decimal(0), *accumulate(item.amount or Decimal(0) for item in lines)]
     starts = {round(value): position for position, value in reversed(list(enumerate(running)))}
-    last_measured = max(set(range(len(lines))) - set(bare), default=len(lines))
-    for position in bare:
+    last_measured = max(set(range(len(lines))) - set(unmeasured), default=len(lines))
+    for position in unmeasured:
         item, amount = lines[position], running[position + 1] - running[position]
         above = starts.get(round(running[position] - amount), position)
         below = starts.get(round(running[position + 1] + amount), position)

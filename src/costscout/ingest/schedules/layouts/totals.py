@@ -7,8 +7,8 @@ from costscout.base.errors import UserError
 from costscout.costing.measures.numbers import CENT, MARKS, figure, is_figure
 from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, cell_at
 from costscout.ingest.schedules.items import Reading, total_of
-from costscout.ingest.schedules.layouts.book import Book, LooseFigure
-from costscout.ingest.schedules.layouts.evidence import Stretch
+from costscout.ingest.schedules.layouts.book import Book, PossibleTotal
+from costscout.ingest.schedules.layouts.evidence import TablePart
 from costscout.ingest.schedules.layouts.layout import parse_place
 from costscout.ingest.schedules.reconciling import rounding_allowance
 from costscout.ingest.schedules.rows.accounting import OtherSheets
@@ -22,8 +22,8 @@ class TotalFinder:
     def __init__(self, book: Book) -> None:
         self._book = book
 
-    def elsewhere(self, parts: Sequence[Stretch]) -> OtherSheets | None:
-        own = {part.found.sheet for part in parts}
+    def elsewhere(self, parts: Sequence[TablePart]) -> OtherSheets | None:
+        own = {part.table.sheet for part in parts}
 
         def sheets_with(value: Decimal) -> set[int]:
             return {each.sheet for each in self._book.figures_near(value, CENT / 2)} - own
@@ -34,20 +34,22 @@ class TotalFinder:
             lambda value: bool(sheets_with(value)), lambda value: any(map(self._book.is_summary, sheets_with(value)))
         )
 
-    def complete(self, reading: Reading, parts: Sequence[Stretch], bidder: str) -> None:
+    def set_stated_total(self, reading: Reading, parts: Sequence[TablePart], bidder: str) -> None:
         total = total_of(reading.items)
         named = {
-            (part.total, parse_place(part.total)[0] is None and part.found.sheet): part for part in parts if part.total
+            (part.total, parse_place(part.total)[0] is None and part.table.sheet): part for part in parts if part.total
         }
         if named:
             reading.stated_total = sum((self._at(part, total) for part in named.values()), Decimal(0))
         elif reading.stated_total is None and total:
-            reading.stated_total = self._repeated(parts[0], total) or self._loose(reading, parts, total, bidder)
+            reading.stated_total = self._repeated(parts[0], total) or self._matching_figure(
+                reading, parts, total, bidder
+            )
 
-    def _at(self, part: Stretch, total: Decimal) -> Decimal:
+    def _at(self, part: TablePart, total: Decimal) -> Decimal:
         assert part.total
         sheet, column, row = parse_place(part.total)
-        grids = self._book.grids[part.found.sheet if sheet is None else sheet :][:1]
+        grids = self._book.grids[part.table.sheet if sheet is None else sheet :][:1]
         rows = (
             grid.rows[index]
             for grid in grids
@@ -62,50 +64,56 @@ class TotalFinder:
             )
         return min(values, key=lambda value: abs(value - total))
 
-    def _repeated(self, part: Stretch, total: Decimal) -> Decimal | None:
+    def _repeated(self, part: TablePart, total: Decimal) -> Decimal | None:
         """Exports of a database have the total of a bid in each of its rows."""
         if len(part.rows) < 2:
             return None
-        rows, header = part.found.grid.rows, part.found.header
+        rows, header = part.table.grid.rows, part.table.header
         for column, cell in enumerate(rows[part.rows[0]][:MOST_COLUMNS]):
             if column not in part.pricing.columns and (value := figure(cell)):
                 is_met = abs(value - total) <= rounding_allowance(len(part.rows))
                 is_named = (
                     header.role(column) == "amount" and says_sum(header.title(column)) and _is_about(value, total)
                 )
-                if (is_met or (is_named and "bidder" not in part.found.texts)) and all(
+                if (is_met or (is_named and "bidder" not in part.table.texts)) and all(
                     cell_at(rows[i], column) == cell for i in part.rows
                 ):
                     return value
         return None
 
-    def _loose(self, reading: Reading, parts: Sequence[Stretch], total: Decimal, bidder: str) -> Decimal | None:
+    def _matching_figure(
+        self, reading: Reading, parts: Sequence[TablePart], total: Decimal, bidder: str
+    ) -> Decimal | None:
         lines = {(item.sheet, item.row) for item in reading.items if item.amount}
-        names = {words(name) for name in (bidder, parts[0].found.grid.sheet) if name}
+        names = {words(name) for name in (bidder, parts[0].table.grid.sheet) if name}
 
-        def is_named(found: LooseFigure, names: set[tuple[str, ...]]) -> bool:
-            return any(words(text) in names for text in self._texts(found))
+        def is_named(candidate: PossibleTotal, names: set[tuple[str, ...]]) -> bool:
+            return any(words(text) in names for text in self._labels(candidate))
 
-        own = {part.found.sheet for part in parts}
-        for found in self._book.figures_near(total, max(_HALF, reading.leeway, rounding_allowance(len(lines)))):
-            if found.sheet not in own and not self._book.is_summary(found.sheet):
+        own = {part.table.sheet for part in parts}
+        for candidate in self._book.figures_near(total, max(_HALF, reading.leeway, rounding_allowance(len(lines)))):
+            if candidate.sheet not in own and not self._book.is_summary(candidate.sheet):
                 continue
-            is_close = abs(found.value - total) <= rounding_allowance(len(lines))
-            is_said = is_named(found, names) or any(map(says_sum, self._texts(found)))
-            is_no_chance = len(lines) > 1 and len(found.value.normalize().as_tuple().digits) > 4 and total > 1_000
+            is_close = abs(candidate.value - total) <= rounding_allowance(len(lines))
+            is_labelled = is_named(candidate, names) or any(map(says_sum, self._labels(candidate)))
+            is_no_coincidence = (
+                len(lines) > 1 and len(candidate.value.normalize().as_tuple().digits) > 4 and total > 1_000
+            )
             if (
-                (found.sheet, found.row) not in lines
-                and (is_said or is_no_chance)
-                and (is_close or (is_said and found.value % 1 == 0))
+                (candidate.sheet, candidate.row) not in lines
+                and (is_labelled or is_no_coincidence)
+                and (is_close or (is_labelled and candidate.value % 1 == 0))
             ):
-                return found.value
+                return candidate.value
         # A cover that lists the bids states each total, also one that the lines miss.
         near = self._book.figures_near(total, abs(total) / 2) if bidder else []
-        listed = {found.value for found in near if found.sheet not in own and is_named(found, {words(bidder)})}
+        listed = {
+            candidate.value for candidate in near if candidate.sheet not in own and is_named(candidate, {words(bidder)})
+        }
         return listed.pop() if len(listed) == 1 else None
 
-    def _texts(self, found: LooseFigure) -> list[str]:
-        row = self._book.grids[found.sheet].rows[found.row][: found.column]
+    def _labels(self, candidate: PossibleTotal) -> list[str]:
+        row = self._book.grids[candidate.sheet].rows[candidate.row][: candidate.column]
         return [cell for cell in row if isinstance(cell, str) and cell and not is_figure(cell)]
 
 

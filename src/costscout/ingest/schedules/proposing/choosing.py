@@ -12,10 +12,10 @@ from costscout.ingest.schedules.layouts.applying import LayoutReader
 from costscout.ingest.schedules.layouts.book import Book
 from costscout.ingest.schedules.layouts.layout import Layout
 from costscout.ingest.schedules.priceset import PriceSet
-from costscout.ingest.schedules.proposing.drafts import Draft, draft, if_a_schedule
-from costscout.ingest.schedules.proposing.stacks import stacked_bids
+from costscout.ingest.schedules.proposing.drafts import Draft, draft_table, if_a_schedule
+from costscout.ingest.schedules.proposing.stacked_bids import stacked_bids
 from costscout.ingest.schedules.proposing.summaries import is_summary, is_summary_of, whole_workbook
-from costscout.ingest.schedules.proposing.variants import variants, with_items, with_its_parties
+from costscout.ingest.schedules.proposing.variants import variants, with_bidder_column, with_multirow_items
 
 UNREAD_SHEET = "A sheet was not read"
 
@@ -58,28 +58,28 @@ def _best(reader: LayoutReader, sheets: Sequence[int]) -> list[PriceSet]:
     best: list[PriceSet] = []
     tried: set[Layout] = set()
     for proposal in filter(None, _proposals(reader.book, sheets)):
-        layout = Layout(tables=tuple(found.table(sheet, _name(found.grid)) for sheet, found in proposal))
+        layout = Layout(tables=tuple(draft.table(sheet, _name(draft.grid)) for sheet, draft in proposal))
         if layout in tried:
             continue
         tried.add(layout)
         try:
-            sets = reader.apply(layout, is_vouched=bool(reader.book.source.options.columns))
+            sets = reader.apply(layout, is_from_user=bool(reader.book.source.options.columns))
         except UserError:
             if len(tried) == 1:
                 raise  # another reading would only hide the cell that is at fault
             continue
-        if all(found.needs_total for _, found in proposal):
+        if all(draft.needs_total for _, draft in proposal):
             is_alone = len(reader.book.grids) == len(tried) == 1 and proposal[0][1].header.strength
             sound = [each for each in sets if each.meets_its_total or (is_alone and each.discrepancy)]
             sets = sound if not best or len(sound) == len(sets) else []
-        if sets and (not best or (_standing(sets) > _standing(best) and not _drops_a_bidder(sets, best))):
+        if sets and (not best or (_score(sets) > _score(best) and not _drops_a_bidder(sets, best))):
             best = sets
         if best and not any(each.doubts for each in best):
             break
     return best
 
 
-def _standing(sets: Sequence[PriceSet]) -> tuple[float, ...]:
+def _score(sets: Sequence[PriceSet]) -> tuple[float, ...]:
     """A total that is missed may be the file's fault, so it weighs less than a doubt of the reading."""
     met = sum(each.meets_its_total for each in sets)
     doubted = sum(bool(each.evidence and each.evidence.doubts) for each in sets)
@@ -99,18 +99,18 @@ def _name(grid: Grid) -> str:
 
 def _proposals(book: Book, sheets: Sequence[int]) -> Iterator[_Proposal]:
     """The likeliest first, since the search ends with the first that leaves no doubt."""
-    first = [(sheet, found) for sheet in sheets for found in _by_headers(book, book.grids[sheet])]
+    first = [(sheet, draft) for sheet in sheets for draft in _by_headers(book, book.grids[sheet])]
     first = _bills_only(first)
     yield first
     if book.source.options.columns:
         return
     if len(sheets) == 1 and first and len(headers := book.headers(grid := first[0][1].grid)) > 1:
         # Tables below one another often share their columns, although we know the titles of only one.
-        fullest = max((found for _, found in first), key=lambda found: found.header.strength)
+        fullest = max((draft for _, draft in first), key=lambda draft: draft.header.strength)
         yield [(sheets[0], replace(fullest, rows=range(headers[0].rows.stop, len(grid.rows))))]
     if len(first) <= 3:
-        for position, (sheet, found) in enumerate(first):
-            yield from ([*first[:position], (sheet, other), *first[position + 1 :]] for other in variants(found))
+        for position, (sheet, draft) in enumerate(first):
+            yield from ([*first[:position], (sheet, other), *first[position + 1 :]] for other in variants(draft))
     last = _bills_only([(sheet, each) for sheet in sheets if (each := _by_arithmetic(book, book.grids[sheet]))])
     if {sheet for sheet, _ in last} >= {sheet for sheet, _ in first}:  # or it would win by leaving pages out
         yield last
@@ -118,8 +118,8 @@ def _proposals(book: Book, sheets: Sequence[int]) -> Iterator[_Proposal]:
 
 def _bills_only(proposal: _Proposal) -> _Proposal:
     """Beside a bill, a table without quantities or prices is its summary, a list of discounts or the like."""
-    bills = [(sheet, found) for sheet, found in proposal if found.has_quantities and not found.needs_total] or proposal
-    return [(sheet, found) for sheet, found in bills if found.pricings[0].prices] or bills
+    bills = [(sheet, draft) for sheet, draft in proposal if draft.has_quantities and not draft.needs_total] or proposal
+    return [(sheet, draft) for sheet, draft in bills if draft.pricings[0].prices] or bills
 
 
 def _by_headers(book: Book, grid: Grid) -> list[Draft]:
@@ -130,21 +130,21 @@ def _by_headers(book: Book, grid: Grid) -> list[Draft]:
     kinds = [header for before, header in pairwise([Header(), *headers]) if header.titles != before.titles] or headers
     drafts = []
     for header, stop in zip(kinds, [*(header.rows.start for header in kinds[1:]), len(grid.rows)], strict=True):
-        if header.rows.stop < stop and (found := _draft(grid, header, range(header.rows.stop, stop), mapping)):
+        if header.rows.stop < stop and (draft := _draft(grid, header, range(header.rows.stop, stop), mapping)):
             repeats = [each for each in headers if header.rows.start <= each.rows.start < stop]
-            drafts += stacked_bids(found, repeats) or [found]
+            drafts += stacked_bids(draft, repeats) or [draft]
     return drafts
 
 
 def _by_arithmetic(book: Book, grid: Grid) -> Draft | None:
     header = max(book.headers(grid), key=lambda header: header.strength, default=None) or unknown_header(grid.rows)
-    found = _draft(grid, header, range(header.rows.stop, len(grid.rows)), None, by_words=False)
+    draft = _draft(grid, header, range(header.rows.stop, len(grid.rows)), None, by_words=False)
     # Only a total can overrule a header that we know well.
-    return replace(found, needs_total=True) if found and header.strength > 3 else found
+    return replace(draft, needs_total=True) if draft and header.strength > 3 else draft
 
 
 def _draft(grid: Grid, header: Header, rows: range, mapping: str | None, *, by_words: bool = True) -> Draft | None:
-    if found := draft(grid, header, rows, mapping, by_words=by_words):
-        found = with_items(found)
-        found = found if mapping else if_a_schedule(found)
-    return found and with_its_parties(found)
+    if draft := draft_table(grid, header, rows, mapping, by_words=by_words):
+        draft = with_multirow_items(draft)
+        draft = draft if mapping else if_a_schedule(draft)
+    return draft and with_bidder_column(draft)

@@ -9,10 +9,10 @@ from costscout.ingest.schedules.grids.contents import Contents
 from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Grid, Row, cell_at
 from costscout.ingest.schedules.grids.headers import SEARCHED_ROWS, Header
 from costscout.ingest.schedules.grids.products import sample_figures
-from costscout.ingest.schedules.layouts.columns import PriceColumns
 from costscout.ingest.schedules.layouts.layout import TEXT_ROLES, Bidder, Table, as_column, as_numbers
+from costscout.ingest.schedules.layouts.sheet_tables import PriceColumns
+from costscout.ingest.schedules.proposing.bidder_names import name_pricings
 from costscout.ingest.schedules.proposing.mapping import apply_mapping, parse_mapping
-from costscout.ingest.schedules.proposing.names import name_pricings
 from costscout.ingest.schedules.proposing.pricings import complete_pricings, proven_pricings
 from costscout.ingest.schedules.rows.labels import says_sum
 from costscout.ingest.schedules.vocabulary import ColumnRole
@@ -38,11 +38,11 @@ class Draft:
     def has_quantities(self) -> bool:
         return self.pricings[0].quantity is not None
 
-    def items(self) -> list[Row]:
+    def item_rows(self) -> list[Row]:
         """A sample of the rows that have figures in its columns."""
         columns = self.pricings[0].columns
-        rows = [row for row in _opening(self.grid, self.rows) if any(is_figure(cell_at(row, c)) for c in columns)]
-        return rows or [row for row in _opening(self.grid, self.rows) if cell_at(row, self.texts.get("unit"))]
+        rows = [row for row in _first_rows(self.grid, self.rows) if any(is_figure(cell_at(row, c)) for c in columns)]
+        return rows or [row for row in _first_rows(self.grid, self.rows) if cell_at(row, self.texts.get("unit"))]
 
     def table(self, sheet: int, name: str) -> Table:
         names = [self.bidder] if self.bidder else name_pricings(self.grid, self.header, self.pricings)
@@ -67,15 +67,15 @@ class Draft:
         )
 
 
-def _opening(grid: Grid, rows: range) -> list[Row]:
+def _first_rows(grid: Grid, rows: range) -> list[Row]:
     return grid.rows[rows.start : min(rows.stop, rows.start + 2 * SEARCHED_ROWS)]
 
 
-def draft(
+def draft_table(
     grid: Grid, header: Header, rows: range, mapping: str | None = None, *, by_words: bool = True
 ) -> Draft | None:
     """Without `by_words`, the header is only shown, and arithmetic and the look of the cells decide."""
-    known, body = header if by_words else Header(), _opening(grid, rows)
+    known, body = header if by_words else Header(), _first_rows(grid, rows)
     sample = sample_figures(grid.rows[rows.start : rows.stop])
     figured = [row for row in body if any(map(is_figure, row))] or body
     texts = {role: column for role in TEXT_ROLES if role != "bidder" and (column := known.best(role)) is not None}
@@ -83,8 +83,8 @@ def draft(
         del texts["code"]
     # Programs keep their own notes far to the right of the titles.
     reach = max((c for c, role in enumerate(header.roles) if role and header.strength), default=MOST_COLUMNS) + 4
-    is_belied = "unit" in texts and not any(unit_kind(str(cell_at(row, texts["unit"]))[:20]) for row in figured)
-    if ("unit" not in texts or is_belied) and (
+    has_no_known_unit = "unit" in texts and not any(unit_kind(str(cell_at(row, texts["unit"]))[:20]) for row in figured)
+    if ("unit" not in texts or has_no_known_unit) and (
         unit := Contents(figured, range(reach, MOST_COLUMNS)).known_units()
     ) is not None:
         texts["unit"] = unit
@@ -97,10 +97,10 @@ def draft(
     if not pricings:
         return None
     taken = {column for pricing in pricings for column in pricing.columns}
-    found = Draft(
+    draft = Draft(
         grid, header, rows, {role: c for role, c in texts.items() if c not in taken}, pricings, is_proven=bool(proven)
     )
-    return found if _complete_texts(found, taken, is_given=bool(mapping and "description" in mapping.lower())) else None
+    return draft if _complete_texts(draft, taken, is_given=bool(mapping and "description" in mapping.lower())) else None
 
 
 def _beside_units(
@@ -115,12 +115,12 @@ def _beside_units(
     return [replace(pricing, quantity=quantity) for pricing in pricings] or [PriceColumns(quantity)]
 
 
-def _complete_texts(found: Draft, taken: set[int], *, is_given: bool) -> bool:
+def _complete_texts(draft: Draft, taken: set[int], *, is_given: bool) -> bool:
     """Where no title names them, the description is the wordiest column and the code the numbered one before it."""
-    texts, items = found.texts, found.items()
+    texts, items = draft.texts, draft.item_rows()
     others = {column for role, column in texts.items() if role not in ("code", "text", "description")}
     contents = Contents(items, taken | others)
-    named = [column for column in found.header.columns("description") if column not in taken | others]
+    named = [column for column in draft.header.columns("description") if column not in taken | others]
     if "description" in texts and not is_given and len(named) > 1:
         texts["description"] = max(
             named, key=lambda column: (not contents.is_thin(column), column == texts["description"])
@@ -130,47 +130,47 @@ def _complete_texts(found: Draft, taken: set[int], *, is_given: bool) -> bool:
         if description is None or description == texts.get("code") or contents.is_thin(description):
             description = contents.wordiest()  # remarks may be all that there is
         if description is None or contents.is_thin(description):
-            description = Contents(_opening(found.grid, found.rows), taken | others).wordiest()
+            description = Contents(_first_rows(draft.grid, draft.rows), taken | others).wordiest()
         if (description := texts.get("code") if description is None else description) is None:
             return False
-        found.texts = texts = {role: c for role, c in texts.items() if c != description or not contents.wording(c)}
+        draft.texts = texts = {role: c for role, c in texts.items() if c != description or not contents.wording(c)}
         texts["description"] = description
-    taken, quantity = taken | set(texts.values()), found.pricings[0].quantity
+    taken, quantity = taken | set(texts.values()), draft.pricings[0].quantity
     unit = None if "unit" in texts or quantity is None else Contents(items, taken).units_beside(quantity)
-    if unit is not None and found.header.role(unit) in (None, "unit", "quantity"):
+    if unit is not None and draft.header.role(unit) in (None, "unit", "quantity"):
         texts["unit"] = unit
     if "code" not in texts:
-        code = Contents(_opening(found.grid, found.rows), taken | {unit}).codes_before(texts["description"])
+        code = Contents(_first_rows(draft.grid, draft.rows), taken | {unit}).codes_before(texts["description"])
         texts |= {} if code is None else {"code": code}
     return True
 
 
-def if_a_schedule(found: Draft) -> Draft | None:
+def if_a_schedule(draft: Draft) -> Draft | None:
     """Documents are full of tables of rooms, loads and risks, and prose has commas too."""
-    first, texts, items, header = found.pricings[0], found.texts, found.items(), found.header
+    first, texts, items, header = draft.pricings[0], draft.texts, draft.item_rows(), draft.header
     units = sum(bool(unit_kind(str(cell_at(row, texts.get("unit")))[:20])) for row in items)
     names_price = bool(header.columns("rate") or header.columns("amount"))
-    if any(found.header.role(column) == "measure" for column in first.prices):
+    if any(draft.header.role(column) == "measure" for column in first.prices):
         return None
-    if found.is_proven:
-        found.needs_total = not (header.strength or units or names_price or ("unit" in texts and len(items) > 5))
-        return found
+    if draft.is_proven:
+        draft.needs_total = not (header.strength or units or names_price or ("unit" in texts and len(items) > 5))
+        return draft
     if max(units, sum(cell_at(row, texts["description"]) != "" for row in items)) * 50 <= len(
-        _opening(found.grid, found.rows)
+        _first_rows(draft.grid, draft.rows)
     ):
         return None
     if not header.strength:
-        is_form = found.has_quantities and not first.prices and units > max(2, len(items) / 2) and "code" in texts
-        return found if is_form and not any(header.roles) else None
+        is_form = draft.has_quantities and not first.prices and units > max(2, len(items) / 2) and "code" in texts
+        return draft if is_form and not any(header.roles) else None
     exact = {role.name for role in header.roles if role and role.exact}
-    evidence = found.has_quantities + ("unit" in texts) + bool(first.rates) + bool(first.amounts)
+    evidence = draft.has_quantities + ("unit" in texts) + bool(first.rates) + bool(first.amounts)
     is_plain_bill = (header.strength >= 3 and exact & {"quantity", "rate"}) or (units > 2 and "code" in texts)
     if evidence >= 3 or (evidence == 2 and is_plain_bill):
-        return found
+        return draft
     is_plain = all(header.roles[c] in (ColumnRole("rate", True), ColumnRole("amount", True)) for c in first.prices)
-    ending = found.grid.rows[max(found.rows.start, found.rows.stop - SEARCHED_ROWS) : found.rows.stop]
+    ending = draft.grid.rows[max(draft.rows.start, draft.rows.stop - SEARCHED_ROWS) : draft.rows.stop]
     has_total = any(says_sum(str(cell)) for row in ending for cell in row[: texts["description"] + 1])
-    if first.prices and not found.has_quantities and header.columns("description") and is_plain and has_total:
-        lump_sums = [PriceColumns(None, amounts=pricing.amounts or pricing.rates) for pricing in found.pricings]
-        return replace(found, pricings=lump_sums, needs_total=True)
+    if first.prices and not draft.has_quantities and header.columns("description") and is_plain and has_total:
+        lump_sums = [PriceColumns(None, amounts=pricing.amounts or pricing.rates) for pricing in draft.pricings]
+        return replace(draft, pricings=lump_sums, needs_total=True)
     return None

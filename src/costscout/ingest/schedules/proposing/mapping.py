@@ -5,8 +5,8 @@ import re
 from costscout.base.errors import UserError
 from costscout.ingest.schedules.grids.grid import column_letters, column_number
 from costscout.ingest.schedules.grids.headers import Header
-from costscout.ingest.schedules.layouts.columns import PriceColumns
 from costscout.ingest.schedules.layouts.layout import TEXT_ROLES
+from costscout.ingest.schedules.layouts.sheet_tables import PriceColumns
 from costscout.ingest.schedules.vocabulary import FIGURE_ROLES, words
 
 _MAPPABLE = (*FIGURE_ROLES, *TEXT_ROLES)

@@ -9,7 +9,7 @@ from costscout.costing.measures.numbers import is_figure
 from costscout.ingest.schedules.grids.grid import Row
 from costscout.ingest.schedules.grids.headers import Header
 from costscout.ingest.schedules.grids.products import Figures, adds_up, deducts, find_products
-from costscout.ingest.schedules.layouts.columns import PriceColumns
+from costscout.ingest.schedules.layouts.sheet_tables import PriceColumns
 from costscout.ingest.schedules.rows.labels import says_sum
 from costscout.ingest.schedules.vocabulary import is_taxed, mentions
 

@@ -58,7 +58,7 @@ def whole_workbook(reader: LayoutReader, by_sheet: BySheet) -> list[PriceSet]:
     for tables in _proposals(reader, parts):
         with suppress(UserError):
             whole, *others = reader.apply(
-                Layout(tables=tuple(tables)), is_vouched=bool(reader.book.source.options.columns)
+                Layout(tables=tuple(tables)), is_from_user=bool(reader.book.source.options.columns)
             )
             if not others and whole.stated_total and not whole.discrepancy:
                 wholes.append(whole)

@@ -11,7 +11,7 @@ from costscout.costing.measures.numbers import has_digit
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.items import Flag, FlaggedRow, Item, Reading, cost_line, total_of
 from costscout.ingest.schedules.reconciling import agrees, rounding_allowance, some_of
-from costscout.ingest.schedules.rows.assembly import Assembly, is_text
+from costscout.ingest.schedules.rows.item_builder import ItemBuilder, is_text
 from costscout.ingest.schedules.rows.labels import RowLabel, label_of, mentions_discount, says_sum
 from costscout.ingest.schedules.rows.options import flag_by_words
 from costscout.ingest.schedules.rows.sums import Kind, RunningTotals
@@ -40,7 +40,7 @@ def account_for(rows: Sequence[Item], elsewhere: OtherSheets | None = None) -> R
     """Sorts rows that hold just what their cells say. An empty row separates; a row with a remark is no line."""
     _blank_empty_sums(rows)
     flag_by_words(rows)
-    _flag_their_sums(rows)
+    _flag_sums_of_flagged_rows(rows)
     blanks = any(row.amount is None and row.rate is not None for row in rows) and any(row.amount for row in rows)
     flagged = {row: row.flag for row in rows if row.flag and not is_text(row)}
     running, left_out = _best_totals(rows, flagged, blanks, elsewhere)
@@ -56,8 +56,8 @@ def account_for(rows: Sequence[Item], elsewhere: OtherSheets | None = None) -> R
         row.quantity = row.rate = None
         if "discount" not in row.description.lower():
             row.description = f"Discount ({row.description})"  # by this word it follows the work that it is taken of
-    amounts = {row: _worth(row) for row in flagged}
-    Assembly(running, left_out, reading).run()
+    amounts = {row: _own_amount(row) for row in flagged}
+    ItemBuilder(running, left_out, reading).run()
     reading.flagged = [
         FlaggedRow(item.place, item.description, amounts[item], flagged[item], counts=item.amount is not None)
         for item in reading.items
@@ -80,22 +80,22 @@ def _blank_empty_sums(rows: Sequence[Item]) -> None:
             row.unit, row.quantity, row.amount = "", None, None
 
 
-def _flag_their_sums(rows: Sequence[Item]) -> None:
+def _flag_sums_of_flagged_rows(rows: Sequence[Item]) -> None:
     """The sum of nothing but flagged rows goes or stays with them."""
     running = Decimal(0)
     starts: dict[Decimal, Flag] = {}
     for row in rows:
-        if not (row.flag or starts) or not (worth := _worth(row)):
+        if not (row.flag or starts) or not (own_amount := _own_amount(row)):
             continue
         if not row.unit and (says_sum(row.description) or not row.description):
             if row.flag is Flag.STRUCK:
                 row.remark = row.flag  # an old total proves nothing
-            elif not row.flag and (flag := starts.get(running - worth)):
+            elif not row.flag and (flag := starts.get(running - own_amount)):
                 row.flag = flag
             starts.clear()
         elif row.flag and row.flag.leaves_out:
             starts[running] = row.flag
-            running += worth
+            running += own_amount
         else:
             starts.clear()
 
@@ -127,11 +127,17 @@ def _best_totals(
         return first, usual  # there is no sum to meet
     gap = None if stated is None else stated - first.total
     open_rows: dict[Item, Flag] = {row: flag for row, flag in flagged.items() if flag is not Flag.CORRECTED}
-    turns = list(_turns(open_rows, usual, gap))
+    reversals = list(_reversals(open_rows, usual, gap))
     # Adding up takes long, so what closes the gap is tried first.
-    likely = ((True, usual ^ turned, True) for turned in turns if turned and _closes(gap, turned, usual))
+    likely = (
+        (True, usual ^ reversed_rows, True)
+        for reversed_rows in reversals
+        if reversed_rows and _closes(gap, reversed_rows, usual)
+    )
     every = product(
-        _choices(blanks and gap is not None), [usual ^ turned for turned in turns], _choices(gap is not None)
+        _choices(blanks and gap is not None),
+        [usual ^ reversed_rows for reversed_rows in reversals],
+        _choices(gap is not None),
     )
     best = first, usual
     for assumed in map(_Assumptions._make, chain(likely, islice(every, 1, None))):
@@ -139,7 +145,7 @@ def _best_totals(
         if is_settled(running):
             return running, assumed.left_out
         # Without a total, the sums of the sections decide.
-        is_better = assumed.left_out != usual and _proofs(running) > _proofs(best[0])
+        is_better = assumed.left_out != usual and _count_sums_met(running) > _count_sums_met(best[0])
         if is_better and running.stated_total() is None:
             best = running, assumed.left_out
     return best
@@ -149,25 +155,27 @@ def _choices(in_doubt: bool) -> tuple[bool, ...]:
     return (True, False) if in_doubt else (True,)
 
 
-def _turns(flagged: dict[Item, Flag], left_out: set[Item], gap: Decimal | None) -> Iterator[set[Item]]:
+def _reversals(flagged: dict[Item, Flag], left_out: set[Item], gap: Decimal | None) -> Iterator[set[Item]]:
     """Sets of rows to treat against their flag: none, all with some flags, or the only ones that close the gap."""
-    flags = [flag for flag in reversed(Flag) if any(_worth(row) for row in flagged if flagged[row] is flag)]
+    flags = [flag for flag in reversed(Flag) if any(_own_amount(row) for row in flagged if flagged[row] is flag)]
     for size in sorted({0, 1, 2, len(flags)}):
         for chosen in combinations(flags, size):
             yield {row for row, flag in flagged.items() if flag in chosen}
-    priced = [row for row in flagged if _worth(row) and (row.unit or not says_sum(row.description))]
+    priced = [row for row in flagged if _own_amount(row) and (row.unit or not says_sum(row.description))]
     sizes = range(1, len(priced) + 1) if len(priced) <= _MOST_COMBINED else [1]
     fitting = [rows for size in sizes for rows in combinations(priced, size) if _closes(gap, rows, left_out)]
     if len(fitting) == 1:
         yield set(fitting[0])
 
 
-def _closes(gap: Decimal | None, turned: Collection[Item], left_out: set[Item]) -> bool:
-    changes = (worth if row in left_out else -worth for row in turned if (worth := _worth(row)))
-    return gap is not None and abs(sum(changes, Decimal(0)) - gap) <= rounding_allowance(len(turned))
+def _closes(gap: Decimal | None, reversed_rows: Collection[Item], left_out: set[Item]) -> bool:
+    changes = (
+        own_amount if row in left_out else -own_amount for row in reversed_rows if (own_amount := _own_amount(row))
+    )
+    return gap is not None and abs(sum(changes, Decimal(0)) - gap) <= rounding_allowance(len(reversed_rows))
 
 
-def _proofs(running: RunningTotals) -> int:
+def _count_sums_met(running: RunningTotals) -> int:
     """How many sums the lines meet. The sum of a hidden or optional section does not speak for its rows."""
     headings = [row for row, kind in running.kinds.items() if kind is Kind.HEADING]
     met = [found.row for found in running.sums if not found.error and found.start < found.stop]
@@ -177,10 +185,10 @@ def _proofs(running: RunningTotals) -> int:
 def _amount(row: Item, assumed: _Assumptions) -> Decimal | None:
     if row.remark or row in assumed.left_out:
         return None
-    return _worth(row) if assumed.blank_amounts_count else row.amount
+    return _own_amount(row) if assumed.blank_amounts_count else row.amount
 
 
-def _worth(row: Item) -> Decimal | None:
+def _own_amount(row: Item) -> Decimal | None:
     if row.amount is not None or row.rate is None:
         return row.amount
     if row.quantity is not None:
@@ -240,7 +248,7 @@ def _doubts(running: RunningTotals) -> Iterator[str]:
 
 def _may_be_discount(row: Item, running: RunningTotals) -> bool:
     text, kind = row.description, running.kinds.get(row)
-    if kind is not Kind.AFTERWORD or not row.amount:
+    if kind is not Kind.BELOW_TOTAL or not row.amount:
         return kind is None and not running.discounts and mentions_discount(text) and bool(has_digit(text))
     is_lower = running.total / 2 < row.amount < running.total and not mentions(text, "net")
     is_named = mentions_discount(text) or mentions(text, "agreed")

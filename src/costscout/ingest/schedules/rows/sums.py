@@ -34,7 +34,7 @@ class Kind(StrEnum):
     HEADING = "heading"
     SUM = "subtotal, total or carried sum"
     TAX = "tax"
-    AFTERWORD = "figure below the total"
+    BELOW_TOTAL = "figure below the total"
 
 
 class Sum(NamedTuple):
@@ -51,32 +51,34 @@ class Sum(NamedTuple):
         return label_of(self.row.description) is RowLabel.FINAL_TOTAL
 
 
-class _Marks:
+class _SumStarts:
     """The running totals at which a sum may begin: the start, each heading, each earlier sum."""
 
     def __init__(self) -> None:
-        self._marks: list[tuple[Decimal, int]] = [(Decimal(0), 0)]
+        self._starts: list[tuple[Decimal, int]] = [(Decimal(0), 0)]
         self._latest = 0
 
     def add(self, running: Decimal, count: int) -> None:
         if count != self._latest:
-            insort(self._marks, (running, count))
+            insort(self._starts, (running, count))
             self._latest = count
 
     def start_of(self, amount: Decimal, running: Decimal, count: int) -> int | None:
         """Where the run of lines begins that ends at `count` and adds up to `amount`."""
-        for mark, start in self._nearest(running - amount):
-            if start < count and abs(running - mark - amount) <= rounding_allowance(count - start):
+        for at_start, start in self._nearest(running - amount):
+            if start < count and abs(running - at_start - amount) <= rounding_allowance(count - start):
                 return start
         return None
 
-    def is_mark(self, running: Decimal, after: int) -> bool:
+    def has_start_at(self, running: Decimal, after: int) -> bool:
         nearest = self._nearest(running)
-        return any(stop > after and abs(mark - running) <= rounding_allowance(stop - after) for mark, stop in nearest)
+        return any(
+            stop > after and abs(at_start - running) <= rounding_allowance(stop - after) for at_start, stop in nearest
+        )
 
     def _nearest(self, running: Decimal) -> list[tuple[Decimal, int]]:
-        position = bisect_left(self._marks, (running, 0))
-        return self._marks[max(position - 1, 0) : position + 1][::-1]
+        position = bisect_left(self._starts, (running, 0))
+        return self._starts[max(position - 1, 0) : position + 1][::-1]
 
 
 @dataclass
@@ -98,19 +100,19 @@ class RunningTotals:
     def __post_init__(self) -> None:
         self._has_units = any(row.unit for row in self.rows)
         self._running = [Decimal(0)]
-        self._marks = _Marks()
+        self._starts = _SumStarts()
         self._section_start = self._last_measured = 0
         self._chapter_starts: dict[Words, int] = {}
         self._chapter_codes: set[str | None] = set()
         self._summed: set[Decimal] = set()
         self._restated: Sum | None = None  # the sum of all, given again although lines have come between
         self._tax: Decimal | None = None  # since the last line
-        self._is_paying = False  # since the last line, the rows have turned from the price to what is due
+        self._is_in_payments = False  # since the last line, the rows have turned from the price to what is due
         if self.trust_arithmetic:
             self._find_headings_with_totals()
             self._find_opening_summary()
-        self._walk_down()
-        self._drop_afterword()
+        self._sort_rows()
+        self._drop_figures_below_total()
 
     @property
     def total(self) -> Decimal:
@@ -139,7 +141,7 @@ class RunningTotals:
             wider = [s for s in closing if s.error and is_elsewhere(s.error)]
             self.sums = [s for s in self.sums if s not in wider]
 
-    def _is_bare(self, row: Item) -> bool:
+    def _is_unmeasured(self, row: Item) -> bool:
         """Whether the row lacks what only work has: a unit, or a quantity at a rate."""
         if row.unit:
             kind = unit_kind(row.unit)
@@ -158,34 +160,34 @@ class RunningTotals:
 
     def _find_headings_with_totals(self) -> None:
         """Walks up from the end, so that the lines below a row are known when it is reached."""
-        marks, running, count, nearest_measured = _Marks(), Decimal(0), 0, 0
+        starts, running, count, nearest_measured = _SumStarts(), Decimal(0), 0, 0
         below: Item | None = None
         for row, amount in zip(reversed(self.rows), reversed(self.amounts), strict=True):
-            bare = amount is not None and self._is_bare(row)
-            if amount is None or (bare and label_of(row.description) not in (None, RowLabel.DISCOUNT)):
+            unmeasured = amount is not None and self._is_unmeasured(row)
+            if amount is None or (unmeasured and label_of(row.description) not in (None, RowLabel.DISCOUNT)):
                 if amount is not None or (row.description and not row.unit and row.quantity is None):
-                    marks.add(running, count)
+                    starts.add(running, count)
                 continue
             is_parent = below is not None and is_parent_code(row.code, below.code)
             if below is not None and _depth(row.code) > _depth(below.code):
-                marks.add(running, count)
+                starts.add(running, count)
             is_item = row.rate != 0 and below and _is_next_number(row.code, below.code)
-            may_be_heading = is_parent or (bare and not is_item)
-            start = marks.start_of(amount, running, count) if amount and may_be_heading else None
+            may_be_heading = is_parent or (unmeasured and not is_item)
+            start = starts.start_of(amount, running, count) if amount and may_be_heading else None
             if start is not None and row.description and (is_parent or nearest_measured > start):
                 self.kinds[row] = Kind.HEADING
                 if not is_parent:
                     self.inferred.append(row)
-                marks.add(running, count)
+                starts.add(running, count)
             else:
                 running, count = running + amount, count + 1
-                nearest_measured = nearest_measured if bare else count
+                nearest_measured = nearest_measured if unmeasured else count
             below = row
 
     def _find_opening_summary(self) -> None:
         """A summary ahead of the bill repeats the names and the totals of its chapters."""
         priced = [(row, amount) for row, amount in zip(self.rows, self.amounts, strict=True) if amount is not None]
-        first = next((index for index, (row, _) in enumerate(priced) if not self._is_bare(row)), 0)
+        first = next((index for index, (row, _) in enumerate(priced) if not self._is_unmeasured(row)), 0)
         if not first:
             return
         chapters = {
@@ -193,48 +195,54 @@ class RunningTotals:
             for row, amount in zip(self.rows, self.amounts, strict=True)
             if amount is None or row in self.kinds
         }
-        totals = {amount for row, amount in priced[first:] if self._is_bare(row)}
+        totals = {amount for row, amount in priced[first:] if self._is_unmeasured(row)}
         totals |= {amount for row, amount in priced if row in self.kinds}
         for row, amount in priced[:first]:
             if row not in self.kinds and amount in totals and words(row.description) in chapters:
                 self.kinds[row] = Kind.SUM
 
-    def _walk_down(self) -> None:
+    def _sort_rows(self) -> None:
         for index, (row, amount) in enumerate(zip(self.rows, self.amounts, strict=True)):
             if amount is None or row in self.kinds:
                 if row.description and not row.unit and (row.quantity is None or row in self.kinds):
-                    self._marks.add(self.total, len(self.lines))
+                    self._starts.add(self.total, len(self.lines))
                     self._section_start = len(self.lines)
                     self._chapter_codes.add(row.code)
                     self._chapter_starts.setdefault(words(row.description), len(self.lines))
                 if amount:
                     self._summed.add(amount)
                 continue
-            bare = self._is_bare(row)
-            self._is_paying = bare and (
-                self._is_paying or (self._is_totalled() and is_withheld(row.description, amount))
+            unmeasured = self._is_unmeasured(row)
+            self._is_in_payments = unmeasured and (
+                self._is_in_payments or (self._is_totalled() and is_withheld(row.description, amount))
             )
-            kind = Kind.AFTERWORD if self._is_paying else self._kind_of_bare(index, amount) if bare else Kind.LINE
+            kind = (
+                Kind.BELOW_TOTAL
+                if self._is_in_payments
+                else self._kind_of_unmeasured(index, amount)
+                if unmeasured
+                else Kind.LINE
+            )
             self.kinds[row] = kind
             if kind is Kind.LINE:
-                if self.trust_arithmetic and self._is_deducted(row, bare):
+                if self.trust_arithmetic and self._is_deducted(row, unmeasured):
                     self.amounts[index] = amount = -abs(amount)
                 self._running.append(self.total + amount)
                 self.lines.append(row)
-                self._last_measured = self._last_measured if bare else len(self.lines)
-                self._tax = self._tax if bare and not row.code else None
+                self._last_measured = self._last_measured if unmeasured else len(self.lines)
+                self._tax = self._tax if unmeasured and not row.code else None
 
     def _is_totalled(self) -> bool:
         return any(last.start == 0 and last.stop == len(self.lines) for last in self.sums[-1:])
 
-    def _is_deducted(self, row: Item, bare: bool) -> bool:
-        if bare and (self.sums or not row.code):
+    def _is_deducted(self, row: Item, unmeasured: bool) -> bool:
+        if unmeasured and (self.sums or not row.code):
             return label_of(row.description) is RowLabel.DISCOUNT
         # Among the items the word may name work: "Baja tensión" is low voltage.
-        is_named = (bare or unit_kind(row.unit) == "lump") and is_firm_discount(row.description)
+        is_named = (unmeasured or unit_kind(row.unit) == "lump") and is_firm_discount(row.description)
         return is_named and ("%" in row.unit + row.description or says_only(row.description, "discount"))
 
-    def _kind_of_bare(self, index: int, amount: Decimal) -> Kind:
+    def _kind_of_unmeasured(self, index: int, amount: Decimal) -> Kind:
         row = self.rows[index]
         label, count = label_of(row.description), len(self.lines)
         follows_sum = bool(self.sums) and self.sums[-1].stop == count
@@ -244,7 +252,7 @@ class RunningTotals:
         is_named_sum = says_sum(row.description) or not (row.description or row.code)
         if not is_named_sum and self.lines and _is_next_number(self.lines[-1].code, row.code):
             return Kind.LINE
-        start = self._marks.start_of(amount, self.total, count) if amount else None
+        start = self._starts.start_of(amount, self.total, count) if amount else None
         if start is not None and (is_named_sum or self._looks_like_sum(row, start, follows_sum)):
             if not is_named_sum:
                 self.inferred.append(row)
@@ -260,7 +268,7 @@ class RunningTotals:
                 return self._kind_of_unproven(replace(row, description="Total before tax"), amount - self._tax)
             if is_named_sum:
                 return Kind.SUM
-            return Kind.LINE if self._is_added_after_tax(index, self._tax) else Kind.AFTERWORD
+            return Kind.LINE if self._is_added_after_tax(index, self._tax) else Kind.BELOW_TOTAL
         if not is_named_sum or (row.code and label is not RowLabel.FINAL_TOTAL):
             return Kind.LINE
         return Kind.SUM if label is RowLabel.GROSS or not amount else self._kind_of_unproven(row, amount)
@@ -281,7 +289,7 @@ class RunningTotals:
     def _summarises_chapter(self, row: Item, amount: Decimal) -> bool:
         """Whether the row has the name of an earlier heading, and the total of the lines under that."""
         start = self._chapter_starts.get(words(row.description))
-        return start is not None and self._marks.is_mark(self._running[start] + amount, after=start)
+        return start is not None and self._starts.has_start_at(self._running[start] + amount, after=start)
 
     def _looks_like_sum(self, row: Item, start: int, follows_sum: bool) -> bool:
         """One lump sum may well equal another, or two others."""
@@ -295,7 +303,7 @@ class RunningTotals:
         is_closed = any(s.is_final and not s.error and s.start == 0 < s.stop == count for s in self.sums[-1:])
         # Below a total that is right: a total per square metre, or a formula that added the total to its own lines.
         if is_closed and (amount < self.total / 2 or amount == 2 * self.total):
-            return Kind.AFTERWORD
+            return Kind.BELOW_TOTAL
         starts = {0, self._section_start, self.sums[-1].stop if self.sums else 0} - {count} or {0}
         start = min(sorted(starts), key=lambda start: abs(self.total - self._running[start] - amount))
         error = amount - (self.total - self._running[start])
@@ -308,10 +316,10 @@ class RunningTotals:
     def _record(self, found: Sum) -> Kind:
         self.sums.append(found)
         self._summed.add(found.amount)
-        self._marks.add(self.total, len(self.lines))
+        self._starts.add(self.total, len(self.lines))
         return Kind.SUM
 
-    def _drop_afterword(self) -> None:
+    def _drop_figures_below_total(self) -> None:
         """Loose figures below a total that is right, such as a deposit or a cost per square metre, are no work."""
         proven = [s for s in self.sums if s.start == 0 < s.stop and not s.error]
         if not proven or not (proven[-1].is_final or self.total > 2 * proven[-1].amount > 0):
@@ -320,8 +328,8 @@ class RunningTotals:
         later = self.sums[self.sums.index(last) + 1 :]
         if any(s.is_final or not s.error for s in later):
             return
-        if all(self._is_bare(row) and not row.code for row in self.lines[last.stop :]):
-            loose = dict.fromkeys(self.lines[last.stop :], Kind.AFTERWORD)
+        if all(self._is_unmeasured(row) and not row.code for row in self.lines[last.stop :]):
+            loose = dict.fromkeys(self.lines[last.stop :], Kind.BELOW_TOTAL)
             self.kinds.update(loose)
             del self.lines[last.stop :], self._running[last.stop + 1 :], self.sums[len(self.sums) - len(later) :]
             self._take_off_discounts(last, [index for index, row in enumerate(self.rows) if row in loose])

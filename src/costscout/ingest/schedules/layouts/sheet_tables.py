@@ -52,8 +52,8 @@ class Group(NamedTuple):
 
 
 @dataclass(eq=False)
-class Columns:
-    table: Table
+class SheetTable:
+    spec: Table
     sheet: int
     grid: Grid
     """What a table computes, such as the match of a pattern, stands in columns of its own on the right."""
@@ -90,77 +90,79 @@ class Columns:
         return groups
 
 
-def columns_of(table: Table, book: Book) -> Iterator[Columns]:
-    for sheet in positions(table.sheets, len(book.grids)):
+def sheet_tables(spec: Table, book: Book) -> Iterator[SheetTable]:
+    for sheet in positions(spec.sheets, len(book.grids)):
         grid = book.grids[sheet]
-        if rows := list(positions(table.rows, len(grid.rows))):
-            header = _header(table, book, grid, rows[0])
+        if rows := list(positions(spec.rows, len(grid.rows))):
+            header = _header(spec, book, grid, rows[0])
             titles = [grid.rows[index] for index in header.rows]
             body = [index for index in rows if grid.rows[index] not in titles]
-            yield _Compiler(Columns(table, sheet, grid, header, body, repeated_headers=len(rows) - len(body))).run()
+            yield _ColumnResolver(
+                SheetTable(spec, sheet, grid, header, body, repeated_headers=len(rows) - len(body))
+            ).run()
 
 
-def _header(table: Table, book: Book, grid: Grid, first: int) -> Header:
-    if table.header and (rows := list(positions(table.header, len(grid.rows)))[:8]):
+def _header(spec: Table, book: Book, grid: Grid, first: int) -> Header:
+    if spec.header and (rows := list(positions(spec.header, len(grid.rows)))[:8]):
         return Header.of(grid.rows, range(rows[0], min(rows[-1] + 1, rows[0] + 8)))
     headers = book.headers(grid)
     above = [header for header in headers if header.rows.start <= first]
-    return above[-1] if above else headers[0] if headers and table.rows == "1-" else Header()
+    return above[-1] if above else headers[0] if headers and spec.rows == "1-" else Header()
 
 
-class _Compiler:
-    def __init__(self, found: Columns) -> None:
-        self._found, self._file_rows = found, found.grid.rows
+class _ColumnResolver:
+    def __init__(self, table: SheetTable) -> None:
+        self._table, self._file_rows = table, table.grid.rows
         self._computed: dict[str, int] = {}
 
-    def run(self) -> Columns:
-        found, table = self._found, self._found.table
-        roles = {role: text for role in TEXT_ROLES if (text := getattr(table, role))}
+    def run(self) -> SheetTable:
+        table, spec = self._table, self._table.spec
+        roles = {role: text for role in TEXT_ROLES if (text := getattr(spec, role))}
         roles.setdefault("description", roles.get("text", ""))
         if roles.get("text") == roles["description"]:
             del roles["text"]
-        found.texts = {
-            role: self._column(text, is_own=bool(table.item) and role == "description") for role, text in roles.items()
+        table.texts = {
+            role: self._column(text, as_copy=bool(spec.item) and role == "description") for role, text in roles.items()
         }
-        for each in table.bidders():
+        for each in spec.bidders():
             quantity = self._column(each.quantity) if each.quantity else None
-            found.pricings.append((each, PriceColumns(quantity, self._shares(each.rate), self._shares(each.amount))))
-        for condition in table.where:
+            table.pricings.append((each, PriceColumns(quantity, self._shares(each.rate), self._shares(each.amount))))
+        for condition in spec.where:
             column, is_wanted = self._column(condition.removeprefix("!")), not condition.startswith("!")
-            found.rows = [index for index in found.rows if (cell_at(found.grid.rows[index], column) != "") == is_wanted]
-        found.covered = found.rows
-        if table.item:
-            found.rows = [index for block in self._blocks(self._column(table.item)) for index in self._complete(block)]
-        return found
+            table.rows = [index for index in table.rows if (cell_at(table.grid.rows[index], column) != "") == is_wanted]
+        table.covered = table.rows
+        if spec.item:
+            table.rows = [index for block in self._blocks(self._column(spec.item)) for index in self._complete(block)]
+        return table
 
     def _shares(self, text: str | None) -> tuple[int, ...]:
         if text is None:
             return ()
         return Expression.parse(text).columns if text.replace("+", "").isalpha() else (self._column(text),)
 
-    def _column(self, text: str, *, is_own: bool = False) -> int:
-        """`is_own` asks for a copy, whose cells may then be changed."""
-        expression, found = Expression.parse(text), self._found
-        if text.isalpha() and not is_own:
+    def _column(self, text: str, *, as_copy: bool = False) -> int:
+        """`as_copy` asks for a copy, whose cells may then be changed."""
+        expression, table = Expression.parse(text), self._table
+        if text.isalpha() and not as_copy:
             return expression.columns[0]
-        if is_own or text not in self._computed:
-            if not found.origins:
-                width = max(len(found.header.titles), *map(len, self._file_rows))
-                found.grid = replace(found.grid, rows=[row + [""] * (width - len(row)) for row in self._file_rows])
-            column = len(found.grid.rows[0])
-            found.origins[column] = expression.columns[0]
-            self._computed[text * (not is_own)] = column
-            for row, cell in zip(found.grid.rows, _values(expression, self._file_rows), strict=True):
+        if as_copy or text not in self._computed:
+            if not table.origins:
+                width = max(len(table.header.titles), *map(len, self._file_rows))
+                table.grid = replace(table.grid, rows=[row + [""] * (width - len(row)) for row in self._file_rows])
+            column = len(table.grid.rows[0])
+            table.origins[column] = expression.columns[0]
+            self._computed[text * (not as_copy)] = column
+            for row, cell in zip(table.grid.rows, _values(expression, self._file_rows), strict=True):
                 row.append(cell)
-        return self._computed[text * (not is_own)]
+        return self._computed[text * (not as_copy)]
 
     def _blocks(self, column: int) -> list[list[int]]:
         """Among an item's bidders, a new page may repeat its number."""
         blocks: list[list[int]] = [[]]
         last: Cell = ""
-        for index in self._found.rows:
-            cell = cell_at(self._found.grid.rows[index], column)
-            if cell != "" and (cell != last or "bidder" not in self._found.texts):
+        for index in self._table.rows:
+            cell = cell_at(self._table.grid.rows[index], column)
+            if cell != "" and (cell != last or "bidder" not in self._table.texts):
                 blocks.append([])
                 last = cell
             blocks[-1].append(index)
@@ -168,24 +170,32 @@ class _Compiler:
 
     def _complete(self, block: list[int]) -> list[int]:
         """Fills in the item's priced rows, and gives the rows that are left to read."""
-        found, rows = self._found, self._found.grid.rows
-        description, bidder = found.texts["description"], found.texts.get("bidder")
+        table, rows = self._table, self._table.grid.rows
+        description, bidder = table.texts["description"], table.texts.get("bidder")
         rates = [
             column
-            for _, each in found.pricings
+            for _, each in table.pricings
             for column in (each.prices if bidder is not None else each.rates or each.amounts)
         ]
         priced = [index for index in block if any(is_figure(cell_at(rows[index], column)) for column in rates)]
-        if bidder is None and (amounts := [column for _, each in found.pricings for column in each.amounts]):
+        if bidder is None and (amounts := [column for _, each in table.pricings for column in each.amounts]):
             priced = [index for index in priced if any(cell_at(rows[index], column) != "" for column in amounts)]
         texts = (rows[index][description] for index in block)
-        if not priced or not (opening := next((text for text in texts if letters_in(str(text)) > 1), "")):
+        if not priced or not (first_text := next((text for text in texts if letters_in(str(text)) > 1), "")):
             return block
-        is_shared = bidder == found.origin(description)
-        lent = {found.texts.get("code"), found.texts.get("unit"), *(each.quantity for _, each in found.pricings)}
-        donors = priced + [index for index in reversed(block) if index not in priced]
-        cells = {c: next((rows[i][c] for i in donors if cell_at(rows[i], c) != ""), "") for c in lent if c is not None}
-        takes_opening = False
+        is_shared = bidder == table.origin(description)
+        shared_columns = {
+            table.texts.get("code"),
+            table.texts.get("unit"),
+            *(each.quantity for _, each in table.pricings),
+        }
+        sources = priced + [index for index in reversed(block) if index not in priced]
+        cells = {
+            c: next((rows[i][c] for i in sources if cell_at(rows[i], c) != ""), "")
+            for c in shared_columns
+            if c is not None
+        }
+        uses_first_text = False
         for index in priced:
             row = rows[index]
             if (
@@ -193,13 +203,13 @@ class _Compiler:
                 or letters_in(str(row[description])) < 2
                 or (len(priced) == 1 and says_sum(str(row[description])))
             ):
-                row[description], takes_opening = opening, True
+                row[description], uses_first_text = first_text, True
             elif index != block[0] and bidder is None:
                 continue  # an item of its own under a heading
             for column, cell in cells.items():
                 if column < len(row) and row[column] == "":
                     row[column] = cell
-        return [index for index in block if index in priced or index > priced[-1] or not takes_opening]
+        return [index for index in block if index in priced or index > priced[-1] or not uses_first_text]
 
 
 def _values(expression: Expression, rows: Sequence[Row]) -> Iterator[Cell]:

@@ -18,7 +18,7 @@ from costscout.costing.measures.numbers import (
     multiplies_out,
 )
 from costscout.ingest.schedules.grids.grid import Row, cell_at, column_letters
-from costscout.ingest.schedules.layouts.columns import Columns, PriceColumns
+from costscout.ingest.schedules.layouts.sheet_tables import PriceColumns, SheetTable
 from costscout.ingest.schedules.source import Source
 
 _TESTED_ROWS = 200
@@ -26,11 +26,11 @@ _MAY_GROUP = re.compile(r"[.,]\d{3}(?!\d)")
 
 
 def choose_marks(
-    found: Columns, pricing: PriceColumns, source: Source, currency: str | None
+    table: SheetTable, pricing: PriceColumns, source: Source, currency: str | None
 ) -> tuple[dict[int, Mark], str | None]:
     """The mark of each column, as it shows itself, as arithmetic proves or as the others show; and any doubt."""
-    grid = found.grid
-    body = [grid.rows[index] for index in found.rows]
+    grid = table.grid
+    body = [grid.rows[index] for index in table.rows]
     shown: dict[int, set[Mark]] = {}
     doubtful: dict[int, int] = {}  # the first row whose figure depends on the mark, by column
     for column in pricing.columns:
@@ -69,9 +69,9 @@ def choose_marks(
     if scores[best] != scores[runner_up]:
         return marks | dict(zip(open_columns, best, strict=True)), None
     column = open_columns[0]
-    cell, place = body[doubtful[column]][column], grid.place(found.rows[doubtful[column]])
+    cell, place = body[doubtful[column]][column], grid.place(table.rows[doubtful[column]])
     problem = (
-        f"{place}, column {column_letters(found.origin(column))}: {cell!r} may mean {figure(cell, '.')} or "
+        f"{place}, column {column_letters(table.origin(column))}: {cell!r} may mean {figure(cell, '.')} or "
         f"{figure(cell, ',')}, and nothing in the file tells which. Say whether the decimal mark is a point or a comma"
     )
     if any(all(pricing.read(row, marks)[:2]) for row in tested) or open_columns != [pricing.quantity]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from costscout.ingest.schedules.grids.grid import Grid, column_letters, text_at
 from costscout.ingest.schedules.grids.headers import Header
-from costscout.ingest.schedules.layouts.columns import PriceColumns
+from costscout.ingest.schedules.layouts.sheet_tables import PriceColumns
 from costscout.ingest.schedules.vocabulary import ColumnRole, mentions, role_of
 
 _TITLE_ROWS = 12

@@ -14,7 +14,7 @@ _SMALLEST = 2_000  # a shorter section shares its concept with the next
 
 
 @dataclass(frozen=True, slots=True)
-class ItemConcept:
+class ItemDocument:
     """A markdown document of the bundle that holds some items in full."""
 
     path: str
@@ -22,11 +22,11 @@ class ItemConcept:
     body: str
 
 
-def write_concepts(items: Sequence[Item], label: str) -> tuple[list[ItemConcept], dict[Item, str]]:
+def write_documents(items: Sequence[Item], label: str) -> tuple[list[ItemDocument], dict[Item, str]]:
     """The concepts, and the path of the one that holds each item."""
     groups = list(_groups(items))
     digits = max(2, len(str(len(groups))))
-    concepts, paths = [], {}
+    documents, paths = [], {}
     for number, group in enumerate(groups, 1):
         first, *_ = group
         *_, last = group
@@ -34,9 +34,9 @@ def write_concepts(items: Sequence[Item], label: str) -> tuple[list[ItemConcept]
         slug = "-".join(word for word in words(topic) if word.isascii())[:40].strip("-") or "items"
         span = f", {first.code} to {last.code}" if first.code and last.code and first is not last else ""
         path = f"schedule/{number:0{digits}}-{slug}.md"
-        concepts.append(ItemConcept(path, one_line(topic + span, 140), "\n".join(group.values())))
+        documents.append(ItemDocument(path, one_line(topic + span, 140), "\n".join(group.values())))
         paths.update(dict.fromkeys(group, path))
-    return concepts, paths
+    return documents, paths
 
 
 def _groups(items: Sequence[Item]) -> Iterator[dict[Item, str]]:
@@ -47,7 +47,7 @@ def _groups(items: Sequence[Item]) -> Iterator[dict[Item, str]]:
         if group and (size + len(passage) > _LARGEST or (item.section != section and size > _SMALLEST)):
             yield group
             group, size = {}, 0
-        heading = f"# {_inert(item.section)}\n\n" if item.section and (item.section != section or not group) else ""
+        heading = f"# {_escaped(item.section)}\n\n" if item.section and (item.section != section or not group) else ""
         group[item] = f"<!-- at: {one_line(item.place).replace('--', '–')} -->\n{heading}{passage}"
         size, section = size + len(group[item]), item.section
     if group:
@@ -77,7 +77,7 @@ def _passage(item: Item) -> str:
         ),
         _table(("Take-off", "Quantity"), [(row.description, _shown(row.quantity)) for row in item.take_off]),
     ]
-    return _inert("\n\n".join(filter(None, blocks))) + "\n"
+    return _escaped("\n\n".join(filter(None, blocks))) + "\n"
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -91,6 +91,6 @@ def _shown(value: Decimal | None) -> str:
     return "" if value is None else show_number(value)
 
 
-def _inert(text: str) -> str:
+def _escaped(text: str) -> str:
     """Text from a file must not pass for one of our place marks."""
     return printable(text).replace("<!--", "&lt;!--")

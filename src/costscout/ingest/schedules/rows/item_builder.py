@@ -25,7 +25,7 @@ def _is_wording(numbered: Item, below: Sequence[Item]) -> bool:
     return not text.isupper() and (len(text) > _LONGEST_UNNUMBERED_HEADING + 20 or has_more)
 
 
-class Assembly:
+class ItemBuilder:
     """Adds the items to the reading, and counts the other rows there."""
 
     def __init__(self, running: RunningTotals, left_out: set[Item], reading: Reading) -> None:
@@ -112,7 +112,11 @@ class Assembly:
         rows, self._between = self._between, []
         if self._item_above and rows:
             measured = max((index for index, row in enumerate(rows) if row.quantity is not None), default=-1)
-            ends = (index for index, row in enumerate(rows) if row.code or (index > measured and self._stands_out(row)))
+            ends = (
+                index
+                for index, row in enumerate(rows)
+                if row.code or (index > measured and self._looks_like_heading(row))
+            )
             end = next(ends, len(rows))
             self._attach(rows[:end], self._item_above)
             rows = rows[end:]
@@ -137,7 +141,7 @@ class Assembly:
             item.code, item.description, item.text = item.code or item.description, *item.text.partition("\n")[::2]
         self._reading.rows_left_out.update({"item text": len(texts), "take-off": len(measured)})
 
-    def _stands_out(self, row: Item) -> bool:
+    def _looks_like_heading(self, row: Item) -> bool:
         text = row.description
         if not text or text.isupper() or label_of(text):
             return True

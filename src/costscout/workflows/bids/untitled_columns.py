@@ -45,7 +45,7 @@ def _under_names(path: Path, options: IngestOptions) -> _Found:
         return []
     book = open_book(Source(path, path.name, reading))
     tables = [table for sheet, grid in enumerate(book.grids) if (table := _table(sheet, grid))]
-    sets = LayoutReader(book).apply(Layout(tables=tuple(tables)), is_vouched=True) if tables else []
+    sets = LayoutReader(book).apply(Layout(tables=tuple(tables)), is_from_user=True) if tables else []
     for prices in sets[:1]:
         kind = "unit rates" if tables[0].across[0].rate else "amounts"
         prices.reading.closing_notes = [

@@ -14,34 +14,34 @@ _LEAST_SHARED = 0.6
 """Of the longest list. A bidder may leave lines out or change a quantity."""
 
 
-def stacked_bids(found: Draft, headers: Sequence[Header]) -> list[Draft]:
+def stacked_bids(draft: Draft, headers: Sequence[Header]) -> list[Draft]:
     """The same items again are another bid: under the same header again, or under a firm's name."""
-    if len(found.pricings) > 1 or "bidder" in found.texts:
+    if len(draft.pricings) > 1 or "bidder" in draft.texts:
         return []
-    rows = found.grid.rows
+    rows = draft.grid.rows
     if len(headers) > 1:
         tops, starts = [header.rows.start for header in headers], [header.rows.stop for header in headers]
         titles = [_title(rows[top - 1]) if top else "" for top in tops]
     else:
-        tops = [index for index in found.rows if _names_a_bidder(rows[index])]
+        tops = [index for index in draft.rows if _names_a_bidder(rows[index])]
         starts, titles = [top + 1 for top in tops], [_title(rows[top]) for top in tops]
-    if len(tops) < 2 or _prices(found, range(found.rows.start, tops[0])):
+    if len(tops) < 2 or _prices(draft, range(draft.rows.start, tops[0])):
         return []
-    blocks = [range(start, stop) for start, stop in zip(starts, [*tops[1:], found.rows.stop], strict=True)]
-    lists = [_prices(found, block) for block in blocks]
+    blocks = [range(start, stop) for start, stop in zip(starts, [*tops[1:], draft.rows.stop], strict=True)]
+    lists = [_prices(draft, block) for block in blocks]
     are_named = len(set(filter(None, titles))) == len(tops)
     if not (all(lists) and (all(list(each) == list(lists[0]) for each in lists) or (are_named and _are_rivals(lists)))):
         return []
     titles = titles if are_named else [f"from row {top + 1}" for top in tops]
-    return [replace(found, rows=block, bidder=title) for title, block in zip(titles, blocks, strict=True)]
+    return [replace(draft, rows=block, bidder=title) for title, block in zip(titles, blocks, strict=True)]
 
 
-def _prices(found: Draft, block: range) -> dict[tuple[Cell, Cell], Row]:
+def _prices(draft: Draft, block: range) -> dict[tuple[Cell, Cell], Row]:
     """By description and quantity."""
-    pricing, description = found.pricings[0], found.texts["description"]
+    pricing, description = draft.pricings[0], draft.texts["description"]
     return {
         (cell_at(row, description), quantity): [cell_at(row, column) for column in pricing.prices]
-        for row in found.grid.rows[block.start : block.stop]
+        for row in draft.grid.rows[block.start : block.stop]
         if is_figure(quantity := cell_at(row, pricing.quantity))
     }
 

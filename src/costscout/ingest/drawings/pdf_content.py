@@ -27,13 +27,13 @@ _MOST_GARBLED = 0.02  # Of the words.
 _SIGN_IN_WORD = re.compile(r"[^\W\d][!$%?][^\W\d]")
 _CAD_CODE = re.compile(r"%%([cdpuo%])", re.IGNORECASE)
 # In a numbered list, AutoCAD gives the first line of each note twice, and no space before the next number.
-_STUTTER = re.compile(r"\b((?=\S{0,3} ?[^\W\d]{3}).{10,150}?) ?\1")
+_REPEATED_LINE = re.compile(r"\b((?=\S{0,3} ?[^\W\d]{3}).{10,150}?) ?\1")
 _RUN_ON = re.compile(r"(?<=[^\W\d]{3}\.)(?=\d{1,2}\.? )")
 _CAD_SIGNS = {"c": "ø", "d": "°", "p": "±", "%": "%"}  # The others underline and overline.
 
 
 @dataclass(frozen=True, slots=True)
-class Plot:
+class PageContent:
     picture: Grey
     rulings: Rulings
     stated: list[Lettering]
@@ -43,20 +43,20 @@ class Plot:
     is_from_cad: bool = False
 
 
-def plot(page: pypdfium2.PdfPage, *, trust_text: bool) -> Plot:
+def pdf_content(page: pypdfium2.PdfPage, *, trust_text: bool) -> PageContent:
     width, height = page.get_size()
     scale = min(max(math.sqrt(_PIXELS / (width * height)), _LEAST_SCALE), _MOST_SCALE)
     scale = min(scale, math.sqrt(_MOST_PIXELS / (width * height)), _LONGEST_SIDE / max(width, height))
     picture = _render(page, scale)
-    display, rulings = _Display(page, picture), Rulings(picture)
-    layer, annotated = page.get_textpage(), list(_cad_texts(page, display))
-    stated = [*(_text_runs(layer, display, rulings) if trust_text and _is_mapped(layer) else ()), *annotated]
+    pixel_map, rulings = _PixelMap(page, picture), Rulings(picture)
+    layer, annotated = page.get_textpage(), list(_cad_texts(page, pixel_map))
+    stated = [*(_text_runs(layer, pixel_map, rulings) if trust_text and _is_mapped(layer) else ()), *annotated]
     stated = list(_once(each for each in stated if Box(0, 0, *picture.shape[::-1]).holds(each.x, each.y)))
     rest = _render(page, scale) if _hide_linework(page, _LONGEST_STROKE / scale) else picture.copy()
     for each in stated:
         size = each.length + 4, each.height + (4 if each.wraps else 0.6 * each.height)
         cv2.fillConvexPoly(rest, cv2.boxPoints(((each.x, each.y), size, each.angle)).astype(np.int32), (255,))
-    return Plot(picture, rulings, stated, rest, max(width, height) >= SMALLEST_SHEET, bool(annotated))
+    return PageContent(picture, rulings, stated, rest, max(width, height) >= SMALLEST_SHEET, bool(annotated))
 
 
 def _once(pieces: Iterable[Lettering]) -> Iterator[Lettering]:
@@ -73,7 +73,7 @@ def _render(page: pypdfium2.PdfPage, scale: float) -> Grey:
     return np.array(page.render(scale, grayscale=True, draw_annots=False).to_numpy(), np.uint8)
 
 
-class _Display:
+class _PixelMap:
     """Takes the file's coordinates to the picture's, whatever the page's rotation and crop."""
 
     def __init__(self, page: pypdfium2.PdfPage, picture: Grey) -> None:
@@ -103,10 +103,10 @@ def _is_mapped(layer: pypdfium2.PdfTextPage) -> bool:
     return bool(unmapped <= _MOST_UNMAPPED * count and garbled <= max(3, _MOST_GARBLED * len(words)))
 
 
-def _text_runs(layer: pypdfium2.PdfTextPage, display: _Display, rulings: Rulings) -> Iterator[Lettering]:
+def _text_runs(layer: pypdfium2.PdfTextPage, pixel_map: _PixelMap, rulings: Rulings) -> Iterator[Lettering]:
     """Characters that follow one another on a line. A wider gap than a space may be a column's, and ends the run."""
     text, angle, run = "", 0.0, Box(0, 0, 0, 0)
-    for character, is_after_space, its_angle, box in _characters(layer, display):
+    for character, is_after_space, its_angle, box in _characters(layer, pixel_map):
         gap = (box.left - run.right) / box.height
         follows = its_angle == angle and -0.7 < gap < 0.7 and abs(box.bottom - run.bottom) < 0.5 * run.height
         is_next_cell = gap > 0.1 and angle == 0 and rulings.crosses(Box(run.right, box.top, box.left, box.bottom))
@@ -121,7 +121,7 @@ def _text_runs(layer: pypdfium2.PdfTextPage, display: _Display, rulings: Rulings
         yield Lettering.filling(run, text, angle)
 
 
-def _characters(layer: pypdfium2.PdfTextPage, display: _Display) -> Iterator[tuple[str, bool, float, Box]]:
+def _characters(layer: pypdfium2.PdfTextPage, pixel_map: _PixelMap) -> Iterator[tuple[str, bool, float, Box]]:
     """Each with whether a space comes before it, its angle, and its box as seen at that angle."""
     matrix, x, y = raw.FS_MATRIX(), ctypes.c_double(), ctypes.c_double()
     is_after_space = False
@@ -134,26 +134,26 @@ def _characters(layer: pypdfium2.PdfTextPage, display: _Display) -> Iterator[tup
         raw.FPDFText_GetMatrix(layer, index, matrix)
         raw.FPDFText_GetCharOrigin(layer, index, x, y)
         size = raw.FPDFText_GetFontSize(layer, index)
-        along, down = display.vector(matrix.a * size, matrix.b * size)
+        along, down = pixel_map.vector(matrix.a * size, matrix.b * size)
         angle = round(math.degrees(math.atan2(down, along)))
-        height = 0.72 * math.hypot(*display.vector(matrix.c * size, matrix.d * size))
-        left, base = turned(*display.point(x.value, y.value), angle)
-        outline = display.box(*layer.get_charbox(index, loose=angle % 90 == 0))
+        height = 0.72 * math.hypot(*pixel_map.vector(matrix.c * size, matrix.d * size))
+        left, base = turned(*pixel_map.point(x.value, y.value), angle)
+        outline = pixel_map.box(*layer.get_charbox(index, loose=angle % 90 == 0))
         width = max(2 * (turned(outline.x, outline.y, angle)[0] - left), 1)
         if height > 1:
             yield character, is_after_space, angle, Box(left, base - height, left + width, base)
         is_after_space = False
 
 
-def _cad_texts(page: pypdfium2.PdfPage, display: _Display) -> Iterator[Lettering]:
+def _cad_texts(page: pypdfium2.PdfPage, pixel_map: _PixelMap) -> Iterator[Lettering]:
     """AutoCAD plots its own fonts as strokes, and can put each text's wording into an annotation over them."""
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         note, area = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF()
         if _entry(note, b"T") == CAD_TEXT and raw.FPDFAnnot_GetRect(note, area):
             text = _CAD_CODE.sub(lambda code: _CAD_SIGNS.get(code[1].lower(), ""), _entry(note, b"Contents"))
-            box = display.box(area.left, area.bottom, area.right, area.top)
+            box = pixel_map.box(area.left, area.bottom, area.right, area.top)
             if text.strip() and min(box.width, box.height) > 0:
-                yield _in_its_box(_RUN_ON.sub(" ", _STUTTER.sub(r"\1", " ".join(text.split()))), box)
+                yield _in_its_box(_RUN_ON.sub(" ", _REPEATED_LINE.sub(r"\1", " ".join(text.split()))), box)
         raw.FPDFPage_CloseAnnot(note)
 
 

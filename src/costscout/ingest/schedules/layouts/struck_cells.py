@@ -7,13 +7,13 @@ from costscout.costing.measures.numbers import Cell, is_figure
 from costscout.ingest.schedules.grids.formatting.sheets import StruckFigure, StruckText
 from costscout.ingest.schedules.grids.grid import Row, cell_at
 from costscout.ingest.schedules.items import Flag
-from costscout.ingest.schedules.layouts.columns import Columns, PriceColumns
+from costscout.ingest.schedules.layouts.sheet_tables import PriceColumns, SheetTable
 from costscout.ingest.schedules.vocabulary import FIGURE_ROLES
 
 
-class Strikes:
-    def __init__(self, found: Columns, pricing: PriceColumns) -> None:
-        self._grid, self._found, self._pricing = found.grid, found, pricing
+class StruckCells:
+    def __init__(self, table: SheetTable, pricing: PriceColumns) -> None:
+        self._grid, self._table, self._pricing = table.grid, table, pricing
 
     def read(self, index: int) -> tuple[Row, Flag | None]:
         """The row as it now stands. Struck-out work keeps its figures, since the stated total may need them."""
@@ -22,9 +22,9 @@ class Strikes:
             return cells, None
         struck = {column for column, cell in enumerate(cells) if isinstance(cell, StruckText | StruckFigure)}
         row = [_plain(cell) for cell in cells]
-        if self._found.texts["description"] in struck:
+        if self._table.texts["description"] in struck:
             return row, Flag.STRUCK
-        for column in struck - {*self._pricing.columns, *map(self._found.texts.get, ("code", "unit"))}:
+        for column in struck - {*self._pricing.columns, *map(self._table.texts.get, ("code", "unit"))}:
             row[column] = ""
         figures = {column for column in self._pricing.columns if is_figure(cell_at(row, column))}
         old = sorted(figures & struck)
@@ -41,14 +41,14 @@ class Strikes:
     @cached_property
     def _corrections(self) -> list[int]:
         """Columns with figures only in rows where something is struck out. Another bidder has them in all rows."""
-        header, rows, struck = self._found.header, self._grid.rows, self._grid.struck_rows
-        taken = {*self._pricing.columns, *self._found.texts.values()}
+        header, rows, struck = self._table.header, self._grid.rows, self._grid.struck_rows
+        taken = {*self._pricing.columns, *self._table.texts.values()}
         return [
             column
             for column in range(min(self._pricing.columns), max(len(rows[index]) for index in struck))
             if column not in taken
             and (header.role(column) in FIGURE_ROLES or not header.title(column))
-            and not any(is_figure(cell_at(rows[index], column)) for index in self._found.rows if index not in struck)
+            and not any(is_figure(cell_at(rows[index], column)) for index in self._table.rows if index not in struck)
         ]
 
 

@@ -38,8 +38,8 @@ def title_date(prices: PriceSet) -> str | None:
 def _titles(prices: PriceSet) -> list[list[str]]:
     if not prices.evidence:
         return []
-    found = prices.evidence.stretches[0].found
-    return [_texts(row) for row in found.grid.rows[: min(found.header.rows.start, _EDGE)]]
+    table = prices.evidence.parts[0].table
+    return [_texts(row) for row in table.grid.rows[: min(table.header.rows.start, _EDGE)]]
 
 
 def bidders_without_prices(sets: Sequence[PriceSet]) -> list[str]:
