@@ -26,11 +26,10 @@ def test_a_client_gets_the_agents_own_tools_and_the_brief(connected, mode):
 
     tools, brief = connected(look_around, BUNDLE, mode=mode)
 
-    definitions = [tool.model_dump(include={"name", "description", "input_schema"}) for tool in tools]
-    assert definitions == HYPOTHESISER.define(pictures=True).tools
-    assert all(tool.annotations.read_only_hint for tool in tools)
+    ours = HYPOTHESISER.define(pictures=True).tools
+    assert {tool.name: tool.input_schema for tool in tools} == {tool["name"]: tool["input_schema"] for tool in ours}
     text = brief.messages[0].content.text
-    assert prompt("craft", drawings=prompt("drawings")) in text and prompt("proposals") in text
+    assert prompt("craft", drawings=prompt("drawings")) in text
     assert f'bundle_id "{ID}"' in text and "L5 | 3.10 | Granite setts" in text
 
 

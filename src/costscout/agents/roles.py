@@ -38,7 +38,7 @@ class Role:
 
     def define(self, *, pictures: bool, history: bool = False) -> RoleDefined:
         craft = prompt("craft", drawings=prompt("drawings" if pictures else "no_drawings"))
-        system = prompt(self.name, craft=craft, proposals=prompt("proposals"), questions=prompt("questions"))
+        system = prompt(self.name, craft=craft)
         offered = (tool for tool in self.tools if history or not tool.needs_history)
         tools = [tool.definition for tool in offered if pictures or tool is not VIEW_PAGE]
         return RoleDefined(role=self.name, system=system, tools=tools)

@@ -96,4 +96,4 @@ def _claims_more(new: Appraisal, old: Appraisal, facts: BundleFacts) -> dict[str
     }
 
 
-JUDGE = Tool("judge", Judge, judge)
+JUDGE = Tool("judge", Judge, judge, is_read_only=False)

@@ -54,4 +54,4 @@ def _try_layout(context: ToolContext, proposed: TryLayout) -> ToolResult:
 
 
 READ_ROWS = Tool("read_rows", ReadRows, _read_rows)
-TRY_LAYOUT = Tool("try_layout", TryLayout, _try_layout)
+TRY_LAYOUT = Tool("try_layout", TryLayout, _try_layout, is_read_only=False)

@@ -50,8 +50,24 @@ def add_lead(context: ToolContext, arguments: AddLead) -> ToolResult:
 
 
 class QuickValidate(BundleArguments):
-    """Submit a proposal. Code checks its lines, rates and quotes, and computes the saving. A validated proposal stands
-    until you replace it; any other verdict says what to mend."""
+    """Submit a proposal. Never state a saving: code checks the lines, rates and quotes, and computes it. Only a
+    validated proposal reaches the report; to amend it, send it again with its id in `replaces`. Any other verdict says
+    what to mend.
+
+    - One change, titled as the meeting would say it. `rationale`: what is required now, what you propose, why the
+      function is kept, and any clause that must change.
+    - `remove` the quantity that really goes. `add` all that takes its place, enabling work included. A new rate for
+      the same work is a remove and an add. Leave discounts and other percentage lines alone: code makes them follow.
+    - A new rate's `basis` is best a `line` of this schedule, then a `quote` of the price in the same currency and unit,
+      last an `assumption`, with `rate_low` and `rate_high`.
+    - To change a line's build-up, remove the line and add it back with the basis `buildup` and `changes`. Code computes
+      the rate, with percentages and indirect cost. Fewer hours count as an assumption.
+    - `evidence` is a sentence or two exactly as the tool showed it, stray numbers and split words included, without any
+      page header or footer that interrupts it. From a drawing, add its `page` and a tight `region`; a price that code
+      cannot match there is an `assumption`.
+    - Be honest about `kind`: a double count is an `estimate_correction`, and delivering less is a `scope_cut`, whatever
+      you call it. Give `implementation_cost`, `yearly_cost_change` and `risks`.
+    """
 
     # The validator judges the shape, so that a wrong one gets a verdict like any other fault.
     proposal: SkipValidation[Proposal | None] = None
@@ -102,5 +118,7 @@ def _as_revision(context: ToolContext, arguments: QuickValidate) -> Any:
     return proposal | {"replaces": [context.revising.id]} if isinstance(proposal, dict) else proposal
 
 
-ADD_LEAD = Tool("add_lead", AddLead, add_lead)
-QUICK_VALIDATE = Tool("quick_validate", QuickValidate, quick_validate, refusal_fields=(("anchored", False),))
+ADD_LEAD = Tool("add_lead", AddLead, add_lead, is_read_only=False)
+QUICK_VALIDATE = Tool(
+    "quick_validate", QuickValidate, quick_validate, is_read_only=False, refusal_fields=(("anchored", False),)
+)

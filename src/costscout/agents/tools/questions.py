@@ -18,9 +18,14 @@ MOST_QUESTIONS = 100
 
 
 class RaiseQuestion(BundleArguments):
-    """Record a finding that is not a saving: a question for the designer, a cost risk, a missing document, or a check
-    of a quantity. Code checks the evidence, adds up a take-off, compares it with the lines and says what is at stake.
-    A take-off that agrees lists its lines as confirmed."""
+    """Record a finding that is not a saving: work that the bill leaves short, a contradiction, a cost risk, a document
+    that you lack. Closing notes do not reach the report; questions do. Code checks the evidence and says what is at
+    stake.
+
+    Your own take-off is a `quantity` question, never a correction, in either direction: such differences often go the
+    other way on site. Raise one that agrees too, which confirms its lines. An `estimate_correction` is for what the
+    documents themselves show to be priced twice or not required.
+    """
 
     kind: QuestionKind
     text: Sentence = Field(description="The question, then why it arises. State no sum of money: code adds that.")
@@ -61,4 +66,4 @@ def raise_question(context: ToolContext, arguments: RaiseQuestion) -> ToolResult
     return ToolResult(text=text, question=question, examined=examined(lines))
 
 
-RAISE_QUESTION = Tool("raise_question", RaiseQuestion, raise_question)
+RAISE_QUESTION = Tool("raise_question", RaiseQuestion, raise_question, is_read_only=False)

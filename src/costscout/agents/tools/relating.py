@@ -40,4 +40,4 @@ def relate(context: ToolContext, arguments: Relate) -> ToolResult:
     return ToolResult(text="\n".join(["Recorded.", *study.position([*context.relations, relation])]), relation=relation)
 
 
-RELATE = Tool("relate", Relate, relate)
+RELATE = Tool("relate", Relate, relate, is_read_only=False)

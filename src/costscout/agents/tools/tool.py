@@ -1,5 +1,6 @@
 """What a tool is, and how a call of one is served or refused."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +21,11 @@ Sentence = Annotated[str, Field(min_length=1, max_length=4000)]
 
 
 class Arguments(Frozen):
-    """A tool's arguments. The subclass's docstring is the description that the model reads."""
+    """A tool's arguments. The subclass's docstring is the description that the model reads.
+
+    It holds the rules for using the tool, since an MCP client may show its model no other instructions. Some clients
+    cut a description at 2 kB.
+    """
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
@@ -34,6 +39,8 @@ class Tool:
     name: str
     arguments: type[Arguments]
     run: Callable[[ToolContext, Any], ToolResult]
+    is_read_only: bool = True
+    """False if a call adds to the run's findings."""
     refusal_fields: tuple[tuple[str, Any], ...] = ()
     needs_history: bool = False
 
@@ -41,7 +48,9 @@ class Tool:
     def definition(self) -> dict[str, Any]:
         schema = self.arguments.model_json_schema(schema_generator=_LeanSchema)
         schema = _inlined(schema, schema.pop("$defs", {}))
-        return {"name": self.name, "description": " ".join(schema.pop("description").split()), "input_schema": schema}
+        paragraphs = re.split(r"\n\n|\n(?=- )", schema.pop("description"))
+        description = "\n".join(" ".join(each.split()) for each in paragraphs)
+        return {"name": self.name, "description": description, "input_schema": schema}
 
 
 def serve(tools: Sequence[Tool], context: ToolContext, name: str, arguments: dict[str, Any]) -> ToolResult:

@@ -1,6 +1,7 @@
 """A run whose model is an MCP client's: it makes the calls, and we answer and record them."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from costscout.agents.brief import write_brief
@@ -9,13 +10,33 @@ from costscout.agents.roles import READING_TOOLS, Role, has_pictures
 from costscout.agents.tools.context import ToolContext
 from costscout.agents.tools.proposing import QUICK_VALIDATE
 from costscout.agents.tools.questions import RAISE_QUESTION
+from costscout.agents.tools.reading import LIST_BUNDLES, READ_BUNDLE, ListBundles, ReadBundle
 from costscout.agents.tools.tool import serve
 from costscout.agents.tools.viewing import TURNED_OFF, content_of_picture
 from costscout.providers.stream import read_arguments
 from costscout.records.events import Briefed, Ended, Explored, Opened, Picture, ToolAnswered, ToolResult
 from costscout.records.journal import BRIEF_TAPE, Journal
+from costscout.workflows.mcp.rules import Rules
 
-ASSISTANT = Role("assistant", (*READING_TOOLS, QUICK_VALIDATE, RAISE_QUESTION))
+
+# Our own agents start with the brief. A client's model has none, so these two tools tell it where to start.
+class _ListBundles(ListBundles):
+    """Call this first. It gives the rules for finding cost savings in a tender with these tools, and lists the bundles
+    (projects) with the ids that the other tools take."""
+
+
+class _ReadBundle(ReadBundle):
+    """Call this second. It summarises a bundle: the scope, the terms, the largest cost lines, the leads that screening
+    found, the ideas that the owner has rejected, and the documents."""
+
+
+_OPENING_TOOLS = {
+    LIST_BUNDLES.name: replace(LIST_BUNDLES, arguments=_ListBundles),
+    READ_BUNDLE.name: replace(READ_BUNDLE, arguments=_ReadBundle),
+}
+ASSISTANT = Role(
+    "assistant", (*(_OPENING_TOOLS.get(tool.name, tool) for tool in READING_TOOLS), QUICK_VALIDATE, RAISE_QUESTION)
+)
 
 _CONVERSATION = ASSISTANT.name
 
@@ -28,6 +49,7 @@ class McpSession:
         opening = Opened(conversation=_CONVERSATION, role=ASSISTANT.name, order=(0,), task="")
         self.role = ASSISTANT.defined_in(journal)
         self._context.no_pictures = None if has_pictures(self.role) else TURNED_OFF
+        self.rules = Rules(self.role.system, inputs.projects)
         self.brief = journal.step(BRIEF_TAPE, Briefed, lambda: Briefed(text=write_brief(inputs))).text
         journal.step(_CONVERSATION, Opened, lambda: opening)
 

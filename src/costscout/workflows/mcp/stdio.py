@@ -16,9 +16,13 @@ from costscout import __version__
 from costscout.agents.tools.tool import refused
 from costscout.base.errors import StorageError
 from costscout.records.pictures import media_type
-from costscout.workflows.mcp.session import McpSession
+from costscout.workflows.mcp.session import ASSISTANT, McpSession
 
-_READ_ONLY = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
+# Records only grow, so even a proposal that is replaced is not destroyed.
+_ANNOTATIONS = {
+    tool.name: types.ToolAnnotations(read_only_hint=tool.is_read_only, destructive_hint=False, open_world_hint=False)
+    for tool in ASSISTANT.tools
+}
 _BRIEF = types.Prompt(
     name="brief",
     title="Find cost savings",
@@ -66,16 +70,18 @@ def _server(session: McpSession) -> Server:
     """The low-level server, which leaves the arguments to us: our refusals say what would work."""
 
     async def list_tools(_context: ServerRequestContext, _page: object) -> types.ListToolsResult:
-        tools = [types.Tool(**definition, annotations=_READ_ONLY) for definition in session.role.tools]
+        tools = [types.Tool(**each, annotations=_ANNOTATIONS[each["name"]]) for each in session.role.tools]
         return types.ListToolsResult(tools=tools)
 
     async def call_tool(_context: ServerRequestContext, call: types.CallToolRequestParams) -> types.CallToolResult:
         # Nothing is awaited, so calls that come together are answered and recorded one at a time.
+        arguments = call.arguments or {}
         try:
-            result = session.answer(call.name, call.arguments or {})
+            result = session.answer(call.name, arguments)
         except StorageError as error:
             result = refused(f"The call could not be recorded. Tell the user: {error}.")
-        content: list[types.ContentBlock] = [types.TextContent(text=result.text)]
+        text = session.rules.add_if_due(call.name, arguments, result)
+        content: list[types.ContentBlock] = [types.TextContent(text=text)]
         if result.picture:
             image = session.content_of(result.picture)
             content.append(types.ImageContent(data=base64.b64encode(image).decode(), mime_type=media_type(image)))
@@ -93,7 +99,7 @@ def _server(session: McpSession) -> Server:
     return Server(
         "costscout",
         version=__version__,
-        instructions=session.role.system,  # for clients that show no prompts
+        instructions=session.role.system,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_prompts=list_prompts,
