@@ -98,3 +98,27 @@ def test_small_bundles_hold_no_threads_handles_or_cache(write, cache):
     assert all(bundle.search("granite") for bundle in bundles)
     assert held() - before < 10
     assert not cache.exists()
+
+
+def test_a_file_that_is_renamed_added_or_made_readable_is_noticed(large):
+    def settled(query):
+        time.sleep(0.06)
+        assert found(large, query) == found(large, query)  # The second answer comes from the cache alone.
+        return found(large, query)
+
+    assert settled("7") == ["07.md"]
+    (large / "07.md").rename(large / "seven.md")
+    assert settled("7") == ["seven.md"]
+    (large / "index.md").write_text("# Asphalt")
+    (large / "new.md").write_bytes(b"Asphalt\0")
+    assert settled("asphalt") == []
+    assert [each.file for each in open_bundle(large).unread] == ["new.md"]
+    (large / "new.md").write_bytes(b"Asphalt.")
+    assert settled("asphalt") == ["new.md"]
+    assert len(open_bundle(large).paths()) == 61
+
+
+def test_the_first_search_reads_each_file_once(large, monkeypatch):
+    bundle = open_bundle(large)
+    monkeypatch.setattr("costscout.bundles.bundle.read_bytes", None)
+    assert [hit.path for hit in bundle.search("7", 1)] == ["07.md"]

@@ -15,11 +15,10 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from costscout.base.digests import digest
 from costscout.base.errors import Unreadable, UserError
 from costscout.base.file_names import BASELINE, DATA_FILES, INDEX, INGEST_REPORT, PRICE_SETS, TERMS
 from costscout.base.text import one_line
-from costscout.bundles.catalogue import Catalogue, read_catalogue
+from costscout.bundles.catalogue import Catalogue, contents_digest, read_catalogue
 from costscout.bundles.document import Document, parse_document
 from costscout.bundles.folder import (
     ORIGINALS,
@@ -110,7 +109,7 @@ class Bundle:
         self.root = root
         self._catalogue = catalogue
         self._parts: dict[str, list[Document]] = {}
-        self._paths = tuple(path for path in catalogue.rows if is_document(path))
+        self._paths = catalogue.documents
         index = catalogue.row(INDEX) if INDEX in catalogue.rows else None
         self.title = (index and index.title) or bundle_id
         self.description = index.description if index else ""
@@ -201,7 +200,7 @@ class Bundle:
     def hashes(self) -> dict[str, str]:
         """Originals count too: a drawing can change while its text does not."""
         originals = {f"{ORIGINALS}/{file}": each.kept_as[:16] for file, each in self.originals.items()}
-        return dict(zip(self._catalogue.rows, self._catalogue.digests(self._catalogue.rows), strict=True)) | originals
+        return {path: self._catalogue.row(path).digest for path in self._catalogue.rows} | originals
 
     def entries(self, folder: str) -> list[Entry]:
         """What stands directly in a folder: its folders, then its documents."""
@@ -227,7 +226,7 @@ class Bundle:
 
     def with_copies(self, paths: Collection[str]) -> frozenset[str]:
         """The paths, and those that hold the same bytes, as a link or a second copy does."""
-        digests = set(self._catalogue.digests(path for path in paths if path in self._catalogue.rows))
+        digests = {self._catalogue.row(path).digest for path in paths if path in self._catalogue.rows}
         return frozenset([*paths, *(path for path, each in self.hashes().items() if each in digests)] if paths else ())
 
     def document(self, path: str, unlisted: Collection[str] = ()) -> Document:
@@ -299,15 +298,14 @@ class Bundle:
     def _index(self) -> PassageIndex:
         from costscout.bundles.index import build_index, recall_index
 
-        def contents(digests: Sequence[str]) -> str:
-            return digest("\n".join((*self._paths, *digests)).encode())
-
-        cache = self._catalogue.cache
-        if cache and (index := recall_index(cache, contents(self._catalogue.digests(self._paths)))):
-            return index
-        # Filed under what is read now, which differs from the catalogue if a file was edited in between.
-        documents = [self._document_or_blank(path) for path in self._paths]
-        return build_index(documents, cache, contents([document.digest for document in documents]))
+        cache, just_read = self._catalogue.cache, self._catalogue.just_read
+        index = recall_index(cache, self._catalogue.contents) if cache else None
+        if index is None:
+            documents = [just_read.get(path) or self._document_or_blank(path) for path in self._paths]
+            # Filed under what was read, which differs from the catalogue if a file was edited in between.
+            index = build_index(documents, cache, contents_digest(self._paths, (each.digest for each in documents)))
+        just_read.clear()
+        return index
 
     @cached_property
     def _ingest_report(self) -> _IngestReport:

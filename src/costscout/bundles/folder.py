@@ -1,15 +1,15 @@
-"""The only door to a bundle's files. Nothing outside the root passes it."""
+"""Listing and reading a bundle's files. All reading goes through here, and nothing outside the root is read."""
 
 import os
 import stat
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from costscout.base.decoding import decode
 from costscout.base.errors import Unreadable
 from costscout.base.file_names import DATA_FILES, INDEX, LAYOUT, LOG
+from costscout.base.file_stamps import stamper
 from costscout.base.text import one_line, printable
 
 ORIGINALS = ".originals"
@@ -18,7 +18,6 @@ ORIGINALS = ".originals"
 _MEGABYTE = 2**20
 _MAX_DOCUMENT_BYTES = 32 * _MEGABYTE
 _MAX_DATA_BYTES = 512 * _MEGABYTE
-_SECOND = 10**9
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -56,22 +55,36 @@ def is_original(path: str) -> bool:
 
 def list_files(root: Path) -> FileListing:
     """Every file under the root, from names and times alone."""
-    listing = FileListing()
-    now = time.time_ns()
-    for path, entry in _walk(root, listing):
-        if path == LAYOUT:
-            continue  # Ingest leaves it for the user.
+    listing, pending, now = FileListing(), [""], time.time_ns()
+    while pending:
+        folder = pending.pop()
         try:
-            if entry.is_symlink() and _locate(root, path).is_dir():
-                raise Unreadable("a link to a folder of this bundle, which is read under its own name")
-            if not (is_markdown(path) or path in DATA_FILES):
-                raise Unreadable("not markdown; `costscout ingest` converts documents")
-            status = entry.stat()
-        except (Unreadable, OSError) as error:
-            listing.unread.append(Unread(path, _explain(error)))
+            with os.scandir(root / folder) as scan:
+                entries = list(scan)
+        except OSError as error:
+            listing.unread.append(Unread(folder or ".", _explain(error)))
             continue
-        listing.size += status.st_size
-        listing.stamps[path] = _stamp(status, now)
+        stamp = stamper(root / folder, now)
+        for entry in entries:
+            name = entry.name
+            path = folder + name
+            if name[0] == ".":
+                if is_markdown(name) or (name not in (".git", ORIGINALS) and entry.is_dir(follow_symlinks=False)):
+                    listing.hidden.append(one_line(path))
+            elif not name.isprintable() and (printable(name) != name or "\n" in name):
+                listing.unread.append(Unread(one_line(path), "its name is not readable text; rename it"))
+            elif entry.is_dir(follow_symlinks=False):
+                pending.append(f"{path}/")
+            elif path != LAYOUT:  # Ingest leaves that file for the user.
+                try:
+                    if entry.is_symlink() or not name.endswith(".md"):
+                        _check_readable(root, path, entry)
+                    status = entry.stat()
+                except (Unreadable, OSError) as error:
+                    listing.unread.append(Unread(path, _explain(error)))
+                    continue
+                listing.size += status.st_size
+                listing.stamps[path] = stamp(name, status)
     return listing
 
 
@@ -104,28 +117,11 @@ def text_of(content: bytes) -> str:
     return decoded.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _walk(root: Path, listing: FileListing) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """All but the folders. What it passes over is noted in the listing."""
-    pending = [""]
-    while pending:
-        folder = pending.pop()
-        try:
-            with os.scandir(root / folder) as scan:
-                entries = list(scan)
-        except OSError as error:
-            listing.unread.append(Unread(folder or ".", _explain(error)))
-            continue
-        for entry in entries:
-            name = entry.name
-            if name[0] == ".":
-                if is_markdown(name) or (name not in (".git", ORIGINALS) and entry.is_dir(follow_symlinks=False)):
-                    listing.hidden.append(one_line(folder + name))
-            elif not name.isprintable() and (printable(name) != name or "\n" in name):
-                listing.unread.append(Unread(one_line(folder + name), "its name is not readable text; rename it"))
-            elif entry.is_dir(follow_symlinks=False):
-                pending.append(f"{folder}{name}/")
-            else:
-                yield folder + name, entry
+def _check_readable(root: Path, path: str, entry: os.DirEntry[str]) -> None:
+    if entry.is_symlink() and _locate(root, path).is_dir():
+        raise Unreadable("a link to a folder of this bundle, which is read under its own name")
+    if not (is_markdown(path) or path in DATA_FILES):
+        raise Unreadable("not markdown; `costscout ingest` converts documents")
 
 
 def _locate(root: Path, path: str) -> Path:
@@ -135,16 +131,6 @@ def _locate(root: Path, path: str) -> Path:
     if any(part.startswith(".") for part in target.parts[len(root.parts) :]):
         raise Unreadable("a link to a hidden file")
     return target
-
-
-def _stamp(status: os.stat_result, now: int) -> int | None:
-    # A second edit within one tick of the file system's clock leaves the times as they are, so a stamp counts only
-    # once that tick has passed. Whole seconds betray a coarse clock. The change time catches a restored `mtime`.
-    changed = status.st_ctime_ns
-    tick = _SECOND // 20 if changed % _SECOND else 2 * _SECOND
-    if now - changed < tick:
-        return None
-    return hash((status.st_size, status.st_mtime_ns, changed, status.st_ino))
 
 
 def _explain(error: Unreadable | OSError) -> str:

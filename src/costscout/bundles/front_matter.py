@@ -51,8 +51,9 @@ def _load(header: str) -> dict[str, Any]:
     # The base loader keeps `no` and `1.10` as written, and shares what an alias names instead of copying it.
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
-        depth = 0
-        for event in yaml.parse(header, loader):  # Loading recurses in C, where deep nesting would end the process.
+        # Loading recurses in C, where deep nesting would end the process. Each level takes one of these marks.
+        depth, may_be_deep = 0, sum(map(header.count, "[{-?:")) > _MAX_DEPTH
+        for event in yaml.parse(header, loader) if may_be_deep else ():
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > _MAX_DEPTH:
                 raise ValueError("is nested too deeply")
