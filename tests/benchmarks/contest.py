@@ -20,6 +20,7 @@ from support.server import Request, Server
 OURS, LANGGRAPH, AGENT_FRAMEWORK = "costscout", "LangGraph", "Agent Framework"
 RUN_ID = "measured"
 
+_READS = "cache_read_input_tokens"
 _DRIVERS = Path(__file__).parent / "drivers"
 _ENVIRONMENT = SCRATCHPAD / "peers-venv"
 _PYTHON = _ENVIRONMENT / "bin" / "python"
@@ -45,6 +46,8 @@ class Performance:
     cpu_per_turn: float
     """From the second request to the last, which leaves out start-up and all that the first call sets up."""
     bill: Decimal
+    bill_for_reads: Decimal
+    """The part of the bill that pays for reading the cache."""
     uncached_bill: Decimal
     stored_bytes: int
     result_bytes: int
@@ -58,12 +61,16 @@ def contest(plan: Plan, bundle: Path, folder: Path) -> dict[str, Performance]:
     result = json.loads((folder / "outbox" / f"{RUN_ID}-result.json").read_text("utf-8"))
     assert result["completed"] and len(result["proposals"]) == plan.proposals
     (folder / "transcript.json").write_text(json.dumps(transcript), "utf-8")
-    performances = {OURS: ours}
-    for name, driver in PEERS.items():
-        performances[name], theirs = _perform(plan, [*driver, "transcript.json", name], folder, f"{name}/**/*")
-        assert _content(theirs) == _content(transcript), f"{name} did not hold the same conversations"
-        shutil.rmtree(folder / name)
-    return performances
+    return {OURS: ours} | {name: follow(plan, name, folder) for name in PEERS}
+
+
+def follow(plan: Plan, peer: str, folder: Path, *options: str) -> Performance:
+    """A peer holds the conversations that costscout held in `contest`."""
+    performance, theirs = _perform(plan, [*PEERS[peer], "transcript.json", peer, *options], folder, f"{peer}/**/*")
+    ours = json.loads((folder / "transcript.json").read_text("utf-8"))
+    assert _content(theirs) == _content(ours), f"{peer} did not hold the same conversations"
+    shutil.rmtree(folder / peer)
+    return performance
 
 
 def _perform(plan: Plan, command: list, folder: Path, storage: str) -> tuple[Performance, list[list[dict]]]:
@@ -85,6 +92,7 @@ def _perform(plan: Plan, command: list, folder: Path, storage: str) -> tuple[Per
         seconds=ended - arrivals[0],
         cpu_per_turn=(cpu[-1] - cpu[1]) / (len(cpu) - 2),
         bill=sum(api_rules.dollars(name, usage) for name, usage in prompts),
+        bill_for_reads=sum(api_rules.dollars(name, {_READS: usage[_READS]}) for name, usage in prompts),
         uncached_bill=sum(api_rules.dollars(name, {"input_tokens": sum(usage.values())}) for name, usage in prompts),
         stored_bytes=sum(path.stat().st_size for path in folder.glob(storage) if path.is_file()),
         result_bytes=sum(len(text.encode()) for request in server.requests for text in _results(request.messages[-1:])),

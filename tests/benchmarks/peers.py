@@ -8,7 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import search
-from benchmarks.contest import AGENT_FRAMEWORK, LANGGRAPH, OURS, PEERS, RUN_ID, contest, install_peers
+from benchmarks.contest import (
+    AGENT_FRAMEWORK,
+    LANGGRAPH,
+    OURS,
+    PEERS,
+    RUN_ID,
+    Performance,
+    contest,
+    follow,
+    install_peers,
+)
 from benchmarks.measuring import COSTSCOUT, machine, medians, print_table, progress, sealed_folder, seconds
 from benchmarks.stand_in import Plan
 from benchmarks.tender import ID, Tender
@@ -29,8 +39,8 @@ class Row:
     figures: dict[str, float]
     unit: str
     """A format for the figures."""
-    most: float
-    """The target: for costscout's figure over `base`, or for the figure itself without one."""
+    most: float | None
+    """The target, if there is one: for costscout's figure over `base`, or for the figure itself without a base."""
     base: tuple[str, float] | None = None
 
     @property
@@ -39,26 +49,42 @@ class Row:
 
     @property
     def met(self) -> bool:
-        return self.ratio <= self.most
+        return self.most is None or self.ratio <= self.most
 
     def cells(self) -> list[str]:
         figures = [self.unit.format(self.figures[name]) if name in self.figures else "" for name in CONTENDERS]
         ratio = f"{self.ratio:.2f} of {self.base[0]} ({self.unit.format(self.base[1])})" if self.base else ""
+        if self.most is None:
+            return [self.measure, *figures, ratio, "", ""]
         target = f"{self.most:.2f}" if self.base else self.unit.format(self.most)
         return [self.measure, *figures, ratio, f"≤ {target}", "met" if self.met else "MISSED"]
 
 
 def standard_run(bundle: Path, folder: Path) -> list[Row]:
     progress(f"The standard run: {STANDARD_RUN.calls} calls, {STANDARD_RUN.longest_chain} in its longest chain")
-    results = contest(STANDARD_RUN, bundle, folder / "standard")
-    bills = {name: float(each.bill) for name, each in results.items()}
+    results = contest(STANDARD_RUN, bundle, folder)
+    documented = results | {name: follow(STANDARD_RUN, name, folder, "--caching", "documented") for name in PEERS}
+    best = documented | {AGENT_FRAMEWORK: follow(STANDARD_RUN, AGENT_FRAMEWORK, folder, "--caching", "passed-on")}
+    assert all(each.bill_for_reads for each in (*documented.values(), *best.values())), "a cache was never read"
     times = {name: each.seconds for name, each in results.items()}
     uncached = ("the same requests uncached", float(results[OURS].uncached_bill))
     chain = ("the longest chain", STANDARD_RUN.longest_chain * STANDARD_RUN.seconds_per_reply)
     return [
-        Row("Input bill of the standard run", bills, "${:.2f}", 1 / 4, uncached),
+        Row("Input bill of the standard run", _bills(results), "${:.2f}", 1 / 4, uncached),
+        _beside_the_cheaper_peer("The same, with the caching in the peers' docs", _bills(documented)),
+        _beside_the_cheaper_peer("The same, with Agent Framework passing on the API's own option", _bills(best)),
+        Row("Of that, for reading the cache", {n: float(e.bill_for_reads) for n, e in best.items()}, "${:.2f}", None),
         Row("Wall time from the first request", times, "{:.2f} s", 1.15, chain),
     ]
+
+
+def _bills(results: dict[str, Performance]) -> dict[str, float]:
+    return {name: float(each.bill) for name, each in results.items()}
+
+
+def _beside_the_cheaper_peer(measure: str, bills: dict[str, float]) -> Row:
+    cheaper = min(PEERS, key=bills.get)
+    return Row(measure, bills, "${:.2f}", None, (f"{cheaper}'s", bills[cheaper]))
 
 
 def long_conversation(bundle: Path, folder: Path, rounds: int) -> list[Row]:
@@ -112,7 +138,7 @@ def main() -> int:
     print(f"{machine()}. The model is a stand-in on loopback.\n")
     with sealed_folder() as folder:
         bundle = TENDER.write_bundle(folder / ID)
-        rows = [*standard_run(bundle, folder), *long_conversation(bundle, folder, rounds)]
+        rows = [*standard_run(bundle, folder / "standard"), *long_conversation(bundle, folder, rounds)]
         rows += [*short_commands(folder / "long-0"), *large_search(folder)]
     print_table([["Measure", *CONTENDERS, "Ratio", "Target", ""], *(row.cells() for row in rows)])
     return 0 if all(row.met for row in rows) else 1

@@ -5,14 +5,16 @@ import json
 from pathlib import Path
 
 
-def read_order() -> tuple[list[list[dict]], Path]:
-    """The phases of a transcript, each a list of conversations that may run side by side, and the storage folder."""
+def read_options(*ways_to_cache: str) -> argparse.Namespace:
+    """`phases` holds the transcript: for each phase, the conversations that may run side by side."""
     parser = argparse.ArgumentParser()
     parser.add_argument("transcript", type=Path)
     parser.add_argument("storage", type=Path)
-    order = parser.parse_args()
-    order.storage.mkdir()
-    return json.loads(order.transcript.read_text("utf-8")), order.storage
+    parser.add_argument("--caching", choices=ways_to_cache)
+    options = parser.parse_args()
+    options.storage.mkdir()
+    options.phases = json.loads(options.transcript.read_text("utf-8"))
+    return options
 
 
 def answering(conversation: dict):

@@ -4,7 +4,9 @@ import asyncio
 
 from agent_framework import Agent, FileHistoryProvider, FunctionTool, MiddlewareTermination, function_middleware
 from agent_framework_anthropic import AnthropicClient
-from driving import answering, read_order
+from driving import answering, read_options
+
+CACHED = {"cache_control": {"type": "ephemeral"}}
 
 
 @function_middleware
@@ -14,7 +16,16 @@ async def end_at_judge(context, call_next):
         raise MiddlewareTermination
 
 
-async def converse(client, conversation, storage):
+def chat_options(conversation, caching):
+    """Its docs offer one way to cache: a mark on the instructions. An option that it does not know is passed on to the
+    API, so a user who reads the provider's docs can have the whole conversation cached too."""
+    options = {"max_tokens": conversation["max_tokens"], "instructions": conversation["system"]}
+    if caching:
+        options["instructions"] = [{"type": "text", "text": conversation["system"], **CACHED}]
+    return options | (CACHED if caching == "passed-on" else {})
+
+
+async def converse(client, conversation, options):
     answer = answering(conversation)
 
     async def serve(**arguments):
@@ -26,10 +37,9 @@ async def converse(client, conversation, storage):
     ]
     agent = Agent(
         client,
-        conversation["system"],
         tools=tools,
-        default_options={"max_tokens": conversation["max_tokens"]},
-        context_providers=[FileHistoryProvider(storage)],
+        default_options=chat_options(conversation, options.caching),
+        context_providers=[FileHistoryProvider(options.storage)],
         require_per_service_call_history_persistence=True,
         middleware=[end_at_judge] if any(tool.name == "judge" for tool in tools) else [],
     )
@@ -37,10 +47,11 @@ async def converse(client, conversation, storage):
 
 
 async def main():
-    phases, storage = read_order()
-    client = AnthropicClient(model=phases[0][0]["model"], function_invocation_configuration={"max_iterations": 10_000})
-    for phase in phases:
-        await asyncio.gather(*(converse(client, conversation, storage) for conversation in phase))
+    options = read_options("documented", "passed-on")
+    model = options.phases[0][0]["model"]
+    client = AnthropicClient(model=model, function_invocation_configuration={"max_iterations": 10_000})
+    for phase in options.phases:
+        await asyncio.gather(*(converse(client, conversation, options) for conversation in phase))
 
 
 asyncio.run(main())

@@ -3,9 +3,10 @@
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
-from driving import answering, read_order
+from driving import answering, read_options
 from langchain.agents import create_agent
 from langchain_anthropic import ChatAnthropic
+from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware
 from langchain_core.tools import StructuredTool
 from langgraph.checkpoint.sqlite import SqliteSaver
 
@@ -23,17 +24,18 @@ def converse(conversation):
         for tool in conversation["tools"]
     ]
     model = ChatAnthropic(model=conversation["model"], max_tokens=conversation["max_tokens"])
-    agent = create_agent(model, tools, system_prompt=conversation["system"], checkpointer=saver)
+    middleware = [AnthropicPromptCachingMiddleware()] if options.caching else []
+    agent = create_agent(model, tools, system_prompt=conversation["system"], middleware=middleware, checkpointer=saver)
     # One tool at a time, as the results are handed out in order.
     config = {"configurable": {"thread_id": conversation["id"]}, "recursion_limit": 10_000, "max_concurrency": 1}
     # "sync" saves each step before the next begins, as costscout does.
     agent.invoke({"messages": [("user", conversation["task"])]}, config, durability="sync")
 
 
-phases, storage = read_order()
-connection = sqlite3.connect(storage / "checkpoints.sqlite", check_same_thread=False)
+options = read_options("documented")
+connection = sqlite3.connect(options.storage / "checkpoints.sqlite", check_same_thread=False)
 saver = SqliteSaver(connection)
-for phase in phases:
+for phase in options.phases:
     with ThreadPoolExecutor(len(phase)) as side_by_side:
         list(side_by_side.map(converse, phase))
 connection.close()
