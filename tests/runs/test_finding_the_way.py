@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from benchmarks.tender import Tender
 from costscout.agents.brief import describe, write_brief
 from costscout.agents.project_view import ProjectView
 from costscout.bundles.document import BY_OCR
@@ -74,6 +75,14 @@ def test_the_brief_gives_the_job_the_whole_bill_the_sheets_and_the_gaps(pack, tm
     assert "general-conditions" not in brief
 
 
+@pytest.mark.parametrize(("line_count", "listed"), [(120, 120), (400, 100)])
+def test_the_brief_lists_a_bill_whole_or_else_its_hundred_largest_lines(tmp_path, line_count, listed):
+    bundle = Tender(document_count=1, line_count=line_count).write_bundle(tmp_path / "tender")
+    brief = write_brief(caller([bundle], tmp_path)[0])
+    assert len(re.findall(r"^L\d+ \|", brief, re.M)) == listed
+    assert ("and 300 more: read_costs" in brief) == (listed < line_count)
+
+
 def test_one_trades_scope_is_not_given_as_the_projects(pack, tmp_path):
     (pack / "invitation.md").unlink()
     brief = write_brief(caller([pack], tmp_path)[0])
@@ -85,7 +94,7 @@ def test_a_read_runs_on_to_an_end_that_is_near_and_a_listing_says_how_many_it_ta
         (pack / f"{name}.md").write_text(f"<!-- at: page 1 -->\n{'word ' * words}\n<!-- at: page 2 -->\nEnd.")
     _, ask = caller([pack], tmp_path)
     near = ask("read_file", path="near.md").text
-    assert near.endswith("End.") and "(from page 1 to page 2)" in near
+    assert near.endswith("End.") and near.startswith("All below is near.md (from page 1 to page 2), whole.\n")
     assert "call again with offset=" in ask("read_file", path="far.md").text
     listing = ask("read_dir").text
     assert "near.md | 10,505 characters | " in listing and "far.md | 13,005 characters, 2 reads | " in listing

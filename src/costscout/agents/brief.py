@@ -20,6 +20,8 @@ _LEAST_ROOM = 700
 _ROOM_FOR_EACH_CLAUSE = 200
 _FOOTER_ROOM = 40
 _MISSES_IN_A_ROW = 10
+_LINES_OF_A_LONG_BILL = 100
+"""How many lines are listed of a bill that does not fit whole. The rest seldom hold much of the cost."""
 
 
 def write_brief(inputs: RunInputs) -> str:
@@ -79,10 +81,12 @@ def _describe(project: ProjectView, room: int) -> ToolResult:
     )
     files = _Section("Other documents", file_list(project), 0.05, "read_dir")
 
-    first_claim = [rules, refusals, job, missing, revised, drawings, hints, screening, costs, files]
-    # A bill that can be whole is worth most. Of a long one, further small lines are worth least.
-    first_claim.insert(2 if bill.need < 0.5 * room else len(first_claim), bill)
-    _share_out(first_claim, room - size_of(opening))
+    by_priority = [rules, refusals, job, missing, revised, drawings, hints, screening, costs, files]
+    # A short bill is worth showing whole. The small lines of a long bill are worth least, and every call pays for them.
+    by_priority.insert(2 if bill.need < room // 2 else len(by_priority), bill)
+    _share_out(by_priority, room - size_of(opening))
+    if len(bill.shown) < len(lines):
+        bill.shown = bill.shown[:_LINES_OF_A_LONG_BILL]
     shown = [job, rules, missing, refusals, bill, hints, screening, costs, drawings, revised, files]
     quoted = dict.fromkeys([*overview.quoted, *(changes.paths if revised.shown else ())])
     return ToolResult(text=opening + "".join(map(str, shown)), documents=tuple(quoted))

@@ -21,7 +21,7 @@ _HITS = 8
 
 
 class ListBundles(Arguments):
-    """List the bundles (projects) of this run, with the ids that the other tools take."""
+    """List the bundles (projects) of this run, with their ids."""
 
     offset: int = Field(0, ge=0)
 
@@ -68,8 +68,7 @@ def read_dir(context: ToolContext, arguments: ReadDir) -> ToolResult:
 
 
 class ReadFile(BundleArguments):
-    """Read a document, a page at a time. In a long one, go straight to the clause with a search hit's `offset`, or with
-    `find`."""
+    """Read a document, a page at a time. In a long one, go to the clause with a search hit's `offset` or `find`."""
 
     path: str
     offset: int = Field(0, ge=0, description="In characters.")
@@ -95,11 +94,13 @@ def read_file(context: ToolContext, arguments: ReadFile) -> ToolResult:
     if document.superseded:
         notes.append(f"SUPERSEDED by {document.superseded_by or 'a later revision'}: it cannot be used as evidence.")
     end = start + len(shown)
-    header = f"{document.path}{origin_of(document, start, end)}, characters {start} to {end} of {len(text)}."
+    name = f"{document.path}{origin_of(document, start, end)}"
+    if shown == text and not notes:
+        header = f"All below is {name}, whole."
+    else:
+        header = " ".join([f"{name}, characters {start} to {end} of {len(text)}.", *notes, "All below is its text."])
     # No closing mark: the document runs to the end of the result, so nothing in it can pose as coming after it.
-    return ToolResult(
-        text=f"{' '.join([header, *notes])} All below is its text.\n\n{shown}", documents=(document.path,)
-    )
+    return ToolResult(text=f"{header}\n\n{shown}", documents=(document.path,))
 
 
 def _find(document: Document, words: str, start: int) -> tuple[int, list[int]]:

@@ -11,9 +11,14 @@ from costscout.records.events import ToolResult
 
 
 class Relate(Arguments):
-    """Say how some proposals stand to each other. `same_work`: they save the same money, so only one counts.
-    `independent`: they take different parts of a line, so they may add up, within its quantity. `rates_disagree`: they
-    price the same thing differently. The result gives the new totals."""
+    """Say how some proposals stand to each other. The result gives the new totals.
+
+    - `same_work`: they touch different lines but cannot both save their money, such as two ways to drop one layer, or a
+      cheaper finish for something that another omits. Only one then counts.
+    - `independent`: they take different parts of one line, such as different rows of its take-off, and may add up
+      within its quantity. Look at the line with read_costs first. If the parts may overlap, leave them alone.
+    - `rates_disagree`: they price the same work or material at different new rates.
+    """
 
     ids: list[str] = Field(min_length=2, max_length=MOST_RELATED)
     relation: RelationKind

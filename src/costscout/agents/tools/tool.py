@@ -92,9 +92,13 @@ class _LeanSchema(GenerateJsonSchema):
     def decimal_schema(self, schema: Any) -> JsonSchemaValue:
         return {"type": "number"}
 
+    # Limits on length only guard against runaway calls, and a refusal names them. Given a large one, llama.cpp drops
+    # its whole tool grammar.
     def str_schema(self, schema: Any) -> JsonSchemaValue:
-        # llama.cpp gives up its whole tool grammar over a long limit. A text that exceeds one is refused all the same.
-        return {key: value for key, value in super().str_schema(schema).items() if key != "maxLength"}
+        return _without(super().str_schema(schema), "minLength", "maxLength")
+
+    def list_schema(self, schema: Any) -> JsonSchemaValue:
+        return _without(super().list_schema(schema), "maxItems")
 
     def nullable_schema(self, schema: Any) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])
@@ -103,14 +107,18 @@ class _LeanSchema(GenerateJsonSchema):
         return self.generate_inner(schema["schema"])
 
     def model_schema(self, schema: Any) -> JsonSchemaValue:
-        return {key: value for key, value in super().model_schema(schema).items() if key != "title"}
+        return _without(super().model_schema(schema), "title")
 
     def sort(self, value: JsonSchemaValue, parent_key: str | None = None) -> JsonSchemaValue:
         return value
 
 
+def _without(schema: JsonSchemaValue, *keys: str) -> JsonSchemaValue:
+    return {key: value for key, value in schema.items() if key not in keys}
+
+
 def _inlined(node: Any, definitions: dict[str, Any]) -> Any:
-    """Without references, which small local models and some MCP clients do not follow."""
+    """The schema with its references written out, as small local models and some MCP clients do not follow them."""
     if isinstance(node, list):
         return [_inlined(item, definitions) for item in node]
     if not isinstance(node, dict):
