@@ -1,17 +1,21 @@
-"""Every command, on a usual project and on one ten times larger. Exits 1 if one grows faster than its input."""
+"""Every command and tool, on a usual project and on one ten times larger. Exits 1 if one grows faster than its input.
+
+`bids`, `changes`, `price`, `rates` and `view` have benchmarks of their own.
+"""
 
 import argparse
 import itertools
 import json
 import re
 import shutil
-import statistics
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from random import Random
+
+from typer.main import get_command
 
 from benchmarks.measuring import (
     COSTSCOUT,
@@ -27,14 +31,15 @@ from benchmarks.measuring import (
 )
 from benchmarks.stand_in import Plan
 from benchmarks.tender import ID, WORDS, Tender, words
+from benchmarks.tools import Timings, Tools
+from costscout.agents import roles
+from costscout.cli.app import app
 from support.models import with_fault
 from support.server import Server, error
 
 FACTOR = 10
-_REPEATS_OF_A_TOOL = 5
+_TIMED_ELSEWHERE = ("bids", "changes", "price", "rates", "view")
 _EARLIER = Plan(Tender(document_count=10, line_count=100), navigator_reads=2, leads=2, reads_per_lead=2)
-
-Timings = Iterator[tuple[str, float]]
 
 
 class Project:
@@ -46,6 +51,7 @@ class Project:
         self.plan = Plan(self.tender, proposals_per_lead=2 * scale)
         self.chat_turns = self.earlier_runs = 100 * scale
         self.portfolio_size = 3 * scale
+        self.tools = Tools(folder, self.plan, pdf_pages=20 * scale, past_contracts=40 * scale)
 
     def sizes(self) -> dict[str, int]:
         return {
@@ -55,18 +61,24 @@ class Project:
             "earlier chat turns": self.chat_turns,
             "earlier runs in the outbox": self.earlier_runs,
             "small projects in a portfolio": self.portfolio_size,
+            "pages of a PDF, for `view_page`": self.tools.pdf_pages,
+            "past contracts, for `price_item`": self.tools.past_contracts,
         }
 
     def time_all(self) -> dict[str, float]:
         self.folder.mkdir()
-        steps = (self._importing, self._asking, self._running, self._looking_back, self._chat, self._portfolio)
-        timings = dict(itertools.chain(*(step() for step in steps), self._tools()))
+        steps = (self._getting_started, self._importing, self._asking, self._running, self._looking_back, self._chat)
+        timings = dict(itertools.chain(*(step() for step in (*steps, self._portfolio, self.tools.time_all))))
         shutil.rmtree(self.folder)
         return timings
 
     def _time(self, *arguments: object, shows: str, model=None) -> float:
         with Server(model, keeps_requests=False) as server:
             return seconds([COSTSCOUT, *arguments], self.folder, shows, server.url)
+
+    def _getting_started(self) -> Timings:
+        """These take no input, so they should not grow at all."""
+        yield "`demo`", self._time("demo", "--outbox", "demo", shows="millbrook-square")
 
     def _importing(self) -> Timings:
         source = self.tender.write_documents(self.folder / "source")
@@ -88,6 +100,7 @@ class Project:
         self._fill_outbox()
         last = self.tender.proposal(self.plan.proposals - 1)["title"]
         yield "`run --offline`", self._time("run", ID, "--offline", shows=ID)
+        yield "`explore`", self._time("explore", ID, *NO_LIMITS, shows=last, model=self.plan)
         yield "`run`", self._time("run", ID, "--run-id", "whole", *NO_LIMITS, shows=last, model=self.plan)
         fault = error(400, "invalid_request_error", "Stopped for the benchmark")
         with Server(with_fault(self.plan, fault, at=self.plan.calls), keeps_requests=False) as server:
@@ -110,18 +123,32 @@ class Project:
         yield "`replay --check`", self._time("replay", "whole", "--check", shows=last)
         yield "`review --accept`", self._time("review", "whole", "--accept", last, "--by", "A", shows="")
         assert last in (self.folder / "outbox" / "whole-decisions.jsonl").read_text("utf-8")
+        own = self.tender.proposal(self.plan.proposals)
+        (self.folder / "own.json").write_text(json.dumps(own), "utf-8")
+        yield "`review --add`", self._time("review", "whole", "--add", "own.json", "--by", "A", shows="")
         (page := self.folder / "outbox" / "whole-report.html").unlink()
         yield "`report`", self._time("report", "whole", shows="")
-        assert last in page.read_text("utf-8")
+        assert last in page.read_text("utf-8") and own["title"] in page.read_text("utf-8")
+        pages = set(page.parent.rglob("*.html"))
+        yield "`report --issue`", self._time("report", "whole", "--issue", "A", shows="")
+        assert set(page.parent.rglob("*.html")) > pages
 
     def _chat(self) -> Timings:
         random, turns = Random(0), itertools.product(range(1, self.chat_turns + 1), ("user", "assistant"))
         (log := self.folder / "outbox" / "chat" / ID / "conversation.jsonl").parent.mkdir(parents=True)
         entries = ({"turn": turn, "role": role, "content": words(random, 60)} for turn, role in turns)
-        log.write_text("".join(json.dumps(entry) + "\n" for entry in entries), "utf-8")
+        failed = self.chat_turns + 1
+        failure = [
+            {"turn": failed, "role": "user", "content": "And the drains?"},
+            {"turn": failed, "role": "assistant", "content": "API Error: 400", "is_error": True},
+        ]
+        log.write_text("".join(json.dumps(entry) + "\n" for entry in (*entries, *failure)), "utf-8")
         chat = ("chat", ID, "--message", "What is the largest saving?", *NO_LIMITS)
         for name in ("`chat`, distilling all earlier turns", "`chat`"):
             yield name, self._time(*chat, shows="all that I found", model=self.plan)
+        yield "`safeguard clean`", self._time("safeguard", "clean", ID, "--apply", shows="And the drains?")
+        yield "`safeguard status`", self._time("safeguard", "status", ID, shows="And the drains?")
+        yield "`safeguard restore`", self._time("safeguard", "restore", ID, failed, shows=str(failed))
 
     def _portfolio(self) -> Timings:
         for number in range(self.portfolio_size):
@@ -135,43 +162,17 @@ class Project:
         results = [json.loads(path.read_bytes()) for path in (self.folder / "portfolio").rglob("*-result.json")]
         assert [len(each["proposals"]) for each in results] == [_EARLIER.proposals] * self.portfolio_size
 
-    def _tools(self) -> Timings:
-        began = time.perf_counter()
-        process = start([COSTSCOUT, "mcp", ID], self.folder)
 
-        def send(method: str, **message: object) -> None:
-            print(json.dumps({"jsonrpc": "2.0", "method": method, **message}), file=process.stdin, flush=True)
-
-        def ask(method: str, **params: object) -> float:
-            asked = time.perf_counter()
-            send(method, id=1, params=params)
-            result = json.loads(process.stdout.readline())["result"]
-            assert not result.get("isError") and '"rejected"' not in str(result), result
-            return time.perf_counter() - asked
-
-        ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "bench", "version": "1"})
-        yield "`mcp`, until it answers", time.perf_counter() - began
-        send("notifications/initialized")
-        calls = [self._tool_calls(number) for number in range(_REPEATS_OF_A_TOOL)]
-        for label in calls[0]:
-            times = [ask("tools/call", name=label.split("`")[1], arguments=each[label]) for each in calls]
-            yield f"MCP {label}", statistics.median(times)
-            if label == "`read_costs` by id":  # it indexes the baseline
-                yield f"MCP {label}, first call", times[0]
-        finish(process)
-
-    def _tool_calls(self, number: int) -> dict[str, dict]:
-        arguments = {
-            "`read_bundle`": {},
-            "`read_dir`": {"path": f"division-{number % 2}"},
-            "`read_file`": {"path": self.tender.path(number)},
-            "`search`": {"query": f"{WORDS[30 + number]} {WORDS[300 + number]}"},
-            "`read_costs`": {"offset": number},
-            "`read_costs` by words": {"query": WORDS[30 + number]},
-            "`read_costs` by id": {"line_ids": [f"L{number + 1}"]},
-            "`quick_validate`": {"proposal": self.tender.proposal(number)},
-        }
-        return {"`list_bundles`": {}} | {label: {"bundle_id": ID, **each} for label, each in arguments.items()}
+def _not_timed(labels: Iterable[str]) -> list[str]:
+    """The commands and tools that have no row, so that a new one is not forgotten."""
+    commands = {
+        " ".join(filter(None, (name, part)))
+        for name, command in get_command(app).commands.items()
+        if name not in _TIMED_ELSEWHERE
+        for part in getattr(command, "commands", [""])
+    }
+    tools = {tool.name for role in vars(roles).values() if isinstance(role, roles.Role) for tool in role.tools}
+    return sorted((commands | tools) - {label.split("`")[1].split(" --")[0] for label in labels})
 
 
 def _shown(elapsed: float) -> str:
@@ -198,7 +199,9 @@ def main() -> int:
     print_table([["Command", "Usual", "Larger", "Growth"], *rows])
     if too_fast := [name for name in growth if growth[name] > FACTOR]:
         print(f"\nMISSED: growing faster than the input: {', '.join(too_fast)}")
-    return 1 if too_fast else 0
+    if forgotten := _not_timed(usual):
+        print(f"\nMISSED: not timed: {', '.join(forgotten)}")
+    return 1 if too_fast or forgotten else 0
 
 
 if __name__ == "__main__":
