@@ -17,6 +17,7 @@ from costscout.cli import (
     bundle,
     changes,
     chat,
+    example,
     ingest,
     mcp,
     portfolio,
@@ -55,6 +56,7 @@ app = typer.Typer(
 
 for command in (
     run.demo,
+    example.example,
     ingest.ingest,
     schedules.schedules,
     changes.changes,
