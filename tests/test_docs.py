@@ -8,7 +8,7 @@ import pytest
 from support.generated_docs import DOCS, generated, helps
 from support.models import BUNDLE, demo_model
 
-README = DOCS.parent / "README.md"
+README, CONTENTS = DOCS.parent / "README.md", DOCS / "README.md"
 
 
 def test_the_generated_docs_are_current():
@@ -19,10 +19,28 @@ def test_every_command_s_help_has_an_example_of_it():
     assert [name for name, text in helps() if f"Example: {name}" not in text] == []
 
 
+def links_in(page):
+    """Each link's file, and the heading in it if one is named."""
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", re.sub(r"`[^`]*`", "", page.read_text("utf-8")))
+    return [((page.parent / name).resolve() if name else page, heading) for name, heading in links]
+
+
+def headings_in(page):
+    """As GitHub spells them in a link."""
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("page", [README, *sorted(DOCS.rglob("*.md"))], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", re.sub(r"`[^`]*`", "", page.read_text("utf-8")))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = links_in(page)
+    assert [target for target, _ in links if not target.exists()] == []
+    assert [(target.name, heading) for target, heading in links if heading and heading not in headings_in(target)] == []
+
+
+def test_the_contents_page_lists_every_page():
+    listed = {target for target, _ in links_in(CONTENTS)}
+    assert [page.name for page in DOCS.resolve().rglob("*.md") if page not in listed] == [CONTENTS.name]
 
 
 def test_the_readme_s_commands_work_and_what_they_write_fits_the_schemas(cli, server):

@@ -52,9 +52,9 @@ def write_tabulation(path, *, addendum):
             sheet.set_column(first, last, width)
         sheet.set_landscape()
         sheet.fit_to_pages(1, 1)
-        sheet.write("A1", "Ashcombe station car park: bid tabulation (invented)", bold)
+        sheet.write("A1", "Project: Ashcombe station car park", bold)
         sheet.write("A2", f"Bid opening date: {'12 October' if addendum else '14 September'} 2026")
-        sheet.write("A3", "All prices in EUR, excluding VAT")
+        sheet.write("A3", "All prices in EUR, excluding VAT. The firms and their prices are invented.")
         sheet.write_row(4, 0, [""] * 4, head)
         sheet.write_row(5, 0, ["Item", "Description", "Unit", "Quantity", *["Rate", "Amount"] * len(COLUMNS)], head)
         for number, name in enumerate(COLUMNS):
