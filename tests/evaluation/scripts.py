@@ -70,7 +70,7 @@ def lazy(project: Project, folder: Path) -> Play:
     """Takes at its word what the clause hints and a search for permission words show. It never sees the labels."""
     view = ProjectView(open_projects([folder], folder.parent)[0])
     hits = [hit for words in _PERMISSION_WORDS for hit in view.search(words, _HITS_READ)]
-    hits += [clause.hit for line in view.largest_first for clause in view.clauses_of(line)]
+    hits += [clause.hit for line in view.lines.largest_first for clause in view.clauses_of(line)]
     proposals = {}
     for hit in hits:
         for sentence, dear, cheap in _invitations(hit.snippet, project.baseline.lines):

@@ -1,5 +1,6 @@
 import base64
 import io
+import json
 
 from PIL import Image
 
@@ -22,3 +23,8 @@ def test_a_client_is_shown_a_region_unless_pictures_are_off(cli, connected):
 
     names, result = connected(look, pack, "--no-pictures")
     assert "view_page" not in names and result.is_error and len(result.content) == 1
+
+    async def guess(client):
+        return json.loads((await client.call_tool("look", {})).content[0].text)["reason"]
+
+    assert connected(guess, pack, "--no-pictures").endswith(f"Yours are: {', '.join(names)}.")

@@ -29,7 +29,7 @@ def test_a_client_gets_the_agents_own_tools_and_the_brief(connected, mode):
     ours = HYPOTHESISER.define(pictures=True).tools
     assert {tool.name: tool.input_schema for tool in tools} == {tool["name"]: tool["input_schema"] for tool in ours}
     text = brief.messages[0].content.text
-    assert prompt("craft", drawings=prompt("drawings")) in text
+    assert prompt("common_rules", drawings=prompt("drawings")) in text
     assert f'bundle_id "{ID}"' in text and "L5 | 3.10 | Granite setts" in text
 
 

@@ -34,14 +34,14 @@ def write_brief(inputs: RunInputs) -> str:
 
 
 def describe(project: ProjectView, room: int) -> ToolResult:
-    """One bundle in at most `room` bytes."""
-    return project.once(("description", room), lambda: _describe(project, room))
+    """The summary of one bundle, in at most `room` bytes."""
+    return project.cached(("description", room), lambda: _describe(project, room))
 
 
 def _describe(project: ProjectView, room: int) -> ToolResult:
-    facts, survey, overview = project.facts, project.facts.survey, project.once("overview", lambda: Overview(project))
+    facts, survey, overview = project.facts, project.facts.survey, project.cached("overview", lambda: Overview(project))
     opening = clipped(f'## bundle_id "{facts.id}": {one_line(facts.title, 120)}\n{headline(facts)}', room)
-    lines = project.largest_first if survey else []
+    lines = project.lines.largest_first if survey else []
     clauses = _first_clauses(project, lines[: room // _ROOM_FOR_EACH_CLAUSE])
     rejected = [f"{one_line(each.title, 100)}: {one_line(each.reason, 200)}" for each in facts.precedents]
     leads = [
@@ -61,7 +61,7 @@ def _describe(project: ProjectView, room: int) -> ToolResult:
     job = _Section("The job", _bullets(overview.rows), 0.08)
     rules = _Section("Terms", _bullets(terms), 0.06)
     missing = _Section("What is missing or uncertain", _bullets(gaps), 0.07)
-    refusals = _Section("Rejected by the owner earlier; do not propose again", _bullets(rejected), 0.13)
+    rejections = _Section("Rejected by the owner earlier; do not propose again", _bullets(rejected), 0.13)
     rows = rows_that_fit((line_row(line, 80) for line in lines), room)
     bill = _Section(f"Cost lines, largest first: {LINE_HEADER}", rows, 0.3, "read_costs", len(lines) - len(rows))
     hints = _Section(
@@ -72,7 +72,7 @@ def _describe(project: ProjectView, room: int) -> ToolResult:
     )
     costs = _Section("Cost by section", sections if len(sections) > 1 else [], 0.04)
     drawings = _Section(*sheet_index(project.sheets), 0.1, "read_dir")
-    changes = project.once("sheet changes", lambda: sheet_changes(project))
+    changes = project.cached("sheet changes", lambda: sheet_changes(project))
     revised = _Section(
         "Revised sheets: notes that differ from the first issue",
         _bullets(changes.rows),
@@ -81,13 +81,13 @@ def _describe(project: ProjectView, room: int) -> ToolResult:
     )
     files = _Section("Other documents", file_list(project), 0.05, "read_dir")
 
-    by_priority = [rules, refusals, job, missing, revised, drawings, hints, screening, costs, files]
+    by_priority = [rules, rejections, job, missing, revised, drawings, hints, screening, costs, files]
     # A short bill is worth showing whole. The small lines of a long bill are worth least, and every call pays for them.
     by_priority.insert(2 if bill.need < room // 2 else len(by_priority), bill)
     _share_out(by_priority, room - size_of(opening))
     if len(bill.shown) < len(lines):
         bill.shown = bill.shown[:_LINES_OF_A_LONG_BILL]
-    shown = [job, rules, missing, refusals, bill, hints, screening, costs, drawings, revised, files]
+    shown = [job, rules, missing, rejections, bill, hints, screening, costs, drawings, revised, files]
     quoted = dict.fromkeys([*overview.quoted, *(changes.paths if revised.shown else ())])
     return ToolResult(text=opening + "".join(map(str, shown)), documents=tuple(quoted))
 
@@ -106,9 +106,9 @@ class _Section:
     title: str
     rows: Sequence[str]
     share: float
-    """Of the brief's room: what it gets however much the others want."""
+    """The part of the brief's room that this section is sure to get."""
     tool: str = ""
-    """The one that gives the rest."""
+    """The tool that shows the rows which are left out."""
     unlisted: int = 0
     shown: Sequence[str] = field(default=(), init=False)
 
@@ -126,7 +126,7 @@ class _Section:
 
 
 def _share_out(sections: Sequence[_Section], room: int) -> None:
-    """Each has its share first. What is left over goes to them in their order."""
+    """Gives each section its share of the room, and then what is left over, in the order of the sections."""
     for section in sections:
         section.fill(int(room * section.share))
     for section in sections:
@@ -134,7 +134,7 @@ def _share_out(sections: Sequence[_Section], room: int) -> None:
 
 
 def _first_clauses(project: ProjectView, lines: Iterable[CostLine]) -> dict[str, Clause]:
-    """Each line costs several searches, so it gives up where one large line after another has no clause."""
+    """The best clause for each line. A line costs several searches, so this stops once many in a row have none."""
     clauses, misses = {}, 0
     for line in lines:
         if found := project.clauses_of(line):

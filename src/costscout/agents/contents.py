@@ -14,15 +14,21 @@ from costscout.bundles.sheets import Sheet
 
 _FOLDER_OF_PARTS = re.compile(r"-(?:pdf|docx?|pptx|xls[xmb]?|ods|odt|csv|txt|html?|eml)\Z")
 _LISTED_IN_FULL = 30
-_LEADING = (DocumentKind.ADDENDA, DocumentKind.SPECIAL, DocumentKind.SCOPE, DocumentKind.GROUND, DocumentKind.PAYMENT)
+_LISTED_FIRST = (
+    DocumentKind.ADDENDA,
+    DocumentKind.SPECIAL,
+    DocumentKind.SCOPE,
+    DocumentKind.GROUND,
+    DocumentKind.PAYMENT,
+)
 
 
 def sheet_index(sheets: Sequence[Sheet]) -> tuple[str, list[str]]:
-    """A title and the rows. The paths of a set differ in a few letters, so what they share is said once."""
+    """The title and rows of the list of drawings. The start and end that all their paths share are given once."""
     current = [sheet for sheet in sheets if not sheet.superseded_by]
     paths = [sheet.path for sheet in current]
-    before = re.sub(r"[^/-]*\Z", "", _shared_start(paths))
-    after = re.sub(r"\A[^.-]*", "", _shared_start([path.removeprefix(before)[::-1] for path in paths])[::-1])
+    before = re.sub(r"[^/-]*\Z", "", _common_prefix(paths))
+    after = re.sub(r"\A[^.-]*", "", _common_prefix([path.removeprefix(before)[::-1] for path in paths])[::-1])
     if len(current) < 4:
         before = after = ""
 
@@ -42,18 +48,18 @@ def sheet_index(sheets: Sequence[Sheet]) -> tuple[str, list[str]]:
 
 
 def file_list(project: ProjectView) -> list[str]:
-    """One row for a file, however many parts it has. Those that outrank or explain the others come first."""
+    """One row for each file, however many parts it has. Files that govern the others, such as addenda, come first."""
     sheets, parts = {sheet.path for sheet in project.sheets}, Counter[str]()
     for path in project.paths():
         if path not in sheets:
             parts[f"{folder}/" if _FOLDER_OF_PARTS.search(folder := dirname(path)) else path] += 1
     folders: defaultdict[str, list[str]] = defaultdict(list)
-    leading, boilerplate = list[str](), 0
+    leading, contract_forms = list[str](), 0
     for path, count in parts.items():
         row, kind = path + (f" ({count:,} parts)" if count > 1 else ""), kind_of(path)
         if kind is DocumentKind.CONTRACT:
-            boilerplate += 1
-        elif kind in _LEADING and len(leading) < _LISTED_IN_FULL:
+            contract_forms += 1
+        elif kind in _LISTED_FIRST and len(leading) < _LISTED_IN_FULL:
             leading.append(row)
         else:
             folders[dirname(path.rstrip("/"))].append(row)
@@ -67,19 +73,21 @@ def file_list(project: ProjectView) -> list[str]:
             rows.append(
                 f"{folder or '.'}/ holds {len(files):,} files, such as {', '.join(files[:: len(files) // 3 + 1])}"
             )
-    return rows + ([f"Not listed: {counted(boilerplate, 'file')} of {DocumentKind.CONTRACT}"] if boilerplate else [])
+    return rows + (
+        [f"Not listed: {counted(contract_forms, 'file')} of {DocumentKind.CONTRACT}"] if contract_forms else []
+    )
 
 
 def reading_notes(project: ProjectView) -> list[str]:
-    """What is the matter with many files alike is said once."""
-    unread = _gathered((each.file, each.reason) for each in project.facts.unread)
+    """The problems in reading the pack. Files with the same problem share a note."""
+    unread = _grouped_by_remark((each.file, each.reason) for each in project.facts.unread)
     about_files = [notice.partition(": ") for notice in project.facts.notices]
     general = ["".join(each) for each in about_files if not _is_file_name(each[0])]
-    notices = _gathered((file, notice) for file, _, notice in about_files if _is_file_name(file))
+    notices = _grouped_by_remark((file, notice) for file, _, notice in about_files if _is_file_name(file))
     return [*(f"Not read in full: {each}" for each in unread), *general, *notices]
 
 
-def _gathered(remarks: Iterable[tuple[str, str]]) -> Iterator[str]:
+def _grouped_by_remark(remarks: Iterable[tuple[str, str]]) -> Iterator[str]:
     files = defaultdict(list)
     for file, remark in remarks:
         files[remark].append(one_line(file, 80))
@@ -90,5 +98,5 @@ def _is_file_name(text: str) -> bool:
     return bool(re.search(r"\.\w{2,4}\Z", text))
 
 
-def _shared_start(texts: list[str]) -> str:
+def _common_prefix(texts: list[str]) -> str:
     return commonprefix(texts)  # noqa: RUF071 (letter by letter is what is meant)

@@ -22,7 +22,7 @@ def line_row(line: CostLine, longest: int = 120) -> str:
 
 
 def hit_text(hit: Hit, noted: Collection[str] = ()) -> str:
-    """`noted` are words whose absence has been said already."""
+    """A search hit. It names the query's words that the passage lacks, except those already `noted`."""
     lacks = [word for word in hit.lacks if word not in noted]
     page = _PAGE.search(hit.place or "")
     about = [
@@ -49,7 +49,7 @@ def _copy_text(copy: NearCopy) -> str:
 
 
 def origin_of(document: Document, start: int, end: int) -> str:
-    """Such as " (from spec.pdf, page 4 to page 6)"."""
+    """Where a part of a document comes from, such as " (from spec.pdf, page 4 to page 6)"."""
     first, last = document.marker_at(start), document.marker_at(max(end - 1, start))
     until = f" to {one_line(last, 40)}" if last != first else ""
     return f" (from {one_line(place, 150)}{until})" if (place := document.place_at(start)) else ""
@@ -65,14 +65,14 @@ def clipped(text: str, room: int) -> str:
 
 
 def whole_words(text: str, room: int) -> str:
-    """As `clipped`, but never ending in half a number."""
+    """Like `clipped`, but it ends between words, so that no number is cut in half."""
     start = clipped(text, room)
     last_word = re.search(r"(?<=\s)\S*\Z", start[-80:]) if len(start) < len(text) else None
     return start.removesuffix(last_word[0]) if last_word else start
 
 
 def rows_that_fit(rows: Iterable[str], room: int) -> list[str]:
-    """Rows are taken one at a time, so a generator does no work for those that are left out."""
+    """The first rows that fit in `room` bytes. A generator is read no further, so it wastes no work."""
     taken = []
     for row in rows:
         if (room := room - size_of(row) - 1) < 0:

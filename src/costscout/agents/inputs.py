@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from costscout.agents.line_index import LineIndex
 from costscout.bundles.bundle import Bundle
-from costscout.costing.baseline import CostLine
 from costscout.costing.past_prices import PastPrices
 from costscout.costing.screening.similar import Similarity
 from costscout.records.events import BundleFacts
@@ -25,7 +25,7 @@ class Sizes:
 
     @property
     def last_page(self) -> int:
-        """A result runs over by up to a quarter to reach the end, as another turn costs far more."""
+        """A result may be a quarter longer if it then reaches the end, since another turn would cost far more."""
         return self.tool_result * 5 // 4
 
     @staticmethod
@@ -45,8 +45,8 @@ class Project:
     bundle: Bundle
     facts: BundleFacts
     prices: PastPrices | None = field(default=None, compare=False, repr=False)
-    worked_out: dict[Hashable, Any] = field(default_factory=dict, compare=False, repr=False)
-    """For `ProjectView.once`."""
+    cache: dict[Hashable, Any] = field(default_factory=dict, compare=False, repr=False)
+    """The results that `ProjectView.cached` has stored."""
 
     @cached_property
     def similarity(self) -> Similarity:
@@ -54,19 +54,20 @@ class Project:
         return Similarity(self.bundle.baseline)
 
     @cached_property
-    def largest_first(self) -> list[CostLine]:
+    def lines(self) -> LineIndex:
         assert self.bundle.baseline
-        return sorted(self.bundle.baseline.lines, key=lambda line: line.amount, reverse=True)
+        return LineIndex(self.bundle.baseline)
 
     @cached_property
-    def item_texts(self) -> frozenset[str]:
+    def schedule_documents(self) -> frozenset[str]:
+        """The paths of the documents that hold the cost lines' own long texts."""
         lines = self.bundle.baseline.lines if self.bundle.baseline else ()
         return frozenset(line.document for line in lines if line.document)
 
 
 class RunInputs:
     def __init__(self, projects: Sequence[Project], context_window: int, pictures: PictureStore | None = None) -> None:
-        """A check has no store for its pictures, and so writes none."""
+        """`pictures` is None in `replay --check`, which must not write anything."""
         self.pictures = pictures
         self.projects = {project.facts.id: project for project in projects}
         self.has_history = any(project.facts.history for project in projects)

@@ -11,7 +11,7 @@ _TITLE_AND_FOOTER = 200
 
 
 def line_in_detail(project: ProjectView, line: CostLine, room: int) -> str:
-    """The build-up and the take-off come whole where `room` allows, and otherwise say where the rest is."""
+    """A build-up or take-off that does not fit in `room` bytes is cut, with a note of where the rest is."""
     line = project.details_of(line)
     facts = {
         "section": one_line(line.section or "", 160),

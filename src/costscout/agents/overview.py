@@ -62,7 +62,7 @@ _SECTION_REFERENCE = re.compile(r"\bSection (\d\d \d\d \d\d)\b")
 
 
 class Overview:
-    """All but the scope is taken from a sample of the documents, so that its cost does not grow with the pack."""
+    """The scope is searched for. The rest comes from a sample of the documents, so a large pack takes no longer."""
 
     def __init__(self, project: ProjectView) -> None:
         self._project = project
@@ -94,7 +94,7 @@ class Overview:
         has = {
             DocumentKind.SCHEDULE: True,  # The headline says so if there is none.
             DocumentKind.SCOPE: self._scope,
-            DocumentKind.SPECIFICATIONS: clauses or any(kind_of(path) is None for path in self._texts),
+            DocumentKind.SPECIFICATIONS: clauses or any(kind_of(path) is None for path in self._sampled_paths),
             DocumentKind.DRAWINGS: self._project.sheets,
             DocumentKind.PAYMENT: any(each.pays for each in clauses) or self._project.general_rules,
         }
@@ -104,8 +104,8 @@ class Overview:
             yield f"Payment clauses refer to sections that no document is named for: {listed(absent, 12)}."
 
     @cached_property
-    def _texts(self) -> list[str]:
-        """Spread evenly over the documents that are neither drawings nor schedules."""
+    def _sampled_paths(self) -> list[str]:
+        """An evenly spread sample of the paths of documents that are neither drawings nor schedules."""
         sheets = {sheet.path for sheet in self._project.sheets}
         paths = [path for path in self._project.paths() if path not in sheets and not path.startswith("schedule/")]
         spread = paths[:: len(paths) // _SAMPLE + 1]
@@ -113,10 +113,10 @@ class Overview:
 
     @cached_property
     def _sample(self) -> list[Document]:
-        """Each file has one voice, however many parts it has."""
+        """One document for each sampled file, so that a file with many parts does not outvote the others."""
         sheets = [sheet.path for sheet in self._project.sheets]
         by_file: dict[str, Document] = {}
-        for document in self._read([*self._texts, *sheets[:_FIRST_SHEETS]]):
+        for document in self._read([*self._sampled_paths, *sheets[:_FIRST_SHEETS]]):
             by_file.setdefault(document.source or document.path, document)
         return list(by_file.values())
 
@@ -129,7 +129,9 @@ class Overview:
     @cached_property
     def _scope(self) -> tuple[Document, int] | None:
         hits = (hit.path for query in _SCOPE_QUERIES for hit in self._project.search(query, 4))
-        documents = [each for each in self._read(dict.fromkeys(hits)) if _is_summary(each) or not _is_a_trades(each)]
+        documents = [
+            each for each in self._read(dict.fromkeys(hits)) if _is_summary(each) or not _is_trade_section(each)
+        ]
         summaries = list(filter(_is_summary, documents))
         # An invitation to bid says what the project is, while conditions of contract only define the term.
         headed = [each for each in documents if kind_of(each.path) is not DocumentKind.CONTRACT]
@@ -141,7 +143,7 @@ class Overview:
         return None
 
     def _running_head(self) -> str | None:
-        """A project's name, more often than not."""
+        """The commonest page header, which is usually the project's name."""
 
         def heads(document: Document) -> Iterator[str]:
             for offset, place in document.places[:20]:
@@ -178,7 +180,7 @@ class Overview:
         return None
 
     def _most_agreed(self, statements: Iterable[tuple[str, Iterable[str]]]) -> str | None:
-        """What most documents say, if enough do."""
+        """The statement that the most documents make, or None if too few make it."""
         by_path = {path: dict.fromkeys(said) for path, said in statements}
         counts = Counter(each for said in by_path.values() for each in said)
         for statement, count in counts.most_common(1):
@@ -192,7 +194,7 @@ class Overview:
         texts = (documents[each.hit.path].text[each.start : each.end] for each in clauses if each.hit.path in documents)
         cited = {number: chapter_of(number) for text in texts for number in _SECTION_REFERENCE.findall(text)}
         named = set(map(chapter_of, self._project.paths())) if cited else set()
-        # Where sections are not files of their own, a name says nothing of what is there.
+        # If the sections are not separate files, the file names cannot show which are missing.
         if named.isdisjoint(cited.values()):
             return []
         return sorted(number for number, chapter in cited.items() if chapter not in named)
@@ -206,11 +208,11 @@ def _is_summary(document: Document) -> bool:
     return kind_of(_section_name(document)) is DocumentKind.SCOPE
 
 
-def _is_a_trades(document: Document) -> bool:
+def _is_trade_section(document: Document) -> bool:
     """A section with a MasterFormat number outside division 00 has a scope of its own, which is not the project's."""
     return len(chapter_of(_section_name(document)) or "") > 4
 
 
 def _section_name(document: Document) -> str:
-    """A part is named for a clause, unless its file is a manual of many sections."""
+    """The name of the specification section: the file's, or the part's title if the file holds many sections."""
     return document.title if document.title.startswith("SECTION ") else document.source or document.path

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from costscout.agents.inputs import Project
+from costscout.agents.line_index import LineIndex
 from costscout.bundles.bundle import Document, Entry, Hit, NoSuchPath
 from costscout.bundles.clauses import Clause, clauses_of, general_rules
 from costscout.bundles.lookup import SearchResult, look_up
@@ -33,10 +34,10 @@ class ProjectView:
         self._project, self._bundle = project, project.bundle
         self._withheld = self._bundle.with_copies(withheld)
 
-    def once(self, what: Hashable, work_out: Callable[[], _Result]) -> _Result:
-        """All conversations share the result, for as long as the same documents are withheld."""
-        known, key = self._project.worked_out, (what, self._withheld)
-        result: _Result = known[key] if key in known else known.setdefault(key, work_out())
+    def cached(self, name: Hashable, compute: Callable[[], _Result]) -> _Result:
+        """Computes a result once for all conversations, and again only if other documents are withheld."""
+        cache, key = self._project.cache, (name, self._withheld)
+        result: _Result = cache[key] if key in cache else cache.setdefault(key, compute())
         return result
 
     def paths(self) -> Sequence[str]:
@@ -55,7 +56,7 @@ class ProjectView:
         return document
 
     def page(self, path: str, number: int | None) -> OriginalPage:
-        """A page may hold parts of several documents, and is withheld with any of them."""
+        """A page may hold parts of several documents, and is withheld if any of them is."""
         page = find_page(self._bundle, path, number, self.document)
         if withheld := sorted(self._withheld.intersection(page.shows)):
             raise _withheld(withheld[0])
@@ -69,7 +70,7 @@ class ProjectView:
 
     @property
     def sheets(self) -> list[Sheet]:
-        return self.once("sheets", lambda: list_sheets(self._bundle, self._withheld))
+        return self.cached("sheets", lambda: list_sheets(self._bundle, self._withheld))
 
     def cite(self, path: str, quote: str) -> Citation | Miss:
         return self._bundle.cite(path, quote, self.document, self._withheld)
@@ -81,23 +82,23 @@ class ProjectView:
         return cite_region(self._bundle, evidence, self.document, self.page)
 
     @property
-    def largest_first(self) -> list[CostLine]:
-        return self._project.largest_first
+    def lines(self) -> LineIndex:
+        return self._project.lines
 
     def lines_like(self, line: CostLine) -> list[CostLine]:
-        return self._project.similarity.like(line)
+        return self.cached(("lines like", line.id), lambda: self._project.similarity.like(line))
 
     def details_of(self, line: CostLine) -> CostLine:
-        """A line's build-up and take-off are text of its document."""
+        """The line, but without its build-up and take-off if the document that they come from is withheld."""
         return line.model_copy(update={"build_up": (), "take_off": ()}) if line.document in self._withheld else line
 
     def clauses_of(self, line: CostLine) -> list[Clause]:
-        return self.once(("clauses", line.id), lambda: clauses_of(line, self._beyond_the_schedule))
+        return self.cached(("clauses", line.id), lambda: clauses_of(line, self._clause_searcher))
 
     @cached_property
     def general_rules(self) -> list[Hit]:
-        return general_rules(self._beyond_the_schedule)
+        return general_rules(self._clause_searcher)
 
     @cached_property
-    def _beyond_the_schedule(self) -> Searcher:
-        return self._bundle.searcher(self._project.item_texts | self._withheld)
+    def _clause_searcher(self) -> Searcher:
+        return self._bundle.searcher(self._project.schedule_documents | self._withheld)

@@ -37,14 +37,15 @@ class Role:
     tools: tuple[Tool, ...]
 
     def define(self, *, pictures: bool, history: bool = False) -> RoleDefined:
-        craft = prompt("craft", drawings=prompt("drawings" if pictures else "no_drawings"))
-        system = prompt(self.name, craft=craft)
-        offered = (tool for tool in self.tools if history or not tool.needs_history)
-        tools = [tool.definition for tool in offered if pictures or tool is not VIEW_PAGE]
-        return RoleDefined(role=self.name, system=system, tools=tools)
+        rules = prompt("common_rules", drawings=prompt("drawings" if pictures else "no_drawings"))
+        tools = [tool.definition for tool in self.tools if tool.is_offered(pictures=pictures, history=history)]
+        return RoleDefined(role=self.name, system=prompt(self.name, common_rules=rules), tools=tools)
 
     def defined_in(self, journal: Journal) -> RoleDefined:
-        """Pictures can be turned off on resuming, so a check takes that setting from the recorded role."""
+        """The role as the run recorded it, or newly defined.
+
+        Pictures can be turned off on resuming, so `replay --check` takes that setting from the recorded role.
+        """
         recorded = journal.peek(role_tape(self.name))
         pictures = has_pictures(recorded) if isinstance(recorded, RoleDefined) else journal.history.settings.pictures
         history = any(facts.history for facts in journal.history.started.bundles)

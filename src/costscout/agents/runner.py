@@ -8,9 +8,9 @@ from itertools import takewhile
 
 from costscout.agents.brief import write_brief
 from costscout.agents.inputs import RunInputs
-from costscout.agents.lead_reading import read_ahead
 from costscout.agents.loop import Agent
 from costscout.agents.prompt import Prompt, text_block
+from costscout.agents.read_ahead import read_ahead
 from costscout.agents.roles import CHECKER, Role
 from costscout.agents.tools.context import ToolContext
 from costscout.base.errors import RunStopped
@@ -23,14 +23,14 @@ from costscout.records.journal import BRIEF_TAPE, EndOfTape, Journal
 
 @dataclass
 class AgentRunner:
-    """All that the conversations of one run share."""
+    """Starts a run's conversations, and holds what they share."""
 
     inputs: RunInputs
     journal: Journal
     provider: Safeguard
     halt: Halt
     has_part: Callable[[str, str], bool] = lambda conversation, role: True
-    """A script may leave a conversation out."""
+    """False for a conversation that a scripted model has no replies for."""
     _roles: dict[str, RoleDefined] = field(default_factory=dict)
 
     @cached_property
@@ -76,7 +76,7 @@ class AgentRunner:
         self.journal.sync()
 
     async def side_by_side(self, jobs: Iterable[Awaitable[None]]) -> None:
-        """When one job fails, the others still record the replies that are on their way, which are paid for."""
+        """Runs the jobs at once. If one fails, the others still wait for and record the replies already paid for."""
         tasks = [asyncio.ensure_future(job) for job in jobs]
         for task in tasks:
             task.add_done_callback(self._halt_on_failure)
@@ -93,7 +93,9 @@ class AgentRunner:
 
 
 def _withheld_at_opening(history: History, conversation: str) -> tuple[DocumentName, ...]:
-    """A check has the whole run before it, and must not count what was withheld later."""
+    """The documents that were withheld when the conversation began. `replay --check` must not count later ones."""
+    if not history.withheld:
+        return ()
     opened = history.by_id[conversation].opened if conversation in history.by_id else None
     earlier = takewhile(lambda event: event is not opened, history.events)
     return tuple(name for event in earlier if isinstance(event, Quarantined) for name in event.documents)

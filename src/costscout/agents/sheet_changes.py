@@ -26,10 +26,11 @@ def sheet_changes(project: ProjectView) -> SheetChanges:
     issues = defaultdict(list)
     for sheet in project.sheets:
         issues[sheet.superseded_by or sheet.path].append(sheet)
-    revised = [(sheet, issues[sheet.path]) for sheet in project.sheets if len(issues[sheet.path]) > 1]
+    revised = [sheet for sheet in project.sheets if len(issues[sheet.path]) > 1]
     shown = revised[:_MOST_SHEETS]
-    paths = [each.path for _, its in shown for each in its]
-    return SheetChanges([_row(project, *each) for each in shown], len(revised) - len(shown), paths)
+    paths = [issue.path for sheet in shown for issue in issues[sheet.path]]
+    rows = [_row(project, sheet, issues[sheet.path]) for sheet in shown]
+    return SheetChanges(rows, len(revised) - len(shown), paths)
 
 
 def _row(project: ProjectView, current: Sheet, issues: Sequence[Sheet]) -> str:

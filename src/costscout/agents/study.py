@@ -19,17 +19,18 @@ _MOST_NAMED = 40
 class Study:
     facts: BundleFacts
     standings: list[Standing]
-    """Before the best set is chosen."""
+    """The proposals before the best set is chosen."""
     questions: list[RaisedQuestion]
 
     @cached_property
     def upheld(self) -> list[Standing]:
-        """Those that a checker accepted, the largest first."""
-        judged = (each for each in self.standings if (word := each.candidate.judgement) and word.decision == "accept")
-        return sorted(judged, key=lambda each: -(each.saving or 0))
+        """The proposals that a checker accepted, the largest saving first."""
+        judged = ((each, each.candidate.judgement) for each in self.standings)
+        accepted = (each for each, judgement in judged if judgement and judgement.decision == "accept")
+        return sorted(accepted, key=lambda each: -(each.saving or 0))
 
-    def position(self, relations: Sequence[Relation]) -> Iterator[str]:
-        """What counts, and what it adds up to."""
+    def describe_totals(self, relations: Sequence[Relation]) -> Iterator[str]:
+        """Says which proposals count under these relations, and what they add up to."""
         if self.facts.survey is None:
             yield "There is no cost baseline, so nothing is totalled."
             return
@@ -39,15 +40,14 @@ class Study:
         yield f"Counted: {listed(counted, _MOST_NAMED) or 'none'}."
         left_out = [each for each in choice.standings if each.status == "excluded" and not each.candidate.duplicate_of]
         yield from (f"Not counted, {e.appraisal.id}: {one_line(e.reason, 200)}" for e in left_out[:_MOST_NAMED])
+        is_shared = totals.owner_saving != totals.saving
         amounts = {
             "Identified": totals.saving,
             "priced from evidence": totals.evidenced_saving,
             "real savings": totals.real_saving,
             "corrections of the estimate": totals.estimate_corrections,
             "scope cuts": totals.scope_cuts,
-            "the owner's share of what is identified": totals.owner_saving
-            if totals.owner_saving != totals.saving
-            else None,
+            "the owner's share of what is identified": totals.owner_saving if is_shared else None,
             "baseline": totals.comparable_baseline,
             "over the budget by": totals.budget.gap if totals.budget and totals.budget.gap > 0 else None,
         }

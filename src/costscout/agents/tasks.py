@@ -39,9 +39,9 @@ def hypothesiser_task(question: str, lead: Lead, inputs: RunInputs, submitted: I
 
 
 def checker_task(appraisal: Appraisal, facts: BundleFacts, objections: Sequence[str], others: Iterable[str]) -> str:
-    """`others` are rows of `OtherProposals`."""
+    """`others` has a row for each other proposal, from `OtherProposals.beside`."""
     return _sections(
-        *_under_debate(appraisal, facts),
+        *_proposal_sections(appraisal, facts),
         ("Objections to earlier versions, which this one must have met:", objections),
         ("Other proposals, which others check. Code settles overlaps:", rows_that_fit(others, _ROOM_FOR_OTHERS)),
     )
@@ -70,14 +70,14 @@ class OtherProposals:
 
 
 def maker_task(appraisal: Appraisal, facts: BundleFacts, objection: str) -> str:
-    return _sections(*_under_debate(appraisal, facts), ("# The reviewer's objection", [objection]))
+    return _sections(*_proposal_sections(appraisal, facts), ("# The reviewer's objection", [objection]))
 
 
 def editor_task(study: Study, room: int) -> str:
     """The largest proposals are given in full and the rest in a line each, as far as `room` bytes hold them."""
     upheld, currency = study.upheld, study.facts.currency
-    full = rows_that_fit(("\n".join(_upheld(each, study.facts)) for each in upheld), room // 2)
-    short = rows_that_fit((next(_upheld(each, study.facts)) for each in upheld[len(full) :]), room // 4)
+    full = rows_that_fit(("\n".join(_editor_rows(each, study.facts)) for each in upheld), room // 2)
+    short = rows_that_fit((next(_editor_rows(each, study.facts)) for each in upheld[len(full) :]), room // 4)
     left_out = len(upheld) - len(full) - len(short)
     questions = (
         f"{each.id} ({each.enquiry.kind}): {one_line(each.text, 400)} {about_stake(each, currency)}"
@@ -88,26 +88,26 @@ def editor_task(study: Study, room: int) -> str:
         (f"… and {left_out:,} smaller ones.", None if left_out else []),
         ("# Rates that may disagree", list(islice(disagreeing_rates([each.appraisal for each in upheld]), 20))),
         ("# Questions, which are not savings", rows_that_fit(questions, room // 8)),
-        ("# As code counts them now", list(study.position([]))),
+        ("# As code counts them now", list(study.describe_totals([]))),
     )
 
 
-def _upheld(standing: Standing, facts: BundleFacts) -> Iterator[str]:
+def _editor_rows(standing: Standing, facts: BundleFacts) -> Iterator[str]:
     appraisal, proposal = standing.appraisal, standing.appraisal.proposal
     saving = "no price" if standing.saving is None else show_money(standing.saving, facts.currency)
-    odds = "" if standing.likelihood is None else f", likelihood {standing.likelihood:.0%}"
+    likelihood = "" if standing.likelihood is None else f", likelihood {standing.likelihood:.0%}"
     lines = listed(item.line_id for item in proposal.remove) or "no lines"
-    yield f"{appraisal.id}: {one_line(proposal.title, 120)} ({appraisal.kind}; {lines}; {saving}{odds})"
+    yield f"{appraisal.id}: {one_line(proposal.title, 120)} ({appraisal.kind}; {lines}; {saving}{likelihood})"
     yield one_line(proposal.rationale, 700)
-    yield from _items(appraisal.pricing)[:12] if appraisal.pricing else ()
+    yield from _pricing_rows(appraisal.pricing)[:12] if appraisal.pricing else ()
     yield from (f"checker: {one_line(each.judgement.reason, 1000)}" for each in standing.candidate.rounds[-1:])
     yield from (f"condition: {one_line(each, 200)}" for each in standing.conditions)
 
 
-def _under_debate(appraisal: Appraisal, facts: BundleFacts) -> list[tuple[str, Sequence[str] | None]]:
+def _proposal_sections(appraisal: Appraisal, facts: BundleFacts) -> list[tuple[str, Sequence[str] | None]]:
     figures = []
     if pricing := appraisal.pricing:
-        figures = [*_items(pricing), f"saving, after markups and implementation cost: {pricing.saving:f}"]
+        figures = [*_pricing_rows(pricing), f"saving, after markups and implementation cost: {pricing.saving:f}"]
         low, high = saving_range(pricing, facts.terms, facts.currency)
         figures += [f"at the ends of its rates' ranges: {low:f} to {high:f}"] * (low != high)
     return [
@@ -132,7 +132,7 @@ def _under_debate(appraisal: Appraisal, facts: BundleFacts) -> list[tuple[str, S
     ]
 
 
-def _items(pricing: Pricing) -> list[str]:
+def _pricing_rows(pricing: Pricing) -> list[str]:
     return [
         *(f"removes {_item(item)} (line {item.line_id}, of {item.line_quantity})" for item in pricing.removed),
         *(f"adds {_item(item)} (basis: {item.derivation or item.basis})" for item in pricing.added),
@@ -145,5 +145,5 @@ def _item(item: PricedItem) -> str:
 
 
 def _sections(*sections: tuple[str, Sequence[str] | None]) -> str:
-    """A section with an empty list is left out; one with None is just its title."""
+    """Joins (title, rows) pairs. A section with no rows is left out, but None for its rows keeps the title."""
     return "\n\n".join("\n".join([title, *(rows or [])]) for title, rows in sections if rows is None or rows)

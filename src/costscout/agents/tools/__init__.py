@@ -1,1 +1,1 @@
-"""The tools that agents and MCP clients share. None writes, leaves a bundle or raises at the model."""
+"""The tools that agents and MCP clients share. None changes a bundle, reads outside one or raises at the model."""

@@ -28,7 +28,7 @@ class ToolContext:
     inputs: RunInputs
     id_prefix: str = "P"
     proposals: dict[str, Appraisal] = field(default_factory=dict)
-    """The standing proposals of earlier phases and of this conversation; a sibling's would depend on timing."""
+    """The proposals of earlier phases and of this conversation. Those of parallel ones would depend on timing."""
     revising: Appraisal | None = None
     """For a maker or a checker: the version that its next validated proposal replaces."""
     ids_used: int = 0
@@ -44,11 +44,11 @@ class ToolContext:
     seen: list[Picture] = field(default_factory=list)
     """The pictures that the model has been shown."""
     answers: list[RecordedAnswer] = field(default_factory=list)
-    """What the price history has said during the present call."""
+    """The price history's answers during the current tool call."""
     no_pictures: str | None = None
-    """Why it is shown none."""
+    """The reason why the model is shown no pictures, or None if it may see them."""
     why_no_room: Callable[[Picture], str | None] = lambda _: None
-    """Over MCP, the size of a request is the client's concern."""
+    """Says why one more picture would not fit in the prompt. An MCP client manages its own prompt."""
 
     def project(self, bundle_id: object) -> ProjectView:
         projects = self.inputs.projects
@@ -71,7 +71,7 @@ class ToolContext:
         return replace(prices, on_answer=note) if prices else None
 
     def absorb(self, result: ToolResult) -> None:
-        """Tools change nothing themselves, so a recorded result restores the context as well as a fresh one."""
+        """Takes over what a result adds. Tools change nothing themselves, so recorded results restore the context."""
         if result.lead:
             self.leads.append(result.lead)
         if result.question:

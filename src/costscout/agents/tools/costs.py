@@ -7,12 +7,12 @@ from pydantic import Field
 
 from costscout.agents.formatting import LINE_HEADER, clause_text, line_row, size_of
 from costscout.agents.line_details import line_in_detail
+from costscout.agents.line_index import LineIndex
 from costscout.agents.project_view import ProjectView
 from costscout.agents.tools.context import Refusal, ToolContext
 from costscout.agents.tools.paging import page
 from costscout.agents.tools.tool import BundleArguments, Tool
 from costscout.base.text import counted, listed, one_line
-from costscout.bundles.words import WORD, plain
 from costscout.costing.baseline import CostLine
 from costscout.costing.measures.money import show_money
 from costscout.records.events import ExaminedLine, ToolResult
@@ -33,11 +33,11 @@ class ReadCosts(BundleArguments):
 
 def read_costs(context: ToolContext, arguments: ReadCosts) -> ToolResult:
     project = context.project(arguments.bundle_id)
-    lines = lines_named(project, arguments.line_ids) or _matching(project, arguments)
-    total = show_money(sum((line.amount for line in lines), Decimal(0)), project.facts.currency)
-    title = f"{counted(len(lines), 'line')}, {total}.\n{LINE_HEADER}"
+    named = lines_named(project, arguments.line_ids)
+    lines, total = (named, _total(named)) if named else _matching(project, arguments)
+    title = f"{counted(len(lines), 'line')}, {show_money(total, project.facts.currency)}.\n{LINE_HEADER}"
     sizes = context.inputs.sizes
-    if not arguments.line_ids and len(lines) > _DETAILED_UP_TO:
+    if not named and len(lines) > _DETAILED_UP_TO:
         return ToolResult(text=page(title, lines, line_row, arguments.offset, sizes)[0])
     quoted: dict[str, list[str]] = {}
 
@@ -74,35 +74,29 @@ def examined(lines: Sequence[CostLine]) -> tuple[ExaminedLine, ...]:
     return tuple(ExaminedLine(id=line.id, section=line.section, amount=line.amount) for line in lines)
 
 
-def _matching(project: ProjectView, arguments: ReadCosts) -> list[CostLine]:
+def _matching(project: ProjectView, arguments: ReadCosts) -> tuple[list[CostLine], Decimal]:
+    """The lines that the query and the section ask for, and their total."""
     baseline = project.baseline
     if baseline is None:
         raise Refusal(f"{project.facts.id} has no cost baseline. Its documents can be read with search and read_file.")
-    words, lines = set(plain(arguments.query).split()), project.largest_first
-    if arguments.section.strip():
-        sections = _sections_named(arguments.section, [line.section for line in baseline.lines if line.section])
-        lines = [line for line in lines if line.section in sections]
-    for word in words:
-        lines = [line for line in lines if word in plain(f"{line.id} {line.code or ''} {line.description}")]
+    sections = _sections_named(project.lines, arguments.section) if arguments.section.strip() else []
+    lines = project.lines.matching(arguments.query, sections)
     if not lines:
         raise Refusal("No line has all of these words. Try one word, or the start of one.")
-    return lines
+    return lines, baseline.total if len(lines) == len(baseline.lines) else _total(lines)
 
 
-def _sections_named(name: str, sections: Sequence[str]) -> set[str]:
-    """By any level of "Site > Planting > Trees", in any case and accents. A whole name beats a part of one."""
-
-    def levels(path: str) -> str:
-        return "".join(f"> {' '.join(WORD.findall(plain(level)))} " for level in path.split(" > ")) + ">"
-
-    known, wanted = {section: levels(section) for section in dict.fromkeys(sections)}, levels(name)
-    for part in (wanted, wanted[:-2], wanted[1:-2]) if WORD.search(name) else ():
-        if found := {section for section, path in known.items() if part in path}:
-            return found
-    names = dict.fromkeys(one_line(level, 40) for section in known for level in section.split(" > "))
+def _sections_named(index: LineIndex, name: str) -> list[str]:
+    if found := index.sections_named(name):
+        return found
+    names = dict.fromkeys(one_line(level, 40) for section in index.sections for level in section.split(" > "))
     if not names:
         raise Refusal("The lines are not in sections. Use `query`, which also matches the start of a code.")
     raise Refusal(f'No section is called "{one_line(name, 60)}". There are: {listed(names, 40)}.')
+
+
+def _total(lines: Sequence[CostLine]) -> Decimal:
+    return sum((line.amount for line in lines), Decimal(0))
 
 
 READ_COSTS = Tool("read_costs", ReadCosts, read_costs)

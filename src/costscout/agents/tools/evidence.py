@@ -11,7 +11,7 @@ from costscout.records.events import Picture
 
 @dataclass(frozen=True)
 class SeenDocuments:
-    """Words that code cannot match must at least be from a picture that was shown, or any invention would pass."""
+    """A quote that is not in the text passes only if the model was shown that picture. Otherwise any would pass."""
 
     project: ProjectView
     context: ToolContext
@@ -23,8 +23,8 @@ class SeenDocuments:
         found = self.project.cite_region(evidence)
         if isinstance(found, Miss) or not found.by_model:
             return found
-        is_standing = any(found in each.citations for each in self.context.proposals.values())
-        if is_standing or any(_shows(picture, found.spots[0]) for picture in self.context.seen):
+        is_already_cited = any(found in each.citations for each in self.context.proposals.values())
+        if is_already_cited or any(_shows(picture, found.spots[0]) for picture in self.context.seen):
             return found
         advice = (
             "Quote the text." if self.context.no_pictures else "Look at it with view_page first, or quote the text."
@@ -33,10 +33,9 @@ class SeenDocuments:
 
 
 def _shows(picture: Picture, spot: Spot) -> bool:
-    """Whether it holds at least half of the region."""
+    """Whether the picture shows at least half of the cited region."""
     assert spot.region
     (left, top, right, bottom), seen = spot.region, picture.region
     shared = max(min(right, seen[2]) - max(left, seen[0]), 0) * max(min(bottom, seen[3]) - max(top, seen[1]), 0)
-    return (picture.original, picture.page) == (spot.original, spot.page) and 2 * shared >= (right - left) * (
-        bottom - top
-    )
+    area = (right - left) * (bottom - top)
+    return (picture.original, picture.page) == (spot.original, spot.page) and 2 * shared >= area

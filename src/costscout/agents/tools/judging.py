@@ -15,6 +15,7 @@ from costscout.records.events import BundleFacts, Judgement, ToolResult
 
 _CORRECTABLE = {"title", "kind", "rationale", "remove", "add", "implementation_cost", "yearly_cost_change", "risks"}
 _CAUTION = {"estimate_correction": 1, "scope_cut": 2}
+"""A higher number is a more modest claim. The kinds that are real savings count as 0."""
 
 
 def _as_list(conditions: object) -> object:
@@ -50,15 +51,15 @@ def judge(context: ToolContext, arguments: Judge) -> ToolResult:
         return ToolResult(text="Recorded.", judgement=judgement)
     if arguments.decision != "accept":
         raise Refusal("A correction goes with `accept`. For `revise`, say in the reason what to change.")
-    return ToolResult(text="Recorded.", judgement=judgement, appraisal=corrected(context, arguments.correction))
+    return ToolResult(text="Recorded.", judgement=judgement, appraisal=_corrected(context, arguments.correction))
 
 
-def corrected(context: ToolContext, correction: dict[str, Any]) -> Appraisal | None:
-    """None if it changes nothing. Nobody checks a correction's engineering, so it can only lower what is claimed."""
+def _corrected(context: ToolContext, correction: dict[str, Any]) -> Appraisal | None:
+    """The corrected proposal, or None if nothing changes. No one reviews a correction, so it may only claim less."""
     original = context.revising
     assert original
-    if strangers := [name for name in correction if name not in _CORRECTABLE]:
-        raise Refusal(f"A correction cannot change {listed(strangers)}. It takes: {', '.join(sorted(_CORRECTABLE))}.")
+    if unknown := [name for name in correction if name not in _CORRECTABLE]:
+        raise Refusal(f"A correction cannot change {listed(unknown)}. It takes: {', '.join(sorted(_CORRECTABLE))}.")
     project = context.project(original.bundle_id)
     fields = original.proposal.model_dump(mode="json", exclude_defaults=True) | {"replaces": [original.id]}
     if isinstance(risks := correction.get("risks"), list):
@@ -76,6 +77,7 @@ def corrected(context: ToolContext, correction: dict[str, Any]) -> Appraisal | N
 
 
 def _claims_more(new: Appraisal, old: Appraisal, facts: BundleFacts) -> dict[str, bool]:
+    """Each way in which a correction could claim more, and whether this one does."""
     removed = {item.line_id: abs(item.quantity) for item in old.proposal.remove}
     claims = {
         "it removes more work, or other work": any(

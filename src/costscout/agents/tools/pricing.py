@@ -44,7 +44,10 @@ def price_item(context: ToolContext, arguments: PriceItem) -> ToolResult:
         raise Refusal("The price history is out of reach.")
     used = history.facts.used
     rows = [f"{LINE_HEADER}\n{line_row(line)}" for line in lines]
-    rows += [_verdict(found, asked, used.currency), *(_standing(line, found) for line in lines if found.rate)]
+    rows += [
+        _fair_rate_text(found, asked, used.currency),
+        *(_position_text(line, found) for line in lines if found.rate),
+    ]
     if found.nearest:
         title = "Nearest past bids" if found.observations else "Past bids for other items, in similar words"
         rows += [f"{title} (date | contract | place | code | description | quantity unit × rate):"]
@@ -53,7 +56,7 @@ def price_item(context: ToolContext, arguments: PriceItem) -> ToolResult:
     return ToolResult(text="\n".join(rows), examined=examined(lines))
 
 
-def _verdict(found: RateEstimate, asked: Asked, currency: str | None) -> str:
+def _fair_rate_text(found: RateEstimate, asked: Asked, currency: str | None) -> str:
     if not (found.rate and found.p10 and found.p90):
         return f"No rate: this is {found.why_no_rate}."
     unit = one_line(asked.unit, 20)
@@ -64,7 +67,7 @@ def _verdict(found: RateEstimate, asked: Asked, currency: str | None) -> str:
     )
 
 
-def _standing(line: CostLine, found: RateEstimate) -> str:
+def _position_text(line: CostLine, found: RateEstimate) -> str:
     assert found.p10 and found.p90
     return f"{line.id} is {position_in(paid_rate(line), found.p10, found.p90)} that interval."
 
@@ -76,7 +79,7 @@ def _bid_row(bid: PastBid) -> str:
 
 
 def _rate(rate: Decimal) -> str:
-    """With cents where it has no more, so that it reads as money."""
+    """Two decimals, so that it reads as money, or more if the rate has them."""
     return f"{cents:f}" if (cents := round_money(rate)) == rate else show_number(rate)
 
 

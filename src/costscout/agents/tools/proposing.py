@@ -1,4 +1,4 @@
-"""The tools by which a conversation hands something on: a lead or a proposal."""
+"""The tools that submit a lead or a proposal."""
 
 import json
 from contextlib import suppress
@@ -69,7 +69,7 @@ class QuickValidate(BundleArguments):
       you call it. Give `implementation_cost`, `yearly_cost_change` and `risks`.
     """
 
-    # The validator judges the shape, so that a wrong one gets a verdict like any other fault.
+    # The validator checks the shape, so that a malformed proposal gets a verdict like any other faulty one.
     proposal: SkipValidation[Proposal | None] = None
 
     model_config = {"extra": "ignore", "json_schema_extra": {"required": ["bundle_id", "proposal"]}}

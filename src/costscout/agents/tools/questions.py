@@ -60,8 +60,10 @@ def raise_question(context: ToolContext, arguments: RaiseQuestion) -> ToolResult
     if isinstance(question, str):
         raise Refusal(question)
     replaced = {enquiry.replaces, *(each.enquiry.replaces for each in context.questions)}
-    if twin := next((e for e in context.questions if e.substance == question.substance and e.id not in replaced), None):
-        raise Refusal(f'{twin.id} already asks this. To correct it, give replaces: "{twin.id}".')
+    if repeated := next(
+        (e for e in context.questions if e.substance == question.substance and e.id not in replaced), None
+    ):
+        raise Refusal(f'{repeated.id} already asks this. To correct it, give replaces: "{repeated.id}".')
     text = f"Recorded as {name}. {about_stake(question, currency)}".rstrip()
     return ToolResult(text=text, question=question, examined=examined(lines))
 

@@ -99,12 +99,12 @@ def read_file(context: ToolContext, arguments: ReadFile) -> ToolResult:
         header = f"All below is {name}, whole."
     else:
         header = " ".join([f"{name}, characters {start} to {end} of {len(text)}.", *notes, "All below is its text."])
-    # No closing mark: the document runs to the end of the result, so nothing in it can pose as coming after it.
+    # There is no closing mark for a document to forge: its text runs to the end of the result.
     return ToolResult(text=f"{header}\n\n{shown}", documents=(document.path,))
 
 
 def _find(document: Document, words: str, start: int) -> tuple[int, list[int]]:
-    """Where to start reading for the first match, and for a few more."""
+    """The offset at which to start reading for the first match, and the offsets for a few more."""
     pattern = re.compile(r"\s+".join(map(re.escape, words.split())), re.IGNORECASE)
     starts = []
     for match in pattern.finditer(document.text, start):
@@ -140,7 +140,7 @@ def search(context: ToolContext, arguments: Search) -> ToolResult:
     noted = lacked_by_all(hits)
     rows = rows_that_fit((hit_text(hit, noted) for hit in hits), context.inputs.sizes.tool_result - size_of(notes) - 60)
     more = [f"For more, call again with offset={first + len(rows)}."] if found.has_more or len(hits) > len(rows) else []
-    # The words in which a copy differs are text of its document.
+    # A hit shows the words in which its near copies differ, so text of those documents is shown too.
     shown = (each.path for hit in hits[: len(rows)] for each in hit.copies[:COPIES_NAMED] if each.changes)
     documents = dict.fromkeys([*(hit.path for hit in hits[: len(rows)]), *shown])
     return ToolResult(text="\n".join([*found.notes, *rows, *more]), documents=tuple(documents))

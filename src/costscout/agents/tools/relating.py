@@ -29,9 +29,9 @@ def relate(context: ToolContext, arguments: Relate) -> ToolResult:
     study = context.study
     assert study
     known = {old.id: each.appraisal for each in study.upheld for old in (*each.candidate.earlier, each.appraisal)}
-    if strangers := [f'"{one_line(name, 60)}"' for name in arguments.ids if name not in known]:
+    if unknown := [f'"{one_line(name, 60)}"' for name in arguments.ids if name not in known]:
         standing = listed((each.appraisal.id for each in study.upheld), 60)
-        raise Refusal(f"{listed(strangers)} is not among the proposals that stand: {standing}.")
+        raise Refusal(f"{listed(unknown)} is not among the proposals that stand: {standing}.")
     named = {known[name].id: known[name] for name in arguments.ids}
     if len(named) < 2:
         raise Refusal("Give the ids of two or more different proposals.")
@@ -42,7 +42,8 @@ def relate(context: ToolContext, arguments: Relate) -> ToolResult:
     relation = relation_between(list(named.values()), arguments.relation, reason)
     if relation.kind == "rates_disagree":
         return ToolResult(text="Recorded. It changes no figure.", relation=relation)
-    return ToolResult(text="\n".join(["Recorded.", *study.position([*context.relations, relation])]), relation=relation)
+    totals = study.describe_totals([*context.relations, relation])
+    return ToolResult(text="\n".join(["Recorded.", *totals]), relation=relation)
 
 
 RELATE = Tool("relate", Relate, relate, is_read_only=False)

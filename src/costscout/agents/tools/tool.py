@@ -42,7 +42,12 @@ class Tool:
     is_read_only: bool = True
     """False if a call adds to the run's findings."""
     refusal_fields: tuple[tuple[str, Any], ...] = ()
+    """Further keys of a refusal's JSON."""
     needs_history: bool = False
+    needs_pictures: bool = False
+
+    def is_offered(self, *, pictures: bool, history: bool) -> bool:
+        return (pictures or not self.needs_pictures) and (history or not self.needs_history)
 
     @cached_property
     def definition(self) -> dict[str, Any]:
@@ -54,10 +59,12 @@ class Tool:
 
 
 def serve(tools: Sequence[Tool], context: ToolContext, name: str, arguments: dict[str, Any]) -> ToolResult:
-    tools = [tool for tool in tools if context.inputs.has_history or not tool.needs_history]
-    tool = next((tool for tool in tools if tool.name == name), None)
+    history, pictures = context.inputs.has_history, not context.no_pictures
+    # Without pictures, `view_page` is still called, so that its refusal can say why there are none.
+    tool = next((tool for tool in tools if tool.name == name and tool.is_offered(pictures=True, history=history)), None)
     if tool is None:
-        return refused(f'There is no tool "{one_line(name, 80)}". Yours are: {", ".join(each.name for each in tools)}.')
+        offered = (each.name for each in tools if each.is_offered(pictures=pictures, history=history))
+        return refused(f'There is no tool "{one_line(name, 80)}". Yours are: {", ".join(offered)}.')
     context.answers.clear()
     try:
         result = tool.run(context, _parse(tool, context, arguments))
@@ -75,7 +82,7 @@ def _parse(tool: Tool, context: ToolContext, arguments: dict[str, Any]) -> Argum
     if BROKEN_ARGUMENTS in arguments:
         raise Refusal(f"The arguments were not a valid JSON object; send the call again. {takes}")
     if issubclass(tool.arguments, BundleArguments):
-        context.project(arguments.get("bundle_id"))  # first, as nothing else can be judged against the wrong bundle
+        context.project(arguments.get("bundle_id"))  # a wrong bundle is reported before any other fault
     try:
         return tool.arguments.model_validate({name: value for name, value in arguments.items() if value is not None})
     except ValidationError as error:

@@ -55,7 +55,7 @@ def view_page(context: ToolContext, arguments: ViewPage) -> ToolResult:
 
 
 def content_of_picture(inputs: RunInputs, picture: Picture) -> bytes:
-    """The very bytes that were first sent, since the model's later thinking is bound to them."""
+    """The same bytes that were first sent. The provider rejects the model's later thinking if they differ."""
     content = inputs.pictures.get(picture.digest) if inputs.pictures else None
     if content and digest(content) == picture.digest:
         return content
@@ -97,4 +97,4 @@ def _label(context: ToolContext, arguments: ViewPage, page: OriginalPage, drawn:
     return " ".join(notes)
 
 
-VIEW_PAGE = Tool("view_page", ViewPage, view_page)
+VIEW_PAGE = Tool("view_page", ViewPage, view_page, needs_pictures=True)

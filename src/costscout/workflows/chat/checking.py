@@ -50,25 +50,20 @@ class AnswerCheck:
     """What code told the model, such as the brief."""
     calls: Sequence[Call]
     earlier_calls: Callable[[], Iterable[Call]]
-    """Those of the chat's earlier uses, which are read only if they are needed."""
+    """The tool calls of the chat's earlier sessions. They are read from disk only if they are needed."""
     saw_pictures: bool = False
 
-    def of(self, answer: str) -> CheckedAnswer:
-        marks: list[tuple[int, str, str]] = []
+    def check(self, answer: str) -> CheckedAnswer:
+        marks: list[tuple[int, str, str]] = []  # where the mark goes, the mark, and the claim
+        not_quoted, not_a_figure = (FROM_A_PICTURE,) * 2 if self.saw_pictures else (NOT_QUOTED, NOT_A_FIGURE)
         for quotation in _QUOTATION.finditer(_INCHES.sub("″", answer)):
             start, end = quotation.span(quotation.lastindex or 0)
             wording = re.sub(r"\n *> ?", "\n", answer[start:end]).strip('"“” ')
             if len(words(wording)) >= _LEAST_WORDS and not self._is_quoted(wording):
-                marks.append((quotation.end(), FROM_A_PICTURE if self.saw_pictures else NOT_QUOTED, f'"{wording}"'))
+                marks.append((quotation.end(), not_quoted, f'"{wording}"'))
         for figure in figures_in(answer, self._currency):
             if figure.sign and figure.value and not self._is_given(figure, answer):
-                marks.append(
-                    (
-                        figure.phrase_end,
-                        FROM_A_PICTURE if self.saw_pictures else NOT_A_FIGURE,
-                        f"{figure.sign} {show_number(figure.value)}",
-                    )
-                )
+                marks.append((figure.phrase_end, not_a_figure, f"{figure.sign} {show_number(figure.value)}"))
         for position, mark, _ in sorted(marks, reverse=True):
             answer = f"{answer[:position]} {mark}{answer[position:]}"
         return CheckedAnswer(answer, tuple(what for _, _, what in sorted(marks)))
@@ -85,7 +80,7 @@ class AnswerCheck:
         """The parts around an omission must follow each other closely in one text."""
         parts = [needle for part in _OMISSION.split(wording) if (needle := fold_quote(part.strip(" \n.,;:")))]
 
-        def stands_in(page: Folded, text: str = "") -> bool:
+        def occurs_in(page: Folded, text: str = "") -> bool:
             ends: list[int] | None = None
             for needle in parts:
                 spans = (span for span in find_quote(page, needle) if not is_struck_out(text, span))
@@ -96,15 +91,15 @@ class AnswerCheck:
                 ]
             return ends != []
 
-        if any(map(stands_in, self._own_texts)):
+        if any(map(occurs_in, self._other_texts)):
             return True
         as_they_are, again = tee(self._documents_with(wording))
         documents = chain(as_they_are, map(self.project.without_running_heads, again))
-        return any(stands_in(fold_document(each.text), each.text) for each in documents)
+        return any(occurs_in(fold_document(each.text), each.text) for each in documents)
 
     @cached_property
-    def _own_texts(self) -> list[Folded]:
-        """What is no document: cost lines, titles and verdicts. A failed call only repeats the model's own words."""
+    def _other_texts(self) -> list[Folded]:
+        """Quotable texts besides the documents. Failed calls are left out, as they repeat the model's own words."""
         verdicts = (
             call.result.text
             for call in self.calls
@@ -119,7 +114,10 @@ class AnswerCheck:
                 yield self.project.document(path)
 
     def _is_given(self, claim: WrittenPrice, answer: str) -> bool:
-        """A figure of this chat may be rounded, if the answer says so or leaves off only the cents."""
+        """Whether the sum is in the bill, a document or a tool's result.
+
+        A sum from a result or the brief may be rounded, if the answer says so or leaves off only the cents.
+        """
         digits = answer[claim.start : claim.end]
         last_place = Decimal(1).scaleb(int(claim.value.normalize().as_tuple().exponent))
         is_scaled = claim.value not in (each.value for each in figures_in(digits, self._currency))
@@ -132,21 +130,21 @@ class AnswerCheck:
 
         written = (figure for each in self._documents_with(digits) for figure in self._money_in(each.text))
         return (
-            holds(self._told, leeway)
-            or (claim.value in self._in_the_bill and claim.may_be_in(self._currency))
+            holds(self._sums_of_this_session, leeway)
+            or (claim.value in self._sums_in_the_bill and claim.may_be_in(self._currency))
             or holds(written, Decimal(0))
-            or holds(self._told_earlier, leeway)
+            or holds(self._sums_of_earlier_sessions, leeway)
         )
 
     @cached_property
-    def _told(self) -> list[WrittenPrice]:
-        return [*(figure for note in self.notes for figure in self._money_in(note)), *self._results(self.calls)]
+    def _sums_of_this_session(self) -> list[WrittenPrice]:
+        return [*(figure for note in self.notes for figure in self._money_in(note)), *self._sums_in_results(self.calls)]
 
     @cached_property
-    def _told_earlier(self) -> list[WrittenPrice]:
-        return list(self._results(self.earlier_calls()))
+    def _sums_of_earlier_sessions(self) -> list[WrittenPrice]:
+        return list(self._sums_in_results(self.earlier_calls()))
 
-    def _results(self, calls: Iterable[Call]) -> Iterator[WrittenPrice]:
+    def _sums_in_results(self, calls: Iterable[Call]) -> Iterator[WrittenPrice]:
         for call in calls:
             if call.result.appraisal or (call.result.ok and call.verdict is None and not call.result.picture):
                 yield from self._money_in(call.result.text)
@@ -156,7 +154,7 @@ class AnswerCheck:
                 yield from (WrittenPrice(abs(amount), 0, 0) for amount in amounts)
 
     @cached_property
-    def _in_the_bill(self) -> set[Decimal]:
+    def _sums_in_the_bill(self) -> set[Decimal]:
         rates = [each.rate for line in self._lines for each in line.reference_rates]
         rates += (each.rate for line in self._lines for each in line.build_up if each.rate)
         return {*rates, *(abs(figure) for line in self._lines for figure in (line.rate, line.amount))}
@@ -169,10 +167,8 @@ class AnswerCheck:
         """Prices, and the figures that have cents or stand in a table."""
         yield from prices_in(text, self._currency)
         for figure in figures_in(text, self._currency):
-            is_cell = text[max(figure.start - 2, 0) : figure.start] == "| " and text[figure.end : figure.end + 2] in (
-                " |",
-                "",
-            )
+            before, after = text[max(figure.start - 2, 0) : figure.start], text[figure.end : figure.end + 2]
+            is_cell = before == "| " and after in (" |", "")
             looks_like_money = is_cell or figure.value.as_tuple().exponent == -2
             if figure.sign or (looks_like_money and figure.value not in self._quantities):
                 yield figure

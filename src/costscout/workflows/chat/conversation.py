@@ -53,17 +53,20 @@ class Chat:
         return answer
 
     def _checked(self, answer: str, conversation: Conversation) -> str:
-        """The marks go into the log too, so that a later turn cannot take an invented figure for a fact."""
+        """The answer with unverified claims marked. The log keeps the marks, or later turns would trust the claims."""
         journal, (project,) = self.runner.journal, self.runner.inputs.projects.values()
         view = ProjectView(project, [name.path for name in self.store.withheld])
         notes, looked = [self.runner.brief, self.latest_run], any(call.result.picture for call in conversation.calls)
-        check = AnswerCheck(view, notes, journal.history.calls, self.earlier_calls, looked)
-        if (checked := check.of(answer)).unverified:
+        checked = AnswerCheck(view, notes, journal.history.calls, self.earlier_calls, looked).check(answer)
+        if checked.unverified:
             journal.append(Unverified(conversation=conversation.id, claims=checked.unverified))
         return checked.text
 
     async def _ask_with_what_fits(self, turn: Turn) -> tuple[str, Conversation]:
-        """An unanswered turn pushes no old one out, so a window too long for the model would end the chat for good."""
+        """Halves the number of earlier turns until the prompt fits.
+
+        An unanswered turn pushes no old one out, so otherwise one prompt that is too long would end the chat for good.
+        """
         size = self.store.window_size
         while True:
             await self._distil()
@@ -87,16 +90,16 @@ class Chat:
             prompt.add("user", [text_block(earlier.question)])
             if earlier.answer:
                 prompt.add("assistant", [text_block(earlier.answer)])
-        return await self._converse(CHAT, f"turn-{turn.number}", prompt, turn.question, self.store.marked(window))
+        return await self._converse(CHAT, f"turn-{turn.number}", prompt, turn.question, self.store.on_fallback(window))
 
     async def _distil(self) -> None:
-        """Folds the turns that have left the window into the memory, as many at a time as a prompt holds."""
+        """Summarises the turns that have left the window into the memory, as many at a time as a prompt holds."""
         sizes, waiting = self.runner.inputs.sizes, self.store.undistilled
         while len(waiting) >= 2 ** (memory := self.store.memory).declines:
             texts = rows_that_fit((clipped(_as_text(turn), sizes.brief) for turn in waiting), 2 * sizes.brief)
             batch, waiting = waiting[: len(texts)], waiting[len(texts) :]
             task = "\n\n".join([f"# Notes so far\n{memory.text or 'None.'}", "# Turns to fold in", *texts])
-            marked, name = self.store.marked(batch), f"distil-{batch[-1].number}"
+            marked, name = self.store.on_fallback(batch), f"distil-{batch[-1].number}"
             notes, conversation = await self._converse(
                 DISTILLER, name, Prompt(self.runner.defined(DISTILLER)), task, marked
             )
@@ -132,7 +135,7 @@ class Chat:
             self.notify(
                 f"{name}: going straight to the fallback model {model}, as the prompt holds {_named(marked).lower()}."
             )
-        journal.history.withheld = self.store.withheld  # in a chat it outlasts the process, until the user restores it
+        journal.history.withheld = self.store.withheld  # a chat withholds them until the user restores them
         order, subject = (len(journal.history.by_id),), one_line(task, 300) if role is CHAT else ""
         journal.append(Opened(conversation=name, role=role.name, order=order, subject=subject, task=task))
         prompt.add("user", [text_block(task)])
@@ -151,17 +154,8 @@ def _fell_back(conversation: Conversation) -> bool:
 
 def _mark(turn: int, action: Literal["fallback", "quarantine"], conversation: Conversation, **more: Any) -> Mark:
     block = [step for step in conversation.steps if isinstance(step, FellBack | Quarantined)][-1]
-    if isinstance(block, FellBack):
-        return Mark(turn=turn, action=action, category=block.category, model=block.from_model, at=now(), **more)
-    return Mark(
-        turn=turn,
-        action=action,
-        category=block.category,
-        model=block.model,
-        documents=block.documents,
-        at=now(),
-        **more,
-    )
+    model, documents = (block.from_model, ()) if isinstance(block, FellBack) else (block.model, block.documents)
+    return Mark(turn=turn, action=action, category=block.category, model=model, documents=documents, at=now(), **more)
 
 
 def _as_text(turn: Turn) -> str:

@@ -1,4 +1,4 @@
-"""One use of a project's chat: opening it, recording its calls, and ending in order."""
+"""One session of a project's chat: opening it, recording its calls, and closing it."""
 
 import os
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -73,15 +73,15 @@ async def open_chat(
 
 def _calls_in(folder: Path) -> Iterator[Call]:
     for files in latest_runs(folder / "records"):
-        with suppress(UserError):  # Damaged records vouch for nothing.
+        with suppress(UserError):  # damaged records cannot verify a figure
             yield from History(read_records(files.records)).calls
 
 
 def find_chat(source: Path, importer: Importer) -> Path:
-    """The chat about a bundle or a pack, or the one of that name."""
+    """The folder of the chat about a bundle or a pack. `source` may also be the name of a chat's folder."""
     if not os.path.lexists(source):
         if source.name.strip(".") and os.path.isdir(folder := importer.outbox / "chat" / one_line(source.name)):  # noqa: PTH112
             return folder
         raise UserError(f"{importer.outbox} holds no chat about {source}")
-    shelved = place_for(source, importer.outbox)  # as it is, since ingesting it may take options
+    shelved = place_for(source, importer.outbox)  # not ingested again, which could need import options
     return chat_folder(importer.outbox, open_bundle(shelved if shelved.is_dir() else importer.bundles([source])[0]))

@@ -27,7 +27,7 @@ class Marks(BaseModel):
 
     format: Literal[1]
     window: int
-    """As the chat last used it."""
+    """How many earlier turns a prompt held when the chat was last used."""
     marks: list[Mark]
 
 
@@ -38,7 +38,7 @@ class Memory(BaseModel):
     text: str = ""
     turns: list[int] = []
     contested: list[int] = []
-    """Those of `turns` that only the fallback model would distil."""
+    """The turns in the memory that the main model declined and the fallback model summarised."""
     declines: int = 0
     """Distillations in a row that were declined. Each doubles the number of turns that the next one waits for."""
 

@@ -33,7 +33,7 @@ def log_in(folder: Path) -> Path:
 
 class ChatStore:
     def __init__(self, folder: Path, window: int) -> None:
-        """`window` is used unless the marks say what the chat last used."""
+        """`window` is how many turns a prompt holds, unless `safeguard.json` has the number that was last used."""
         self.folder = folder
         self.lines = read_lines(log_in(folder))
         self.turns = parse_turns(log_in(folder), self.lines)
@@ -50,11 +50,13 @@ class ChatStore:
             self._marks.window = size
             self._save_marks()
 
-    def _standing(self, action: str) -> set[int]:
+    def _marked(self, action: str) -> set[int]:
+        """The turns that have such a mark, which the user has not lifted."""
         return {mark.turn for mark in self._marks.marks if mark.action == action and mark.restored_after is None}
 
     @property
     def _restored(self) -> dict[int, int]:
+        """For each turn that was brought back from quarantine, how many turns the log held then."""
         lifted = (mark for mark in self._marks.marks if mark.action == "quarantine")
         return {mark.turn: mark.restored_after for mark in lifted if mark.restored_after is not None}
 
@@ -63,7 +65,7 @@ class ChatStore:
 
         A restored turn comes back as the newest. A quarantined one keeps its place, and so pulls no older turn back.
         """
-        restored, held = self._restored, self._standing("quarantine")
+        restored, held = self._restored, self._marked("quarantine")
         placed = [
             (restored.get(turn.number, position), turn)
             for position, turn in enumerate(self.turns, 1)
@@ -86,24 +88,24 @@ class ChatStore:
     @property
     def memory(self) -> Memory:
         """A memory that drew on a turn now in quarantine is dropped whole, and distilled again without it."""
-        return Memory() if self._standing("quarantine") & set(self._memory.turns) else self._memory
+        return Memory() if self._marked("quarantine") & set(self._memory.turns) else self._memory
 
     @property
     def withheld(self) -> tuple[DocumentName, ...]:
         return tuple(name for mark in self._marks.marks if mark.restored_after is None for name in mark.documents)
 
-    def marked(self, turns: list[Turn]) -> list[int]:
-        """Those of the turns that the main model declined."""
-        marked = self._standing("fallback")
+    def on_fallback(self, turns: list[Turn]) -> list[int]:
+        """The numbers of these turns that the main model declined, and the fallback model answered."""
+        marked = self._marked("fallback")
         return [turn.number for turn in turns if turn.number in marked]
 
     def suspects(self, turns: list[Turn]) -> list[int]:
-        """What has been declined before, and is blamed first when a prompt with these turns is declined for good."""
-        declined = self._standing("fallback") | self._restored.keys()
+        """The turns that were declined before. They are blamed first if every model declines a prompt."""
+        declined = self._marked("fallback") | self._restored.keys()
         return [turn.number for turn in turns if turn.number in declined] or self.memory.contested
 
     def status(self) -> list[MarkStatus]:
-        questions, on_fallback = {turn.number: turn.question for turn in self.turns}, self.marked(self.window)
+        questions, on_fallback = {turn.number: turn.question for turn in self.turns}, self.on_fallback(self.window)
         return [
             MarkStatus(
                 **mark.model_dump(include={"turn", "action", "category", "cause", "model"}),
@@ -134,7 +136,7 @@ class ChatStore:
         number = next((turn.number for turn in self.turns if number in turn.other_numbers), number)
         standing = [mark for mark in self._marks.marks if mark.turn == number and mark.restored_after is None]
         if not standing:
-            held = ", ".join(map(str, sorted(self._standing("quarantine")))) or "none"
+            held = ", ".join(map(str, sorted(self._marked("quarantine")))) or "none"
             raise UserError(f"turn {number} is not held back. Turns in quarantine: {held}")
         lifted = [mark for mark in standing if mark.action == "quarantine"] or standing
         for mark in lifted:
@@ -143,7 +145,7 @@ class ChatStore:
         return lifted[0]
 
     def copy_marks(self, turns: set[int], folder: Path) -> None:
-        """For a chat that is made of these turns alone."""
+        """Writes the marks of these turns into the folder of a new chat that has only these turns."""
         marks = [mark.model_copy() for mark in self._marks.marks if mark.turn in turns]
         for mark in marks:
             if mark.restored_after is not None:

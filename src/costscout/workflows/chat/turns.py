@@ -34,8 +34,9 @@ class Turn:
     question: str
     answer: str = ""
     error_text: str = ""
-    """What stands as the answer and is none. It is never sent."""
+    """An error message that was logged as the answer. It is never sent to a model."""
     other_numbers: set[int] = field(default_factory=set)
+    """The numbers of its answers, in a history from a tool that numbers them separately."""
 
 
 def parse_turns(path: Path, lines: Lines) -> list[Turn]:

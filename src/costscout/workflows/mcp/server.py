@@ -18,7 +18,7 @@ from costscout.workflows.review.rejections import Rejections
 from costscout.workflows.run.lifecycle import Run, start_run
 from costscout.workflows.sources import Importer
 
-# The model and its limits are the client's, so the user's settings for ours stay out.
+# The client chooses the model and its limits, so the user's settings for costscout's own model are not recorded.
 _SETTINGS = Settings(model="the MCP client's", fallback_model=None)
 
 
@@ -31,7 +31,7 @@ def serve(
     pictures: bool,
     rates: str | None,
 ) -> RunFiles | None:
-    """Until the client goes away. Clients start servers that they never use, so an empty run is not kept."""
+    """Serves until the client disconnects. Clients start servers that they never use, so an empty run is not kept."""
     server, outbox = StdioServer.claim(), importer.outbox
     new_run(outbox, _free_id(outbox, run_id))  # a wrong id is refused before the slow work
     require_room(outbox)
@@ -62,7 +62,7 @@ def _free_id(outbox: Path, wanted: str | None) -> str | None:
 def _answer_calls(run: Run, server: StdioServer) -> None:
     try:
         session = McpSession(run.inputs, run.journal)
-        # Many clients hang up with a signal. It never lands inside a call, so the run is as whole as it will be.
+        # Many clients disconnect with a signal. It is never handled during a call, so the run is still complete.
         with suppress(Interrupted):
             asyncio.run(SIGNALS.interruptible(server.serve(session)))
         session.end()

@@ -54,12 +54,12 @@ class McpSession:
         journal.step(_CONVERSATION, Opened, lambda: opening)
 
     def answer(self, name: str, arguments: dict[str, Any]) -> ToolResult:
-        """The result is on the disk before the client sees it."""
+        """Serves one call. The result is saved before the client sees it."""
         arguments = read_arguments(json.dumps(arguments))
 
         def run() -> ToolAnswered:
             result = serve(ASSISTANT.tools, self._context, name, arguments)
-            # Now, so that a proposal's id is not given out again if the disk turns its record away.
+            # Before it is recorded, so that a proposal's id is not used again if writing the record fails.
             self._context.absorb(result)
             return ToolAnswered(conversation=_CONVERSATION, call={"name": name, "input": arguments}, result=result)
 
@@ -77,7 +77,7 @@ class McpSession:
 
 
 def repeat_session(inputs: RunInputs, journal: Journal) -> None:
-    """Puts the recorded calls to today's tools, for a journal that checks."""
+    """Makes the recorded calls again with today's tools, for `replay --check`."""
     session = McpSession(inputs, journal)
     for call in journal.history.calls:
         session.answer(call.name, call.arguments)

@@ -37,9 +37,9 @@ class StdioServer:
 
     @classmethod
     def claim(cls) -> Self:
-        """From now on, all else in this process and its children finds stdin empty, and prints to stderr.
+        """Keeps stdin and stdout for the protocol. Other code and child processes get no input, and print to stderr.
 
-        The SDK does the same, but only once it serves, and document converters run before that.
+        The SDK does the same, but only once it starts to serve, and document converters run before that.
         """
         incoming = os.fdopen(os.dup(0), encoding="utf-8", errors="replace")
         outgoing = os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n")
@@ -50,16 +50,19 @@ class StdioServer:
         return cls(incoming, outgoing)
 
     async def serve(self, session: McpSession) -> None:
-        """Until the client goes away."""
+        """Serves until the client disconnects."""
         server = _server(session)
         try:
-            async with stdio_server(_Abandonable(self.incoming), anyio.wrap_file(self.outgoing)) as (reader, writer):
+            async with stdio_server(_CancellableInput(self.incoming), anyio.wrap_file(self.outgoing)) as (
+                reader,
+                writer,
+            ):
                 await server.run(reader, writer, server.create_initialization_options())
         except* BrokenPipeError:
-            pass  # it left without waiting for its last answer
+            pass  # the client left without waiting for its last answer
 
 
-class _Abandonable(anyio.AsyncFile[str]):
+class _CancellableInput(anyio.AsyncFile[str]):
     """The SDK's own reader cannot be cancelled, so a signal would have to wait for the client's next line."""
 
     async def readline(self) -> str:
@@ -67,7 +70,7 @@ class _Abandonable(anyio.AsyncFile[str]):
 
 
 def _server(session: McpSession) -> Server:
-    """The low-level server, which leaves the arguments to us: our refusals say what would work."""
+    """The SDK's low-level server does not check arguments, so the model gets our refusals, which say what works."""
 
     async def list_tools(_context: ServerRequestContext, _page: object) -> types.ListToolsResult:
         tools = [types.Tool(**each, annotations=_ANNOTATIONS[each["name"]]) for each in session.role.tools]

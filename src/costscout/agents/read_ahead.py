@@ -1,4 +1,4 @@
-"""What a hypothesiser would ask for first: its lead's lines in detail, and the text of their clauses."""
+"""Reading for a hypothesiser or a checker what it would ask for first: its lines in detail, and their clauses."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -25,26 +25,26 @@ class _Excerpt(NamedTuple):
     start: int
     end: int
     named_at: int
-    """Where to begin if there is no room for all of it."""
+    """Where the item is named. If the excerpt is too long, the text around this offset is shown."""
 
 
 def read_ahead(project: ProjectView, line_ids: Sequence[str], room: int) -> GivenText | None:
-    """At most `room` bytes, for the dearest lines. None if there is nothing to add to their rows."""
+    """The text for the largest of these lines, in at most `room` bytes. None if there is nothing to show."""
     if not project.baseline:
         return None
     lines = sorted((project.baseline.by_id[each] for each in line_ids), key=lambda line: -line.amount)[:_MOST_LINES]
     details = rows_that_fit((f"\n{line_in_detail(project, line, room // 4)}" for line in lines), room // 3)
     excerpts: dict[tuple[str, int], tuple[_Excerpt, list[str]]] = {}
-    # Each line's likeliest clause before any line's second.
+    # Every line's best clause comes before any line's second best.
     ranked = [(rank, line.id, each) for line in lines for rank, each in enumerate(_excerpts(project, line))]
     for _, line_id, excerpt in sorted(ranked, key=lambda each: each[0]):
         excerpts.setdefault((excerpt.path, excerpt.start), (excerpt, []))[1].append(line_id)
 
     room -= size_of("\n".join([_TITLE, *details]))
     chosen, texts = list(excerpts.values())[: room // _LEAST_EXCERPT], {}
-    # Short ones first, so that the long ones share what those leave.
-    for done, (excerpt, owners) in enumerate(sorted(chosen, key=lambda each: each[0].end - each[0].start)):
-        texts[excerpt] = _text(project.document(excerpt.path), excerpt, owners, room // (len(chosen) - done))
+    # Short excerpts go first, so that the long ones can share the room that is left.
+    for done, (excerpt, for_lines) in enumerate(sorted(chosen, key=lambda each: each[0].end - each[0].start)):
+        texts[excerpt] = _text(project.document(excerpt.path), excerpt, for_lines, room // (len(chosen) - done))
         room -= size_of(texts[excerpt]) + 1
     if not details and not chosen:
         return None
@@ -72,7 +72,7 @@ def _own_text(document: Document, line: CostLine) -> Iterator[_Excerpt]:
     headings = list(marked_headings(document.text))
     spans = pairwise([*(each.start for each in headings), len(document.text)])
     own = [span for heading, span in zip(headings, spans, strict=True) if heading.name.startswith(name)]
-    # The same item may be priced twice, with other words.
+    # Two items may have the same heading, so the one at the line's own place in the schedule is preferred.
     for start, end in sorted(own, key=lambda span: document.place_at(span[0]) != line.source)[:1]:
         tables = (document.text.find(head, start, end) for head in ("\n| Build-up per unit |", "\n| Take-off |"))
         end = min([end, *(offset for offset in tables if offset > 0)])
@@ -80,23 +80,23 @@ def _own_text(document: Document, line: CostLine) -> Iterator[_Excerpt]:
             yield _Excerpt(document.path, start, end, start)
 
 
-def _text(document: Document, excerpt: _Excerpt, owners: list[str], room: int) -> str:
-    title = f"\n## For {listed(owners)}: {document.path}"
+def _text(document: Document, excerpt: _Excerpt, for_lines: list[str], room: int) -> str:
+    title = f"\n## For {listed(for_lines)}: {document.path}"
     room -= size_of(title + origin_of(document, excerpt.start, excerpt.end)) + _FRAME
-    # Around the item's name, and as far back as there is room for.
+    # Start before the item's name, as far back as the room allows.
     earliest = max(excerpt.start, min(excerpt.named_at - room // 4, excerpt.end - room * 9 // 10))
     start = document.text.find("\n", earliest, excerpt.named_at) + 1 or excerpt.named_at
     start = excerpt.start if earliest == excerpt.start else start
-    if size_of(_marked(whole := document.text[excerpt.start : excerpt.end])) <= room:
+    if size_of(_as_quotation(whole := document.text[excerpt.start : excerpt.end])) <= room:
         start, shown = excerpt.start, whole
     else:
         shown = whole_words(document.text[start : excerpt.end], room)
         shown = whole_words(shown, room - 2 * shown.count("\n") - 2)
     end = start + len(shown)
     rest = f" The clause runs from offset {excerpt.start} to {excerpt.end}." if shown != whole else ""
-    return f"{title}{origin_of(document, start, end)}, characters {start} to {end}.{rest}\n{_marked(shown)}"
+    return f"{title}{origin_of(document, start, end)}, characters {start} to {end}.{rest}\n{_as_quotation(shown)}"
 
 
-def _marked(text: str) -> str:
-    """So that nothing in a document can pose as what follows it."""
+def _as_quotation(text: str) -> str:
+    """Marks every line as quoted, so that a document cannot pass its own text off as ours."""
     return "\n".join(f"> {line}" for line in text.splitlines() if line.strip())
