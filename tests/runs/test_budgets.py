@@ -1,12 +1,15 @@
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from costscout.base.errors import BudgetSpent
+from costscout.providers.backends import backend_named
 from costscout.providers.budget import Account, Amount, CallEstimate
+from costscout.providers.models import MODELS
 from costscout.providers.prices import dearest, price_of, priced
 from costscout.records.events import Usage
 from costscout.records.settings import Settings
@@ -94,14 +97,14 @@ def test_a_mistyped_setting_is_refused(cli):
 counts = st.integers(0, 300_000)
 
 
-@given(counts, counts, counts, counts, st.sampled_from(["claude-opus-5-5", "claude-haiku-5-5", "claude-sonnet-5"]))
-def test_no_use_of_the_cache_costs_more_than_was_reserved(plain, written, read_, output, model):
-    price = price_of(model, Settings())
+@given(counts, counts, counts, counts, st.sampled_from(list(MODELS)), st.sampled_from(["us", "global", None]))
+def test_no_use_of_the_cache_and_no_region_costs_more_than_was_reserved(plain, written, read_, output, model, place):
+    price_at = partial(price_of, model, Settings(), backend_named("anthropic"))
     usage = Usage(
         input_tokens=plain, cache_creation_input_tokens=written, cache_read_input_tokens=read_, output_tokens=output
     )
-    prompt, per_token = dearest(usage.prompt_tokens, price)
-    assert priced(usage, price).cost_usd <= prompt + per_token * output
+    prompt, per_token = dearest(usage.prompt_tokens, price_at())
+    assert priced(usage, price_at(place)).cost_usd <= prompt + per_token * output
 
 
 @given(st.decimals(0, 5, places=2), st.lists(st.tuples(st.integers(1, 100_000), st.booleans()), max_size=40))

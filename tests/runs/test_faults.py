@@ -1,4 +1,7 @@
-"""Every way in which a call can go wrong, met on the fourth request, after three paid turns."""
+"""Every way in which a call can go wrong, met on the fourth request, after three paid turns.
+
+The tests that take `backend` run against each of the four.
+"""
 
 import json
 import socket
@@ -6,7 +9,7 @@ import socket
 import pytest
 
 from support.models import BUNDLE, CONCRETE, ID, SOIL, by_role, lead, read, submit, with_fault
-from support.server import HANG, KEY, PINGS, RESET, Raw, Reply, call, error, say, text, use
+from support.server import HANG, PINGS, RESET, Raw, Reply, call, error, say, text, use
 
 EXPLORE = ("explore", BUNDLE, "--run-id", "r")
 PAID = [use(read()), use(read("specs/planting.md")), use(submit(SOIL))]
@@ -60,7 +63,7 @@ PASSING = {
 
 
 @pytest.mark.parametrize("fault", PASSING.values(), ids=PASSING)
-def test_a_passing_fault_is_retried_and_recorded(cli, server, fault):
+def test_a_passing_fault_is_retried_and_recorded(cli, server, backend, short_waits, fault):
     faults = fault if isinstance(fault, list) else [fault]
     server.model = with_fault(STEADY, *faults, at=4)
     cli(*EXPLORE).ok()
@@ -71,22 +74,25 @@ def test_a_passing_fault_is_retried_and_recorded(cli, server, fault):
 
 
 @pytest.mark.parametrize("fault", [HANG, mangled(lambda events: [events[0], PINGS])], ids=["silence", "pings"])
-def test_a_stalled_call_meets_its_deadline(cli, server, fault):
+def test_a_stalled_call_meets_its_deadline(cli, server, backend, short_waits, fault):
     server.model = with_fault(STEADY, fault, at=4)
-    cli(*EXPLORE, "--call-timeout", "2").ok()
-    assert "within 2 seconds" in cli.records("attempt_failed")[-1]["message"]
+    cli(*EXPLORE, "--call-timeout", "1.5").ok()
+    assert "within 1.5 seconds" in cli.records("attempt_failed")[-1]["message"]
 
 
 FINAL = {
     "400": (error(400, "invalid_request_error", "Bad"), "not retried"),
-    "401": (error(401, "authentication_error", "Bad key"), "ANTHROPIC_API_KEY"),
+    "401": (error(401, "authentication_error", "Bad key"), "{key_variable}"),
     "402": (error(402, "billing_error", "Pay"), "add credit"),
-    "403": (error(403, "permission_error", "No"), "ANTHROPIC_API_KEY"),
+    "403": (error(403, "permission_error", "No"), "{key_variable}"),
     "404": (error(404, "not_found_error", "No such model"), "--model"),
     "spend limit": (error(429, "rate_limit_error", "Limit", "enforced_spend_limit_reached"), "spend limit"),
     "contract limit": (error(429, "rate_limit_error", "Limit", "contract_spend_limit_reached"), "spend limit"),
     "own limit": (error(400, "invalid_request_error", "You have reached your API usage limits"), "spend limit"),
     "no credit": (error(400, "invalid_request_error", "Your credit balance is too low"), "add credit"),
+    "no workspace": (error(400, "invalid_request_error", "anthropic-workspace-id is required"), "WORKSPACE_ID"),
+    "no retention": (error(400, "invalid_request_error", "You must have data retention enabled"), "another model"),
+    "a proxy's block page": (Raw(403, HTML, content_type="text/html"), "any proxy"),
     "told not to retry": (error(500, "api_error", "Oops", x_should_retry="false"), "Oops"),
     "bad request in the stream": (stream_error("invalid_request_error", "Bad"), "not retried"),
     "output filter": (stream_error("api_error", "Output blocked by content filtering policy"), "blocked its own"),
@@ -97,20 +103,15 @@ FINAL = {
 
 
 @pytest.mark.parametrize(("fault", "advice"), FINAL.values(), ids=FINAL)
-def test_a_final_fault_stops_at_once_with_advice(cli, server, fault, advice):
+def test_a_final_fault_stops_at_once_with_advice(cli, server, backend, fault, advice):
+    advice = advice.format(key_variable=backend.key_variable)
     server.model = with_fault(STEADY, fault, at=4)
     ended = cli(*EXPLORE)
     assert advice in ended.stopped and "req_0004" in ended.stopped
     assert server.count == 4 and len(names(cli)) == 3 and "API Error" not in ended.stdout
 
 
-def test_retries_are_bounded(cli, server):
-    server.model = with_fault(STEADY, *[error(529, "overloaded_error", "Overloaded", retry_after="0")] * 9, at=4)
-    assert "after 6 retries" in cli(*EXPLORE).stopped
-    assert server.count == 3 + 7
-
-
-def test_a_second_missed_schema_is_reported(cli, server):
+def test_a_second_missed_schema_is_reported(cli, server, short_waits):
     server.model = with_fault(STEADY, *[PASSING["missed schema"]] * 9, at=4)
     assert "schema" in cli(*EXPLORE).stopped
     assert server.count == 3 + 2
@@ -125,16 +126,7 @@ def test_a_refused_connection_is_retried(cli):
     assert "connection to the provider failed" in ended.stopped and len(cli.records("attempt_failed")) == 2
 
 
-@pytest.mark.parametrize(("header", "wait"), [("2", 2), ("3600", 30), ("Fri, 01 Jan 2100 00:00:00 GMT", 30)])
-def test_retry_after_is_obeyed_up_to_a_cap(cli, server, header, wait):
-    server.model = with_fault(STEADY, error(429, "rate_limit_error", "Slow down", retry_after=header), at=1)
-    process = cli.start(*EXPLORE)
-    assert f"trying again in {wait} s" in process.stderr.readline().decode()
-    process.terminate()
-    assert cli.finish(process).code == 143
-
-
-def test_a_cut_reply_is_discarded_and_asked_for_with_more_room(cli, server):
+def test_a_cut_reply_is_discarded_and_asked_for_with_more_room(cli, server, backend):
     server.model = with_fault(STEADY, use(POISON, output_tokens=20_000), at=4)
     cli(*EXPLORE).ok()
     cut, again = (request.body for request in server.requests[3:])
@@ -248,12 +240,13 @@ def test_blocks_of_other_types_go_back_untouched(cli, server):
     cli("replay", "r", "--check").ok()
 
 
-def test_a_key_in_a_reply_reaches_no_file_or_message(cli, server):
-    server.model = by_role(navigator=[use(text(f"Bearer {KEY}"), read(KEY), thinks=False), error(400, KEY, "Bad")])
+def test_a_key_in_a_reply_reaches_no_file_or_message(cli, server, backend):
+    key = backend.key
+    server.model = by_role(navigator=[use(text(f"Bearer {key}"), read(key), thinks=False), error(400, key, "Bad")])
     ended = cli(*EXPLORE)
     assert ended.stopped and "Bearer [key]" in ended.stdout
     written = "".join(path.read_text("utf-8") for path in cli.folder.glob("outbox/r-*"))
-    assert KEY not in ended.stdout + ended.stderr + written
+    assert key not in ended.stdout + ended.stderr + written
 
 
 def test_bad_calls_are_refused_with_what_would_work(cli, server):

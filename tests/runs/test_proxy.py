@@ -4,10 +4,13 @@ import os
 import socket
 import ssl
 import subprocess
+import threading
+from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 import pytest
 
 from costscout.base.hosts import is_loopback, is_this_machine
+from costscout.providers.network import proxy_for
 from support.models import BUNDLE, by_role, read
 from support.server import Raw, Server, use
 
@@ -27,7 +30,7 @@ def proxy(server, monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", lambda host, *rest, **named: resolve("127.0.0.1", *rest, **named))
 
     with Server(MODEL) as running:
-        running.asked = []
+        running.asked, running.tunnel_status = [], 502
 
         class Recording(running.RequestHandlerClass):
             def do_POST(self):
@@ -37,7 +40,7 @@ def proxy(server, monkeypatch):
 
             def do_CONNECT(self):
                 running.asked.append(self.path)
-                self.send_error(502)
+                self.send_error(running.tunnel_status)
 
         running.RequestHandlerClass = Recording
         yield running
@@ -66,7 +69,9 @@ def test_so_is_one_on_ipv6(cli, proxy, monkeypatch):
     assert proxy.asked == [] and model.count == 2
 
 
-def test_so_is_one_with_a_certificate_of_its_own(cli, proxy, tmp_path):
+@pytest.fixture
+def secure(tmp_path):
+    """A model behind a certificate that no authority has signed."""
     pem, model = tmp_path / "model.pem", Server(MODEL)
     request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=model -addext subjectAltName=IP:127.0.0.1"
     subprocess.run([*request.split(), "-keyout", pem, "-out", pem], check=True, capture_output=True)
@@ -74,9 +79,27 @@ def test_so_is_one_with_a_certificate_of_its_own(cli, proxy, tmp_path):
     context.load_cert_chain(pem)
     model.socket = context.wrap_socket(model.socket, server_side=True)
     with model:
-        url = model.url.replace("http", "https")
-        cli(*EXPLORE, env={"ANTHROPIC_BASE_URL": url, "HTTPS_PROXY": proxy.url, "SSL_CERT_FILE": str(pem)}).ok()
-    assert proxy.asked == [] and model.count == 2
+        model.url, model.pem = model.url.replace("http", "https"), str(pem)
+        yield model
+
+
+def test_so_is_one_with_a_certificate_of_its_own(cli, proxy, secure):
+    cli(*EXPLORE, env={"ANTHROPIC_BASE_URL": secure.url, "HTTPS_PROXY": proxy.url, "SSL_CERT_FILE": secure.pem}).ok()
+    assert proxy.asked == [] and secure.count == 2
+
+
+def test_an_untrusted_certificate_stops_the_run_at_once_with_the_cure(cli, secure):
+    stopped = cli(*EXPLORE[:4], env={"ANTHROPIC_BASE_URL": secure.url, "SSL_CERT_FILE": None}).stopped
+    assert "certificate is not trusted" in stopped and "set SSL_CERT_FILE" in stopped
+    assert len(cli.records("attempt_failed")) == 1 and secure.count == 0
+    cli("resume", "r", env={"ANTHROPIC_BASE_URL": secure.url, "SSL_CERT_FILE": secure.pem}).ok()
+
+
+@pytest.mark.parametrize(("file", "why"), [("gone.pem", "No such file"), ("empty.pem", "no certificate"), (".", "")])
+def test_a_certificate_file_that_cannot_be_used_is_named(cli, file, why):
+    (cli.folder / "empty.pem").write_text("not a certificate")
+    refused = cli(*EXPLORE, env={"SSL_CERT_FILE": file}).refused
+    assert "SSL_CERT_FILE" in refused and why in refused
 
 
 def test_proxy_settings_that_are_of_no_use_do_not_trouble_it(cli, server, proxy):
@@ -101,6 +124,73 @@ def test_also_over_https(cli, server, proxy):
     address = f"model.invalid:{server.server_port}"
     assert "502" in cli(*EXPLORE, env={"ANTHROPIC_BASE_URL": f"https://{address}", "HTTPS_PROXY": proxy.url}).stopped
     assert proxy.asked == [address]
+
+
+def test_a_proxy_that_wants_a_password_is_not_asked_again(cli, server, proxy):
+    proxy.tunnel_status = 407
+    env = {"ANTHROPIC_BASE_URL": f"https://model.invalid:{server.server_port}", "HTTPS_PROXY": proxy.url}
+    assert "NAME:PASSWORD@" in cli(*EXPLORE[:4], env=env).stopped and len(proxy.asked) == 1
+
+
+@pytest.mark.parametrize(
+    ("no_proxy", "is_direct"),
+    [
+        ("[::1],fe80::/10,::1,2001:db8::/32", False),
+        ("[::1], fe80::/10, model.corp.invalid", True),
+        *(
+            (entry, True)
+            for entry in ("corp.invalid", ".corp.invalid", "*.CORP.invalid", "x;corp.invalid:{port}", "x,*")
+        ),
+        ("http://model.corp.invalid", True),
+        *((entry, False) for entry in ("rp.invalid", "corp.invalid:1", "https://corp.invalid", "[,:,.,10.0.0.0/8")),
+    ],
+)
+def test_no_proxy_is_read_as_people_write_it(cli, server, proxy, no_proxy, is_direct):
+    env = {"HTTP_PROXY": proxy.url, "NO_PROXY": no_proxy.format(port=server.server_port)}
+    cli(*EXPLORE, env=env | {"ANTHROPIC_BASE_URL": f"http://model.corp.invalid:{server.server_port}"}).ok()
+    assert (server.count, len(proxy.asked)) == ((2, 0) if is_direct else (0, 2))
+
+
+@pytest.mark.parametrize("address", ["http://192.0.2.7", "http://[2001:db8::7]:8080"])
+def test_no_proxy_takes_networks(proxy, monkeypatch, address):
+    monkeypatch.setenv("HTTP_PROXY", proxy.url)
+    for no_proxy, chosen in (("192.0.2.0/24,2001:db8::/32", None), ("192.0.3.0/24,[2001:db8::8]", proxy.url)):
+        monkeypatch.setenv("NO_PROXY", no_proxy)
+        assert proxy_for(address) == chosen
+
+
+class Socks(StreamRequestHandler):
+    """Notes the name that it is asked for, and hands the connection to the stand-in."""
+
+    rbufsize = 0
+
+    def handle(self):
+        self.rfile.read(self.rfile.read(2)[1])
+        self.wfile.write(b"\x05\x00")
+        self.server.asked.append(self.rfile.read(self.rfile.read(5)[4] + 2)[:-2].decode())
+        self.wfile.write(b"\x05\x00\x00\x01" + bytes(6))
+        self.server.model.finish_request(self.request, self.client_address)
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks5h", "socks"])
+def test_a_socks_proxy_is_used(cli, server, proxy, scheme):
+    with ThreadingTCPServer(("127.0.0.1", 0), Socks) as socks:
+        socks.asked, socks.model = [], server
+        threading.Thread(target=socks.serve_forever, args=(0.01,), daemon=True).start()
+        env = {
+            "ANTHROPIC_BASE_URL": "http://model.invalid",
+            "ALL_PROXY": f"{scheme}://127.0.0.1:{socks.server_address[1]}",
+        }
+        ended = cli(*EXPLORE, env=env)
+        socks.shutdown()
+    assert ended.ok() and set(socks.asked) == {"model.invalid"} and server.count == 2
+
+
+@pytest.mark.parametrize("given", ["socks4://me:hunter2!@127.0.0.1:1", "http://me:hunter2#@127.0.0.1:1", "http://[::1"])
+def test_a_proxy_that_cannot_be_used_is_refused_without_its_password(cli, server, proxy, given):
+    env = {"ANTHROPIC_BASE_URL": f"http://model.invalid:{server.server_port}", "HTTP_PROXY": given}
+    refused = cli(*EXPLORE, env=env).refused
+    assert "HTTP_PROXY is not a proxy" in refused and "hunter2" not in refused and server.count == 0
 
 
 def test_the_spellings_of_this_machine():

@@ -13,6 +13,11 @@ from PIL import Image
 FIELDS = {"model", "max_tokens", "messages", "system", "tools", "tool_choice", "stream", "thinking", "output_config"}
 FIELDS |= {"cache_control", "metadata", "stop_sequences", "service_tier"}
 PRICES = {"claude-opus-5-5": "4 20 5 0.2", "claude-opus-4-8": "5 25 6.25 0.5", "claude-opus-5": "5 25 6.25 0.5"}
+PRICES |= {"claude-haiku-4-5": "1 5 1.25 0.1", "claude-opus-4-5": "5 25 6.25 0.5", "claude-opus-4-6": "5 25 6.25 0.5"}
+# Of the models that do not take all levels. Those without `max` think by a budget, and write at most 64,000 tokens.
+EFFORTS = {"claude-haiku-4-5": "", "claude-sonnet-4-5": "", "claude-opus-4-5": "low medium high"}
+EFFORTS |= dict.fromkeys(["claude-opus-4-6", "claude-sonnet-4-6"], "low medium high max")
+LONGER_TO_CACHE = dict.fromkeys(["claude-haiku-4-5", "claude-opus-4-5", "claude-opus-4-6"], 4096)
 USAGE_KEYS = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 LOOKBACK, SHORTEST_CACHED, BYTES_PER_TOKEN = 20, 512, 4
 LARGEST_REQUEST = 32_000_000
@@ -78,13 +83,18 @@ class Prompt:
         if "cache_control" in body:
             self.breakpoints.add(len(self.blocks) - 1)
 
+    def _long_enough(self, model):
+        return [
+            index for index in self.breakpoints if self.tokens[index] >= LONGER_TO_CACHE.get(model, SHORTEST_CACHED)
+        ]
+
     def cacheable(self, model):
-        return {(model, self.hashes[index]) for index in self.breakpoints if self.tokens[index] >= SHORTEST_CACHED}
+        return {(model, self.hashes[index]) for index in self._long_enough(model)}
 
     def usage(self, model, cache):
         reach = (index for mark in self.breakpoints for index in range(max(mark - LOOKBACK, 0), mark + 1))
         read = max((self.tokens[index] for index in reach if (model, self.hashes[index]) in cache), default=0)
-        cached = max((self.tokens[i] for i in self.breakpoints if self.tokens[i] >= SHORTEST_CACHED), default=0)
+        cached = max((self.tokens[i] for i in self._long_enough(model)), default=0)
         return {
             "input_tokens": self.tokens[-1] - cached,
             "cache_creation_input_tokens": cached - read,
@@ -97,6 +107,19 @@ def dollars(model, usage):
     return sum(price * usage.get(key, 0) for price, key in zip(prices, USAGE_KEYS, strict=True)) / 1_000_000
 
 
+def check_thinking(body, model):
+    efforts = EFFORTS.get(model, "low medium high xhigh max").split()
+    require(body.get("output_config", {}).get("effort") in [None, *efforts], "this model does not support that effort")
+    thinking = body.get("thinking")
+    if "max" in efforts:
+        require(thinking in (None, {"type": "adaptive"}), "thinking is always adaptive")
+        return
+    require(body["max_tokens"] <= 64_000, "max_tokens is above this model's 64000")
+    if thinking:
+        require(thinking["type"] == "enabled", "adaptive thinking is not supported on this model")
+        require(1024 <= thinking["budget_tokens"] < body["max_tokens"], "budget_tokens is out of range")
+
+
 def check(body, *, after_pause=False):
     """The request's prompt, or a BadRequest."""
     require(not set(body) - FIELDS, f"unknown fields: {set(body) - FIELDS}")
@@ -104,7 +127,7 @@ def check(body, *, after_pause=False):
     require(
         body.get("tool_choice", {}).get("type", "auto") in ("auto", "none"), "a forced tool_choice is not supported"
     )
-    require(body.get("thinking", {"type": "adaptive"})["type"] == "adaptive", "thinking is always adaptive")
+    check_thinking(body, body["model"])
     for tool in body.get("tools", []):
         require(re.fullmatch(r"[\w-]{1,64}", tool["name"], re.ASCII), "bad tool name")
         require(tool["input_schema"]["type"] == "object", "input_schema must be an object")
@@ -114,7 +137,9 @@ def check(body, *, after_pause=False):
     for index, message in enumerate(messages):
         blocks = blocks_of(message["content"])
         require(message["role"] == ("user", "assistant")[index % 2], "roles must alternate, starting with user")
-        require(blocks and all(b["type"] != "text" or b["text"].strip() for b in blocks), "content must not be empty")
+        signed = max((number for number, block in enumerate(blocks) if block["type"] == "thinking"), default=0)
+        require(blocks, "content must not be empty")
+        require(all(b["type"] != "text" or b["text"].strip() for b in blocks[signed:]), "text must not be blank")
         answered = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
         require(sorted(answered) == sorted(open_calls), "each tool_use needs one tool_result in the next message")
         require(all(block["type"] == "tool_result" for block in blocks[: len(answered)]), "tool results come first")

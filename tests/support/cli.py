@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
@@ -51,13 +51,16 @@ class Cli:
 
     folder: Path
     url: str
+    environment: dict = field(default_factory=dict)
 
     def start(self, *arguments, env=None, plant=None, **options):
         """`plant` is a function of `support.planted` and its arguments. It runs first, in the new process."""
         program = (
             ["-m", "support.planted", json.dumps([plant[0].__name__, *plant[1:]])] if plant else ["-m", "costscout"]
         )
-        environment = os.environ | {"ANTHROPIC_BASE_URL": self.url, "PYTHONPATH": IMPORT_PATH} | (env or {})
+        environment = (
+            os.environ | {"ANTHROPIC_BASE_URL": self.url, "PYTHONPATH": IMPORT_PATH} | self.environment | (env or {})
+        )
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(
             [sys.executable, *program, *map(str, arguments)],
@@ -83,7 +86,7 @@ class Cli:
         )
         with pytest.MonkeyPatch.context() as patch:
             patch.chdir(self.folder)
-            for name, value in ({"ANTHROPIC_BASE_URL": self.url} | (env or {})).items():
+            for name, value in ({"ANTHROPIC_BASE_URL": self.url} | self.environment | (env or {})).items():
                 patch.delenv(name, raising=False) if value is None else patch.setenv(name, value)
             for name, stream in (("stdin", stdin), ("stdout", stdout), ("stderr", stderr)):
                 patch.setattr(sys, name, stream)

@@ -78,6 +78,20 @@ MUTANTS = [
         "runs/test_blocked.py",
     ),
     Mutant(
+        "leave out the regional surcharge",
+        "providers/prices.py",
+        "figure * _REGIONAL_FACTOR",
+        "figure",
+        "runs/test_models.py",
+    ),
+    Mutant(
+        "drop the blank text that thinking is signed with",
+        "providers/stream.py",
+        "content = blocks[:signed] +",
+        "content = [block for block in blocks[:signed] if not is_blank(block)] +",
+        "runs/test_thinking.py",
+    ),
+    Mutant(
         "reserve nothing",
         "providers/budget.py",
         "committed = self.spent + self.reserved + estimate.prompt",

@@ -12,8 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import orjson
 
 from support import api_rules
-
-KEY = "dummy-key-for-tests"
+from support.backends import KEY, Anthropic  # noqa: F401 (tests take KEY from here)
 
 
 @dataclass
@@ -39,6 +38,8 @@ class Raw:
 
 
 RESET, PINGS, HANG = object(), object(), object()
+THINKING = object()
+"""A further thinking block, which is signed together with the blocks before it."""
 
 
 def text(words):
@@ -72,6 +73,9 @@ class Request:
     number: int
     body: dict
     usage: dict = field(default_factory=dict)
+    headers: dict = field(default_factory=dict)
+    model_id: str = ""
+    """As it was sent. `body` has the model's plain name on every back end."""
 
     @property
     def model(self):
@@ -124,6 +128,7 @@ class Server(ThreadingHTTPServer):
         self.count = self.in_flight = self.most_in_flight = self.tokens = self.dollars = 0
         self.keeps_requests = keeps_requests
         self.paused = False
+        self.backend = Anthropic()
         self.lock, self.closing = threading.Lock(), threading.Event()
 
     def __enter__(self):
@@ -162,7 +167,7 @@ class _Handler(BaseHTTPRequestHandler):
             server.in_flight += 1
             server.most_in_flight = max(server.most_in_flight, server.in_flight)
             self.request_id = f"req_{server.count:04}"
-            request = Request(server.count, orjson.loads(data))
+            request = Request(server.count, orjson.loads(data), headers={k.lower(): v for k, v in self.headers.items()})
             if server.keeps_requests:
                 server.requests.append(request)
         try:
@@ -174,12 +179,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self, request):
         server = self.server
-        if self.headers.get("authorization") != f"Bearer {KEY}":
-            return error(401, "authentication_error", f"invalid key: {self.headers.get('authorization')}")
+        if not server.backend.admits(request.headers):
+            return error(401, "authentication_error", f"invalid key: {request.headers}")
         try:
-            api_rules.require(self.path.split("?")[0] == "/v1/messages", "no such route")
+            request.model_id, request.body["model"] = server.backend.model_of(self.path.split("?")[0], request)
             api_rules.require(int(self.headers["content-length"]) <= api_rules.LARGEST_REQUEST, "request too large")
-            api_rules.require(self.headers.get("anthropic-version"), "anthropic-version is missing")
             api_rules.require(self.headers.get("content-type") == "application/json", "the body must be JSON")
             prompt = api_rules.check(request.body, after_pause=server.paused)
         except api_rules.BadRequest as fault:
@@ -194,11 +198,12 @@ class _Handler(BaseHTTPRequestHandler):
             return reply
         time.sleep(reply.delay)
         message = _message(request, reply, prompt, usage)
+        message["usage"] = message["usage"] | server.backend.usage
         with server.lock:
             server.cache |= prompt.cacheable(request.model)  # usable only now that the response begins
             server.paused = server.paused or reply.stop_reason == "pause_turn"
             server.tokens += sum(request.usage.values())
-            server.dollars += api_rules.dollars(request.model, request.usage)
+            server.dollars += api_rules.dollars(request.model, request.usage) * server.backend.price_factor
         if not request.body.get("stream"):
             return Raw(200, json.dumps(message).encode())
         return (reply.mangle or list)(list(_events(message)))
@@ -208,7 +213,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._reset()
         is_raw = isinstance(answer, Raw)
         self.send_response(answer.status if is_raw else 200)
-        self.send_header("request-id", self.request_id)
+        self.send_header(self.server.backend.request_id_header, self.request_id)
         self.send_header("content-type", answer.content_type if is_raw else "text/event-stream")
         framing = {"content-length": len(answer.body), **answer.headers} if is_raw else {"transfer-encoding": "chunked"}
         for name, value in framing.items():
@@ -235,6 +240,10 @@ class _Handler(BaseHTTPRequestHandler):
 def _message(request, reply, prompt, usage):
     content = [{"type": "thinking", "thinking": "", "signature": prompt.hashes[-1]}] if reply.thinks else []
     for index, block in enumerate(reply.content):
+        if block is THINKING:
+            so_far = [*request.messages, {"role": "assistant", "content": content}]
+            signature = api_rules.Prompt(request.body | {"messages": so_far}).hashes[-1]
+            block = {"type": "thinking", "thinking": "", "signature": signature}
         content.append({"id": f"toolu_{request.turn}_{index}", **block} if block["type"] == "tool_use" else block)
     output = reply.output_tokens or len(json.dumps(content)) // api_rules.BYTES_PER_TOKEN + 1
     stop_reason = "max_tokens" if output > request.body["max_tokens"] else reply.stop_reason

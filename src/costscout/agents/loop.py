@@ -10,8 +10,9 @@ from costscout.agents.tools.context import ToolContext
 from costscout.agents.tools.judging import JUDGE
 from costscout.agents.tools.tool import refused, serve
 from costscout.agents.tools.viewing import TURNED_OFF, content_of_picture
+from costscout.providers.models import model_named
 from costscout.providers.pictures import MOST_PICTURE_BYTES, MOST_PICTURES, NOT_TAKEN, picture_block
-from costscout.providers.protocol import NoPictures, PicturesRefused, PromptTooLong, Request
+from costscout.providers.protocol import HistoryRefused, NoPictures, PicturesRefused, PromptTooLong
 from costscout.providers.safeguard import Safeguard
 from costscout.records.events import (
     Block,
@@ -19,6 +20,7 @@ from costscout.records.events import (
     Ended,
     Ending,
     GivenText,
+    HistoryDropped,
     Nudged,
     Picture,
     PicturesDropped,
@@ -32,8 +34,12 @@ from costscout.records.journal import Journal
 _STUCK_AFTER = 5
 _MOST_NUDGES = 2
 _MOST_PAUSES = 3
+_MOST_FRESH_STARTS = 2
 _WARN_WITH_TURNS_LEFT = 3
 _LEAST_USEFUL_ROOM = 500
+# Thinking counts towards the reply, and a reply that is cut off is paid for and cannot be used.
+_ROOM_FACTORS = {"high": 2, "xhigh": 4, "max": 4}
+_FRESH_START = "Your earlier turns had to be left out. What you submitted in them is kept. Go on with your task."
 _WITHHELD = refused("This result is withheld, because the provider's safety filter declined it. Go on without it.")
 _READING_WITHHELD = "The text of your lines' clauses is withheld, because the provider's safety filter declined it."
 
@@ -56,6 +62,8 @@ class Agent:
     _idle_turns: int = 0
     _nudges: int = 0
     _pauses: int = 0
+    _fresh_starts: int = 0
+    _room: int = 0
     _seen: set[bytes] = field(default_factory=set)
     _declined: set[bytes] = field(default_factory=set)
     _newest: list[tuple[Block, ToolResult]] = field(default_factory=list)
@@ -64,11 +72,14 @@ class Agent:
     async def converse(self) -> Ending:
         self.context.no_pictures = None if has_pictures(self.prompt.role) else TURNED_OFF
         self.context.why_no_room = self._why_no_room
+        opening = len(self.prompt.messages)
         while not (ended := self.journal.choice(self.conversation, Ended, self._out_of_turns)):
             try:
                 ending = await self._take_turn()
             except PromptTooLong:
                 ending = "context_window"
+            except HistoryRefused:
+                ending = self._drop_history(opening)
             except (NoPictures, PicturesRefused) as fault:
                 self._drop_pictures(str(fault) if isinstance(fault, NoPictures) else NOT_TAKEN)
                 continue
@@ -105,32 +116,20 @@ class Agent:
 
     async def _ask(self) -> Replied:
         """A reply that was cut off is discarded and asked for again, with more room while there is more to give."""
-        sizes, prompt = self.context.inputs.sizes, self.prompt
-        room, least = sizes.reply, min(_LEAST_USEFUL_ROOM, sizes.reply)
+        sizes, settings = self.context.inputs.sizes, self.journal.history.settings
+        self._room = self._room or min(sizes.reply * _ROOM_FACTORS.get(settings.effort, 1), sizes.longest_reply)
+        least = min(_LEAST_USEFUL_ROOM, sizes.reply)
         while True:
             reply = await self.provider.complete(
-                Request(
-                    conversation=self.conversation,
-                    turn=self._turn,
-                    role=self.role.name,
-                    model=self.journal.history.settings.model,
-                    system=prompt.role.system,
-                    tools=prompt.role.tools,
-                    messages=prompt.messages,
-                    digest=prompt.digest,
-                    prompt_bound=prompt.prompt_bound,
-                    max_tokens=room,
-                    least_tokens=least,
-                    pictures=tuple(prompt.pictures),
-                    content_of=self._content_of,
-                )
+                self.prompt.request(self.conversation, self._turn, settings.model, self._room, least, self._content_of)
             )
             # llama.cpp calls a full window `max_tokens` too, and more room cannot help with that.
-            if reply.stop_reason == "max_tokens" and reply.usage.tokens >= self.journal.history.settings.context_window:
+            if reply.stop_reason == "max_tokens" and reply.usage.tokens >= settings.context_window:
                 return reply.model_copy(update={"stop_reason": "model_context_window_exceeded"})
-            if reply.stop_reason != "max_tokens" or reply.max_tokens >= sizes.longest_reply:
+            longest = min(sizes.longest_reply, model_named(reply.model).longest_reply)
+            if reply.stop_reason != "max_tokens" or reply.max_tokens >= longest:
                 return reply
-            room, least = min(max(room, 2 * reply.max_tokens), sizes.longest_reply), reply.max_tokens + 1
+            self._room, least = min(max(self._room, 2 * reply.max_tokens), longest), reply.max_tokens + 1
 
     def _run_tools(self, reply: Replied) -> Ending | None:
         self.prompt.add_reply(reply)
@@ -166,10 +165,9 @@ class Agent:
         if len(held := self.prompt.pictures + new) > MOST_PICTURES or sum(e.size for e in held) > MOST_PICTURE_BYTES:
             return "this conversation holds as many as one request can carry"
         tokens = sum(each.tokens for each in new) + sum(len(result.text.encode()) for _, result in self._newest)
-        if (
-            self.prompt.prompt_bound + tokens + self.context.inputs.sizes.reply
-            > self.journal.history.settings.context_window
-        ):
+        settings = self.journal.history.settings
+        window = min(settings.context_window, model_named(settings.model).window)
+        if self.prompt.prompt_bound + tokens + self.context.inputs.sizes.reply > window:
             return "the context window is nearly full"
         return None
 
@@ -184,6 +182,18 @@ class Agent:
         self.prompt.drop_pictures(f"Pictures are left out, as {reason}. Go on with the text.")
         self.context.no_pictures = reason
         self._newest = [(call, result.model_copy(update={"picture": None})) for call, result in self._newest]
+
+    def _drop_history(self, opening: int) -> Ending | None:
+        """Drops the earlier thinking, as the provider advises. If that does not help, starts again from the task."""
+        self.journal.step(self.conversation, HistoryDropped, lambda: HistoryDropped(conversation=self.conversation))
+        if self.prompt.drop_thinking():
+            return None
+        if len(self.prompt.messages) == opening or self._fresh_starts == _MOST_FRESH_STARTS:
+            return "history_refused"
+        self._fresh_starts += 1
+        self._newest, self._seen = [], set()
+        self.prompt.cut_back_to(opening, _FRESH_START)
+        return None
 
     def _quarantine(self, refusal: Replied) -> Ending | None:
         blamed, self._newest = self._newest, []

@@ -1,14 +1,14 @@
 """The prompt of one conversation. It only ever grows at the end, which keeps caches warm and thinking blocks valid."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import orjson
 
 from costscout.base.digests import digest
 from costscout.providers.pictures import holds_picture
-from costscout.providers.protocol import Message
-from costscout.records.events import Block, Picture, Replied, RoleDefined
+from costscout.providers.protocol import Message, Request
+from costscout.records.events import Block, Picture, Replied, RoleDefined, is_blank, is_thinking
 
 # What the API adds around tools and messages, and the least that a token of our own English instructions holds.
 _TOOL_PREAMBLE_TOKENS = 700
@@ -46,6 +46,31 @@ class Prompt:
         if reply.usage.output_tokens:  # thinking comes back as a short signature, but counts at its full length
             self.prompt_bound = counted + reply.usage.output_tokens + _FRAME_TOKENS * (len(reply.content) + 1)
 
+    def request(
+        self,
+        conversation: str,
+        turn: int,
+        model: str,
+        room: int,
+        least_room: int,
+        content_of: Callable[[Picture], bytes],
+    ) -> Request:
+        return Request(
+            conversation=conversation,
+            turn=turn,
+            role=self.role.role,
+            model=model,
+            system=self.role.system,
+            tools=self.role.tools,
+            messages=self.messages,
+            digest=self.digest,
+            prompt_bound=self.prompt_bound,
+            max_tokens=room,
+            least_tokens=least_room,
+            pictures=tuple(self.pictures),
+            content_of=content_of,
+        )
+
     def withhold_last_block(self, notice: str) -> None:
         self.add("user", [*self.messages.pop()["content"][:-1], text_block(notice)])
 
@@ -57,7 +82,7 @@ class Prompt:
         self.add("user", [block | withheld if block["type"] == "tool_result" else block for block in newest])
 
     def drop_pictures(self, notice: str) -> None:
-        """The one edit of earlier turns. Thinking that follows a picture is bound to it, and has to go as well."""
+        """Thinking that follows a picture is bound to it, and has to go as well."""
         edited = False
         for number, message in enumerate(self.messages):
             blocks = []
@@ -65,12 +90,26 @@ class Prompt:
                 if holds_picture(block):
                     edited = True
                     blocks.append(block | {"content": f"{block['content'][0]['text']}\n{notice}"})
-                elif not (edited and block["type"] in ("thinking", "redacted_thinking")):
+                elif not (edited and (is_thinking(block) or is_blank(block))):
                     blocks.append(block)
             self.messages[number] = message | {"content": blocks or [text_block("…")]}
         self.digest = _chain(self.digest, notice.encode())
         self.prompt_bound += len(notice) * len(self.pictures)
         self.pictures = []
+
+    def drop_thinking(self) -> bool:
+        """With it goes the blank text that was kept only for its sake. Returns False if there was none."""
+        before = list(self.messages)
+        for number, message in enumerate(before):
+            blocks = [block for block in message["content"] if not (is_thinking(block) or is_blank(block))]
+            self.messages[number] = message | {"content": blocks or [text_block("…")]}
+        self.digest = _chain(self.digest, b"without thinking")
+        return self.messages != before
+
+    def cut_back_to(self, length: int, notice: str) -> None:
+        del self.messages[length:]
+        self.pictures = []
+        self.add("user", [text_block(notice)])
 
     def _forget_pictures(self, newest: int) -> None:
         """No reply has counted them yet, so their tokens are in the bound by the formula."""

@@ -17,6 +17,7 @@ from costscout.cli import (
     bundle,
     changes,
     chat,
+    doctor,
     example,
     ingest,
     mcp,
@@ -57,6 +58,7 @@ app = typer.Typer(
 for command in (
     run.demo,
     example.example,
+    doctor.doctor,
     ingest.ingest,
     schedules.schedules,
     changes.changes,

@@ -37,15 +37,18 @@ PICTURE_OPTIONS: dict[str, Any] = {
 }
 RATES_OPTIONS: dict[str, Any] = {"rates": Rates}
 MODEL_OPTIONS: dict[str, Any] = {
+    "backend": _option(str, "NAME", "Where the model runs: anthropic, bedrock, vertex or foundry.", "anthropic"),
     "model": _option(str, "MODEL", "The model to call.", "claude-opus-5-5"),
     "fallback_model": _option(str, "MODEL", "Asked once when a turn is declined, or `none`.", "claude-opus-4-8"),
-    "effort": _option(str, "LEVEL", "low, medium, high, xhigh or max.", "medium"),
-    "max_cost": _option(str, "USD", "Never overshot.", 10),
-    "token_budget": _option(int, "N", "Never overshot. Needed for a model without a known price.", "none"),
-    "max_turns": _option(int, "N", "For each conversation.", 40),
-    "concurrency": _option(int, "N", "Model calls in flight.", 8),
-    "max_retries": _option(int, "N", "For each call that meets a passing fault.", 6),
-    "call_timeout": _option(float, "SECONDS", "For each 16,000 tokens of room that a reply has.", 600),
+    "effort": _option(str, "LEVEL", "How hard the model thinks: low, medium, high, xhigh or max.", "medium"),
+    "max_cost": _option(str, "USD", "The most that the model may cost. Never exceeded.", 10),
+    "token_budget": _option(int, "N", "The most tokens to use. Needed for a model without a known price.", "none"),
+    "max_turns": _option(int, "N", "The most replies in one conversation.", 40),
+    "concurrency": _option(int, "N", "How many model calls are made at once.", 8),
+    "max_retries": _option(int, "N", "How often a failed call is tried again.", "6, or 14 in an overload"),
+    "call_timeout": _option(
+        float, "SECONDS", "How long to wait for a reply, for each 16,000 tokens that it may have.", 600
+    ),
     **PICTURE_OPTIONS,
 }
 SOURCE_OPTIONS: dict[str, Any] = {
@@ -78,6 +81,10 @@ IMPORT_OPTIONS: dict[str, Any] = {
 ASSIST_OPTIONS: dict[str, Any] = {
     **SOURCE_OPTIONS,
     **{name: option for name, option in MODEL_OPTIONS.items() if name not in ("concurrency", "pictures")},
+}
+DOCTOR_OPTIONS: dict[str, Any] = {
+    **{name: option for name, option in MODEL_OPTIONS.items() if name not in ("max_turns", "concurrency")},
+    "max_retries": _option(int, "N", "How often a failed call is tried again.", 2),
 }
 NEW_RUN_OPTIONS: dict[str, Any] = {
     "question": _option(str, "TEXT", "What to look for.", "find cost savings"),

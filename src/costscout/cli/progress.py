@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from costscout.base.text import counted, one_line
 from costscout.cli.console import tell
-from costscout.records.events import AttemptFailed, Event, FellBack, Quarantined
+from costscout.records.events import AttemptFailed, Event, FellBack, HistoryDropped, Quarantined
 from costscout.records.history import Call, Conversation, History
 from costscout.records.journal import Journal
 from costscout.reports.wording import about_block, about_cost
@@ -24,6 +24,8 @@ def announce(run_id: str, event: Event) -> None:
     match event:
         case AttemptFailed() if event.retry_in is not None:
             tell(one_line(f"{prefix}{event.conversation}: {event.message}; trying again in {event.retry_in:g} s"))
+        case HistoryDropped():
+            tell(f"{prefix}{event.conversation}: the provider would not take earlier turns back, so less is sent")
         case FellBack() | Quarantined():
             tell(one_line(f"{prefix}{event.conversation}: {about_block(event)}"))
 
@@ -61,6 +63,8 @@ def _view(history: History) -> "Text":
 
 
 def _doing(conversation: Conversation) -> str:
+    if conversation.steps and isinstance(last := conversation.steps[-1], AttemptFailed) and last.retry_in:
+        return f"waiting {last.retry_in:.0f} s to try the provider again"
     call = next((step for step in reversed(conversation.steps) if isinstance(step, Call)), None)
     if call is None:
         return "reading the brief"

@@ -7,8 +7,10 @@ from decimal import Decimal
 from typing import Protocol
 
 from costscout.base.errors import BudgetSpent, UserError
+from costscout.providers.backends import Backend
 from costscout.providers.halt import Halt
-from costscout.providers.prices import dearest, price_of, priced, require_limit
+from costscout.providers.models import model_named
+from costscout.providers.prices import dearest, price_of, require_limit
 from costscout.providers.protocol import CallFailed, Provider, Request
 from costscout.records.events import AttemptFailed, Event, Replied, Usage
 from costscout.records.settings import Settings
@@ -116,36 +118,43 @@ class Overbilling:
 
     def note(self, request: Request, room: int, usage: Usage) -> None:
         self.prompt = max(self.prompt, usage.prompt_tokens - request.prompt_bound)
-        if usage.output_tokens > room:  # the room does not bind it, so a smaller one would not either
+        if usage.output_tokens > room:  # the gateway ignores `max_tokens`, so a lower one would not help
             self.output = max(self.output, usage.output_tokens)
 
 
 class Budgeted:
     def __init__(
-        self, inner: Provider, ledger: Ledger, halt: Halt, settings: Settings, overbilling: Overbilling
+        self,
+        inner: Provider,
+        ledger: Ledger,
+        halt: Halt,
+        settings: Settings,
+        backend: Backend,
+        overbilling: Overbilling,
     ) -> None:
         self._inner, self._ledger, self._halt, self._settings = inner, ledger, halt, settings
-        self._overbilling = overbilling
+        self._backend, self._overbilling = backend, overbilling
 
     async def complete(self, request: Request) -> Replied:
         try:
-            require_limit(request.model, self._settings)
+            require_limit(request.model, self._settings, self._backend)
         except UserError as error:  # the fallback model was changed while we ran
             raise BudgetSpent(str(error), options=error.options) from error
-        price = price_of(request.model, self._settings)
-        prompt_tokens, unbidden = request.prompt_bound + self._overbilling.prompt, self._overbilling.output
+        price = price_of(request.model, self._settings, self._backend)
+        prompt_tokens, extra_output = request.prompt_bound + self._overbilling.prompt, self._overbilling.output
         prompt_dollars, dollars_per_token = dearest(prompt_tokens, price)
-        fixed = Amount(prompt_dollars + dollars_per_token * unbidden, prompt_tokens + unbidden)
-        estimate = CallEstimate(fixed, dollars_per_token, request.max_tokens, request.least_tokens)
+        fixed = Amount(prompt_dollars + dollars_per_token * extra_output, prompt_tokens + extra_output)
+        most_room = min(request.max_tokens, model_named(request.model).longest_reply)
+        estimate = CallEstimate(fixed, dollars_per_token, most_room, min(request.least_tokens, most_room))
         room = await self._ledger.reserve(estimate)
         usage = Usage()
         try:
             self._halt.check()
             reply = await self._inner.complete(replace(request, max_tokens=room))
-            usage = priced(reply.usage, price)
-            return reply.model_copy(update={"usage": usage})
+            usage = reply.usage
+            return reply
         except CallFailed as failure:
-            usage = failure.usage = priced(failure.usage, price)
+            usage = failure.usage
             raise
         finally:
             self._overbilling.note(request, room, usage)

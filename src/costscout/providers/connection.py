@@ -1,13 +1,14 @@
-"""The layers in their order, from the caller down to the source of replies."""
+"""The layers that a model call passes through, from the caller down to the source of replies."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from costscout.providers.backends import Backend, backend_named
 from costscout.providers.budget import Budgeted, Ledger, Overbilling
-from costscout.providers.credentials import credential
 from costscout.providers.halt import Halt
+from costscout.providers.network import check_certificates
 from costscout.providers.pacing import CallSlots, Paced
 from costscout.providers.prices import require_limit
 from costscout.providers.protocol import Provider
@@ -15,6 +16,7 @@ from costscout.providers.recorded import Recorded
 from costscout.providers.retry import Retrying
 from costscout.providers.safeguard import Safeguard
 from costscout.providers.scripted import ScriptedProvider
+from costscout.records.events import AttemptFailed
 from costscout.records.journal import Journal
 from costscout.records.settings import Settings
 
@@ -22,9 +24,10 @@ from costscout.records.settings import Settings
 def check_access(settings: Settings) -> None:
     """Refuses what would fail at the first call, before any slow work is done."""
     if settings.is_live:
-        credential()
-        require_limit(settings.model, settings)
-        require_limit(settings.fallback_model, settings)
+        backend = backend_named(settings.backend)
+        check_certificates()
+        require_limit(settings.model, settings, backend)
+        require_limit(settings.fallback_model, settings, backend)
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class Connection:
 
     settings: Settings
     source: Provider | None
+    backend: Backend | None
+    """None unless the source is a live model."""
     ledger: Ledger
     slots: CallSlots
     fallback_model: Callable[[], str | None]
@@ -41,11 +46,15 @@ class Connection:
         return not isinstance(self.source, ScriptedProvider) or bool(self.source.part(conversation, role))
 
     def provider_for(self, journal: Journal, halt: Halt) -> Safeguard:
+        def record(attempt: AttemptFailed) -> None:
+            journal.append(attempt)
+            journal.sync()
+
         live, overbilling = self.source, Overbilling()
-        if live and self.settings.is_live:
-            live = Paced(Budgeted(live, self.ledger, halt, self.settings, overbilling), self.slots, halt)
+        if live and self.backend:
+            live = Paced(Budgeted(live, self.ledger, halt, self.settings, self.backend, overbilling), self.slots, halt)
         if live:
-            live = Retrying(live, journal, self.slots, halt, self.settings.max_retries)
+            live = Retrying(live, record, self.slots, halt, self.settings.max_retries)
         return Safeguard(Recorded(live, journal, overbilling), journal, self.fallback_model)
 
 
@@ -53,17 +62,16 @@ class Connection:
 async def connect(
     settings: Settings, ledger: Ledger, fallback_model: Callable[[], str | None]
 ) -> AsyncIterator[Connection]:
-    source: Provider | None = None
-    close: Callable[[], Awaitable[None]] | None = None
-    if settings.is_live:
-        from costscout.providers.anthropic import AnthropicProvider
+    slots = CallSlots(settings.concurrency)
+    if not settings.is_live:
+        script = ScriptedProvider(Path(settings.script)) if settings.script and not settings.offline else None
+        yield Connection(settings, script, None, ledger, slots, fallback_model)
+        return
+    from costscout.providers.anthropic import AnthropicProvider
 
-        source = adapter = AnthropicProvider(settings, credential())
-        close = adapter.close
-    elif settings.script and not settings.offline:
-        source = ScriptedProvider(Path(settings.script))
+    backend = backend_named(settings.backend)
+    source = AnthropicProvider(settings, backend)
     try:
-        yield Connection(settings, source, ledger, CallSlots(settings.concurrency), fallback_model)
+        yield Connection(settings, source, backend, ledger, slots, fallback_model)
     finally:
-        if close:
-            await close()
+        await source.close()

@@ -1,10 +1,12 @@
 """Pictures in a request. A prompt only names them, and their bytes are put in as it is sent."""
 
 import base64
+import re
 
 from costscout.providers.protocol import (
     AccountFault,
     CallFailed,
+    HistoryRefused,
     Message,
     PassingFault,
     PromptTooLong,
@@ -19,7 +21,7 @@ MOST_PICTURE_BYTES = 11_500_000
 
 NOT_TAKEN = "the model or its gateway did not accept them"
 
-_PICTURE_WORDS = ("image", "vision", "multimodal", "multi-modal", "mmproj")
+_PICTURE_WORDS = re.compile(r"image|(?<![a-z])vision|multi-?modal|mmproj")  # but not "provisioned"
 _OTHER_CAUSES = ("max_tokens", "thinking", "cache_control", "tool_use_id", "tool_choice", "input_schema")
 _REJECTIONS = (400, 404, 413, 415, 422)
 
@@ -52,7 +54,7 @@ def with_pictures(request: Request) -> list[Message]:
 
 def blames_pictures(failure: CallFailed) -> bool:
     """Whether the answer to a request with pictures says that they are the trouble."""
-    is_named = any(word in str(failure).lower() for word in _PICTURE_WORDS)
+    is_named = bool(_PICTURE_WORDS.search(str(failure).lower()))
     if _is_rejection(failure):
         return is_named or failure.status == 413
     return is_named and failure.status in (500, 501) and not isinstance(failure, AccountFault)
@@ -65,5 +67,5 @@ def may_be_about_pictures(failure: CallFailed) -> bool:
 
 
 def _is_rejection(failure: CallFailed) -> bool:
-    is_other = isinstance(failure, AccountFault | PassingFault) or "content filtering policy" in str(failure).lower()
-    return failure.status in _REJECTIONS and not is_other
+    is_other = isinstance(failure, AccountFault | PassingFault | HistoryRefused)
+    return failure.status in _REJECTIONS and not is_other and "content filtering policy" not in str(failure).lower()

@@ -1,40 +1,38 @@
-"""What a call costs. `[prices.MODEL]` in `costscout.toml` overrides or extends the table."""
+"""What a call costs. `[prices.MODEL]` in `costscout.toml` overrides or extends the table of models."""
 
 from decimal import Decimal
 
 from costscout.base.errors import UserError
+from costscout.providers.backends import Backend
+from costscout.providers.models import TABLE_DATE, model_named, plain_name
 from costscout.records.events import Usage
 from costscout.records.settings import Price, Settings
 
-PRICES_AS_OF = "2027-01-02"
-
-_COLUMNS = ("input", "output", "cache_write", "cache_read", "long_prompt_tokens", "long_prompt_factor")
-_TABLE = {
-    "claude-opus-5-6": "4 20 5 0.20",
-    "claude-opus-5-5": "4 20 5 0.20",
-    "claude-opus-5": "5 25 6.25 0.50",
-    "claude-opus-4-8": "5 25 6.25 0.50",
-    "claude-sonnet-5-6": "2 10 2.50 0.10",
-    "claude-sonnet-5-5": "2 10 2.50 0.10",
-    "claude-sonnet-5": "2 10 2.50 0.20",
-    "claude-fable-5-2": "8 40 10 0.20",
-    "claude-haiku-5-5": "0.10 0.50 0.125 0.01 100000 5",
-}
 _USUAL_WRITE_FACTOR = Decimal("1.25")
+_REGIONAL_FACTOR = Decimal("1.1")
 
 
-def price_of(model: str, settings: Settings) -> Price | None:
-    if model in settings.prices:
-        return settings.prices[model]
-    if model in _TABLE:
-        return Price.model_validate(dict(zip(_COLUMNS, _TABLE[model].split(), strict=False)))
-    return None
+def model_id(model: str, settings: Settings, backend: Backend) -> str:
+    return settings.model_ids.get(model) or backend.model_id(model)
 
 
-def require_limit(model: str | None, settings: Settings) -> None:
-    if model and settings.token_budget is None and price_of(model, settings) is None:
+def price_of(model: str, settings: Settings, backend: Backend, place: str | None = "us") -> Price | None:
+    """`place` is where the reply says that it ran. Before there is a reply, the dearest place is assumed."""
+    sent_as = model_id(model, settings, backend)
+    own = next((settings.prices[name] for name in (model, sent_as, plain_name(model)) if name in settings.prices), None)
+    price = own or model_named(model).price
+    # A cloud's surcharge is only our assumption, so a price that the user gives for a cloud is taken as final.
+    if price is None or (own and backend.name != "anthropic") or not backend.is_regional(sent_as, place):
+        return price
+    figures = {"input": price.input, "output": price.output}
+    figures["cache_write"], figures["cache_read"] = _cache_prices(price)
+    return price.model_copy(update={name: figure * _REGIONAL_FACTOR for name, figure in figures.items()})
+
+
+def require_limit(model: str | None, settings: Settings, backend: Backend) -> None:
+    if model and settings.token_budget is None and price_of(model, settings, backend) is None:
         raise UserError(
-            f"{model} has no price in the table of {PRICES_AS_OF}, so a limit in dollars cannot hold it. "
+            f"{model} has no price in the table of {TABLE_DATE}, so a limit in dollars cannot hold it. "
             f'Give a token budget, or its input and output prices under [prices."{model}"] in costscout.toml',
             options=["token_budget"],
         )

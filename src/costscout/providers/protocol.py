@@ -1,13 +1,14 @@
-"""What every source of replies, and every layer over one, agrees on."""
+"""The request, the `Provider` protocol and the ways in which a call can fail."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from costscout.base.errors import AccountError, ProviderError
 from costscout.records.events import Block, Picture, Replied, Usage
 
 Message = dict[str, Any]
+SetupPart = Literal["endpoint", "key", "account", "model"]
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,9 @@ class Request:
     least_tokens: int
     """The least room for which the call is still worth making."""
     pictures: Sequence[Picture]
-    """Those that `messages` name."""
+    """The pictures that `messages` refer to."""
     content_of: Callable[[Picture], bytes]
-    """Asked only when the request is really sent. It may raise `NoPictures`."""
+    """Loads a picture's bytes, only when the request is really sent. It may raise `NoPictures`."""
     on_first_byte: Callable[[], None] = field(default=lambda: None)
 
     def answered(self, stop_reason: str, content: list[Block], usage: Usage, **details: str | None) -> Replied:
@@ -63,9 +64,11 @@ class CallFailed(ProviderError):
         request_id: str | None = None,
         retry_after: float | None = None,
         usage: Usage | None = None,
+        about: SetupPart | None = None,
         options: Sequence[str] = (),
     ) -> None:
         super().__init__(message, options=options)
+        self.about = about
         self.status, self.request_id, self.retry_after, self.usage = status, request_id, retry_after, usage or Usage()
 
 
@@ -73,7 +76,11 @@ class PassingFault(CallFailed):
     """Another attempt may well work."""
 
 
-class RateLimited(PassingFault):
+class Overloaded(PassingFault):
+    """The provider is busy, which can last minutes."""
+
+
+class RateLimited(Overloaded):
     """Every call should wait, not just this one."""
 
 
@@ -85,6 +92,10 @@ class PromptTooLong(CallFailed):
     """The conversation has outgrown the model's window. The others can go on."""
 
 
+class HistoryRefused(CallFailed):
+    """The provider will not take back the model's own earlier turns, and would refuse them in every later request."""
+
+
 class NoPictures(Exception):
     """The conversation can go on only without its pictures. The message says why, as a phrase."""
 
@@ -94,4 +105,4 @@ class PicturesRefused(CallFailed):
 
 
 class AccountFault(CallFailed, AccountError):
-    pass
+    """The key, the account or the network is set up wrongly, so every other call would fail too."""

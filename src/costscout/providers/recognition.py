@@ -3,9 +3,9 @@
 import re
 
 from costscout.base.text import one_line
-from costscout.providers.credentials import redact
 from costscout.providers.faults import classify
 from costscout.providers.protocol import CallFailed, SchemaMissed
+from costscout.providers.redaction import redact
 from costscout.records.events import Replied
 
 _USABLE = ("end_turn", "stop_sequence", "tool_use", "pause_turn")

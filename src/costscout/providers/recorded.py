@@ -1,8 +1,8 @@
 """Replies from the records. Only a call that was never answered goes on to the live provider."""
 
 from costscout.providers.budget import Overbilling
-from costscout.providers.protocol import NoPictures, PromptTooLong, Provider, Request
-from costscout.records.events import Ended, PicturesDropped, Replied
+from costscout.providers.protocol import HistoryRefused, NoPictures, PromptTooLong, Provider, Request
+from costscout.records.events import Ended, HistoryDropped, PicturesDropped, Replied
 from costscout.records.journal import Divergence, Journal
 
 
@@ -17,6 +17,8 @@ class Recorded:
             raise PromptTooLong("the prompt was too long when this call was recorded")
         if isinstance(ahead, PicturesDropped):
             raise NoPictures(ahead.reason)
+        if isinstance(ahead, HistoryDropped):
+            raise HistoryRefused("the earlier turns were refused when this call was recorded")
         if reply := self._journal.recall(request.conversation, Replied):
             if (reply.turn, reply.request) != (request.turn, request.digest):
                 raise Divergence(request.conversation, reply, f"turn {request.turn} with the prompt {request.digest}")

@@ -7,7 +7,8 @@ final: the caller takes what set it off out of the prompt.
 from collections.abc import Callable
 from dataclasses import replace
 
-from costscout.providers.protocol import NoPictures, PicturesRefused, Provider, Request
+from costscout.providers.models import plain_name
+from costscout.providers.protocol import HistoryRefused, NoPictures, PicturesRefused, Provider, Request
 from costscout.records.events import FellBack, Quarantined, Replied
 from costscout.records.journal import Journal
 
@@ -34,8 +35,8 @@ class Safeguard:
             return reply
         try:
             reply = await self._inner.complete(replace(request, model=switch.to_model))
-        except (NoPictures, PicturesRefused):
-            return reply  # Without its pictures it would be another request, so the refusal stands.
+        except (NoPictures, PicturesRefused, HistoryRefused):
+            return reply  # With anything left out it would be another request, so the refusal stands.
         if reply.stop_reason != "refusal":
             self.on_fallback[conversation] = switch.to_model
         return reply
@@ -54,7 +55,7 @@ class Safeguard:
 
     def _switch_after(self, refusal: Replied) -> FellBack | None:
         model = self.fallback_model()
-        if model is None or model == refusal.model or refusal.category not in _MAY_FALL_BACK:
+        if model is None or plain_name(model) == plain_name(refusal.model) or refusal.category not in _MAY_FALL_BACK:
             return None
         return FellBack(
             conversation=refusal.conversation,

@@ -4,11 +4,11 @@ import json
 import math
 from typing import Any
 
-from costscout.providers.credentials import redact_reply
 from costscout.providers.faults import classify
 from costscout.providers.protocol import PassingFault, Request
 from costscout.providers.recognition import recognise
-from costscout.records.events import Block, Replied, Usage
+from costscout.providers.redaction import redact_reply
+from costscout.records.events import Block, Replied, Usage, is_blank, is_thinking
 
 BROKEN_ARGUMENTS = "invalid_json"
 """The one key of a tool call whose arguments could not be read. The call is kept, so that it can be refused."""
@@ -34,6 +34,8 @@ class ReplyAssembler:
         self._characters = 0
         self._fields: dict[str, Any] = {}
         self._usage: dict[str, int] = {}
+        self.place: str | None = None
+        """Where the provider says that the model ran, such as "us"."""
         self._blocks: dict[int, Block] = {}
         self._deltas: dict[int, dict[str, list[str]]] = {}
 
@@ -70,9 +72,11 @@ class ReplyAssembler:
     def _note(self, fields: dict[str, Any]) -> None:
         self._fields |= {name: value for name, value in fields.items() if value is not None}
         # A zero says nothing: gateways fill the counts that they lack with it, also after an earlier event gave them.
-        for name, count in _as_object(fields.get("usage")).items():
+        for name, count in (usage := _as_object(fields.get("usage"))).items():
             if name in Usage.model_fields and name != "cost_usd" and type(count) in (int, float) and 1 <= count < 1e12:
                 self._usage[name] = int(count)
+        if isinstance(place := usage.get("inference_geo"), str):
+            self.place = place.lower()
 
     @property
     def _declined(self) -> bool:
@@ -97,18 +101,20 @@ class ReplyAssembler:
                 counts["input_tokens"] = self._likely_input
         return Usage.model_validate(counts)
 
-    def reply(self, request: Request, request_id: str | None) -> Replied:
+    def reply(self, request: Request, usage: Usage, request_id: str | None) -> Replied:
         flagged = self._fields.get("is_error") is True
         stop_reason = self._fields.get("stop_reason") or ("end_turn" if flagged else None)
         if not self.complete or not stop_reason:
             raise PassingFault("the reply ended before it was complete")
         blocks = [] if self._declined else [self._block(index) for index in sorted(self._blocks)]
-        # The API refuses an empty text block when it is sent back.
-        content = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
+        # Thinking is signed together with all that comes before it, so that must go back exactly, blank text too.
+        # Blank text after it is left out, since the API refuses to take that back.
+        signed = max((index for index, block in enumerate(blocks) if is_thinking(block)), default=0)
+        content = blocks[:signed] + [block for block in blocks[signed:] if not is_blank(block)]
         _make_call_ids_distinct(content)
         category = _as_object(self._fields.get("stop_details")).get("category")
         category = _storable(str(category)) if category else None
-        reply = request.answered(_storable(stop_reason), content, self.usage, category=category, request_id=request_id)
+        reply = request.answered(_storable(stop_reason), content, usage, category=category, request_id=request_id)
         return recognise(reply, flagged=flagged)
 
     def _block(self, index: int) -> Block:

@@ -27,7 +27,17 @@ Block = dict[str, Any]
 
 Mode = Literal["explore", "run", "mcp", "chat", "read"]
 Status = Literal["selected", "excluded", "rejected", "unpriced", "undebated"]
-Ending = Literal["finished", "turn_limit", "stuck", "context_window", "reply_too_long", "no_answer", "blocked"]
+Ending = Literal[
+    "finished", "turn_limit", "stuck", "context_window", "reply_too_long", "no_answer", "blocked", "history_refused"
+]
+
+
+def is_thinking(block: Block) -> bool:
+    return block["type"] in ("thinking", "redacted_thinking")
+
+
+def is_blank(block: Block) -> bool:
+    return block["type"] == "text" and not block["text"].strip()
 
 
 def now() -> str:
@@ -315,7 +325,7 @@ class Replied(ConversationEvent):
 
     @property
     def text(self) -> str:
-        return "\n\n".join(block["text"] for block in self.content if block["type"] == "text")
+        return "\n\n".join(block["text"] for block in self.content if block["type"] == "text" and not is_blank(block))
 
     @property
     def tool_calls(self) -> list[Block]:
@@ -342,6 +352,12 @@ class PicturesDropped(ConversationEvent):
 
     type: Literal["pictures_dropped"] = "pictures_dropped"
     reason: str
+
+
+class HistoryDropped(ConversationEvent):
+    """The provider would not take the conversation's earlier turns back, so their thinking or all of them left it."""
+
+    type: Literal["history_dropped"] = "history_dropped"
 
 
 class FellBack(ConversationEvent):
@@ -383,6 +399,7 @@ Event = Annotated[
     | ToolAnswered
     | Nudged
     | PicturesDropped
+    | HistoryDropped
     | FellBack
     | Quarantined
     | Unverified

@@ -42,6 +42,7 @@ CUT_SHORT: dict[Ending, str] = {
     "reply_too_long": "a reply was too long for the most room that it could be given",
     "no_answer": "the model gave no usable answer",
     "blocked": "it was blocked by the provider's safety filter",
+    "history_refused": "the provider kept refusing to take the model's own turns back",
 }
 
 

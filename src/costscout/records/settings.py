@@ -9,6 +9,8 @@ from costscout.base.frozen import Frozen
 from costscout.costing.measures.money import Figure
 
 Dollars = Annotated[Figure, Field(ge=0, le=10**9)]
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
+BackendName = Literal["anthropic", "bedrock", "vertex", "foundry"]
 
 FIXED_FOR_A_RUN = ("question", "offline", "script", "context_window", "review")
 
@@ -29,20 +31,24 @@ class Price(Frozen):
 
 class Settings(Frozen):
     question: str = Field("find cost savings", min_length=1, max_length=10_000)
+    backend: BackendName = "anthropic"
     model: str = Field("claude-opus-5-5", min_length=1)
     fallback_model: str | None = "claude-opus-4-8"
-    effort: Literal["low", "medium", "high", "xhigh", "max"] = "medium"
+    effort: Effort = "medium"
     max_cost: Dollars = Decimal(10)
     token_budget: int | None = Field(None, ge=0, le=10**15)
     max_turns: int = Field(40, ge=1, le=100_000)
     concurrency: int = Field(8, ge=1, le=1000)
-    max_retries: int = Field(6, ge=0, le=100)
+    max_retries: int | None = Field(None, ge=0, le=100)
+    """None leaves it to the kind of fault."""
     call_timeout: float = Field(600, gt=0, le=86_400)
     context_window: int = Field(1_000_000, ge=4000, le=10**9)
     window: int = Field(12, ge=1, le=1000)
     """How many turns of a chat stay in the prompt."""
     pictures: bool = True
     prices: dict[str, Price] = {}
+    model_ids: dict[str, str] = {}
+    """What to send in place of a model's name, such as the name of its deployment."""
     offline: bool = False
     script: str | None = None
     rates: str | None = None

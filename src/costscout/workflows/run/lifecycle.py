@@ -15,8 +15,8 @@ from costscout.bundles.bundle import Bundle
 from costscout.costing.questions import Question
 from costscout.costing.verdict import Appraisal
 from costscout.providers.connection import Connection
-from costscout.providers.credentials import redact
 from costscout.providers.halt import Halt
+from costscout.providers.redaction import redact
 from costscout.records.decisions import read_decisions
 from costscout.records.events import Event, Mode, Resumed, RunEnded, RunStarted, Stop, Usage, now
 from costscout.records.history import History
