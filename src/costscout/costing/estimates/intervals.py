@@ -104,7 +104,7 @@ def trial_of(model: PriceModel, later: Observations) -> Trial:
 
 
 def _trial_edges(seen: Observations) -> list[int]:
-    contracts = np.append(np.unique(seen.contract), len(seen.lettings))
+    contracts = np.append(seen.contracts, len(seen.lettings))
     count = len(contracts) - 1
     tried = min(count - 1, max(min(-(-count // 2), 100), count // 4), _MOST_TRIED)
     return sorted(set(contracts[np.linspace(count - tried, count, _TRIALS + 1).round().astype(int)].tolist()))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from costscout.costing.estimates.observations import Floats, Indexes, Mask, Observations, medians, numbered_keys, sums
-from costscout.costing.estimates.ridge import Effect, Regression, Term
+from costscout.costing.estimates.ridge import Effect, Term, solve
 from costscout.costing.items import ItemKey
 
 YEAR = 365.25
@@ -155,7 +155,7 @@ def fit_model(seen: Observations) -> PriceModel:
     lines, jobs = lines_and_traits(seen, typical)
     last_day = int(seen.days[seen.contract].max())
     age = np.maximum(last_day - seen.days, 0) / YEAR
-    ages = np.sort(age[np.unique(seen.contract)])
+    ages = np.sort(age[seen.contracts])
     half_life = max(1.0, float(ages[:_RECENT_CONTRACTS][-1]))
     weights = 2 * np.maximum(0.5 ** (age / half_life), _LEAST_WEIGHT)[seen.contract]
     worth = np.log(seen.quantity) + typical.price[seen.item]
@@ -208,67 +208,66 @@ class _Design:
     def fitted(self, weights: Floats, last_day: int, span: float) -> tuple[PriceModel, Floats]:
         """The model, and how far below its level prices were at the time of each row."""
         seen, jobs, family, items = self._seen, self._jobs, self.family, len(self._seen.items)
-        each, every, unit = np.arange(items), np.zeros(items, np.intp), self.unit
         quantity = np.log(seen.quantity) - self._typical.quantity[seen.item]
 
-        def by_item(times: Floats | None, **keys: Indexes) -> Term:
-            return Term(items, seen.item, _effects(**keys), times)
+        def by_item(penalty: float, times: Floats | None, **keys: Indexes) -> Term:
+            return Term(items, seen.item, penalty, _effects(**keys), times)
 
-        base = by_item(None, unit=unit, word=self._words())
+        def by_family(penalty: float, times: Floats) -> Term:
+            return Term(items, family[seen.item], penalty, times=times)
+
         # A short history has not learnt what words say of a price, so there an item keeps to its own bids.
-        learnt = 1 / (1 + _LEARNING_CONTRACTS / len(np.unique(seen.contract)))
-        base.effects.append(Effect("item", _PENALTY["item"] * learnt, each))
-        slope = by_item(quantity, quantity=every, quantity_unit=unit, quantity_family=family, quantity_item=each)
-        curve = by_item(quantity**2, curve=family)
+        learnt = 1 / (1 + _LEARNING_CONTRACTS / len(seen.contracts))
+        base = by_item(_PENALTY["item"] * learnt, None, unit=self.unit, word=self._words())
+        every = np.zeros(items, np.intp)
+        slope = by_item(
+            _PENALTY["quantity_item"], quantity, quantity=every, quantity_unit=self.unit, quantity_family=family
+        )
+        curve = by_family(_PENALTY["curve"], quantity**2)
         # A lump sum that is labelled EACH grows with its job, which says nothing of a unit rate.
         kind = self._typical.is_whole.astype(np.intp)
-        by_size = by_item(jobs.size[seen.contract], size=kind, size_family=2 * family + kind, size_item=each)
+        by_size = by_item(_PENALTY["size_item"], jobs.size[seen.contract], size=kind, size_family=2 * family + kind)
         time = -np.minimum(self._age, _TREND_YEARS)[seen.contract]
-        family_trend = by_item(time, trend_family=family)
+        family_trend = by_family(_PENALTY["trend_family"], time)
 
         placed, placed_cell = _cells(jobs.place[seen.contract], seen.item)
         place, item = np.divmod(placed, _PAIR)
         place_families, place_family = _cells(place - 1, family[item])
         is_placed = place > 0
-        places = _effects(
-            place=place - 1,
-            place_family=np.where(is_placed, place_family, -1),
-            place_item=np.where(is_placed, np.arange(len(placed)), -1),
-        )
+        of_places = _effects(place=place - 1, place_family=np.where(is_placed, place_family, -1))
+        has_place = None if is_placed.all() else is_placed[placed_cell].astype(float)
+        by_place = Term(len(placed), placed_cell, _PENALTY["place_item"], of_places, has_place)
         trades, trade_cell = _cells(family[seen.item], seen.contract)
         trade, contract = np.divmod(trades, _PAIR)
         main_works, main_work = _cells(jobs.main_work[contract], trade - 1)
-        of_trades = _effects(main_work=main_work, job_family=np.arange(len(trades)))
+        by_trade = Term(len(trades), trade_cell, _PENALTY["job_family"], _effects(main_work=main_work))
 
         contracts, years = len(self._age), np.arange(int(span) + 1)[:, None]
-        by_contract = [
-            *_effects(job=np.arange(contracts)),
+        of_dates = [
             Effect("trend", _PENALTY["trend"], np.zeros(contracts, np.intp), -self._age),
             Effect("year", _PENALTY["year"], years.repeat(contracts, 1), -np.clip(self._age - years, 0, 1)),
         ]
-        terms = [base, slope, curve, by_size, family_trend, Term(len(trades), trade_cell, of_trades)]
-        terms += [Term(len(placed), placed_cell, places), Term(contracts, seen.contract, by_contract)]
-        regression = Regression(terms)
+        by_job = Term(contracts, seen.contract, _PENALTY["job"], of_dates)
+        terms = [base, slope, curve, by_size, family_trend, by_trade, by_place, by_job]
         # Prices are taken from their middle, so that no penalty depends on the size of the currency.
         middle = float(np.median(seen.level))
-        regression.solve(seen.level - middle - _USUAL_SLOPE * quantity, weights)
+        solve(terms, seen.level - middle - _USUAL_SLOPE * quantity, weights)
 
-        found = regression.coefficients
-        rises = found("trend") + found("year")
+        rises = by_job.coefficients("trend") + by_job.coefficients("year")
         at_the_time = -(np.clip(self._age - years, 0, 1) * rises[:, None]).sum(0)[seen.contract]
-        at_the_time += regression.by_cell(family_trend)[seen.item] * time
+        at_the_time += family_trend.own[family[seen.item]] * time
         model = PriceModel(
             typical=self._typical,
             last_day=last_day,
             trend=float(rises[:_TREND_YEARS].mean()) * span / (span + 1),
-            base=regression.by_cell(base) + middle,
-            slope=regression.by_cell(slope) + _USUAL_SLOPE,
-            curve=regression.by_cell(curve),
-            by_size=regression.by_cell(by_size),
-            by_place=_padded(found("place"), len(seen.places) + 1),
-            place_family=Pairs(place_families, _padded(found("place_family"), len(place_families))),
-            place_item=Pairs(placed, _padded(found("place_item"), len(placed))),
-            main_work=Pairs(main_works, found("main_work")),
+            base=base.by_cell() + middle,
+            slope=slope.by_cell() + _USUAL_SLOPE,
+            curve=curve.own[family],
+            by_size=by_size.by_cell(),
+            by_place=_padded(by_place.coefficients("place"), len(seen.places) + 1),
+            place_family=Pairs(place_families, _padded(by_place.coefficients("place_family"), len(place_families))),
+            place_item=Pairs(placed, by_place.own),
+            main_work=Pairs(main_works, by_trade.coefficients("main_work")),
             spread=np.zeros(items),
         )
         return model, at_the_time
@@ -295,7 +294,7 @@ def _spread(seen: Observations, design: _Design, misses: Floats) -> Floats:
         own, weight = (sums(level, values, items)[level] for values in (total, free))
         spread = (own + _BORROWED_MISSES * spread) / (weight + _BORROWED_MISSES)
     # A few contracts may agree by chance, however many lines they have.
-    spread += (_USUAL_MISS - spread) * _BORROWED_CONTRACTS / (len(np.unique(seen.contract)) + _BORROWED_CONTRACTS)
+    spread += (_USUAL_MISS - spread) * _BORROWED_CONTRACTS / (len(seen.contracts) + _BORROWED_CONTRACTS)
     return spread
 
 

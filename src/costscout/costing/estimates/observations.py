@@ -71,13 +71,19 @@ class Observations:
 
     @cached_property
     def places(self) -> dict[str, int]:
-        names = sorted({place_key(each.place) for each in self.lettings} - {""})
+        names = sorted(set(map(place_key, {each.place for each in self.lettings})) - {""})
         return {name: number for number, name in enumerate(names)}
 
     @cached_property
     def place(self) -> Indexes:
         """Of each contract; -1 where it has none."""
-        return np.array([self.places.get(place_key(each.place), -1) for each in self.lettings], np.intp)
+        numbers = {name: self.places.get(place_key(name), -1) for name in {each.place for each in self.lettings}}
+        return np.array([numbers[each.place] for each in self.lettings], np.intp)
+
+    @cached_property
+    def contracts(self) -> Indexes:
+        """The numbers of the contracts that have a row."""
+        return np.flatnonzero(np.bincount(self.contract))
 
     @cached_property
     def is_lump(self) -> Mask:
@@ -155,7 +161,7 @@ def observe(
     ]
 
     # An item that stands on several lines of a bid is one purchase.
-    firsts = _firsts(item_of[prices["spelling"]], prices["offer"])
+    firsts = run_starts(item_of[prices["spelling"]], prices["offer"])
     offer, spelling = (prices[name][firsts].astype(np.intp) for name in ("offer", "spelling"))
     quantity = np.add.reduceat(prices["quantity"], firsts)
     quantity[np.array([is_lump_unit(each.unit) for each in items], bool)[item_of[spelling]]] = 1
@@ -163,7 +169,7 @@ def observe(
     is_counted = np.array([dimension(each.unit) is None for each in items], bool)
     is_one = is_counted[item_of[spelling]] & (np.maximum.reduceat(prices["quantity"], firsts) <= 1)
 
-    lowest = _firsts(item_of[spelling], contract_of[offer])
+    lowest = run_starts(item_of[spelling], contract_of[offer])
     bids = np.diff(lowest, append=len(offer))
     row = np.repeat(np.arange(len(lowest)), bids)
     is_low = np.arange(len(offer)) - lowest[row] < _LOWEST_BIDS
@@ -184,7 +190,9 @@ def numbered_keys(keys: Iterable[Any]) -> tuple[list[Any], Indexes]:
 def medians(group: Indexes, values: Floats, groups: int) -> Floats:
     """Of each group; zero for an empty one."""
     counts = np.bincount(group, minlength=groups)
-    ordered, starts = np.append(values[np.lexsort((values, group))], 0), np.cumsum(counts) - counts
+    rising = np.argsort(values)  # two sorts take half the time of `lexsort`
+    ordered = np.append(values[rising[np.argsort(group[rising], kind="stable")]], 0)
+    starts = np.cumsum(counts) - counts
     return np.where(counts > 0, (ordered[starts + (counts - 1) // 2] + ordered[starts + counts // 2]) / 2, 0)
 
 
@@ -192,7 +200,7 @@ def sums(group: Indexes, values: NDArray[Any], groups: int) -> Floats:
     return np.bincount(group, values, groups).astype(np.float64, copy=False)
 
 
-def _firsts(*keys: NDArray[Any]) -> Indexes:
+def run_starts(*keys: NDArray[Any]) -> Indexes:
     """Where a run of equal keys begins."""
     return np.flatnonzero(np.any([np.diff(key, prepend=-1) for key in keys], axis=0))
 
