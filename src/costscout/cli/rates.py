@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import datetime
     from decimal import Decimal
 
-    from costscout.workflows.rates.filling import AddedFile
+    from costscout.workflows.rates.adding import AddedFile
 
 rates = typer.Typer(
     rich_markup_mode=None,
@@ -57,7 +57,7 @@ def add(
     """
     from costscout.rates.holdings import list_contracts
     from costscout.reports.rates.history_text import holdings
-    from costscout.workflows.rates.filling import AddRequest, add_files
+    from costscout.workflows.rates.adding import AddRequest, add_files
 
     store = history_file(rates)
     options, ask, _ = import_choices(assist_outbox(outbox, flags), flags)

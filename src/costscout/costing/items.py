@@ -14,7 +14,7 @@ from costscout.costing.measures.units import unit_key
 _TOKEN = re.compile(r"[^\W\d_]+|\d+(?:[./]\d+)*|[<>]=?|%")
 _SPELLINGS = str.maketrans({",": ".", "≤": "<=", "≥": ">=", "⁄": "/"})
 _COMPARED_CHARACTERS = 200
-_STEM = 5
+STEM = 5
 ALIKE = 0.6
 
 _MOST_ADDED_WORDS = 3
@@ -60,7 +60,7 @@ def words(text: str) -> list[str]:
 
 def stems(text: str) -> frozenset[str]:
     """The beginnings of a text's longer words, so that "planter" meets "planters"."""
-    return frozenset(word[:_STEM] for word in words(text) if len(word) > 3)
+    return frozenset(word[:STEM] for word in words(text) if len(word) > 3)
 
 
 def item_key(work: Work) -> ItemKey:
@@ -86,7 +86,7 @@ def are_alike(one: Work, other: Work, least: float = ALIKE) -> bool:
 @lru_cache(maxsize=4096)
 def _figures_and_stems(description: str) -> tuple[set[str], set[str]]:
     found = words(description[:_COMPARED_CHARACTERS])
-    return {word for word in found if not word.isalpha()}, {word[:_STEM] for word in found}
+    return {word for word in found if not word.isalpha()}, {word[:STEM] for word in found}
 
 
 def is_same_work(one: Work, other: Work) -> bool:

@@ -15,7 +15,7 @@ from costscout.costing.items import ItemKey, item_key, words
 from costscout.costing.price_sets import PricedLine, price_the_same_job
 from costscout.rates import database
 from costscout.rates.contracts import (
-    TELLING_PRICES,
+    IDENTIFYING_PRICES,
     BidPrice,
     NewBid,
     NewContract,
@@ -27,9 +27,11 @@ from costscout.rates.fitting import refit
 from costscout.rates.holdings import rank_bids
 
 _SAME_BID = 0.8
-"""The share of their figures in which two copies of a bid agree. Exports drop and merge some lines."""
+"""Two copies of one bid agree in at least this share of their figures. Exports drop and merge some lines."""
 _SAME_LETTING = ("-14 days", "+14 days")
-"""One export is dated by the opening and another by its printing, and no job is let again so soon."""
+"""Copies this close in date are one letting: exports are dated by opening or by printing, and no job is let again so
+soon.
+"""
 
 
 @dataclass
@@ -41,7 +43,7 @@ class Added:
     estimates: int = 0
     prices: int = 0
     already_held: int = 0
-    """Contracts."""
+    """Contracts that were held already, and gained nothing."""
     completed: int = 0
     """Contracts that were held, and gained bids, prices, a place or a currency."""
     conflicts: list[str] = field(default_factory=list)
@@ -50,7 +52,7 @@ class Added:
 
 
 @dataclass
-class _Held:
+class _StoredContract:
     id: int
     name: str
     is_named: bool
@@ -60,7 +62,7 @@ class _Held:
 
 
 def add_contracts(path: Path, files: Iterable[Sequence[NewContract]]) -> list[Added]:
-    """In one transaction with the new fit. Each file's contracts are different ones, and have their dates."""
+    """Adds the contracts and refits the model, in one transaction. The contracts of one file must be different ones."""
     with database.writing(path) as connection:
         adder = _Adder(connection)
         results = [adder.add(contracts) for contracts in files]
@@ -70,26 +72,26 @@ def add_contracts(path: Path, files: Iterable[Sequence[NewContract]]) -> list[Ad
 
 
 def is_held(path: Path, contract: NewContract) -> bool:
-    """Whether all its bids are there, so that there is no need to ask for its date."""
+    """Whether the store has all the contract's bids already, so that there is no need to ask for its date."""
     if not path.exists():
         return False
     with database.reading(path) as connection:
         copies = (_with_this_bid(connection, bid) for bid in contract.bids)
-        return all(any(_may_be(held.currency, contract.currency) for held in each) for each in copies)
+        return all(any(_equal_or_unknown(held.currency, contract.currency) for held in each) for each in copies)
 
 
-def _with_this_bid(connection: sqlite3.Connection, bid: NewBid) -> list[_Held]:
-    if len(figures(bid.prices)) < TELLING_PRICES:
+def _with_this_bid(connection: sqlite3.Connection, bid: NewBid) -> list[_StoredContract]:
+    if len(figures(bid.prices)) < IDENTIFYING_PRICES:
         return []
     query = "SELECT contracts.* FROM bids JOIN contracts ON contracts.id = contract WHERE fingerprint = ?"
-    return [_Held(*row) for row in connection.execute(query, [fingerprint(bid.prices)])]
+    return [_StoredContract(*row) for row in connection.execute(query, [fingerprint(bid.prices)])]
 
 
 class _Adder:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
         self._items = {row[1:]: row[0] for row in connection.execute("SELECT * FROM items")}
-        self._days: dict[str, _Day] = {}
+        self._days: dict[str, _ContractsOfDay] = {}
         self.changed: set[str] = set()
         """The currencies whose prices have changed."""
 
@@ -108,10 +110,11 @@ class _Adder:
                 added.already_held += 1
         return added
 
-    def _find(self, contract: NewContract) -> _Held | None:
+    def _find(self, contract: NewContract) -> _StoredContract | None:
         return next((held for held in self._candidates(contract) if self._may_share_currency(contract, held)), None)
 
-    def _candidates(self, contract: NewContract) -> Iterator[_Held]:
+    def _candidates(self, contract: NewContract) -> Iterator[_StoredContract]:
+        """The stored contracts that this one may be, the surest first."""
         day = self._day(date := str(contract.date))
         yield from day.named(contract)
         copies = (held for bid in contract.bids for held in _with_this_bid(self._connection, bid))
@@ -122,7 +125,7 @@ class _Adder:
         for (near,) in self._connection.execute(query, [date, *_SAME_LETTING]).fetchall():
             yield from self._day(near).with_a_copy_of(contract) if near != date else ()
 
-    def _is_let_again(self, contract: NewContract, held: _Held) -> bool:
+    def _is_let_again(self, contract: NewContract, held: _StoredContract) -> bool:
         """A bidder may repeat its bid to the cent. On another day and in another rank, that is a new letting."""
         if contract.date is None or held.date == str(contract.date):
             return False
@@ -134,28 +137,33 @@ class _Adder:
             if alphanumeric(new.bidder) == alphanumeric(old.bidder) != ""
         )
 
-    def _day(self, date: str) -> "_Day":
+    def _day(self, date: str) -> "_ContractsOfDay":
         if date not in self._days:
-            self._days[date] = _Day(self._connection, date)
+            self._days[date] = _ContractsOfDay(self._connection, date)
         return self._days[date]
 
-    def _may_share_currency(self, contract: NewContract, held: _Held) -> bool:
-        """Where only one states its currency, other figures from the same bidder show that the two differ."""
+    def _may_share_currency(self, contract: NewContract, held: _StoredContract) -> bool:
+        """Where only one of the two states a currency, different prices from one bidder show that the currencies
+        differ.
+        """
         if bool(held.currency) == bool(contract.currency):
             return held.currency == contract.currency
         known = _bids_of(self._connection, held.id)
         pairs = ((known[number], bid) for bid in contract.bids if (number := _same_bid(bid, known)) is not None)
         return all(_further_prices(old.prices, new.prices) is not None for old, new in pairs)
 
-    def _insert(self, contract: NewContract) -> _Held:
+    def _insert(self, contract: NewContract) -> _StoredContract:
         values = (contract.name, contract.is_named, str(contract.date), contract.place, contract.currency)
         (number,) = self._connection.execute(
             "INSERT INTO contracts VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id", values
         ).fetchone()
-        return _Held(number, *values)
+        return _StoredContract(number, *values)
 
-    def _fill_in(self, contract: NewContract, held: _Held, added: Added) -> bool:
-        """What was not known is taken from the new file. What was known stays."""
+    def _fill_in(self, contract: NewContract, held: _StoredContract, added: Added) -> bool:
+        """Takes a missing place or currency from the new file, and says whether it did.
+
+        What is stored already stays.
+        """
         if contract.date and held.date != str(contract.date):
             added.other_dates.append(f"{one_line(contract.name, 60)} ({held.date})")
         place, currency = held.place or contract.place, held.currency or contract.currency
@@ -168,7 +176,8 @@ class _Adder:
         held.place, held.currency = place, currency
         return True
 
-    def _merge(self, contract: NewContract, held: _Held, added: Added) -> bool:
+    def _merge(self, contract: NewContract, held: _StoredContract, added: Added) -> bool:
+        """Adds the bids and prices that the stored contract lacks, and says whether there were any."""
         before, known = added.prices, _bids_of(self._connection, held.id)
         for bid in contract.bids:
             number = _same_bid(bid, known)
@@ -185,7 +194,7 @@ class _Adder:
             self.changed.add(held.currency)
         return added.prices > before
 
-    def _store(self, held: _Held, bid: NewBid, source: str) -> int:
+    def _store(self, held: _StoredContract, bid: NewBid, source: str) -> int:
         total = total_of_prices(bid.prices) if bid.total is None else bid.total
         rank = 1 if bid.rank is None else bid.rank
         values = [held.id, bid.bidder, rank, bid.rank is not None, bid.is_complete, f"{total:f}", len(bid.prices)]
@@ -213,20 +222,22 @@ class _Adder:
         return len(prices)
 
 
-class _Day:
+class _ContractsOfDay:
     """The contracts that the store holds for one date."""
 
     def __init__(self, connection: sqlite3.Connection, date: str) -> None:
         self._connection = connection
-        self._contracts = [_Held(*row) for row in connection.execute("SELECT * FROM contracts WHERE date = ?", [date])]
-        self._by_name: defaultdict[tuple[str, ...], list[_Held]] = defaultdict(list)
+        self._contracts = [
+            _StoredContract(*row) for row in connection.execute("SELECT * FROM contracts WHERE date = ?", [date])
+        ]
+        self._by_name: defaultdict[tuple[str, ...], list[_StoredContract]] = defaultdict(list)
         for held in self._contracts:
             self._by_name[tuple(words(held.name))] += [held] * held.is_named
 
-    def named(self, contract: NewContract) -> list[_Held]:
+    def named(self, contract: NewContract) -> list[_StoredContract]:
         return self._by_name[tuple(words(contract.name))] if contract.is_named else []
 
-    def with_a_copy_of(self, contract: NewContract) -> list[_Held]:
+    def with_a_copy_of(self, contract: NewContract) -> list[_StoredContract]:
         found = []
         for bid in contract.bids if self._contracts else ():
             own = figures(bid.prices)
@@ -236,8 +247,8 @@ class _Day:
                 found += [held] if _are_copies(bid, other) else []
         return found
 
-    def for_the_same_job(self, contract: NewContract) -> list[_Held]:
-        """One file for each bidder. Where both contracts have a name, the names have already spoken."""
+    def for_the_same_job(self, contract: NewContract) -> list[_StoredContract]:
+        """Joins files that hold one bid each. Two contracts that both have a name are matched by name only."""
         if contract.is_named and all(held.is_named for held in self._contracts):
             return []
         lines = _as_lines(contract.bids[0])
@@ -245,7 +256,7 @@ class _Day:
         return [held for held, bid in others if price_the_same_job(lines, _as_lines(bid))]
 
     @cached_property
-    def _bids(self) -> list[tuple[_Held, NewBid]]:
+    def _bids(self) -> list[tuple[_StoredContract, NewBid]]:
         return [(held, bid) for held in self._contracts for bid in _bids_of(self._connection, held.id).values()]
 
     @cached_property
@@ -273,7 +284,10 @@ def _bids_of(connection: sqlite3.Connection, contract: int) -> dict[int, NewBid]
 
 
 def _same_bid(bid: NewBid, known: dict[int, NewBid]) -> int | None:
-    """By its figures, or else by its bidder. Where no bidder is named, a stated rank stands for the name."""
+    """The id of the stored bid that is this one, by figures or by bidder.
+
+    A stated rank stands in for a missing name.
+    """
     name = alphanumeric(bid.bidder)
     alike = {number: each for number, each in known.items() if (each.rank == 0) == (bid.rank == 0)}
     named = [
@@ -284,12 +298,16 @@ def _same_bid(bid: NewBid, known: dict[int, NewBid]) -> int | None:
     ]
     copies = [number for number, each in known.items() if _are_copies(bid, each)]
     exact = [number for number in copies if figures(known[number].prices) == figures(bid.prices)]
-    # Rivals may use one subcontractor's prices, so a near copy under another name must not be a rival's only trace.
-    near = [number for number in copies if _may_be(known[number].rank, bid.rank) and _is_short_for(name, known[number])]
+    # Rivals may use one subcontractor's prices, so a near copy counts only if the name and rank fit too.
+    near = [
+        number
+        for number in copies
+        if _equal_or_unknown(known[number].rank, bid.rank) and _is_same_name(name, known[number])
+    ]
     return next(iter([number for number in named if number in copies] or named or exact or near), None)
 
 
-def _is_short_for(name: str, other: NewBid) -> bool:
+def _is_same_name(name: str, other: NewBid) -> bool:
     """Exports cut names short, or leave them out."""
     theirs = alphanumeric(other.bidder)
     return name.startswith(theirs[:8]) or theirs.startswith(name[:8])
@@ -298,11 +316,11 @@ def _is_short_for(name: str, other: NewBid) -> bool:
 def _are_copies(one: NewBid, other: NewBid) -> bool:
     ours, theirs = figures(one.prices), figures(other.prices)
     shared = (ours & theirs).total()
-    return ours == theirs or shared >= max(TELLING_PRICES, _SAME_BID * min(ours.total(), theirs.total()))
+    return ours == theirs or shared >= max(IDENTIFYING_PRICES, _SAME_BID * min(ours.total(), theirs.total()))
 
 
 def _further_prices(held: list[BidPrice], new: list[BidPrice]) -> list[BidPrice] | None:
-    """Those that the store lacks, as when a bad row has been mended. None if the two copies contradict each other."""
+    """The prices in `new` that the store lacks, as when a bad row has been mended. None if the copies conflict."""
     unmatched = Counter(each[3:] for each in held)
     more = []
     for each in new:
@@ -325,6 +343,5 @@ def _as_lines(bid: NewBid) -> list[PricedLine]:
     ]
 
 
-def _may_be(one: object, other: object) -> bool:
-    """Equal, or one of them is not known."""
+def _equal_or_unknown(one: object, other: object) -> bool:
     return one == other or one in (None, "") or other in (None, "")

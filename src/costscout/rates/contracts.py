@@ -1,4 +1,4 @@
-"""A contract and its bids, on their way into the store."""
+"""A contract and its bids, as they are given to the store."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -10,12 +10,12 @@ from typing import NamedTuple
 from costscout.base.digests import digest
 from costscout.costing.measures.money import show_number
 
-TELLING_PRICES = 5
-"""Bids that agree in so many quantities and prices are one bid, whatever they are called."""
+IDENTIFYING_PRICES = 5
+"""Bids that agree in this many quantities and prices are one bid, whatever they are called."""
 
 
 class BidPrice(NamedTuple):
-    """Both figures are above zero, and are text without trailing zeros, so that equal figures are equal."""
+    """Both figures are above zero. They are text without trailing zeros, so that equal figures compare equal."""
 
     code: str
     description: str
@@ -29,11 +29,11 @@ class NewBid:
     bidder: str
     prices: list[BidPrice] = field(default_factory=list)
     rank: int | None = None
-    """As the file states it. Otherwise bids are ranked by their totals."""
+    """The rank that the file states. Without one, bids are ranked by their totals."""
     total: Decimal | None = None
-    """Where it is more than the sum of `prices`, as with credits."""
+    """The bid's total, where it is not simply the sum of `prices`, as with credits."""
     is_complete: bool = True
-    """It prices all that its rivals do."""
+    """The bid prices every line that its rivals do."""
 
 
 @dataclass(slots=True)
@@ -57,7 +57,10 @@ def total_of_prices(prices: Iterable[BidPrice]) -> Decimal:
 
 
 def figures(prices: Iterable[BidPrice]) -> Counter[tuple[str, str]]:
-    """Wordings and units differ from one export to the next; figures do not. One dollar once is nobody's price."""
+    """Counts a bid's pairs of quantity and price, which stay the same when an export rewords the items.
+
+    One at one dollar is a placeholder, and is left out.
+    """
     found = Counter(each[3:] for each in prices)
     del found["1", "1"]
     return found

@@ -25,7 +25,7 @@ class _Fitted(NamedTuple):
 
 
 def keep_copy(estimator: RateEstimator, outbox: Path) -> str:
-    """Returns its name, which is its checksum: runs on the same prices share one copy."""
+    """Writes the copy and returns its name. The name is its checksum, so runs on the same prices share one copy."""
     seen, fit = estimator.basis
     content = pack(_Fitted(seen, fit) if fit else _Unfitted(seen))
     path = _path(outbox, name := digest(content))
@@ -37,7 +37,7 @@ def keep_copy(estimator: RateEstimator, outbox: Path) -> str:
 
 
 def open_copy(outbox: Path, name: str, used: HistoryUsed, job: Sequence[MeasuredWork]) -> RateEstimator | None:
-    """None if it is gone or damaged."""
+    """None if the copy is gone or damaged."""
     content = _read(_path(outbox, name)) if name.isalnum() else None
     kept = (unpack(_Fitted, content) or unpack(_Unfitted, content)) if content else None
     if kept is None:

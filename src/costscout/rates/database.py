@@ -1,4 +1,4 @@
-"""The store's file: its tables, and opening it so that no other file is ever touched."""
+"""The store's SQLite file: its tables, and opening it without ever changing a file that is not ours."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from costscout.base.text import one_line
 FORMAT = 1
 _APPLICATION = b"CsRt"
 _WAIT_SECONDS, _WAITS = 1, 1800
-"""For another command that is writing. In short turns, since SQLite hears no Ctrl-C while it waits."""
+"""How long to wait for another command that is writing. The waits are short, since SQLite ignores Ctrl-C meanwhile."""
 
 # Figures are decimal text. `fits` holds nothing that cannot be computed from the rest.
 _TABLES = (
@@ -32,7 +32,10 @@ _TABLES = (
 
 
 def check_store(path: Path, *, may_be_new: bool = False) -> None:
-    """By the file's first bytes, since SQLite may write to a database merely by opening it."""
+    """Refuses a file that is no price history.
+
+    Only its header is read, since SQLite may write to a file that it opens.
+    """
     shown = one_line(str(path))
     try:
         if path.exists() and not path.is_file():
@@ -53,8 +56,8 @@ def check_store(path: Path, *, may_be_new: bool = False) -> None:
 
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """All that is read is of one moment."""
-    with _connection(path, "rw") as connection:  # or what a killed writer left could not be rolled back
+    """One read transaction, so that everything read is consistent."""
+    with _connection(path, "rw") as connection:  # writable, to roll back what a killed writer left
         connection.execute("BEGIN")
         if not _has_tables(connection):
             with closing(sqlite3.connect(":memory:")) as empty:
@@ -71,15 +74,15 @@ def writing(path: Path) -> Iterator[sqlite3.Connection]:
     except OSError as error:
         raise UserError(f"cannot write in {one_line(str(path.parent))}: {error.strerror}", options=["rates"]) from None
     with _connection(path, "rwc") as connection:
-        _in_turn(connection, "PRAGMA foreign_keys = ON")
-        _in_turn(connection, "PRAGMA secure_delete = ON")  # prices that were removed must not travel on with the file
-        _in_turn(connection, "BEGIN IMMEDIATE")
+        _when_free(connection, "PRAGMA foreign_keys = ON")
+        _when_free(connection, "PRAGMA secure_delete = ON")  # prices that were removed must not travel on with the file
+        _when_free(connection, "BEGIN IMMEDIATE")
         if not _has_tables(connection):
-            # By itself, so that the file is known as ours wherever the long transaction is cut off.
-            _in_turn(_with_tables(connection), "COMMIT")
-            _in_turn(connection, "BEGIN IMMEDIATE")
+            # Committed at once, so that the file is recognised as ours even if the long transaction is cut off.
+            _when_free(_with_tables(connection), "COMMIT")
+            _when_free(connection, "BEGIN IMMEDIATE")
         yield connection
-        _in_turn(connection, "COMMIT")
+        _when_free(connection, "COMMIT")
 
 
 @contextmanager
@@ -101,7 +104,8 @@ def _connection(path: Path, mode: str) -> Iterator[sqlite3.Connection]:
         raise
 
 
-def _in_turn(connection: sqlite3.Connection, statement: str) -> sqlite3.Cursor:
+def _when_free(connection: sqlite3.Connection, statement: str) -> sqlite3.Cursor:
+    """Runs the statement, waiting while another command holds the file."""
     for _ in range(_WAITS):
         try:
             return connection.execute(statement)
@@ -112,7 +116,7 @@ def _in_turn(connection: sqlite3.Connection, statement: str) -> sqlite3.Cursor:
 
 
 def _has_tables(connection: sqlite3.Connection) -> bool:
-    return bool(_in_turn(connection, "PRAGMA user_version").fetchone()[0])
+    return bool(_when_free(connection, "PRAGMA user_version").fetchone()[0])
 
 
 def _with_tables(connection: sqlite3.Connection) -> sqlite3.Connection:

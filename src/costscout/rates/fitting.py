@@ -11,7 +11,7 @@ from costscout.costing.estimates.observations import PRICE, Letting, Observation
 from costscout.rates.packing import pack, unpack
 
 METHOD = 4
-"""Rises with any change to the model, or to what makes two lines one item, so that stored fits are made anew."""
+"""Raise this with any change to the model, or to what makes two lines one item, so that stored fits are made anew."""
 
 
 class Fitted(NamedTuple):
@@ -29,7 +29,7 @@ def refit(connection: sqlite3.Connection, currency: str) -> None:
 
 
 def stored_fit(connection: sqlite3.Connection, currency: str) -> Fitted:
-    """Without a fit if the stored one is of another release, or is damaged."""
+    """The fit is None if the stored one was made by another `METHOD`, or is damaged."""
     query = "SELECT observations, fit FROM fits WHERE currency = ? AND method = ?"
     row = connection.execute(query, [currency, METHOD]).fetchone()
     if row and (seen := unpack(Observations, row[0])):
@@ -38,7 +38,7 @@ def stored_fit(connection: sqlite3.Connection, currency: str) -> Fitted:
 
 
 def read_observations(connection: sqlite3.Connection, currency: str) -> Observations:
-    """In an order that does not depend on the order in which files were added."""
+    """Sorts everything, so that the result does not depend on the order in which files were added."""
     contracts = connection.execute(
         "SELECT id, name, date, place FROM contracts WHERE currency = ? ORDER BY date, name, id", [currency]
     ).fetchall()

@@ -30,7 +30,7 @@ _CACHED_FITS = 100
 
 
 class RateHistory:
-    """Holds the file open only while it reads."""
+    """A price history's file, which is open only while it is being read."""
 
     def __init__(self, path: Path) -> None:
         database.check_store(path)
@@ -39,15 +39,18 @@ class RateHistory:
             self.currencies: dict[str, int] = dict(
                 connection.execute("SELECT currency, count(*) FROM contracts GROUP BY 1 ORDER BY 1")
             )
-            """How many contracts there are in each. Those that state none are under the empty string."""
-        self._wholes: dict[str | None, tuple[ItemFinder, Fit | None]] = {}
-        self._cuts: dict[tuple[str | None, bytes], tuple[ItemFinder, Fit | None, str]] = {}
+            """How many contracts there are in each. Contracts that state none are under the empty string."""
+        self._by_currency: dict[str | None, tuple[ItemFinder, Fit | None]] = {}
+        self._subsets: dict[tuple[str | None, bytes], tuple[ItemFinder, Fit | None, str]] = {}
 
     def observations(self, currency: str | None = None) -> Observations:
-        return self._whole(self.currency_for(currency))[0].history
+        return self._all_in(self.currency_for(currency))[0].history
 
     def currency_for(self, wanted: str | None) -> str | None:
-        """The part of the history to use; None if there is none. Prices that state no currency are taken on trust."""
+        """Which currency's prices to use, or None if none fit.
+
+        Prices without a currency are taken to be in `wanted`.
+        """
         if wanted in self.currencies:
             return wanted
         if "" in self.currencies:
@@ -66,12 +69,12 @@ class RateHistory:
         place: str | None = None,
         currency: str | None = None,
     ) -> RateEstimator:
-        """Without the job's own contract, and without any that was let on or after its date.
+        """An estimator that sees neither the job's own contract nor any that was let on or after the job's date.
 
-        That is `date`, which a person gave, or else the earliest of `stated_date` and the date of its own contract.
+        The job's date is `date`, which a person gave, or else the earlier of `stated_date` and its own contract's date.
         """
         held = self.currency_for(currency)
-        finder = self._whole(held)[0]
+        finder = self._all_in(held)[0]
         every = finder.history
         priced_alike = self._with_the_prices_of(job, every)
         own = sorted({*priced_alike, *own_contracts(finder, job)})
@@ -80,7 +83,7 @@ class RateHistory:
         date = date or min(set(stated) & set(let_on) or [*let_on, *stated], default=None)
         is_kept = every.days < (date or datetime.date.max).toordinal()
         is_kept[own] = False
-        finder, found, name = self._cut(held, is_kept)
+        finder, found, name = self._subset(held, is_kept)
         kept = finder.history
         days = [datetime.date.fromordinal(each.day) for each in kept.lettings]
         used = HistoryUsed(
@@ -98,21 +101,22 @@ class RateHistory:
         notes = [*self._currency_notes(currency, held), *_notes(used, kept, place)]
         return RateEstimator(finder, found, used.model_copy(update={"notes": tuple(notes)}), job, place)
 
-    def _whole(self, currency: str | None) -> tuple[ItemFinder, Fit | None]:
-        if currency not in self._wholes:
+    def _all_in(self, currency: str | None) -> tuple[ItemFinder, Fit | None]:
+        if currency not in self._by_currency:
             with database.reading(self.path) as connection:
                 seen, found = stored_fit(connection, "none" if currency is None else currency)
-            self._wholes[currency] = ItemFinder(seen), found
-        return self._wholes[currency]
+            self._by_currency[currency] = ItemFinder(seen), found
+        return self._by_currency[currency]
 
-    def _cut(self, currency: str | None, is_kept: Mask) -> tuple[ItemFinder, Fit | None, str]:
-        if (key := (currency, is_kept.tobytes())) not in self._cuts:
-            finder, found = self._whole(currency)
+    def _subset(self, currency: str | None, is_kept: Mask) -> tuple[ItemFinder, Fit | None, str]:
+        """The kept contracts, their fit, and the hash of their prices."""
+        if (key := (currency, is_kept.tobytes())) not in self._subsets:
+            finder, found = self._all_in(currency)
             if not is_kept.all():
                 finder, found = ItemFinder(finder.history.of_contracts(is_kept)), None
             name = _digest(finder.history)
-            self._cuts[key] = finder, found or _cached_fit(finder.history, name), name
-        return self._cuts[key]
+            self._subsets[key] = finder, found or _cached_fit(finder.history, name), name
+        return self._subsets[key]
 
     def _with_the_prices_of(self, job: Sequence[ListedWork], every: Observations) -> list[int]:
         """The contracts that hold this very bid or estimate, however its lines are worded."""
@@ -164,7 +168,10 @@ def _digest(seen: Observations) -> str:
 
 
 def _cached_fit(seen: Observations, name: str) -> Fit | None:
-    """Outside the store, which a command that only reads never changes."""
+    """Fits these prices once.
+
+    The fit is kept in the cache folder, since a command that only reads never changes the store.
+    """
     folder = cache_folder() / "rates"
     path = folder / f"{METHOD}-{name}.npz"
     with suppress(OSError):

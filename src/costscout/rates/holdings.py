@@ -6,12 +6,22 @@ from collections.abc import Collection, Sequence
 from datetime import date
 from decimal import Decimal
 from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from costscout.base.errors import UserError
 from costscout.base.text import alphanumeric, listed, one_line
 from costscout.costing.estimates.results import HeldBid, HeldContract
 from costscout.costing.measures.money import round_money
 from costscout.rates import database
+
+
+class _StoredBid(NamedTuple):
+    id: int
+    contract: int
+    name: str
+    """The contract's name."""
+    date: str
+    source: str
 
 
 def list_contracts(path: Path) -> list[HeldContract]:
@@ -21,14 +31,19 @@ def list_contracts(path: Path) -> list[HeldContract]:
 
 
 def remove(path: Path, names: Sequence[str], let_on: date | None = None) -> list[HeldContract]:
-    """Contracts by their names, and bids by the name of their file. If one name fits nothing, nothing is removed."""
+    """Removes contracts by name, and bids by the name of their file.
+
+    If any name matches nothing, nothing is removed.
+    """
     from costscout.rates.fitting import refit
 
     database.check_store(path)
     with database.writing(path) as connection:
         query = "SELECT bids.id, contract, name, date, source FROM bids JOIN contracts ON contracts.id = contract"
-        held = [row for row in connection.execute(query) if let_on is None or row[3] == str(let_on)]
-        chosen = {bid: contract for name in names for bid, contract, *_ in _called(name, held)}
+        bids = [
+            bid for bid in map(_StoredBid._make, connection.execute(query)) if not let_on or bid.date == str(let_on)
+        ]
+        chosen = {bid.id: bid.contract for name in names for bid in _called(name, bids)}
         removed = _contracts(connection, chosen)
         connection.executemany("DELETE FROM bids WHERE id = ?", [(bid,) for bid in chosen])
         connection.execute("DELETE FROM contracts WHERE id NOT IN (SELECT contract FROM bids)")
@@ -41,32 +56,35 @@ def remove(path: Path, names: Sequence[str], let_on: date | None = None) -> list
 
 
 def rank_bids(connection: sqlite3.Connection, contract: int) -> None:
-    """Bids that their file did not rank take the places that are free, by total, and the incomplete ones last."""
+    """Gives the free ranks to the bids that their file did not rank: by total, with incomplete bids last."""
     query = "SELECT id, rank, is_ranked_by_file, is_complete, total, bidder FROM bids WHERE contract = ?"
     bids = connection.execute(query, [contract]).fetchall()
     free = sorted(set(range(1, len(bids) + 1)) - {rank for _, rank, is_stated, *_ in bids if is_stated})
-    unranked = sorted((not row[3], Decimal(row[4]), row[5], row[0]) for row in bids if not row[2])
+    unranked = sorted(
+        (not is_complete, Decimal(total), bidder, number)
+        for number, _, is_stated, is_complete, total, bidder in bids
+        if not is_stated
+    )
     ranks = [(rank, each[-1]) for rank, each in zip(free, unranked, strict=False)]
     connection.executemany("UPDATE bids SET rank = ? WHERE id = ?", ranks)
 
 
-_Held = tuple[int, int, str, str, str]
-"""A bid's id and its contract's; the contract's name and date; the bid's file."""
-
-
-def _called(name: str, held: Sequence[_Held]) -> list[_Held]:
+def _called(name: str, bids: Sequence[_StoredBid]) -> list[_StoredBid]:
+    """The bids of the contract with this name, or else of the file with this name."""
     shown, plain, file = repr(one_line(name, 80)), alphanumeric(name), PurePath(name).name
-    contracts = [row for row in held if row[2] == name] or [row for row in held if plain == alphanumeric(row[2])]
-    if len(dates := sorted({row[3] for row in contracts})) > 1:
+    contracts = [bid for bid in bids if bid.name == name] or [bid for bid in bids if plain == alphanumeric(bid.name)]
+    if len(dates := sorted({bid.date for bid in contracts})) > 1:
         raise UserError(f"{shown} was let on {listed(dates)}; say which one to remove", options=["date"])
-    files = [row for row in held if row[4] == name] or [row for row in held if PurePath(row[4]).name == file]
-    if len(sources := sorted({row[4] for row in files})) > 1 and not contracts:
+    if contracts:
+        return contracts
+    files = [bid for bid in bids if bid.source == name] or [bid for bid in bids if PurePath(bid.source).name == file]
+    if len(sources := sorted({bid.source for bid in files})) > 1:
         raise UserError(f"{shown} can be {listed(sources)}; say which one to remove")
-    if not (contracts or files):
-        near = dict.fromkeys(text for row in held for text in (row[2], row[4]) if plain in alphanumeric(text))
+    if not files:
+        near = dict.fromkeys(text for bid in bids for text in (bid.name, bid.source) if plain in alphanumeric(text))
         hint = f" Did you mean {listed(near, 4)}?" if near else ""
         raise UserError(f"the history has no contract or file {shown}, so nothing was removed.{hint}")
-    return contracts or files
+    return files
 
 
 def _contracts(connection: sqlite3.Connection, only: Collection[int] | None = None) -> list[HeldContract]:

@@ -1,4 +1,4 @@
-"""Observations and fits as bytes: arrays and JSON in a zip, and never a pickle."""
+"""Saving observations and fits as bytes: arrays and JSON in a zip, never a pickle. Field names are stored keys."""
 
 import io
 from dataclasses import fields, is_dataclass

@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 
 
 def check_history(store: str | None) -> None:
-    """So that a wrong path is refused before a pack is ingested."""
+    """Refuses a wrong path at once, before a pack is ingested."""
     if store:
         _opened(store)
 
 
 def open_history(store: str, bundle: Bundle, outbox: Path | None) -> PastPrices:
-    """With an outbox, the prices that are used are copied there."""
+    """Opens the history for a new run. With an outbox, the prices that are used are copied there."""
     from costscout.rates.copies import keep_copy
 
     bundle.check()
@@ -38,7 +38,7 @@ def open_history(store: str, bundle: Bundle, outbox: Path | None) -> PastPrices:
 
 
 def recorded_prices(run: History, bundle: Bundle, outbox: Path) -> PastPrices | None:
-    """For a review or a check. Most need nothing beyond the answers in the records."""
+    """The history for a review or a check. It is opened only for a question that the records do not answer."""
     if (facts := run.bundles[bundle.id].history) is None:
         return None
     answers = (answer for call in run.calls for answer in call.result.answers if answer.bundle_id == bundle.id)
@@ -47,7 +47,7 @@ def recorded_prices(run: History, bundle: Bundle, outbox: Path) -> PastPrices | 
 
 
 def resumed_prices(run: History, bundle: Bundle, outbox: Path, store: str | None) -> PastPrices | None:
-    """The rest of the run may ask anything, so the very same prices must be at hand."""
+    """The history for a resumed run, which may ask anything, and so needs the very same prices as before."""
     if (facts := run.bundles[bundle.id].history) is None:
         return None
     opened = _reopening(facts, bundle, outbox, store)
@@ -94,7 +94,7 @@ def _opened(store: str) -> "RateHistory":
 
 @lru_cache(maxsize=1)
 def _shared(store: str, _changed: int | None) -> "RateHistory":
-    """A portfolio's projects read and fit it once, and a cluster's worker sees when it has changed."""
+    """Lets a portfolio's projects share one history. `_changed` makes a cluster's worker reopen a changed file."""
     from costscout.rates.history import RateHistory
 
     return RateHistory(Path(store))

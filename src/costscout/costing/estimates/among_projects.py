@@ -1,4 +1,4 @@
-"""Projects as one another's history: each is estimated by a model that has not seen it."""
+"""Estimating each project of a portfolio from the others, with a model that has not seen it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -32,15 +32,14 @@ class RatedItem(Protocol):
     def rate(self) -> Decimal: ...
 
 
-def each_by_the_others(lines: Sequence[tuple[str, RatedItem]]) -> list[tuple[float, float] | None]:
-    """For each project's line, the rate and P90 that other projects give it. A project has an item only once."""
+def estimate_from_others(lines: Sequence[tuple[str, RatedItem]]) -> list[tuple[float, float] | None]:
+    """The rate and P90 that the other projects give each line. A project may list an item only once."""
     projects, project = numbered_keys(name for name, _ in lines)
     items, item = numbered_keys(line.item for _, line in lines)
     prices = np.zeros(len(lines), PRICE)
     prices["offer"], prices["spelling"] = project, item
-    prices["quantity"], prices["price"] = (
-        [float(getattr(line, name)) for _, line in lines] for name in ("quantity", "rate")
-    )
+    prices["quantity"] = [float(line.quantity) for _, line in lines]
+    prices["price"] = [float(line.rate) for _, line in lines]
     offers = [Offer(number, "", 1, "") for number in range(len(projects))]
     seen = observe([Letting(name, 1, "") for name in projects], offers, [Spelling("", *each) for each in items], prices)
     if not (trials := _trials(seen)):
@@ -58,7 +57,10 @@ def each_by_the_others(lines: Sequence[tuple[str, RatedItem]]) -> list[tuple[flo
 
 
 def _trials(seen: Observations) -> list[Trial]:
-    """Projects are held back in groups, by one digit of their numbers after another. So any two are parted at last."""
+    """Holds projects back in groups, and fits a model to the rest.
+
+    The groups go by one digit of the projects' numbers after another, so any two projects are separated in the end.
+    """
     waiting = np.bincount(seen.item)[seen.item] > 1
     trials, digits = [], seen.contract
     while digits.any():

@@ -1,14 +1,14 @@
 """How good a history is: its later lettings predicted from the earlier ones, beside the weighted average."""
 
 import datetime
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from costscout.base.frozen import Frozen
-from costscout.costing.estimates.intervals import Fit, fit, trial_of
+from costscout.costing.estimates.intervals import fit, trial_of
 from costscout.costing.estimates.observations import Floats, Indexes, Observations, sums
 
 _PERIODS = 4
@@ -22,7 +22,7 @@ class Errors(Frozen):
     money_weighted: float
     """The sum of the lines' absolute errors over the sum of their amounts."""
     median_contract: float
-    """Of the total of a contract's priced lines."""
+    """The median error in the total of a contract's priced lines."""
     bias: float
     """By how much all predicted totals together exceed what was bid."""
 
@@ -39,12 +39,15 @@ class Backtest(Frozen):
     weighted_average: Errors | None = None
     inside_interval: float | None = None
     interval_width: float | None = None
-    """P90 over P10, of the median line."""
+    """P90 over P10, for the median line."""
     totals_inside_interval: float | None = None
 
 
 class Predictions(NamedTuple):
-    """For the later lines that could be priced. The last three are for the whole of each line's contract."""
+    """A column for each figure, with a row for each later line that could be priced.
+
+    The last three columns are for the whole contract that the line belongs to.
+    """
 
     start: Indexes
     """The day from which contracts were held back."""
@@ -61,9 +64,9 @@ class Predictions(NamedTuple):
     total_p90: Floats
 
 
-def predictions(history: Observations, fitted: Callable[[Observations], Fit | None] = fit) -> Predictions | None:
-    """Each period by a fit that knows only what came before it, its intervals included."""
-    periods = [each for start, end in _periods(history) for each in _predicted(history, start, end, fitted)]
+def predictions(history: Observations) -> Predictions | None:
+    """Predicts each period, with its intervals, from a fit of the contracts before it."""
+    periods = [each for start, end in _periods(history) for each in _predicted(history, start, end)]
     return Predictions._make(map(np.concatenate, zip(*periods, strict=True))) if periods else None
 
 
@@ -88,7 +91,7 @@ def backtest(history: Observations) -> Backtest:
 
 
 def errors_of(found: Predictions, rates: Floats, totals: Floats | None = None) -> Errors:
-    """Of any method's rates for these lines. Without `totals`, a contract's is the sum of its lines."""
+    """The errors of any method's rates. Without `totals`, a contract's total is the sum of its lines."""
     contracts, contract = np.unique(found.contract, return_inverse=True)
     paid = sums(contract, found.quantity * found.price, len(contracts))
     totals = sums(contract, found.quantity * rates, len(contracts)) if totals is None else totals
@@ -101,7 +104,10 @@ def errors_of(found: Predictions, rates: Floats, totals: Floats | None = None) -
 
 
 def _periods(history: Observations) -> Iterator[tuple[int, int]]:
-    """The quarters of the last year. A thin history is tried on more than its last year, and none on more than half."""
+    """The four test periods, which cover the last year.
+
+    They start earlier if that year has fewer than 100 contracts, but never cover more than half of the contracts.
+    """
     days = history.days
     if not len(days) or days[0] == days[-1]:
         return iter(())
@@ -110,15 +116,11 @@ def _periods(history: Observations) -> Iterator[tuple[int, int]]:
     return pairwise(sorted(set(np.linspace(start, days[-1] + 1, _PERIODS + 1).round().astype(int).tolist())))
 
 
-def _predicted(
-    history: Observations, start: int, end: int, fitted: Callable[[Observations], Fit | None]
-) -> Iterator[Predictions]:
+def _predicted(history: Observations, start: int, end: int) -> Iterator[Predictions]:
     day = history.days[history.contract]
-    earlier, later = (
-        history.only(day < start),
-        history.only((day >= start) & (day < end) & ~history.is_lump[history.item]),
-    )
-    if not len(later.item) or not (found := fitted(earlier)):
+    earlier = history.only(day < start)
+    later = history.only((day >= start) & (day < end) & ~history.is_lump[history.item])
+    if not len(later.item) or not (found := fit(earlier)):
         return
     _, lines, jobs, years, price = trial_of(found.model, later)
     if not len(price):
@@ -133,7 +135,10 @@ def _predicted(
 
 
 def _weighted_averages(earlier: Observations, start: int) -> Floats:
-    """As agencies publish them: the low bids' money over their quantity in the last year, or else in all years."""
+    """The averages that agencies publish: an item's money over its quantity in the low bids.
+
+    They are of the last year, or of all years for an item that was not bought in the last.
+    """
     items, is_recent = len(earlier.items), earlier.days[earlier.contract] >= start - _YEAR
     counts = is_recent | (sums(earlier.item, is_recent, items) == 0)[earlier.item]
     money, quantity = (

@@ -1,4 +1,4 @@
-"""A whole bill at the history's rates, beside its own where it has any."""
+"""Pricing a whole bill at the history's rates, and comparing those with the bill's own."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -20,15 +20,15 @@ class BillLine(Frozen):
     unit: str
     quantity: Figure | None
     own_rate: Figure | None = None
-    """The bill's own."""
+    """The rate that the bill itself gives."""
 
 
 class EstimatedLine(RateEstimate, BillLine):
     amount: Figure | None = None
     position: Literal["below", "within", "above"] | None = None
-    """Of the bill's own rate, to the interval."""
+    """Where the bill's own rate lies against the interval."""
     difference: Figure | None = None
-    """What the line costs more at its own rate."""
+    """How much more the line costs at its own rate."""
 
 
 class PricedBill(Frozen):
@@ -37,11 +37,11 @@ class PricedBill(Frozen):
     lines: tuple[EstimatedLine, ...]
     sum_of_lines: Figure
     total: Figure
-    """Of the lines with an amount. The low bid for them is as likely to be more as less."""
+    """The total of the priced lines. The low bid for them is as likely to be more as less."""
     p10: Figure
     p90: Figure
     own_total: Figure | None
-    """Of the same lines at the bill's own rates, if it has them all."""
+    """The total of the same lines at the bill's own rates, if each of them has one."""
     lump_sum_share: float | None
     """What lump sums added to the other lines in the history's median contract."""
     history: HistoryUsed

@@ -1,4 +1,4 @@
-"""The 80% interval of a rate and of a total, from how far the model missed on contracts that it had not seen."""
+"""The 80% interval of a rate and of a total, from the model's errors on contracts that it had not seen."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,14 +12,14 @@ from costscout.costing.estimates.observations import Floats, Indexes, Observatio
 _NORMAL_P90 = 1.2816
 _TRIALS = 3
 _MOST_TRIED = 400
-"""Contracts: the latest are held back in turn, and predicted from those before them."""
+"""The most contracts that are held back. The latest are held back in turn, and predicted from earlier ones."""
 
 _USUAL_BOUNDS = np.array([-1.9, 1.9])
 """P10 and P90 in units of a line's scale, until a history shows its own."""
 _USUAL_JOB = 0.3
-"""The standard deviation of what all lines of a job miss by together, in logarithms."""
+"""The standard deviation of the error that all lines of a job share, in logarithms."""
 _TRUSTED_FROM_LINES, _TRUSTED_FROM_CONTRACTS = 60, 10
-_DEPTHS = (2, 4, 16)
+_CONTRACT_CLASSES = (2, 4, 16)
 _AMOUNT_CLASSES = (0.45, 0.85)
 _FEW_BIDS, _PER_EXTRAPOLATION, _PER_YEAR = 0.8, 0.12, 0.04
 _LONGEST_TREND = 5
@@ -41,13 +41,14 @@ class JobTotals(NamedTuple):
 class Fit:
     model: PriceModel
     amounts: Floats
-    """The limits between small, middling and large lines, which miss differently."""
+    """The limits between small, middling and large lines, whose errors differ."""
     bounds: Floats
     """P10 and P90 for each class of line."""
     job: float
+    """The standard deviation of the error that all lines of a job share, in logarithms."""
 
     def rates(self, lines: JobLines, jobs: JobTraits, years: Floats | float = 0.0) -> Rates:
-        """`years` from the last letting."""
+        """`years` is the time since the history's last letting."""
         model = self.model
         rate = np.exp(model.predict(lines, jobs) + model.trend * np.minimum(years, _LONGEST_TREND))
         scale = np.hypot(_scale(model, lines), _PER_YEAR * np.asarray(years))
@@ -55,8 +56,8 @@ class Fit:
         return Rates(rate, rate * np.exp(low * scale), rate * np.exp(high * scale))
 
     def totals(self, lines: JobLines, rates: Rates, jobs: int, years: Floats | float = 0.0) -> JobTotals:
-        """Of each job's lines."""
-        total, variance = _added(lines, rates, jobs)
+        """The total of each job, with its interval."""
+        total, variance = _total_and_variance(lines, rates, jobs)
         drift = np.zeros(jobs)
         drift[lines.job] = _PER_YEAR * np.asarray(years)
         reach = np.exp(_NORMAL_P90 * np.sqrt(variance + self.job**2 + drift**2))
@@ -66,7 +67,7 @@ class Fit:
 
 
 class Trial(NamedTuple):
-    """A model of some contracts, and the lines of others that it can price."""
+    """A model fitted to some contracts, with the lines of other contracts that it can price and their real prices."""
 
     model: PriceModel
     lines: JobLines
@@ -111,19 +112,22 @@ def _trial_edges(seen: Observations) -> list[int]:
 
 
 def _scale(model: PriceModel, lines: JobLines) -> Floats:
-    """How far a line may be expected to miss: more for an item with few bids, or at a quantity never seen."""
+    """A line's expected error. It is larger for an item with few bids, or at a quantity never seen."""
     few_bids = np.sqrt(1 + _FEW_BIDS / model.typical.contracts[lines.item])
     return np.hypot(model.spread[lines.item] * few_bids, _PER_EXTRAPOLATION * model.beyond(lines))
 
 
 def _classes(model: PriceModel, lines: JobLines, rate: Floats, amounts: Floats) -> Indexes:
-    depth = np.digitize(model.typical.contracts[lines.item], _DEPTHS)
-    return depth * (len(amounts) + 1) + np.digitize(rate * lines.quantity, amounts)
+    by_contracts = np.digitize(model.typical.contracts[lines.item], _CONTRACT_CLASSES)
+    return by_contracts * (len(amounts) + 1) + np.digitize(rate * lines.quantity, amounts)
 
 
 def _bounds(trials: list[Trial], amounts: Floats) -> Floats:
-    """Each class's own quantiles, drawn towards those of all lines, and those towards the usual ones."""
-    count = (len(_DEPTHS) + 1) * (len(amounts) + 1)
+    """P10 and P90 for each class of line.
+
+    A class with little evidence is pulled towards all lines together, and those towards `_USUAL_BOUNDS`.
+    """
+    count = (len(_CONTRACT_CLASSES) + 1) * (len(amounts) + 1)
     if not trials:
         return np.tile(_USUAL_BOUNDS, (count, 1))
     unit_bounds = np.tile([0.0, 1.0], (count, 1))
@@ -131,27 +135,27 @@ def _bounds(trials: list[Trial], amounts: Floats) -> Floats:
     for model, lines, jobs, years, price in trials:
         rate, _, one_up = Fit(model, amounts, unit_bounds, 0).rates(lines, jobs, years)
         columns.append((np.log(price / rate) / np.log(one_up / rate), _classes(model, lines, rate, amounts), lines.job))
-    misses, classes, contracts = map(np.concatenate, zip(*columns, strict=True))
+    errors, classes, contracts = map(np.concatenate, zip(*columns, strict=True))
 
-    def drawn(among: np.ndarray, towards: Floats) -> Floats:
-        # The lines of one contract miss together, so many lines of few contracts prove little.
+    def shrunk(among: np.ndarray, towards: Floats) -> Floats:
+        # The lines of one contract err together, so many lines of few contracts prove little.
         evidence = min(among.sum() / _TRUSTED_FROM_LINES, len(np.unique(contracts[among])) / _TRUSTED_FROM_CONTRACTS)
-        own = np.quantile(misses[among], (0.1, 0.9)) if evidence else towards
-        drawn: Floats = (evidence * own + towards) / (evidence + 1)
-        return drawn
+        own = np.quantile(errors[among], (0.1, 0.9)) if evidence else towards
+        blended: Floats = (evidence * own + towards) / (evidence + 1)
+        return blended
 
-    overall = drawn(classes >= 0, _USUAL_BOUNDS)
-    bounds = np.array([drawn(classes == each, overall) for each in range(count)])
+    overall = shrunk(classes >= 0, _USUAL_BOUNDS)
+    bounds = np.array([shrunk(classes == each, overall) for each in range(count)])
     np.clip(bounds, (-np.inf, 0.3), (-0.3, np.inf), out=bounds)  # the rate lies within its interval
     return bounds
 
 
-def _added(lines: JobLines, rates: Rates, jobs: int) -> tuple[Floats, Floats]:
-    """The median of each job's total, and the variance of its logarithm, were the lines to miss independently.
+def _total_and_variance(lines: JobLines, rates: Rates, jobs: int) -> tuple[Floats, Floats]:
+    """The median of each job's total, and the variance of its logarithm, if the lines' errors are independent.
 
     A rate can be far above its median but not as far below, so the median of a sum exceeds the sum of the medians. A
     sum of lognormal amounts is taken as lognormal, with the same mean and variance (Fenton and Wilkinson). Only half
-    of the excess is taken: the rest of a line's miss is shared with its job or trade, and does not average out.
+    of the excess is taken: the rest of a line's error is shared with its job or trade, and does not average out.
     """
     amount = rates.rate * lines.quantity
     variance = np.minimum(np.log(rates.p90 / rates.rate) / _NORMAL_P90, 1) ** 2
@@ -163,11 +167,11 @@ def _added(lines: JobLines, rates: Rates, jobs: int) -> tuple[Floats, Floats]:
 
 
 def _job_effect(trials: list[Trial], amounts: Floats, bounds: Floats) -> float:
-    """What must be added to independent misses for four in five of the totals to lie within their interval."""
+    """The error that a job's lines must share for four in five of the trials' totals to lie within their interval."""
     needed = [np.zeros(0)]
     for model, lines, jobs, years, price in trials:
         rates = Fit(model, amounts, bounds, 0).rates(lines, jobs, years)
-        total, variance = _added(lines, rates, len(jobs.size))
+        total, variance = _total_and_variance(lines, rates, len(jobs.size))
         paid = sums(lines.job, price * lines.quantity, len(jobs.size))
         priced = paid > 0
         needed.append((np.log(paid[priced] / total[priced]) / _NORMAL_P90) ** 2 - variance[priced])

@@ -3,43 +3,51 @@
 import math
 import re
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from costscout.costing.estimates.observations import Floats, Observations
 from costscout.costing.estimates.results import MeasuredWork, WantedWork
-from costscout.costing.items import ItemKey, are_alike, is_same_work, item_key
+from costscout.costing.items import STEM, ItemKey, are_alike, is_same_work, item_key
 from costscout.costing.measures.units import EACH, LUMP_SUM, unit_kind
 
 _LEAST_LIKENESS, _OTHER_UNIT = 0.35, 0.75
-_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
-_STEM = 5
+_CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 _SPACE_IN_WORDS = re.compile(r"(?<=[^\W\d]) (?=[^\W\d])")
 _MOST_FOUND = 60
+_REMEMBERED = 100_000
+"""Look-ups. Pricing a bill asks for each line several times, and bills repeat their items."""
 
 
 class ItemFinder:
     def __init__(self, history: Observations) -> None:
         self.history = history
         self._numbers = {item: number for number, item in enumerate(history.items)}
+        self._look_up = lru_cache(_REMEMBERED)(self._search_for)
 
     def find(self, work: MeasuredWork) -> int | None:
-        """The same item; or, under the same code and in the same unit, one that is only worded a little differently."""
-        key = item_key(work)
+        """The same item, or else one with the same code and unit that is worded only a little differently."""
+        return self._look_up(work.description, work.unit, work.code, work.quantity in (None, 1))
+
+    def _search_for(self, description: str, unit: str, code: str | None, is_single: bool) -> int | None:
+        key = item_key(WantedWork(description, unit))
         units = [key.unit]
-        if work.quantity in (None, 1) and unit_kind(work.unit) != "measured":
+        if is_single and unit_kind(unit) != "measured":
             units += [EACH if key.unit == LUMP_SUM else LUMP_SUM]  # tabulations label a lump sum EACH, or not at all
-        found = [item for unit in units if (item := self._worded(ItemKey(key.wording, unit))) is not None]
+        found = [item for each in units if (item := self._with_wording(ItemKey(key.wording, each))) is not None]
         if found:
             return found[0] if key.unit == LUMP_SUM else max(found, key=self.contracts)
-        coded = self._by_code.get(((work.code or "").strip().casefold(), key.unit), ()) if work.code else ()
+        coded = self._by_code.get((code.strip().casefold(), key.unit), ()) if code else ()
         fitting = [item for item in coded if self._is_reworded(key, self.history.items[item])]
         return max(fitting, key=self.contracts, default=None)
 
     def like(self, work: MeasuredWork, limit: int) -> list[int]:
-        """Items in similar words, the most alike first. Common words count for little, and another unit against."""
-        key = item_key(WantedWork(_HUMP.sub(" ", work.description), work.unit))
+        """Items in similar words, the most alike first.
+
+        Common words count for little, and another unit counts against.
+        """
+        key = item_key(WantedWork(_CAMEL_CASE.sub(" ", work.description), work.unit))
         stems = _stems(key.wording)
         shared = np.zeros(len(self.history.items))
         for stem in sorted(stems & self._by_stem.keys()):
@@ -64,8 +72,8 @@ class ItemFinder:
         ordered = ordered or self.like(WantedWork(query, unit), _MOST_FOUND)
         return [item for item in ordered if key.unit in ("", items[item].unit)]
 
-    def _worded(self, key: ItemKey) -> int | None:
-        return self._numbers[key] if key in self._numbers else self._closed.get(_closed_up(key))
+    def _with_wording(self, key: ItemKey) -> int | None:
+        return self._numbers[key] if key in self._numbers else self._by_unspaced.get(_without_spaces(key))
 
     @staticmethod
     def _is_reworded(one: ItemKey, other: ItemKey) -> bool:
@@ -78,10 +86,10 @@ class ItemFinder:
         return int(self.history.starts[item + 1] - self.history.starts[item])
 
     @cached_property
-    def _closed(self) -> dict[ItemKey, int]:
-        """The item with most bids has the last word."""
+    def _by_unspaced(self) -> dict[ItemKey, int]:
+        """Where several items differ only in spaces, the one with the most bids is kept."""
         return {
-            _closed_up(self.history.items[item]): item
+            _without_spaces(self.history.items[item]): item
             for item in np.argsort(np.diff(self.history.starts), kind="stable").tolist()
         }
 
@@ -102,7 +110,7 @@ class ItemFinder:
 
     @cached_property
     def _weights(self) -> Floats:
-        """Of each item's words together."""
+        """For each item, the sum of its words' weights."""
         total = np.zeros(len(self.history.items))
         for stem in sorted(self._by_stem):
             total[self._by_stem[stem]] += self._weight(stem)
@@ -121,10 +129,10 @@ class ItemFinder:
         return {stem: np.array(items) for stem, items in found.items()}
 
 
-def _closed_up(item: ItemKey) -> ItemKey:
+def _without_spaces(item: ItemKey) -> ItemKey:
     """Text that has been through a PDF loses and gains spaces between its letters."""
     return ItemKey(_SPACE_IN_WORDS.sub("", item.wording), item.unit)
 
 
 def _stems(wording: str) -> set[str]:
-    return {word[:_STEM] if word.isalpha() else word for word in wording.split()}
+    return {word[:STEM] if word.isalpha() else word for word in wording.split()}

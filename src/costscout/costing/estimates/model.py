@@ -29,20 +29,20 @@ _USUAL_SLOPE = -0.2
 _RECENT_CONTRACTS = 200
 """Weights halve each year, or more slowly where this many contracts take longer."""
 _LEAST_WEIGHT = 0.02
-_LEAST_SAY = 2
-"""The weight of all an item's bids together, however old: they say more of it than its words do."""
-_BY_WORTH = 0.12
-"""Bidders price their large lines with more care."""
-_REACH = 2.0
+_LEAST_ITEM_WEIGHT = 2
+"""The least weight of all an item's bids together. However old, they say more about it than its words do."""
+_VALUE_EXPONENT = 0.12
+"""A line's weight grows with this power of its value, since bidders price their large lines with more care."""
+_MOST_EXTRAPOLATION = 2.0
 """How far beyond an item's known quantities its curve is followed, in logarithms."""
-_USUAL_MISS, _BORROWED_MISSES, _BORROWED_CONTRACTS = 0.4, 10, 5
+_USUAL_ERROR, _BORROWED_ERRORS, _BORROWED_CONTRACTS = 0.4, 10, 5
 _TREND_YEARS = 5
 _LEARNING_CONTRACTS = 20
 _NEARLY_ALWAYS = 0.9
 
 
 class Pairs(NamedTuple):
-    """Values for some pairs of numbers, and zero for all others."""
+    """A sparse table: values for some pairs of numbers, and zero for all others."""
 
     keys: Indexes
     values: Floats
@@ -62,7 +62,7 @@ class JobLines(NamedTuple):
 
 
 class JobTraits(NamedTuple):
-    """Of each job; -1 where its place or main work is not known."""
+    """The size, main work and place of each job. The last two are -1 where they are not known."""
 
     size: Floats
     main_work: Indexes
@@ -75,14 +75,14 @@ class Typical:
 
     contracts: Indexes
     is_whole: Mask
-    """It is nearly always bought one at a time, as a lump sum that is labelled EACH is."""
+    """The item is nearly always bought one at a time, like a lump sum that is labelled EACH."""
     family: Indexes
     quantity: Floats
     least: Floats
     most: Floats
     price: Floats
     sizes: Floats
-    """Of the smallest, the middle and the largest job. Like the four above, logarithms."""
+    """The sizes of the smallest, the middle and the largest job. These and the four fields above are logarithms."""
 
     def traits(self, lines: JobLines, line_counts: Indexes, place: Indexes) -> JobTraits:
         """`line_counts` includes each job's unseen lines, which are taken to be as large as the others."""
@@ -91,6 +91,7 @@ class Typical:
         return JobTraits(np.where(main_work < 0, 0, np.clip(size, least, most) - middle), main_work, place)
 
     def measure(self, lines: JobLines, line_counts: Indexes) -> tuple[Floats, Indexes]:
+        """Each job's size at the usual prices, and the family of its largest line."""
         is_known = self.contracts[lines.item] > 0
         value = lines.quantity * np.exp(self.price[lines.item]) * (is_known & ~self.is_whole[lines.item])
         jobs = len(line_counts)
@@ -115,14 +116,14 @@ class PriceModel:
     place_item: Pairs
     main_work: Pairs
     spread: Floats
-    """Each item's mean miss."""
+    """Each item's mean error."""
 
     def predict(self, lines: JobLines, jobs: JobTraits) -> Floats:
         """The logarithm of the low bidder's price on `last_day`."""
         item, typical = lines.item, self.typical
         quantity = np.log(lines.quantity)
         known = np.clip(quantity, typical.least[item], typical.most[item])
-        reached = np.clip(quantity, known - _REACH, known + _REACH)
+        reached = np.clip(quantity, known - _MOST_EXTRAPOLATION, known + _MOST_EXTRAPOLATION)
         family, place = typical.family[item], jobs.place[lines.job]
         predicted: Floats = (
             self.base[item]
@@ -144,13 +145,13 @@ class PriceModel:
 
 
 def lines_and_traits(seen: Observations, typical: Typical) -> tuple[JobLines, JobTraits]:
-    """Of the contracts in `seen`, which has no lump sums."""
+    """The lines and job traits of the contracts in `seen`, which must have no lump sums."""
     lines = JobLines(seen.item, seen.quantity, seen.contract)
     return lines, typical.traits(lines, np.bincount(seen.contract, minlength=len(seen.lettings)), seen.place)
 
 
 def fit_model(seen: Observations) -> PriceModel:
-    """`seen` has at least one row, and no lump sums."""
+    """`seen` must have at least one row, and no lump sums."""
     typical = _typical(seen)
     lines, jobs = lines_and_traits(seen, typical)
     last_day = int(seen.days[seen.contract].max())
@@ -159,15 +160,15 @@ def fit_model(seen: Observations) -> PriceModel:
     half_life = max(1.0, float(ages[:_RECENT_CONTRACTS][-1]))
     weights = 2 * np.maximum(0.5 ** (age / half_life), _LEAST_WEIGHT)[seen.contract]
     worth = np.log(seen.quantity) + typical.price[seen.item]
-    weights *= np.exp(_BY_WORTH * np.clip(worth - np.median(worth), -3, 5))
-    weights *= np.maximum(1, _LEAST_SAY / sums(seen.item, weights, len(seen.items))[seen.item])
+    weights *= np.exp(_VALUE_EXPONENT * np.clip(worth - np.median(worth), -3, 5))
+    weights *= np.maximum(1, _LEAST_ITEM_WEIGHT / sums(seen.item, weights, len(seen.items))[seen.item])
     design = _Design(seen, typical, jobs, age)
     model, at_the_time = design.fitted(weights, last_day, float(ages[-1]))
 
-    # From the three lowest bids to the lowest.
-    misses = np.log(seen.price) - model.predict(lines, jobs) - at_the_time
-    shift = float(np.median(misses[age[seen.contract] <= half_life]))
-    return replace(model, base=model.base + shift, spread=_spread(seen, design, np.abs(misses - shift)))
+    # The model was fitted to the three lowest bids. Shift it to the level of the lowest.
+    errors = np.log(seen.price) - model.predict(lines, jobs) - at_the_time
+    shift = float(np.median(errors[age[seen.contract] <= half_life]))
+    return replace(model, base=model.base + shift, spread=_spread(seen, design, np.abs(errors - shift)))
 
 
 def _typical(seen: Observations) -> Typical:
@@ -198,7 +199,7 @@ def _family(item: ItemKey) -> tuple[str, str]:
 
 
 class _Design:
-    """Which effects reach which rows."""
+    """The terms of the regression: which effects apply to which rows."""
 
     def __init__(self, seen: Observations, typical: Typical, jobs: JobTraits, age: Floats) -> None:
         self._seen, self._typical, self._jobs, self._age = seen, typical, jobs, age
@@ -273,7 +274,10 @@ class _Design:
         return model, at_the_time
 
     def _words(self) -> Indexes:
-        """A word counts apart for each unit: "concrete" says one thing of a cubic metre and another of a kerb."""
+        """Numbers each item's first words.
+
+        A word counts apart for each unit, as "concrete" by the m3 and by the metre.
+        """
         numbers: dict[tuple[str, str], int] = {}
         keys = np.full((len(self._seen.items), _WORDS), -1)
         for item in np.flatnonzero(self._typical.contracts).tolist():
@@ -283,18 +287,21 @@ class _Design:
         return keys.T
 
 
-def _spread(seen: Observations, design: _Design, misses: Floats) -> Floats:
-    """Each level's mean miss, drawn towards the level above. An item's first bid cannot miss, and so does not count."""
+def _spread(seen: Observations, design: _Design, errors: Floats) -> Floats:
+    """Each item's mean error, pulled towards that of its family, its unit and all items.
+
+    An item's first bid is always fitted exactly, so it does not count.
+    """
     items = len(seen.items)
     counts = np.bincount(seen.item, minlength=items)
     free = np.maximum(counts - 1, 0)
-    total = sums(seen.item, np.minimum(misses, 2), items) * np.sqrt(free / np.maximum(counts, 1))
-    spread = np.full(items, _USUAL_MISS)
+    total = sums(seen.item, np.minimum(errors, 2), items) * np.sqrt(free / np.maximum(counts, 1))
+    spread = np.full(items, _USUAL_ERROR)
     for level in (np.zeros(items, np.intp), design.unit, design.family, np.arange(items)):
         own, weight = (sums(level, values, items)[level] for values in (total, free))
-        spread = (own + _BORROWED_MISSES * spread) / (weight + _BORROWED_MISSES)
+        spread = (own + _BORROWED_ERRORS * spread) / (weight + _BORROWED_ERRORS)
     # A few contracts may agree by chance, however many lines they have.
-    spread += (_USUAL_MISS - spread) * _BORROWED_CONTRACTS / (len(seen.contracts) + _BORROWED_CONTRACTS)
+    spread += (_USUAL_ERROR - spread) * _BORROWED_CONTRACTS / (len(seen.contracts) + _BORROWED_CONTRACTS)
     return spread
 
 
@@ -306,7 +313,7 @@ _PAIR = 1 << 32
 
 
 def _paired(first: Indexes, second: Indexes) -> Indexes:
-    """`first` may be -1."""
+    """Two numbers as one key. `first` may be -1."""
     return (first + 1) * _PAIR + second
 
 

@@ -55,7 +55,7 @@ class Observations:
     items: list[ItemKey]
     contract: Indexes
     offer: Indexes
-    """The lowest bid that prices the item."""
+    """The lowest bid that prices the item, as a position in `offers`."""
     spelling: Indexes
     item: Indexes
     quantity: Floats
@@ -63,7 +63,7 @@ class Observations:
     level: Floats
     """The logarithm of the median price of the three lowest bids, which is steadier than the lowest's alone."""
     is_one: Mask
-    """Each of the lines that the row adds up is for one of a thing, or a part of one. It may be a lump sum."""
+    """Every line behind the row has a count of at most one, so the row may be a lump sum."""
 
     @cached_property
     def days(self) -> Indexes:
@@ -76,7 +76,7 @@ class Observations:
 
     @cached_property
     def place(self) -> Indexes:
-        """Of each contract; -1 where it has none."""
+        """The number of each contract's place, or -1 if it has none."""
         numbers = {name: self.places.get(place_key(name), -1) for name in {each.place for each in self.lettings}}
         return np.array([numbers[each.place] for each in self.lettings], np.intp)
 
@@ -87,7 +87,7 @@ class Observations:
 
     @cached_property
     def is_lump(self) -> Mask:
-        """Of each item, going by its unit."""
+        """For each item, whether its unit makes it a lump sum."""
         return np.array([is_lump_unit(each.unit) for each in self.items], bool)
 
     @cached_property
@@ -116,11 +116,11 @@ class Observations:
         )
 
     def only(self, rows: Mask) -> Self:
-        """Items and contracts keep their numbers."""
+        """Keeps only these rows. Items and contracts keep their numbers."""
         return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
 
     def of_contracts(self, contracts: Mask) -> "Observations":
-        """The same as if the others had never been added."""
+        """Keeps only these contracts, and numbers everything as if the others had never been added."""
         kept = self.only(contracts[self.contract])
         lettings, contract = _in_use(self.lettings, kept.contract)
         offers, offer = _in_use(self.offers, kept.offer)
@@ -147,14 +147,16 @@ def place_key(place: str) -> str:
 def observe(
     lettings: list[Letting], offers: list[Offer], spellings: list[Spelling], prices: NDArray[Any]
 ) -> Observations:
-    """`prices` are of the type `PRICE`, with figures above zero. `lettings` go by date."""
+    """Builds the rows from `prices`, an array of `PRICE` with figures above zero.
+
+    `lettings` must be in order of date.
+    """
     items, item_of = numbered_keys(item_key(WantedWork(each.description, each.unit)) for each in spellings)
     is_work = np.array([bool(each.wording) and each.unit != MONEY for each in items], bool)
     is_placeholder = (prices["quantity"] == 1) & (prices["price"] <= 1)
     prices = prices[is_work[item_of[prices["spelling"]]] & ~is_placeholder]
-    contract_of, rank_of = (
-        np.array([getattr(each, name) for each in offers], np.intp) for name in ("contract", "rank")
-    )
+    contract_of = np.array([each.contract for each in offers], np.intp)
+    rank_of = np.array([each.rank for each in offers], np.intp)
     offer = prices["offer"]
     prices = prices[
         np.lexsort((prices["spelling"], offer, rank_of[offer], contract_of[offer], item_of[prices["spelling"]]))
@@ -181,14 +183,14 @@ def observe(
 
 
 def numbered_keys(keys: Iterable[Any]) -> tuple[list[Any], Indexes]:
-    """The different keys in order, and the number of each given one among them."""
+    """The distinct keys, sorted, and the position among them of each given key."""
     given = list(keys)
     numbers = {key: number for number, key in enumerate(sorted(set(given)))}
     return list(numbers), np.array([numbers[key] for key in given], np.intp)
 
 
 def medians(group: Indexes, values: Floats, groups: int) -> Floats:
-    """Of each group; zero for an empty one."""
+    """The median of each group, or zero for an empty one."""
     counts = np.bincount(group, minlength=groups)
     rising = np.argsort(values)  # two sorts take half the time of `lexsort`
     ordered = np.append(values[rising[np.argsort(group[rising], kind="stable")]], 0)
@@ -201,7 +203,7 @@ def sums(group: Indexes, values: NDArray[Any], groups: int) -> Floats:
 
 
 def run_starts(*keys: NDArray[Any]) -> Indexes:
-    """Where a run of equal keys begins."""
+    """The positions at which a run of equal keys begins."""
     return np.flatnonzero(np.any([np.diff(key, prepend=-1) for key in keys], axis=0))
 
 

@@ -33,7 +33,7 @@ class WantedWork(NamedTuple):
     description: str
     unit: str
     quantity: Decimal | None = None
-    """Without one, the item's usual quantity is taken."""
+    """Without a quantity, the item's usual one is taken."""
     code: str | None = None
 
 
@@ -63,7 +63,7 @@ class RateEstimate(Frozen):
     """How many past contracts have the item."""
     no_rate: NoRate | None = None
     nearest: tuple[PastBid, ...] = ()
-    """For an unseen item, bids for items in similar words."""
+    """The most comparable past bids. For an unseen item, these are bids for items in similar words."""
 
     @property
     def why_no_rate(self) -> str:
@@ -100,7 +100,7 @@ class HistoryUsed(Frozen):
 
     file: str
     digest: str
-    """Of the prices that were used."""
+    """The hash of the prices that were used."""
     currency: str | None
     contracts: int
     first: datetime.date | None

@@ -100,11 +100,11 @@ def _largest_gaps(buyers: Sequence[_Buyer], limit: int) -> list[PriceGap]:
         by_item[buyer.line.item].append(buyer)
     if len(by_item) == len(buyers):
         return []
-    from costscout.costing.estimates.among_projects import each_by_the_others
+    from costscout.costing.estimates.among_projects import estimate_from_others
 
     least = {item: heapq.nsmallest(2, (each.line.quantity for each in same)) for item, same in by_item.items()}
     dear, items = [], []
-    for (project, line), found in zip(buyers, each_by_the_others(buyers), strict=True):
+    for (project, line), found in zip(buyers, estimate_from_others(buyers), strict=True):
         if found and line.rate >= (usual := round_rate(found[0], line.currency)) * LEAST_RATIO:
             smallest, second = least[line.item]
             items.append(line.item)

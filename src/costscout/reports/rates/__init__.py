@@ -1,1 +1,1 @@
-"""What the price history and a priced bill look like."""
+"""The price history and a priced bill, as text and as files."""

@@ -34,7 +34,7 @@ def publish_bill(bill: PricedBill, folder: Path, name: str) -> BillFiles:
 
 
 def _schedule(bill: PricedBill) -> bytes:
-    """The bidder's name marks it as an estimate, whatever the file comes to be called."""
+    """The priced bill as CSV. The bidder's name marks it as an estimate, even if the file is renamed."""
     bidder = f"Estimate from past bids ({len(bill.priced)} of {len(bill.lines)} lines priced)"
     # With more blanks than prices, it would be read as a form that waits for its prices.
     lines = bill.lines if len(bill.priced) >= len(bill.unpriced) else bill.priced
@@ -70,7 +70,7 @@ def _workbook(bill: PricedBill) -> bytes:
 
 
 def _estimate(book: Spreadsheet, bill: PricedBill) -> None:
-    """A rate that a person types in or changes reaches the total."""
+    """Amounts and the total are formulas, so that a rate which a person types in reaches the total."""
     is_checked, currency = any(line.own_rate for line in bill.lines), bill.currency
     columns = [Column("Code", 11), Column("Section", 14), Column("Description", 50), Column("Unit", 6)]
     columns += [Column("Quantity", 11, "number"), Column("Rate", 11, "number")]

@@ -7,7 +7,7 @@ from decimal import Decimal
 from costscout.base.text import aligned, counted, one_line
 from costscout.costing.estimates.bills import EstimatedLine, PricedBill
 from costscout.costing.estimates.results import PastBid, position_in
-from costscout.costing.measures.money import show_money, show_number
+from costscout.costing.measures.money import round_money, show_money, show_number
 
 _SHOWN_LINES = 15
 _KINDS = {
@@ -66,7 +66,7 @@ def why_unpriced(line: EstimatedLine) -> str:
 
 
 def past_bid_text(bid: PastBid, beside: str = "") -> str:
-    """With its own wording where that is not the one `beside` it."""
+    """A past bid in a few words. Its description is included only if it differs from `beside`."""
     ours, theirs = ("".join(text.casefold().split()) for text in (bid.description, beside))
     wording = "" if ours == theirs else f"{one_line(bid.description, 50)}, "
     return one_line(
@@ -82,17 +82,10 @@ def _table(title: str, titles: list[str], lines: Sequence[EstimatedLine], bill: 
     rows = [["Line", "Description", "Quantity", *titles]]
     for line in lines[:_SHOWN_LINES]:
         rate, money = (line.rate, line.amount) if titles[0] == "Rate" else (line.own_rate, line.difference)
-        rows.append(
-            [
-                *(
-                    line.id,
-                    one_line(line.description, 44),
-                    one_line(f"{show_number(line.quantity or Decimal(0))} {line.unit}", 20),
-                ),
-                *map(rate_text, (rate, line.p10, line.p90)),
-                *(f"{line.observations:,}", show_money(money or Decimal(0), bill.currency).split()[-1]),
-            ]
-        )
+        measure = one_line(f"{show_number(line.quantity or Decimal(0))} {line.unit}", 20)
+        figures = [*map(rate_text, (rate, line.p10, line.p90)), f"{line.observations:,}"]
+        amount = f"{round_money(money or Decimal(0), bill.currency):,f}"
+        rows.append([line.id, one_line(line.description, 44), measure, *figures, amount])
     return ["", f"{title}:", *(f"  {row}" for row in aligned(rows, figures_from=2)), *_rest(lines)] if lines else []
 
 

@@ -5,11 +5,11 @@ from costscout.ingest.schedules.priceset import PriceSet
 from costscout.ingest.schedules.vocabulary import words
 
 _PLACES = ("place", "region", "district", "county")
-"""Titles of columns. The wider area goes first, since it has more bids to learn from."""
+"""The column titles that name a place. Wider areas come first, since they have more bids to learn from."""
 
 
 def written_place(prices: PriceSet) -> str:
-    """From a column of a long table, if all the set's rows agree."""
+    """The place in a column of a long table, if all the set's rows agree on it."""
     if not prices.evidence:
         return ""
     part = prices.evidence.main

@@ -1,55 +1,29 @@
-"""The plain history format: one table with a row for each price, as text, gzipped or in a workbook."""
+"""The plain history format, a table with a row for each price: turning its rows into contracts and bids."""
 
-import csv
-import gzip
-import io
 import math
-import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
-from itertools import count, islice
-from operator import itemgetter
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from costscout.base.dates import DATE_ORDERS, DateOrder, read_date
-from costscout.base.decoding import decode
 from costscout.base.errors import UserError
 from costscout.base.text import alphanumeric, counted, listed, one_line
 from costscout.costing.measures.currencies import codes_of, currency_pattern
 from costscout.costing.measures.money import show_number
 from costscout.costing.measures.numbers import Cell, Mark, figure, is_ambiguous, marks_shown
-from costscout.ingest.schedules.grids.text import best_delimiter
-from costscout.ingest.schedules.grids.workbooks import read_sheets
 from costscout.ingest.schedules.priceset import role_by_name
 from costscout.ingest.schedules.vocabulary import mentions
-from costscout.rates.contracts import TELLING_PRICES, BidPrice, NewBid, NewContract
+from costscout.rates.contracts import IDENTIFYING_PRICES, BidPrice, NewBid, NewContract
+from costscout.workflows.rates.plain_table import PriceRow, read_table
 
-COLUMNS = (
-    "contract",
-    "date",
-    "place",
-    "rank",
-    "bidder",
-    "code",
-    "description",
-    "unit",
-    "quantity",
-    "price",
-    "currency",
-)
-MOST_BYTES = 1 << 30
-
-_NEEDED = {"contract", "rank", "description", "unit", "quantity", "price"}
-_TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".xls")
-_WORKBOOK_OPENINGS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_SEARCHED_ROWS = 30
 _SERIAL_DAYS, _SERIAL_START = range(20_000, 73_000), date(1899, 12, 30)
 _MOST_RANKS = 1000
-_TELLING_FIGURES = 2000
+_SAMPLED_FIGURES = 2000
 
 
 class PlainOptions(NamedTuple):
@@ -60,23 +34,9 @@ class PlainOptions(NamedTuple):
 
 @dataclass
 class PlainHistory:
-    contracts: list[NewContract] = field(default_factory=list)
-    bad_rows: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-
-class _PriceRow(NamedTuple):
-    sheet: str | None
-    number: int
-    bid: tuple[Cell, ...]
-    """Contract, date, place, rank, bidder and currency."""
-    item: tuple[Cell, ...]
-    quantity: Cell
-    price: Cell
-
-    @property
-    def place(self) -> str:
-        return f"row {self.number}" if self.sheet is None else f"sheet {self.sheet}, row {self.number}"
+    contracts: list[NewContract]
+    bad_rows: list[str]
+    notes: list[str]
 
 
 class _BadRow(Exception):
@@ -85,116 +45,15 @@ class _BadRow(Exception):
 
 def read_plain(path: Path, name: str, options: PlainOptions) -> PlainHistory | None:
     """None if the file is not in this format."""
-    history = PlainHistory()
-    try:
-        tables = list(_tables(path, name, options.encoding, history))
-        rows = [row for sheet, table in tables for row in _rows(sheet, table, history)]
-    except OSError as error:
-        raise UserError(f"cannot read {name}: {error.strerror or error}") from None
-    if not tables:
+    if (table := read_table(path, name, options.encoding)) is None:
         return None
-    _Reader(rows, name, options, history).read()
+    history = PlainHistory([], table.bad_rows, table.notes)
+    _Reader(table.rows, name, options, history).read()
     return history
 
 
-_Table = tuple[dict[str, int], int, Iterator[tuple[int, Sequence[Cell]]]]
-"""Where the columns are, how many the header has, and the numbered rows below it."""
-
-
-def _tables(path: Path, name: str, encoding: str | None, history: PlainHistory) -> Iterator[tuple[str | None, _Table]]:
-    with path.open("rb") as file:
-        opening = file.read(4)
-    if opening.startswith(_WORKBOOK_OPENINGS) and path.suffix.lower() in (*_TEXT_SUFFIXES, ".xlsx", ".xlsm", ".ods"):
-        for grid in read_sheets(path, name):
-            if table := _below_header(enumerate(grid.rows, 1)):
-                yield grid.sheet, table
-    elif (is_zipped := opening.startswith(b"\x1f\x8b")) or path.suffix.lower() in _TEXT_SUFFIXES:
-        text, notices = decode(_content(path, name, is_zipped=is_zipped), encoding)
-        if table := _below_header(_records(text, history.bad_rows)):
-            history.notes += notices
-            yield None, table
-        elif is_zipped:
-            raise UserError(f"{name} lacks the columns {listed(sorted(_NEEDED))}. Unpack it if it is a tabulation")
-
-
-def _records(text: str, bad_rows: list[str]) -> Iterator[tuple[int, list[str]]]:
-    """A quotation mark that is not closed costs its own row, and not the rows below it."""
-    delimiter = best_delimiter(text[:100_000])[0]
-    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
-    taken: list[str] = []
-    again: list[str] = []
-
-    def next_line() -> str:
-        taken.append(again.pop() if again else lines.readline())
-        return taken[-1]
-
-    def reader() -> Iterator[list[str]]:
-        return csv.reader(iter(next_line, ""), delimiter=delimiter, skipinitialspace=True)
-
-    records, width = reader(), 0
-    for number in count(1):
-        try:
-            cells = next(records, None)
-            is_torn = len(taken) > 1 and 1 < width <= taken[1].count(delimiter) + 1
-        except csv.Error:
-            cells, is_torn = [], True
-        if is_torn:
-            bad_rows.append(f"row {number} has a quotation mark that is not closed, or a cell that never ends")
-            again += filter(None, reversed(taken[1:]))
-            records = reader()
-        elif cells is None:
-            return
-        else:
-            width = len(cells) or width
-            yield number, cells
-        taken.clear()
-
-
-def _content(path: Path, name: str, *, is_zipped: bool) -> bytes:
-    try:
-        with gzip.open(path) if is_zipped else path.open("rb") as file:
-            content = b"".join(islice(iter(lambda: file.read(1 << 20), b""), (MOST_BYTES >> 20) + 1))
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise UserError(f"{name} is damaged or cut short: fetch or pack it again") from None
-    if len(content) > MOST_BYTES:
-        raise UserError(f"{name} holds more than {MOST_BYTES >> 20:,} MB: split it by year")
-    return content
-
-
-def _below_header(rows: Iterator[tuple[int, Sequence[Cell]]]) -> _Table | None:
-    for _, row in islice(rows, _SEARCHED_ROWS):
-        titles = [alphanumeric(str(cell)) for cell in row]
-        columns = {title: titles.index(title) for title in COLUMNS if title in titles}
-        # Without ranks, a date for each row still tells it from a bill.
-        if _NEEDED - {"rank"} <= columns.keys() and columns.keys() & {"rank", "date"}:
-            return columns, len(row), rows
-        if {"contract", "date", "rank", "price"} <= columns.keys():
-            lacking = _NEEDED - columns.keys()
-            raise UserError(f"the plain history lacks the column {' and '.join(sorted(lacking))}", options=["columns"])
-    return None
-
-
-def _rows(sheet: str | None, table: _Table, history: PlainHistory) -> Iterator[_PriceRow]:
-    columns, width, rows = table
-    at = {name: columns.get(name, width) for name in COLUMNS}
-    bid_of = itemgetter(*(at[name] for name in ("contract", "date", "place", "rank", "bidder", "currency")))
-    item_of, padding = itemgetter(at["code"], at["description"], at["unit"]), [""] * (width + 1)
-    known: dict[object, object] = {}
-    once = known.setdefault  # most cells repeat, and a long history would hold each many times
-    for number, cells in rows:
-        full = [*cells[:width], *padding]
-        bid, item, quantity, price = bid_of(full), item_of(full), full[at["quantity"]], full[at["price"]]
-        row = _PriceRow(sheet, number, once(bid, bid), once(item, item), once(quantity, quantity), once(price, price))  # type: ignore[arg-type]
-        if sheet is None and len(cells) > width and any(str(cell).strip() for cell in cells[width:]):
-            history.bad_rows.append(f"{row.place} has more cells than the header")
-        elif sheet is None and len(cells) <= max(at["quantity"], at["price"]) and any(item):
-            history.bad_rows.append(f"{row.place} has fewer cells than the header")
-        elif any(item) or quantity != "" or price != "":
-            yield row
-
-
 class _Reader:
-    def __init__(self, rows: list[_PriceRow], name: str, options: PlainOptions, history: PlainHistory) -> None:
+    def __init__(self, rows: list[PriceRow], name: str, options: PlainOptions, history: PlainHistory) -> None:
         self._rows, self._name, self._history = rows, name, history
         cells = dict.fromkeys(cell for row in rows for cell in (row.quantity, row.price))
         mark = options.decimal or self._decimal_mark(cells)
@@ -226,7 +85,7 @@ class _Reader:
                     unpriced += 1
             except _BadRow as fault:
                 self._history.bad_rows.append(f"{row.place}: {fault}")
-        self._sift()
+        self._drop_repeats()
         if unnamed:
             self._history.notes.append(f"Left out for lack of a description: {listed(unnamed)}.")
         if unpriced:
@@ -234,7 +93,7 @@ class _Reader:
                 f"Left out for lack of a quantity or a price above zero: {counted(unpriced, 'row')}."
             )
 
-    def _bid(self, row: _PriceRow) -> NewBid:
+    def _bid(self, row: PriceRow) -> NewBid:
         name, written, place, ranked, bidder, currency = map(_text, row.bid)
         if not name:
             raise _BadRow("it names no contract")
@@ -252,18 +111,18 @@ class _Reader:
             contract.bids.append(self._offers[key])
         return self._offers[key]
 
-    def _sift(self) -> None:
-        """A bid that has its whole bill several times over would count as one for a job several times as large."""
+    def _drop_repeats(self) -> None:
+        """Keeps one copy of a bid that is in the file several times. It would count as a job several times as large."""
         repeated = []
         for contract in self._contracts.values():
-            if any(_times_over(each[:4] for each in bid.prices) > _times_over(bid.prices) for bid in contract.bids):
+            if any(_copies_in(each[:4] for each in bid.prices) > _copies_in(bid.prices) for bid in contract.bids):
                 self._history.bad_rows.append(
                     f"{one_line(contract.name, 60)} has several prices for every line: give each bid its rank or bidder"
                 )
                 continue
             self._history.contracts.append(contract)
             for bid in contract.bids:
-                if (times := _times_over(bid.prices)) > 1:
+                if (times := _copies_in(bid.prices)) > 1:
                     bid.prices = [each for each, held in Counter(bid.prices).items() for _ in range(held // times)]
                     repeated.append(one_line(contract.name, 60))
         if repeated:
@@ -272,12 +131,15 @@ class _Reader:
             )
 
     def _decimal_mark(self, cells: Iterable[Cell]) -> Mark:
-        """The one that nearly all figures show. A few that are typed the other way are still read as they must be."""
-        shown = Counter(islice((mark for cell in cells for mark in marks_shown([cell])), _TELLING_FIGURES))
+        """The mark that nearly all figures show.
+
+        A figure that can only be read with the other mark is still read so.
+        """
+        shown = Counter(islice((mark for cell in cells for mark in marks_shown([cell])), _SAMPLED_FIGURES))
         usual, times = next(iter(shown.most_common(1)), (".", 0))
         if times <= shown.total() * 0.9:
-            doubted = ((row, cell) for row in self._rows for cell in row[-2:] if is_ambiguous(cell))
-            for row, cell in doubted:
+            ambiguous = ((row, cell) for row in self._rows for cell in row[-2:] if is_ambiguous(cell))
+            for row, cell in ambiguous:
                 raise UserError(
                     f"{self._name}, {row.place}: {cell} can be read with a decimal point or with a decimal comma",
                     options=["decimal"],
@@ -285,13 +147,13 @@ class _Reader:
         return usual
 
     def _date_order(self) -> DateOrder:
-        """The one that some date shows, as 25/03/2024 does."""
+        """The order of day and month that some date proves, as 25/03/2024 does."""
         written = {_text(bid[1]) for bid in {row.bid for row in self._rows}}
         readings = {text: [_date(text, order) for order in DATE_ORDERS] for text in written}
         shown = {DATE_ORDERS[not first] for first, second in readings.values() if bool(first) != bool(second)}
-        doubted = {text for text, (first, second) in readings.items() if first and second and first != second}
-        if doubted and len(shown) != 1:
-            row = next(row for row in self._rows if _text(row.bid[1]) in doubted)
+        ambiguous = {text for text, (first, second) in readings.items() if first and second and first != second}
+        if ambiguous and len(shown) != 1:
+            row = next(row for row in self._rows if _text(row.bid[1]) in ambiguous)
             first, second = readings[text := _text(row.bid[1])]
             raise UserError(
                 f"{self._name}, {row.place}: the date {text} can be {first} or {second}", options=["date_order"]
@@ -301,7 +163,10 @@ class _Reader:
         return shown.pop() if shown else DATE_ORDERS[0]
 
     def _stated_currency(self, cells: Iterable[Cell]) -> str:
-        """Of the rows that name none. Those with a sign such as $, which several share, must agree as well."""
+        """The currency of the rows that name none, from the signs beside their figures.
+
+        Signs such as $, which several currencies share, must not contradict each other either.
+        """
         named = {_text(bid[-1]) for bid in {row.bid for row in self._rows}}
         if any(named):
             cells = {cell for row in self._rows if not _text(row.bid[-1]) for cell in (row.quantity, row.price)}
@@ -322,7 +187,10 @@ def _codes(currency: str) -> list[str]:
 
 
 def _rank(ranked: str, bidder: str) -> int | None:
-    """Some exports number the estimate among the bids. A firm's name never outweighs its rank."""
+    """The rank, or 0 for the estimate, which some exports number among the bids.
+
+    A bidder that may be a firm keeps its rank.
+    """
     may_be_firm = mentions(bidder, "firm") or bidder.casefold().startswith(("ee ", "budget "))
     if "estimate" in (role_by_name(ranked), role_by_name("" if ranked and may_be_firm else bidder)):
         return 0
@@ -331,10 +199,10 @@ def _rank(ranked: str, bidder: str) -> int | None:
     return int(figure(ranked) or 0) if ranked else None
 
 
-def _times_over(lines: Iterable[tuple[str, ...]]) -> int:
-    """How many times the same list stands in these lines. A few may repeat by chance."""
+def _copies_in(lines: Iterable[tuple[str, ...]]) -> int:
+    """How many copies of one list these lines hold. A very short list may repeat by chance, and counts as one."""
     counts = Counter(lines)
-    return math.gcd(*counts.values()) if len(counts) >= TELLING_PRICES else 1
+    return math.gcd(*counts.values()) if len(counts) >= IDENTIFYING_PRICES else 1
 
 
 def _text(cell: Cell, limit: int | None = None) -> str:
@@ -342,7 +210,7 @@ def _text(cell: Cell, limit: int | None = None) -> str:
 
 
 def _positive(cell: Cell, mark: Mark) -> str | None:
-    """None for what is no figure, and empty for none above zero."""
+    """The figure as text. Empty if the cell is blank or not above zero, and None if it is no figure."""
     if isinstance(cell, str) and not (cell := cell.strip()).strip("-–"):
         return ""
     value = figure(cell, mark)

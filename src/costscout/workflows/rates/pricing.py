@@ -61,7 +61,10 @@ def price_file(
 
 
 def _check(offer: PriceSetSummary, prices: PriceSet, ask: WhoToAsk) -> None:
-    """An estimate that misses its own total can still be checked line by line."""
+    """Refuses a bill that may be misread.
+
+    An estimate that only misses its own total can still be checked line by line.
+    """
     has_total = offer.total is not None
     if offer.doubts and not prices.is_read_right and not (has_total and ask.confirm and ask.confirm(offer)):
         ways = [*["expect_total"] * has_total, "decimal", "columns", "layout", "assist"]
@@ -69,7 +72,7 @@ def _check(offer: PriceSetSummary, prices: PriceSet, ask: WhoToAsk) -> None:
 
 
 def _parts_of_one_bill(found: list[_Found]) -> list[_Found]:
-    """A priced bill's sheets may come with their sum, or with their rivals. Only a form's are sure to stand alone."""
+    """Only unpriced sheets can be added up: priced ones may include their own summary, or rival bids."""
     if any(offer.total is not None for offer, _ in found):
         offers = listing([offer for offer, _ in found])
         raise UserError(f"only the sheets of an unpriced bill can be priced together:\n{offers}", options=["pick"])
@@ -77,7 +80,7 @@ def _parts_of_one_bill(found: list[_Found]) -> list[_Found]:
 
 
 def _chosen(found: list[_Found], ask: WhoToAsk) -> _Found:
-    """Of a tabulation for one job, the estimate."""
+    """The one price set to price. In a tabulation for one job, that is the estimate."""
     offers = [offer for offer, _ in found]
     priced = [each for each in found if each[0].total is not None]
     estimates = [each for each in priced if each[0].role == "estimate"]

@@ -29,8 +29,8 @@ class FileContents:
     contracts: list[NewContract] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     problems: list[UserError] = field(default_factory=list)
-    readings: set[datetime.date] = field(default_factory=set)
-    """Of its dates that can be read either way."""
+    ambiguous_dates: set[datetime.date] = field(default_factory=set)
+    """Both readings of each date in which day and month cannot be told apart."""
     why_undated: UserError = field(default_factory=lambda: UserError("it states no date of letting", options=["date"]))
 
 
@@ -70,7 +70,10 @@ def _is_trusted(offer: PriceSetSummary, ask: WhoToAsk, contents: FileContents) -
 def _dates(
     written: Sequence[str | None], path: Path, order: DateOrder | None, contents: FileContents
 ) -> list[datetime.date | None]:
-    """Another date of the file, or a date in its name, may show which of two readings is meant."""
+    """Reads the dates.
+
+    Another date in the file, or one in its name, may show whether the day or the month comes first.
+    """
     orders = [order] if order else list(DATE_ORDERS)
     texts = {text for text in written if text and possible_dates(text)}
     orders = [each for each in orders if all(read_date(text, each) for text in texts)] or orders
@@ -80,7 +83,7 @@ def _dates(
         readings = sorted({date for each in orders if (date := read_date(text or "", each))})
         dates.append(readings[0] if len(readings) == 1 else None)
         if len(readings) > 1:
-            contents.readings.update(readings)
+            contents.ambiguous_dates.update(readings)
             problem = f"its date {text} can be {readings[0]} or {readings[1]}"
             contents.why_undated = UserError(problem, options=["date", "date_order"])
     return dates
@@ -91,7 +94,7 @@ def _base_lines(offer: Submission) -> int:
 
 
 def _bid(offer: Submission, most_lines: int, *, is_estimate: bool) -> NewBid:
-    """With the prices of its alternates, but ranked by its base bid."""
+    """The bid keeps the prices of its alternates, but is ranked by its base bid."""
     priced = [line for line in offer.lines if line.quantity > 0 and line.rate > ZERO and line.description]
     return NewBid(
         offer.name,

@@ -1,4 +1,4 @@
-"""Adding files to the history. What one file or row lacks costs only that file or row."""
+"""Adding files to the history. A bad file or row is left out, and the rest is still added."""
 
 import datetime
 import os
@@ -32,13 +32,13 @@ class AddRequest:
     place: str | None = None
     ask: WhoToAsk = NOBODY
     ask_date: Callable[[str], datetime.date | None] | None = None
-    """Is given the reason for asking."""
+    """Asks the user for a date. Its argument is the reason for asking."""
 
 
 class NotAdded(Frozen):
     reason: str
     options: tuple[str, ...] = ()
-    """Those that would help."""
+    """The options that would help."""
 
 
 class AddedFile(Frozen):
@@ -85,7 +85,7 @@ def _read(file: FoundFile, name: str, request: AddRequest, reading: ReadOptions,
         contents = _plain(file.path, name, request, reading) or _tabulated(file.path, name, request, is_alone=is_alone)
     except UserError as error:
         return FileContents(problems=[error])
-    if contents.readings and request.date not in contents.readings and not is_alone:
+    if contents.ambiguous_dates and request.date not in contents.ambiguous_dates and not is_alone:
         request = replace(request, date=None)  # it was meant for the files that state none
     _complete(contents, name, request, reading.currency)
     return contents
@@ -115,7 +115,7 @@ def _tabulated(path: Path, name: str, request: AddRequest, *, is_alone: bool) ->
 
 
 def _complete(contents: FileContents, name: str, request: AddRequest, currency: str | None) -> None:
-    """With what the user said of date, place and currency. A contract that is left without a date is not added."""
+    """Fills in the date, place and currency that the user gave. A contract that still has no date is left out."""
     for contract in contents.contracts:
         contract.place = contract.place or one_line(request.place or "")
         contract.currency = contract.currency or currency or ""
