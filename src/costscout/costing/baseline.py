@@ -60,10 +60,15 @@ class CostLine(Frozen):
     source: str | None = None
     """Where the line stands in the file that it came from."""
     document: str | None = None
-    """The concept that holds the item's full text, build-up and take-off."""
+    """The bundle's document that holds the item's full text, build-up and take-off."""
     reference_rates: tuple[ReferenceRate, ...] = ()
     build_up: tuple[Component, ...] = ()
     take_off: tuple[Measurement, ...] = ()
+
+    @property
+    def rival_rates(self) -> list[Decimal]:
+        """The other bidders' rates. A rate of zero is work that a bidder has priced elsewhere."""
+        return [each.rate for each in self.reference_rates if each.rate > 0]
 
 
 class Origin(Frozen):
@@ -78,7 +83,7 @@ class Origin(Frozen):
     price_date: str | None = None
     tax_basis: str | None = None
     proof: Proof | None = None
-    """None for a baseline from a release that proved none."""
+    """None for a baseline from a release that did not record proofs."""
     columns: str = ""
     """Which column was read as what."""
     rows_left_out: dict[str, int] = {}
@@ -117,5 +122,5 @@ class Baseline(Frozen):
         return indirect_factor(self.lines)
 
     def with_lines(self, lines: Iterable[CostLine]) -> "Baseline":
-        """`model_copy` would carry over what was computed from the old lines."""
+        """A copy with other lines. `model_copy` would carry over the values cached from the old ones."""
         return Baseline(**{name: getattr(self, name) for name in Baseline.model_fields} | {"lines": tuple(lines)})

@@ -1,4 +1,4 @@
-"""What a line's build-up says: what each resource costs, what follows it, and whether it all gives the line's rate."""
+"""The arithmetic of a line's build-up: what each resource costs, and whether they add up to the line's rate."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -17,13 +17,13 @@ MOST_WASTE = Decimal("1.25")
 """Up to this much material for each unit of the work, the excess is taken for waste and laps."""
 _HALF_CENT = Decimal("0.005")
 _WHOLE_UNITS = Decimal("0.0005")
-"""Of the rate, for currencies in which the rows are rounded to whole units."""
+"""The tolerance as a share of the rate, for currencies in which the rows are rounded to whole units."""
 _MATERIAL = re.compile(r"mat[eé]ri|stoff|supply|dodávk|fourniture", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Resource:
-    """A row that is no percentage. A bare share of the rate, such as "Labour", is one unit of the line."""
+    """A build-up row other than a percentage. A row without a quantity, such as "Labour", is one unit of the line."""
 
     row: int
     code: str | None
@@ -32,7 +32,7 @@ class Resource:
     quantity: Decimal
     rate: Decimal
     weight: Decimal
-    """What one unit of its cost becomes with the build-up's percentage rows."""
+    """The factor that the build-up's percentage rows put on its cost."""
     is_material: bool
     """Not labour or plant."""
 
@@ -71,7 +71,7 @@ class BuildUp:
         return sum((each.cost * each.weight for each in self.resources), Decimal(0))
 
     def rounded_rate(self, indirect: Decimal, place: Decimal, changed: Mapping[int, Decimal] = {}) -> Decimal:
-        """As a program that rounds every row would give it. `changed` are other costs by row; row 0 is a new one."""
+        """The rate that a program which rounds every row would give. `changed` has new costs by row; 0 adds a row."""
         costs = {each.row: each.cost for each in self.resources} | dict(changed)
         rows = [("", costs.get(0, Decimal(0)).quantize(place, ROUND_HALF_UP))]
         for row, part in enumerate(self.line.build_up, 1):
@@ -82,7 +82,7 @@ class BuildUp:
         return (sum(cost for _, cost in rows) * indirect).quantize(place, ROUND_HALF_UP)
 
     def gives(self, rate: Decimal, indirect: Decimal) -> bool:
-        """Estimating programs round each row, then the sum, then the rate."""
+        """Whether the build-up adds up to `rate`. Estimating programs round each row, then the sum, then the rate."""
         rounding = _HALF_CENT * (len(self.line.build_up) + 1) * indirect
         return abs(self.total * indirect - rate) <= max(rounding, rate * _WHOLE_UNITS)
 
@@ -92,13 +92,13 @@ def is_percentage(part: "Component") -> bool:
 
 
 def _mask(percentage: "Component") -> str:
-    """As in BC3, it is taken of the earlier rows whose codes begin with what stands before its own % or &."""
+    """The code prefix of the earlier rows that a percentage applies to. As in BC3, it is its code up to the % or &."""
     mask, *rest = re.split("[%&]", percentage.code or "", maxsplit=1)
     return mask if rest else ""
 
 
 def indirect_factor(lines: Iterable["CostLine"]) -> Decimal:
-    """What the bill puts on top of all its build-ups, such as 1.02. One line alone cannot show that it is a share."""
+    """The factor that the bill puts on all its build-ups, such as 1.02. It takes at least two build-ups to show one."""
     build_ups = [each for line in lines if line.build_up and line.rate > 0 and (each := BuildUp(line)).total > 0]
     if len(build_ups) < 2:
         return Decimal(1)

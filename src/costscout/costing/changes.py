@@ -36,7 +36,7 @@ class LinePair(NamedTuple):
 
 
 class LineChange(NamedTuple):
-    """A line that changed in several ways has one of these for each."""
+    """One change to a line. A line that changed in several ways has several."""
 
     kind: LineChangeKind
     pair: LinePair
@@ -47,7 +47,7 @@ class LineChange(NamedTuple):
 @dataclass(frozen=True)
 class BillChanges:
     pairs: list[LinePair]
-    """In the new bill's order. A removed line follows the one that it followed."""
+    """In the new bill's order. A removed line comes after the line that it followed in the old bill."""
     changes: list[LineChange]
 
     @property
@@ -70,7 +70,7 @@ def exact_sum(amounts: Iterable[Decimal]) -> Decimal:
 
 
 def compare_bills(old: Baseline, new: Baseline, *, by_quantity: bool = False) -> BillChanges:
-    """`by_quantity` is for bills of which one has no prices. Every amount is then nothing."""
+    """Set `by_quantity` if one of the bills has no prices. Every amount is then zero."""
     if by_quantity:
         old, new = (bill.with_lines(map(_without_price, bill.lines)) for bill in (old, new))
     pairs = _paired(old, new)
@@ -101,7 +101,7 @@ def _changes(pair: LinePair, currency: str | None) -> Iterator[LineChange]:
 
 
 def _by_quantity(old: CostLine, new: CostLine, currency: str | None) -> Decimal:
-    """The change in quantity at the old price. Where the price is the same, the bill's rounding goes with it."""
+    """The change in quantity, valued at the old rate. If the rate is unchanged, it includes the bill's rounding."""
     if old.quantity == new.quantity:
         return Decimal(0)
     rate = old.rate if multiplies(old) or not old.quantity else old.amount / old.quantity
@@ -113,20 +113,20 @@ def _by_quantity(old: CostLine, new: CostLine, currency: str | None) -> Decimal:
 def _paired(old: Baseline, new: Baseline) -> list[LinePair]:
     earlier = align(new.lines, old.lines)
     for key in (_wording, _percentage_name):
-        left = (_others(new.lines, earlier), _others(old.lines, set(earlier.values())))
-        earlier |= _only_ones(*({at: key(line) for at, line in each.items()} for each in left))
+        left = (_unpaired(new.lines, earlier), _unpaired(old.lines, set(earlier.values())))
+        earlier |= _unique_matches(*({at: key(line) for at, line in each.items()} for each in left))
     later = {before: after for after, before in earlier.items()}
-    added, removed = _others(new.lines, earlier), _others(old.lines, later)
+    added, removed = _unpaired(new.lines, earlier), _unpaired(old.lines, later)
 
     new_notes = {each.position: "A percentage of other lines." for each in new.percentage_lines.found}
     old_notes: dict[int, str] = {}
     for before, after in _under_one_code(removed, added):
         old_notes[before] = f"Its number now holds {_named(added[after])}."
         new_notes[after] = f"In place of {_named(removed[before])}."
-    for whole, parts in _divided(old.lines, new.lines, later, added):
+    for whole, parts in _split_lines(old.lines, new.lines, later, added):
         old_notes[whole] = f"Split into {listed((_named(new.lines[each]) for each in parts), 3)}."
         new_notes |= dict.fromkeys(parts, f"Split from {_named(old.lines[whole])}.")
-    for whole, parts in _divided(new.lines, old.lines, earlier, removed):
+    for whole, parts in _split_lines(new.lines, old.lines, earlier, removed):
         old_notes |= dict.fromkeys(parts, f"Merged into {_named(new.lines[whole])}.")
         new_notes[whole] = f"Merged from {listed((_named(old.lines[each]) for each in parts), 3)}."
 
@@ -144,39 +144,41 @@ def _paired(old: Baseline, new: Baseline) -> list[LinePair]:
     return pairs
 
 
-def _others(lines: Sequence[CostLine], paired: Mapping[int, int] | set[int]) -> dict[int, CostLine]:
+def _unpaired(lines: Sequence[CostLine], paired: Mapping[int, int] | set[int]) -> dict[int, CostLine]:
     return {position: line for position, line in enumerate(lines) if position not in paired}
 
 
 def _wording(line: CostLine) -> str:
-    """In another unit it is other work to a proposal, but a reader wants to see it as one line."""
+    """Ignores the unit. To a proposal another unit means other work, but a reader wants to see one changed line."""
     return item_key(line).wording
 
 
 def _percentage_name(line: CostLine) -> str:
-    """The figure in "Discount 2%" is its rate."""
+    """A percentage line's words without its figure, since the figure in "Discount 2%" is its rate."""
     is_one = states_a_percentage(line) and (line.amount < 0 or is_lump_sum(line) or "%" in line.unit)
     return " ".join(filter(str.isalpha, words(line.description))) if is_one else ""
 
 
 def _under_one_code(removed: Mapping[int, CostLine], added: Mapping[int, CostLine]) -> Iterator[tuple[int, int]]:
-    """Codes may be mere positions, so the two must also have a quantity or some words in common."""
-    for before, after in _only_ones(*({at: line.code or "" for at, line in each.items()} for each in (removed, added))):
+    """Removed and added lines with one code. Codes may be mere positions, so a quantity or words must match too."""
+    for before, after in _unique_matches(
+        *({at: line.code or "" for at, line in each.items()} for each in (removed, added))
+    ):
         old, new = removed[before], added[after]
         if old.quantity == new.quantity != 1 or overlap(vocabulary(old), vocabulary(new)) >= ALIKE:
             yield before, after
 
 
-def _only_ones(ours: Mapping[int, str], theirs: Mapping[int, str]) -> Iterator[tuple[int, int]]:
-    """The positions with a key that each side has just once."""
+def _unique_matches(ours: Mapping[int, str], theirs: Mapping[int, str]) -> Iterator[tuple[int, int]]:
+    """Pairs the positions whose key occurs exactly once on each side."""
     counts, positions = Counter([*ours.values(), *theirs.values()]), {key: at for at, key in theirs.items()}
     return ((at, positions[key]) for at, key in ours.items() if key and key in positions and counts[key] == 2)
 
 
-def _divided(
+def _split_lines(
     wholes: Sequence[CostLine], parts: Sequence[CostLine], paired: Mapping[int, int], unpaired: Mapping[int, CostLine]
 ) -> Iterator[tuple[int, list[int]]]:
-    """Lines whose quantity, or whose lump sum, the other bill spreads over several lines of the same work."""
+    """The lines whose quantity or lump sum the other bill spreads over several lines of the same work."""
     changed = {at: line for at, line in enumerate(wholes) if at not in paired or _differs(line, parts[paired[at]])}
     related = defaultdict(list)
     for whole, part in rewordings(changed, unpaired):

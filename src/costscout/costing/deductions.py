@@ -37,16 +37,16 @@ class Deductions:
                 self._named[name].append(line)
         for position in negative:
             left = -lines[position].amount
-            for host in self._hosts(position):
-                self._of[host.id].append(lines[position])
-                if (left := left - host.amount) <= 0:
+            for target in self._deducted_from(position):
+                self._of[target.id].append(lines[position])
+                if (left := left - target.amount) <= 0:
                     break
 
     def of(self, line: CostLine) -> list[CostLine]:
         return self._of.get(line.id, [])
 
-    def _hosts(self, position: int) -> Iterator[CostLine]:
-        """The line that it names, the nearest with its rate or wording, or else the one that it follows."""
+    def _deducted_from(self, position: int) -> Iterator[CostLine]:
+        """The line that a negative line names, the nearest with its rate or wording, or else the one before it."""
         line = self._lines[position]
         before = self._lines[max(position - _REACH, 0) : position][::-1]
         near = [each for each in (*before, *self._lines[position + 1 : position + _REACH]) if each.amount > 0]
@@ -62,7 +62,7 @@ class Deductions:
             )
         elif alike := next((each for each in same_unit[:10] if are_alike(each, line)), None):
             yield alike
-        elif _CREDIT.search(line.description):  # It is lost with the work that yields it.
+        elif _CREDIT.search(line.description):  # A salvage credit belongs to the work that yields the salvage.
             own = stems(line.description) - {"from", "with"}
             yield from [each for each in near if own & stems(each.description)][:1]
         elif dimension(line.unit) and same_unit:

@@ -1,4 +1,4 @@
-"""Following a proposal into a changed bill: what is left of it, and what the bill has already taken up."""
+"""Carrying a proposal over to a changed bill: what is left of it, and what the bill has already taken up."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from costscout.costing.baseline import Baseline, CostLine
 from costscout.costing.double_counts import twin_of
 from costscout.costing.items import Work, align, are_alike, is_same_work, item_key, overlap, stems, vocabulary
 from costscout.costing.lines import net_quantity, paid_rate
-from costscout.costing.measures.money import round_money, show_number
+from costscout.costing.measures.money import round_money, show_measure, show_number
 from costscout.costing.measures.units import dimension, unit_key
 from costscout.costing.pricing import cost_of
 from costscout.costing.proposal import FROM_A_LINE, Addition, Proposal
@@ -52,7 +52,7 @@ class Followed:
 
 
 def fall_of(quantities: Sequence[Decimal]) -> Decimal:
-    """All that a line has lost since it was last at its largest. Growth in between does not give that back."""
+    """The sum of a line's falls in quantity since it was last at its largest. Growth between does not offset them."""
     sizes = list(map(abs, quantities))
     peak = max(range(len(sizes)), key=lambda at: (sizes[at], at))
     return sum((max(a - b, Decimal(0)) for a, b in zip(sizes[peak:], sizes[peak + 1 :], strict=False)), Decimal(0))
@@ -62,10 +62,10 @@ def fall_of(quantities: Sequence[Decimal]) -> Decimal:
 class ChangedBill:
     today: Baseline
     then: Survey
-    """Of the bill that the proposals were written for. It names only the largest lines."""
+    """The survey of the bill that the proposals were written for. It has only the largest lines."""
 
     def with_todays_quantities(self, written: AsWritten) -> AsWritten:
-        """A line that comes back to a quantity that it once had has undone all that happened since."""
+        """Adds today's quantity to each line's record. Returning to an earlier quantity undoes all changes since."""
         quantities = {}
         for item in written.pricing.removed if written.pricing else ():
             name = item.line_id or ""
@@ -98,20 +98,20 @@ class ChangedBill:
             elif item.quantity == item.line_quantity:
                 left[name] = held
             else:
-                # Without its replacement in sight, only a fall by the very quantity is a substitution's own.
+                # If a substitution's replacement is not in the bill, only a fall by its exact quantity counts.
                 taken = fall if not added or replacement or fall == abs(item.quantity) else 0
                 rest = min(max(abs(item.quantity) - taken, Decimal(0)), abs(held))
                 left[name] = rest.copy_sign(item.quantity)
-            notes += self._news(item, line, seen, left[name], is_replaced=line is replacement)
+            notes += self._notes_on(item, line, seen, left[name], is_replaced=line is replacement)
             if twin := left[name] and not added and twin_of(item, proposal, self.then):
-                left[name], note = self._beside_its_twin(item, left[name], twin)
+                left[name], note = self._still_measured_twice(item, left[name], twin)
                 notes += [note] * bool(note)
         if replacement and any(abs(left[each.line_id or ""]) < abs(each.quantity) for each in removed):
             notes.append(f"Its replacement is in {replacement.id}, {_named(replacement)}.")
         if removed and not any(left.values()):
             return ChangeEffect(kind="in_the_bill", text=" ".join(notes))
         ids = {item.line_id: line.id for item in removed if (line := self._line_of(item))}
-        proposal = _with_ids(self._rescaled(proposal, removed, left), ids | self._lenders_put_back(added))
+        proposal = _with_ids(self._rescaled(proposal, removed, left), ids | self._renumbered_sources(added))
         additions = []
         for addition in proposal.add:
             if isinstance(rated := self._at_todays_rate(addition, proposal), ChangeEffect):
@@ -123,40 +123,41 @@ class ChangedBill:
         return Followed(proposal.model_copy(update={"add": tuple(additions)}), notes)
 
     def _line_of(self, item: PricedItem) -> CostLine | None:
-        """A line that was taken out and put back has a new id."""
+        """Today's line for a removed item. A line that was taken out and put back has a new id."""
         if line := self.today.by_id.get(item.line_id or ""):
             return line if is_same_work(line, item) else None
         found = [(line, gain) for line, gain in self._gains if is_same_work(line, item)]
         return found[0][0] if len(found) == 1 and found[0][1] == found[0][0].quantity == item.line_quantity else None
 
-    def _lenders_put_back(self, added: Sequence[PricedItem]) -> dict[str | None, str]:
+    def _renumbered_sources(self, added: Sequence[PricedItem]) -> dict[str | None, str]:
+        """The new ids of lines that added items take their rates from, where such a line was taken out and put back."""
         gone = {each.source for each in added if each.basis in FROM_A_LINE} - self.today.by_id.keys()
-        lenders = (each for each in self.then.largest_lines if each.id in gone)
-        heirs = {was.id: [line.id for line, _ in self._gains if is_same_work(line, was)] for was in lenders}
-        return {name: found[0] for name, found in heirs.items() if len(found) == 1}
+        sources = (each for each in self.then.largest_lines if each.id in gone)
+        successors = {was.id: [line.id for line, _ in self._gains if is_same_work(line, was)] for was in sources}
+        return {name: found[0] for name, found in successors.items() if len(found) == 1}
 
     def _held(self, item: PricedItem, line: CostLine, proposal: Proposal) -> Decimal:
-        """An addendum may leave the line as it is, and omit the work in a negative line of its own."""
+        """The line's quantity today. An addendum may leave the line alone, and omit work in a new negative line."""
         deductions = {each.id for each in self.today.deductions.of(line)}
         if item.line_quantity is None or any(each.line_id in deductions for each in proposal.remove):
             return line.quantity
         earlier = Decimal(0) if item.net_quantity is None else item.line_quantity - item.net_quantity
         return min(line.quantity, max(net_quantity(line, self.today, {}) + earlier, Decimal(0)))
 
-    def _beside_its_twin(self, item: PricedItem, left: Decimal, twin: str) -> tuple[Decimal, str]:
-        """The bill may mend a double count in either line. Only what both still hold is measured twice."""
+    def _still_measured_twice(self, item: PricedItem, left: Decimal, twin: str) -> tuple[Decimal, str]:
+        """What is left of a double count, with a note. Only what both lines still hold is measured twice."""
         rest = net_quantity(line, self.today, {}) if (line := self.today.by_id.get(twin)) else Decimal(0)
-        was = next((each for each in self.then.largest_lines if each.id == twin), item)
+        was = self._surveyed.get(twin, item)
         rest += sum(more for each, more in self._gains if each.id != item.line_id and is_same_work(each, was))
         if rest >= left or (rest == was.quantity and left <= item.quantity):
             return left, ""
-        now = f"holds {show_number(rest)} {item.unit}".rstrip() if rest > 0 else "has gone"
+        now = f"holds {show_measure(rest, item.unit)}" if rest > 0 else "has gone"
         return max(rest, Decimal(0)), f"{twin}, which measured the same work, {now}."
 
     def _net(
         self, proposal: Proposal, removed: Sequence[PricedItem], added: Sequence[PricedItem]
     ) -> tuple[Proposal, list[PricedItem], list[PricedItem]]:
-        """To remove a line and put some of it back is to cut the difference, which does not grow with the line."""
+        """Turns "remove a line and put some back" into a cut of the difference, which does not grow with the line."""
         cuts, put_back = {}, set()
         for item in removed:
             line = self._line_of(item)
@@ -177,7 +178,7 @@ class ChangedBill:
     def _replacement(
         self, removed: Sequence[PricedItem], added: Sequence[PricedItem], seen: Mapping[str, Sequence[Decimal]]
     ) -> CostLine | None:
-        """The line that has gained the dearest of the work that the proposal adds."""
+        """The line of today's bill that has taken up the proposal's dearest added item, if any has."""
         if not added or all(_is_as_it_was(e, self._line_of(e), seen[e.line_id or ""][-1]) for e in removed):
             return None
         main = max(added, key=lambda each: each.amount)
@@ -191,8 +192,8 @@ class ChangedBill:
         own = {line.id for item in removed if (line := self._line_of(item))}
         for line, gain in self._gains:
             if line.id not in own and unit_key(line.unit) == unit_key(main.unit):
-                is_its_like = line.id == main.source or (gain, line.rate) == (main.quantity, main.rate)
-                if is_its_like or is_same_work(line, main) or are_alike(line, main, _ALIKE_REPLACEMENT):
+                has_its_figures = line.id == main.source or (gain, line.rate) == (main.quantity, main.rate)
+                if has_its_figures or is_same_work(line, main) or are_alike(line, main, _ALIKE_REPLACEMENT):
                     return line
         return None
 
@@ -206,19 +207,19 @@ class ChangedBill:
         *,
         is_omission: bool,
     ) -> ChangeEffect | None:
-        """Work that has only gone to other lines is not saved."""
+        """Why the proposal can no longer remove this item. Work that has only moved to other lines is not saved."""
         if held and not fall:
             return None
         is_renumbered = any(self.today.lines[at].id != old.id for at, old in self._earlier.items())
         others = self.today.lines if is_renumbered and not line else (each for each, _ in self._gains)
-        heirs = [each.id for each in others if is_same_work(each, item) and each not in (line, replacement)]
-        moved = f"{_named(item)} stands in {listed(heirs)}. Modify the proposal if it applies there." * bool(heirs)
-        if (other := self.today.by_id.get(item.line_id or "")) and not line and (heirs or not replacement):
+        holders = [each.id for each in others if is_same_work(each, item) and each not in (line, replacement)]
+        moved = f"{_named(item)} stands in {listed(holders)}. Modify the proposal if it applies there." * bool(holders)
+        if (other := self.today.by_id.get(item.line_id or "")) and not line and (holders or not replacement):
             was = f"{other.id} was {_named(item)} and is now {_named(other)}."
             return ChangeEffect(kind="other_work", text=f"{was} {moved}".rstrip())
-        if heirs:
+        if holders:
             return ChangeEffect(kind="moved", text=f"{item.line_id} has {'fallen' if line else 'gone'}, and {moved}")
-        if not (line or replacement) and (other := next((e for e, _ in self._gains if _succeeds(e, item)), None)):
+        if not (line or replacement) and (other := next((e for e, _ in self._gains if _is_successor(e, item)), None)):
             text = f"{item.line_id} was {_named(item)}, and in its place stands {other.id}, {_named(other)}."
             return ChangeEffect(kind="other_work", text=text)
         if not (held or is_omission or replacement):
@@ -227,9 +228,13 @@ class ChangedBill:
         return None
 
     @cached_property
+    def _surveyed(self) -> dict[str, LineSummary]:
+        return {each.id: each for each in self.then.largest_lines}
+
+    @cached_property
     def _earlier(self) -> dict[int, LineSummary]:
-        """What each of today's lines was, by its position, as far as the survey tells."""
-        left, lines, earlier = {each.id: each for each in self.then.largest_lines}, self.today.lines, {}
+        """What each of today's lines was in the survey, by its position today."""
+        left, lines, earlier = dict(self._surveyed), self.today.lines, {}
         for position, line in enumerate(lines):
             if line.id in left and is_same_work(line, left[line.id]):
                 earlier[position] = left.pop(line.id)
@@ -254,7 +259,10 @@ class ChangedBill:
         return [(line, more) for at, line in enumerate(self.today.lines) if (more := gain(at, line)) > 0]
 
     def _rescaled(self, proposal: Proposal, removed: Sequence[PricedItem], left: Mapping[str, Decimal]) -> Proposal:
-        """Running costs follow too. So does a replacement that is one sum, or it would make growth look free."""
+        """The proposal at the quantities that are left, with its running costs in proportion.
+
+        A replacement that is one sum grows too, or the added quantity would seem to cost nothing.
+        """
         if all(left[each.line_id or ""] == each.quantity for each in removed):
             return proposal
         scaled = with_removed(proposal, left, {each.line_id or "": each.unit for each in removed})
@@ -278,7 +286,7 @@ class ChangedBill:
             }
         )
 
-    def _news(
+    def _notes_on(
         self, item: PricedItem, line: CostLine | None, seen: Sequence[Decimal], left: Decimal, *, is_replaced: bool
     ) -> Iterator[str]:
         if line is None:
@@ -294,7 +302,7 @@ class ChangedBill:
             omitted = listed(each.id for each in self.today.deductions.of(line)) if held != line.quantity else ""
             name = f"{line.id}, less {omitted}," if omitted else line.id
             text = f"{name} has {way} from {' to '.join(map(show_number, steps))} {line.unit}".rstrip()
-            own = f"{show_number(item.quantity)} {line.unit}".rstrip()
+            own = show_measure(item.quantity, line.unit)
             cut = f"leaves {show_number(left)} of its {own}" if left else f"takes up its {own}"
             yield f"{text}, which {cut}." if is_cut else f"{text}."
         if line.rate != item.rate:
@@ -307,12 +315,11 @@ class ChangedBill:
             return item
         if (line := self.today.by_id.get(item.source or "")) is None:
             return ChangeEffect(kind="line_gone", text=f"{item.source}, whose rate it borrows, has left the bill.")
-        was = next((each for each in self.then.largest_lines if each.id == line.id), None)
+        was = self._surveyed.get(line.id)
         if was and not is_same_work(was, line):
             text = f"{line.id}, whose rate it borrows, was {_named(was)} and is now {_named(line)}."
             return ChangeEffect(kind="other_work", text=text)
-        is_corrected = proposal.kind == "estimate_correction" and any(e.line_id == line.id for e in proposal.remove)
-        rate = line.rate if is_corrected else paid_rate(line)
+        rate = line.rate if proposal.corrects(line.id) else paid_rate(line)
         is_known = was or stems(line.description) & stems(item.description)
         if item.basis != "line" or not item.rate or not is_known or abs(rate / item.rate - 1) < Decimal("1e-12"):
             return item
@@ -321,8 +328,8 @@ class ChangedBill:
         return item.model_copy(update={"rate": rate, **moved})
 
 
-def _succeeds(line: CostLine, item: PricedItem) -> bool:
-    """An import gives a new id to a line whose size, class or unit has changed. That is no omission."""
+def _is_successor(line: CostLine, item: PricedItem) -> bool:
+    """Whether the line is the item in another size, class or unit. That gets a new id, but is no omission."""
     is_as_much = line.quantity == item.line_quantity and unit_key(line.unit) == unit_key(item.unit)
     is_placed = line.quantity != 1 or bool(line.code and line.code == item.code)
     return (is_as_much and is_placed) or overlap(vocabulary(line), vocabulary(item)) >= _ALIKE_REPLACEMENT

@@ -6,15 +6,18 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
+from itertools import repeat
 from typing import NamedTuple, Protocol
 
 from costscout.costing.measures.units import unit_key
 
 # Signs are kept, since "< 2 m" and "> 2 m" are two items, and so are 1.5 and 1-5.
 _TOKEN = re.compile(r"[^\W\d_]+|\d+(?:[./]\d+)*|[<>]=?|%")
+_ASCII_TOKEN = re.compile(_TOKEN.pattern.replace(r"[^\W\d_]", "[a-z]"), re.ASCII)
 _SPELLINGS = str.maketrans({",": ".", "≤": "<=", "≥": ">=", "⁄": "/"})
 _COMPARED_CHARACTERS = 200
 STEM = 5
+"""Words that agree in this many first letters count as one word."""
 ALIKE = 0.6
 
 _MOST_ADDED_WORDS = 3
@@ -47,7 +50,7 @@ class ListedWork(Work, Protocol):
 
 
 class ItemKey(NamedTuple):
-    """Codes cannot decide: some name an item, others only a position."""
+    """What makes two lines the same item. Codes are left out, since some name an item and others only a position."""
 
     wording: str
     unit: str
@@ -55,11 +58,13 @@ class ItemKey(NamedTuple):
 
 def words(text: str) -> list[str]:
     """The words, figures and signs that carry a text's meaning. Case, spacing and other punctuation do not."""
+    if text.isascii():  # the same result in half the time
+        return _ASCII_TOKEN.findall(text.lower().replace(",", "."))
     return _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold().translate(_SPELLINGS))
 
 
 def stems(text: str) -> frozenset[str]:
-    """The beginnings of a text's longer words, so that "planter" meets "planters"."""
+    """The beginnings of a text's longer words, so that "planter" matches "planters"."""
     return frozenset(word[:STEM] for word in words(text) if len(word) > 3)
 
 
@@ -77,7 +82,7 @@ def overlap(one: set[str], other: set[str]) -> float:
 
 
 def are_alike(one: Work, other: Work, least: float = ALIKE) -> bool:
-    """The same item in slightly other words. Each having a figure or sign that the other lacks makes them two."""
+    """The same item in slightly other words. Two lines differ if each has a figure or sign that the other lacks."""
     (ours, our_stems), (theirs, their_stems) = (_figures_and_stems(each.description) for each in (one, other))
     agree = ours <= theirs or theirs <= ours
     return agree and unit_key(one.unit) == unit_key(other.unit) and overlap(our_stems, their_stems) >= least
@@ -90,7 +95,7 @@ def _figures_and_stems(description: str) -> tuple[set[str], set[str]]:
 
 
 def is_same_work(one: Work, other: Work) -> bool:
-    """The same description, or one with words added, shortened or respelt. A word put for another makes other work."""
+    """The same description, or one with words added, shortened or respelt. Replacing a word makes it other work."""
     return unit_key(one.unit) == unit_key(other.unit) and _is_reworded(words(one.description), words(other.description))
 
 
@@ -98,7 +103,8 @@ def _is_reworded(one: Sequence[str], other: Sequence[str]) -> bool:
     short, long = sorted((one, other), key=len)
     if short == long or not short:
         return short == long
-    if len(set(short).difference(long)) > _MOST_ADDED_WORDS:
+    lacking = set(short).difference(long)
+    if len(lacking) > _MOST_ADDED_WORDS or not all(map(_can_be_respelt, lacking)):
         return False
     missing, added = Counter(short) - Counter(long), Counter(long) - Counter(short)
     for word in missing.elements():
@@ -114,18 +120,23 @@ def _is_reworded(one: Sequence[str], other: Sequence[str]) -> bool:
     )
 
 
+def _can_be_respelt(word: str) -> bool:
+    """Figures and short marks, as in class A, have only one spelling."""
+    return len(word) > 3 and word.isalpha()
+
+
 def _is_respelt(one: str, other: str) -> bool:
-    """An abbreviation, a plural or a slip of one letter. Figures and short marks, as in class A, have none."""
-    short, long = sorted((one, other), key=len)
-    if len(short) < 4 or short[0] != long[0] or not (short + long).isalpha():
+    """An abbreviation, a plural or a slip of one letter."""
+    if one[0] != other[0] or not (_can_be_respelt(one) and _can_be_respelt(other)):
         return False
+    short, long = sorted((one, other), key=len)
     from rapidfuzz.distance import OSA
 
     return long.startswith(short) or (len(short) > 4 and OSA.distance(short, long, score_cutoff=1) <= 1)
 
 
 def _differ_in_marks(one: str, other: str) -> bool:
-    """Each has a figure, a sign or a class that the other lacks."""
+    """Whether each description has a figure, a sign or a class that the other lacks."""
     ours, theirs = (
         {word for word in words(each) if len(word) == 1 or not word.isalpha() or not word.strip("ivx")}
         for each in (one, other)
@@ -138,39 +149,42 @@ def rewordings(lines: Mapping[int, ListedWork], others: Mapping[int, ListedWork]
     if not (lines and others):
         return
     ours, theirs = ({at: words(line.description) for at, line in each.items()} for each in (lines, others))
-    pairs = {*_likely(lines, ours, others, theirs), *(pair[::-1] for pair in _likely(others, theirs, lines, ours))}
+    pairs = {
+        *_candidate_pairs(lines, ours, others, theirs),
+        *(pair[::-1] for pair in _candidate_pairs(others, theirs, lines, ours)),
+    }
     for one, other in sorted(pairs):
         if _is_reworded(ours[one], theirs[other]):
             yield one, other
 
 
-def _likely(
+def _candidate_pairs(
     lines: Mapping[int, ListedWork],
     ours: Mapping[int, list[str]],
     others: Mapping[int, ListedWork],
     theirs: Mapping[int, list[str]],
 ) -> Iterator[tuple[int, int]]:
-    """Those in the same unit that share a line's code, its figures or its rarest word."""
+    """Pairs each line with the others in its unit that share its code, its figures or its rarest word."""
 
-    def places(line: ListedWork) -> list[Hashable]:
+    def keys(line: ListedWork) -> list[Hashable]:
         by_code = [(line.code,), (line.code, line.quantity)] if line.code else []
-        return [(line.rate,), (line.quantity, line.rate), *by_code]
+        return [line.rate, (line.quantity, line.rate), *by_code]
 
-    index: defaultdict[Hashable, list[int]] = defaultdict(list)
+    by_unit: defaultdict[str, defaultdict[Hashable, list[int]]] = defaultdict(lambda: defaultdict(list))
     for position, line in others.items():
-        unit = unit_key(line.unit)
-        for key in (*places(line), *set(theirs[position])):
-            index[unit, key].append(position)
+        index = by_unit[unit_key(line.unit)]
+        for key in (*keys(line), *set(theirs[position])):
+            index[key].append(position)
     for position, line in lines.items():
-        unit = unit_key(line.unit)
-        rarest = min(filter(None, (index.get((unit, word)) for word in ours[position])), key=len, default=[])
-        for found in (rarest, *(index.get((unit, key), ()) for key in places(line))):
-            if len(found) <= _MOST_CANDIDATES:
-                yield from ((position, other) for other in found)
+        look_up = by_unit[unit_key(line.unit)].get
+        rarest = min(filter(None, map(look_up, ours[position])), key=len, default=None)
+        for found in (rarest, *map(look_up, keys(line))):
+            if found and len(found) <= _MOST_CANDIDATES:
+                yield from zip(repeat(position), found)
 
 
 def _best_rewordings(lines: Mapping[int, ListedWork], others: Mapping[int, ListedWork]) -> Iterator[tuple[int, int]]:
-    """Those that fit each other better than either fits any other line."""
+    """The reworded pairs whose lines fit each other better than either fits any other line."""
     fits: defaultdict[tuple[int, float], list[tuple[int, int]]] = defaultdict(list)
     for ours, theirs in rewordings(lines, others):
         one, other = lines[ours], others[theirs]
@@ -219,14 +233,18 @@ def align(lines: Sequence[ListedWork], others: Sequence[ListedWork]) -> dict[int
             if (key := identity(item, line)) and (alike := waiting.get(key)) and fits(line, others[alike[0]]):
                 pair(position, alike.popleft())
 
+    def pair_single_items() -> None:
+        """An item that each list has left just once is the same line, even if it has moved or been measured again."""
+        left = Counter([*ours.values(), *theirs.values()])
+        pair_by(lambda item, _: left[item] == 2 and item)
+
+    pair_single_items()  # first, since it settles most lines in one pass
     for identity in _IDENTITIES:
         pair_by(identity)
-    # An item that each list has left just once has moved or been measured again.
-    left = Counter([*ours.values(), *theirs.values()])
-    pair_by(lambda item, _: left[item] == 2 and item)
+    pair_single_items()
     for position, other in _best_rewordings({at: lines[at] for at in ours}, {at: others[at] for at in theirs}):
         pair(position, other)
-    # Bidders retype descriptions, and so does a new issue. All else about the line must then agree.
+    # Bidders retype descriptions, and so does a new issue. Everything else about the line must then agree.
     pair_by(
         lambda item, line: line.code and line.rate and (line.code, item.unit, line.section, line.quantity, line.rate),
         lambda one, other: not _differ_in_marks(one.description, other.description),

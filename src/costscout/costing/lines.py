@@ -1,4 +1,4 @@
-"""What kind of cost line this is, judged from the line alone."""
+"""Facts about one cost line: what kind it is, its net quantity, and the rate that is really paid."""
 
 import re
 from collections.abc import Mapping
@@ -6,8 +6,9 @@ from decimal import Decimal
 
 from costscout.base.text import one_line
 from costscout.costing.baseline import Baseline, CostLine
-from costscout.costing.measures.money import show_number
+from costscout.costing.measures.money import show_measure, show_number
 from costscout.costing.measures.units import MONEY, unit_key, unit_kind
+from costscout.costing.proposal import Proposal
 
 _ALLOWANCE = re.compile(
     r"\b(allowances?|contingenc(y|ies)|provisional sums?|force account|dayworks?|avsetning|uforutsett\w*"
@@ -26,7 +27,7 @@ def is_placeholder(line: CostLine) -> bool:
 
 
 def is_token_rate(rate: Decimal) -> bool:
-    """A bidder who carries an item's cost elsewhere still has to enter something."""
+    """A rate such as 0.01 or 1, which a bidder enters for an item whose cost is carried elsewhere."""
     return rate <= Decimal("0.01") or rate == 1
 
 
@@ -48,7 +49,10 @@ def is_set_aside(description: str, unit: str, quantity: Decimal | None, rate: De
 
 
 def net_quantity(line: CostLine, baseline: Baseline, gone: Mapping[str, Decimal]) -> Decimal:
-    """What the schedule deducts from a line was never going to be paid for, unless the deduction goes too."""
+    """The line's quantity less the schedule's deductions from it.
+
+    `gone` is what a proposal removes, by line id. A deduction that is removed no longer counts.
+    """
 
     def left(deduction: CostLine) -> Decimal:
         whole = deduction.quantity
@@ -61,8 +65,13 @@ def net_quantity(line: CostLine, baseline: Baseline, gone: Mapping[str, Decimal]
     return line.quantity - round(max(by_value, Decimal(0 if is_lump_sum(line) else measured)), 6)
 
 
+def removed_lines(proposal: Proposal, baseline: Baseline) -> list[tuple[CostLine, Decimal]]:
+    """Each line that the proposal removes from, with the quantity. Unknown ids are left out."""
+    return [(line, each.quantity) for each in proposal.remove if (line := baseline.by_id.get(each.line_id))]
+
+
 def is_distinctive(quantity: Decimal) -> bool:
-    """With three significant digits, two quantities rarely agree by chance."""
+    """Whether the quantity has three significant digits or more. Two such quantities rarely agree by chance."""
     return len(quantity.normalize().as_tuple().digits) >= 3
 
 
@@ -72,15 +81,15 @@ def multiplies(line: CostLine) -> bool:
 
 
 def has_wrong_extension(line: CostLine) -> bool:
-    """Not even a rate that is rounded for display explains the amount."""
+    """Quantity × rate misses the amount by more than a rate that is rounded for display would explain."""
     return not multiplies(line) and abs(line.quantity * line.rate - line.amount) > abs(line.quantity) * Decimal("0.005")
 
 
 def paid_rate(line: CostLine) -> Decimal:
-    """The stated rate may be per hundred, before a discount, or wrong. The amount is what the total holds."""
+    """The rate that the amount implies. The stated one may be per hundred, before a discount, or wrong."""
     return Decimal(f"{line.amount / line.quantity:.6g}") if line.quantity and has_wrong_extension(line) else line.rate
 
 
 def show_line(line: CostLine) -> str:
-    measure = f"{show_number(line.quantity)} {line.unit}".rstrip()
+    measure = show_measure(line.quantity, line.unit)
     return f"{line.id} ({one_line(line.description, 40)}, {measure} at {show_number(line.rate)})"

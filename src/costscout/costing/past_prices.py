@@ -35,11 +35,11 @@ class HistoryFacts(Frozen):
     kept_as: str | None = None
     """The name of the outbox's copy of the prices that were used."""
     level: Figure | None = None
-    """The bill over the history, for the lines that the history can price."""
+    """The bill's cost over the history's, for the lines that the history can price."""
     priced_share: Figure = Decimal(0)
-    """Those lines' part of the bill."""
+    """The share of the bill that those lines make up."""
     dear: tuple[HistoryAnswer, ...] = ()
-    """For the lines that screening may question."""
+    """The history's answers for the lines that screening may question."""
 
 
 class Estimator(Protocol):
@@ -48,7 +48,7 @@ class Estimator(Protocol):
 
 @dataclass(frozen=True)
 class PastPrices:
-    """An answer that a run has recorded holds for good. The history is opened only for a new question."""
+    """A history as a run sees it. Recorded answers never change, and the history is opened only for a new question."""
 
     facts: HistoryFacts
     opened: Callable[[], Estimator | None]

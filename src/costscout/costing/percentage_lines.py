@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
 from costscout.costing.measures.units import dimension
@@ -27,7 +27,7 @@ _NO_SHARE = re.compile(r"\b(max|not (to )?exceed|gradient|slope|gefälle|pendien
 _MOST_SECTIONS = 200
 
 _Base = tuple[range, bool, Decimal]
-"""Lines, whether earlier percentage lines among them count, and their sum."""
+"""A possible base: its lines, whether earlier percentage lines among them count, and their sum."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class PercentageLine:
     compounds: bool
     """Whether earlier percentage lines in that range are part of its base."""
     is_stated: bool = True
-    """False for a discount that is only spread over its base."""
+    """False for a discount whose percentage the arithmetic does not confirm, and which is spread over its base."""
 
 
 class PercentageLines:
@@ -56,7 +56,7 @@ class PercentageLines:
             self._find_percentages(candidates)
 
     def _is_a_discount(self, position: int) -> bool:
-        """By its name, or as a sum off at the end of the bill that is for nothing in particular."""
+        """Whether the line is named as a discount, or is a sum off at the end of the bill for nothing in particular."""
         line = self._lines[position]
         if line.amount >= 0 or dimension(line.unit):
             return False
@@ -66,38 +66,37 @@ class PercentageLines:
         return is_closing or "%" in line.unit or bool(_DISCOUNT.search(line.description))
 
     def _find_percentages(self, candidates: list[int]) -> None:
-        lines, doubtful = self._lines, set(candidates)
-        everything = [Decimal(0), *accumulate(line.amount for line in lines)]
-        plain = [Decimal(0), *accumulate(line.amount * (n not in doubtful) for n, line in enumerate(lines))]
-        sections = _sections(lines)
+        lines, doubtful, sections = self._lines, set(candidates), _sections(self._lines)
+        # Running totals: of all lines, of the lines that are surely work, and of the percentages found so far.
         # A candidate counts as work in a later line's base until it has proved to be a percentage.
-        found = [Decimal(0)] * (len(lines) + 1)
-        for position, following in zip(candidates, [*candidates[1:], len(lines)], strict=True):
+        everything = [Decimal(0), *accumulate(line.amount for line in lines)]
+        work = [Decimal(0), *accumulate(line.amount * (n not in doubtful) for n, line in enumerate(lines))]
+        proven = [Decimal(0)] * (len(lines) + 1)
+        for position, following in pairwise([*candidates, len(lines)]):
             line, choices = lines[position], []
             for base in self._likely_bases(position, sections):
                 upto = max(min(base.stop, position), base.start)
-                earlier, later = everything[upto] - everything[base.start], plain[base.stop] - plain[upto]
-                adjusted = found[min(upto, position)] - found[min(base.start, position)]
-                choices += [(base, False, earlier - adjusted + later), (base, True, earlier + later)]
+                earlier, later = everything[upto] - everything[base.start], work[base.stop] - work[upto]
+                percentages = proven[min(upto, position)] - proven[min(base.start, position)]
+                choices += [(base, False, earlier - percentages + later), (base, True, earlier + later)]
             choices = [choice for choice in choices if choice[2] > 0]
             percentage = _that_fits(line, position, choices)
-            if percentage := percentage or (
-                _spread(line, position, choices) if self._is_a_discount(position) else None
-            ):
+            if not percentage and self._is_a_discount(position):
+                percentage = _spread(line, position, choices)
+            if percentage:
                 self.found.append(percentage)
-            found[position + 1 : following + 1] = [found[position] + line.amount * bool(percentage)] * (
-                following - position
-            )
+            so_far = proven[position] + line.amount * bool(percentage)
+            proven[position + 1 : following + 1] = [so_far] * (following - position)
 
     def _likely_bases(self, position: int, sections: dict[str, range]) -> Iterator[range]:
-        """The first is taken for a discount whose base the arithmetic does not show."""
+        """The ranges of lines that a percentage may be taken of. The first is used if the arithmetic confirms none."""
         lines, parts = self._lines, (self._lines[position].section or "").split(" > ")
         is_general = position > self._end_of_work or _PERCENT.search(lines[position].description)
         own = [sections[" > ".join(parts[:depth])] for depth in range(len(parts), 0, -1)]
         ranges = [range(len(lines)), *own] if is_general else [*own, range(len(lines))]
         for whole in ranges:
             yield from (range(whole.start, position), whole)
-        # Since the last block of percentages; the line before; and any section that the line may name.
+        # Then the lines since an earlier percentage, the line before, and any section that the line may name.
         earlier = [each.position for each in self.found[-20:]]
         yield from (range(start + 1, position) for start in reversed(earlier))
         yield range(max(position - 1, 0), position)
@@ -126,7 +125,7 @@ def _that_fits(line: CostLine, position: int, choices: list[_Base]) -> Percentag
 
 
 def _spread(line: CostLine, position: int, choices: list[_Base]) -> PercentageLine | None:
-    """Passing over a discount would overstate every saving, so it is spread over the work that it stands with."""
+    """Spreads a discount over the work that it stands with, since ignoring it would overstate every saving."""
     for base, compounds, amount in choices:
         if amount > -line.amount:
             percent = max([round(-100 * line.amount / amount, 6), *(each for each in _stated(line)[:1] if each < 100)])
@@ -135,7 +134,7 @@ def _spread(line: CostLine, position: int, choices: list[_Base]) -> PercentageLi
 
 
 def _sections(lines: Sequence[CostLine]) -> dict[str, range]:
-    """From the first line of each section, at every depth, to its last."""
+    """The positions from the first line of each section, at every depth, to its last."""
     spans: dict[str, range] = {}
     for position, line in enumerate(lines):
         parts = (line.section or "").split(" > ")

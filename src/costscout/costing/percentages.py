@@ -13,7 +13,7 @@ from costscout.costing.verdict import AppliedPercentage, PricedItem, Pricing
 
 
 def with_percentages(pricing: Pricing, position: int) -> Decimal:
-    """What one unit of an item's amount becomes with the schedule's percentage lines. See `AppliedPercentage.on`."""
+    """The factor that the schedule's percentage lines put on one item. `position` is as in `AppliedPercentage.on`."""
     shares = {position: Decimal(1)}
     for own, each in enumerate(pricing.percentages, len(pricing.removed) + len(pricing.added)):
         shares[own] = sum((shares.get(earlier, 0) for earlier in each.on), Decimal(0)) * each.percent / 100
@@ -49,7 +49,7 @@ def apply_percentages(
                 for n, earlier in enumerate(applied, len(removed) + len(added))
                 if positions[earlier.line_id] in each.base
             ]
-        # What the proposal strikes from the percentage line itself is saved already.
+        # What the proposal removes from the percentage line itself is counted already.
         left = 1 - sum((item.amount / each.line.amount for item in removed if item.line_id == each.line.id), Decimal(0))
         if on and left:
             amounts = [
@@ -72,7 +72,7 @@ def apply_percentages(
 
 
 def _covers(percentage: PercentageLine, item: PricedItem, old_work: list[int], positions: Mapping[str, int]) -> bool:
-    """New work stands where its rate's line does, or else where the removed work stood."""
+    """Whether a percentage applies to added work. That stands with its rate's line, or else with the removed work."""
     if item.basis in FROM_A_LINE:
         return positions[item.source or ""] in percentage.base
     if percentage.percent > 0:
@@ -82,7 +82,10 @@ def _covers(percentage: PercentageLine, item: PricedItem, old_work: list[int], p
 
 
 def _repeated_in(terms: Terms, percents: list[Decimal]) -> set[Decimal]:
-    """Owners copy a bill's percentages into their terms under other names, and 13% and 6% as 19%, or the reverse."""
+    """The bill's percentages that the owner's terms have too, which must not be applied twice.
+
+    Owners copy them under other names, and may write 13% and 6% as 19%, or the reverse.
+    """
 
     def runs(values: list[Decimal]) -> Iterator[list[Decimal]]:
         return (values[start : start + length] for length in (1, 2, 3) for start in range(len(values) - length + 1))

@@ -34,6 +34,9 @@ class StoredPriceSet(Frozen):
     stated_total: Figure | None
     lines: tuple[PricedLine, ...]
 
+    def may_be_in(self, currency: str | None) -> bool:
+        return self.currency is None or currency in (None, self.currency)
+
     @classmethod
     def of(cls, baseline: Baseline) -> Self:
         origin = baseline.origin
@@ -68,8 +71,8 @@ def price_the_same_job(lines: Sequence[ListedWork], others: Sequence[ListedWork]
 
 
 def with_reference_rates(baseline: Baseline, others: Iterable[StoredPriceSet]) -> Baseline:
-    """An estimate is nobody's offer, and a rate of zero is work that a bidder has priced elsewhere."""
-    bids = [each for each in others if each.role == "bid" and len({each.currency, baseline.currency} - {None}) <= 1]
+    """Gives each line the other bidders' rates. An estimate is no offer, and a zero rate is work priced elsewhere."""
+    bids = [each for each in others if each.role == "bid" and each.may_be_in(baseline.currency)]
     if not bids:
         return baseline
     aligned = [(bid, align(baseline.lines, bid.lines)) for bid in bids]

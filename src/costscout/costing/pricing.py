@@ -52,7 +52,7 @@ def apply_markups(direct: Decimal, terms: Terms, currency: str | None) -> tuple[
 
 
 def markup_factor(terms: Terms) -> Decimal:
-    """What one unit of direct cost becomes with all markups, unrounded."""
+    """The factor that all markups together put on direct cost, unrounded."""
     shares = {DIRECT: Decimal(1)}
     for markup in terms.markups:
         shares[markup.name] = sum(shares[name] for name in markup.base) * markup.percent / 100

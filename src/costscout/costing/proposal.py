@@ -11,7 +11,7 @@ from costscout.costing.measures.money import Figure
 Kind = Literal["design_change", "specification", "scope_cut", "estimate_correction", "procurement", "life_cycle"]
 Basis = Literal["line", "buildup", "history", "quote", "assumption"]
 FROM_A_LINE = ("line", "buildup")
-"""The bases whose `source` is a line of the bill."""
+"""The bases for which `source` is a line of the bill."""
 ResourceBasis = Literal["buildup", "line", "quote", "assumption"]
 
 _REGION = "[left, top, right, bottom] as fractions of the whole page, from its top left"
@@ -109,6 +109,9 @@ class Proposal(_Written):
     excludes: tuple[str, ...] = Field((), description="Ids of proposals that cannot be taken together with this one.")
     requires: tuple[str, ...] = Field((), description="Ids of proposals that this one depends on.")
     replaces: tuple[str, ...] = Field((), description="Ids of earlier versions of this proposal.")
+
+    def corrects(self, line_id: str) -> bool:
+        return self.kind == "estimate_correction" and any(each.line_id == line_id for each in self.remove)
 
     def put_back(self, line_id: str) -> Decimal:
         """How much of the added work is priced from this line."""

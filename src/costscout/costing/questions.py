@@ -50,7 +50,7 @@ class Enquiry(Frozen):
     evidence: tuple[Evidence, ...] = ()
     takeoff: tuple[TakeoffRow, ...] = ()
     takeoff_unit: str | None = None
-    """What the rows multiply out to, where that is not the lines' unit."""
+    """The unit of the take-off's rows, where that is not the lines' unit."""
     replaces: str | None = None
 
 
@@ -72,7 +72,7 @@ class Question(Frozen):
     bundle_id: str
     enquiry: Enquiry
     text: str
-    """The enquiry's, with a mark on each sum of money that code did not find."""
+    """The question's text, with a mark on each sum of money that code could not verify."""
     lines: tuple[LineSummary, ...] = ()
     citations: tuple[Citation, ...] = ()
     check: QuantityCheck | None = None
@@ -81,12 +81,12 @@ class Question(Frozen):
 
     @property
     def at_stake(self) -> Decimal | None:
-        """What a take-off differs from the bill by, either way. Code knows no such figure for other questions."""
+        """The value of the difference between a take-off and the bill, either way. None for other questions."""
         return None if self.check is None or self.check.cost_change is None else abs(self.check.cost_change)
 
     @property
     def line_value(self) -> Decimal | None:
-        """All that the bill has in its lines."""
+        """The total of the lines that the question names."""
         return None if self.fault else sum((line.amount for line in self.lines), Decimal(0)) or None
 
     @property
@@ -95,7 +95,7 @@ class Question(Frozen):
 
     @property
     def substance(self) -> tuple[object, ...]:
-        """Equal for two that ask the same."""
+        """A key that is equal for two questions which ask the same thing."""
         compared = self.check and self.check.billed is not None
         gist = self.check.measured if self.check and compared else tuple(words(self.enquiry.text))
         return self.bundle_id, self.enquiry.kind, frozenset(self.enquiry.line_ids), gist
@@ -134,14 +134,14 @@ def _check(enquiry: Enquiry, lines: Sequence[CostLine], baseline: Baseline | Non
     measured = sum((row.quantity for row in enquiry.takeoff), Decimal(0))
     if not 0 <= measured < _LARGEST:
         return "The take-off adds up to less than nothing, or to more than any job holds: check its rows."
-    # One of something that is counted may well turn out to be three; a sum for the whole has no quantity.
+    # A lump sum has no quantity to compare. A count of one has, since it may turn out to be three.
     if not baseline or not lines or any(is_lump_sum(line) and unit_kind(line.unit) != "counted" for line in lines):
         return QuantityCheck(unit=enquiry.takeoff_unit or "", measured=measured)
     unit = lines[0].unit
     if len({unit_key(line.unit) for line in lines}) > 1:
         return f"A take-off is compared with lines of one unit, but these differ: {listed(map(show_line, lines), 4)}."
     if (given := enquiry.takeoff_unit) and unit_key(given) != unit_key(unit):
-        # A ton is short or metric, by the project.
+        # Tons and pounds are not converted, since a ton may be short or metric.
         if (
             not dimension(unit)
             or dimension(given) != dimension(unit)
@@ -174,7 +174,7 @@ def _agrees(measured: Decimal, billed: Decimal, unit: str) -> bool:
 
 
 def about_stake(question: Question, currency: str | None) -> str:
-    """What code made of it."""
+    """What code worked out for the question, in a sentence or two."""
     check, lines = question.check, listed(question.enquiry.line_ids)
     stake = None if question.at_stake is None else show_money(question.at_stake, currency)
     worth = f"The bill has {show_money(question.line_value, currency)} in {lines}." if question.line_value else ""

@@ -5,7 +5,7 @@ from decimal import Decimal
 from costscout.base.frozen import Frozen
 from costscout.base.text import counted, one_line
 from costscout.costing.estimates.results import PastBid
-from costscout.costing.measures.money import Figure, show_number
+from costscout.costing.measures.money import Figure, show_measure, show_number
 from costscout.costing.proposal import Addition, Proposal, ResourceBasis
 
 
@@ -17,7 +17,7 @@ class ResourceUse(Frozen):
     quantity: Figure
     rate: Figure
     uplift: Figure = Decimal(1)
-    """What one unit of its cost becomes in the line's rate, with percentage rows and indirect cost."""
+    """The factor that percentage rows and indirect cost put on its cost in the line's rate."""
     basis: ResourceBasis | None = None
     source: str | None = None
 
@@ -36,7 +36,7 @@ class ResourceUse(Frozen):
         }[self.basis]
 
     def __str__(self) -> str:
-        measure = f"{show_number(self.quantity)} {one_line(self.unit, 20)}".rstrip()
+        measure = show_measure(self.quantity, one_line(self.unit, 20))
         return f"{one_line(self.description, 60).removesuffix('.')}, {measure} at {show_number(self.rate)}"
 
 
@@ -44,9 +44,9 @@ class ChangedResource(Frozen):
     old: ResourceUse | None = None
     new: ResourceUse | None = None
     is_the_work: bool = False
-    """The old one is a material that the line is there to deliver."""
+    """The old resource is a material that the line exists to deliver."""
     is_unsupported: bool = False
-    """It counts on less labour, plant or waste, and nothing in the bill shows that this can be done."""
+    """The change assumes less labour, plant or waste, and nothing in the bill shows that this can be done."""
 
     @property
     def difference(self) -> Decimal:
@@ -57,13 +57,13 @@ class ChangedResource(Frozen):
         return self.is_unsupported or bool(self.new and self.new.basis == "assumption")
 
     def __str__(self) -> str:
-        old, new, hope = self.old, self.new, " (assumed)" * self.is_unsupported
+        old, new, assumed = self.old, self.new, " (assumed)" * self.is_unsupported
         if new is None:
-            return f"drops {old}{hope}"
+            return f"drops {old}{assumed}"
         if old is None:
             return f"adds {new} ({new.origin})"
         if new.basis is None:
-            return f"takes {old}, to {show_number(new.quantity)} {one_line(new.unit, 20)}".rstrip() + hope
+            return f"takes {old}, to {show_measure(new.quantity, one_line(new.unit, 20))}{assumed}"
         return f"swaps {old}, for {new} ({new.origin}{', assumed quantity' * self.is_unsupported})"
 
 
@@ -83,7 +83,7 @@ class HistoryRate(Frozen):
 
     usual_rate: Figure
     level: Figure
-    """How dear the removed work is beside the history, and at least 1."""
+    """The removed work's cost over the history's price for it, and at least 1."""
     is_level_of_the_bill: bool = False
     """The history has no rate for some of that work, so the whole bill's level stands in."""
     contracts: int

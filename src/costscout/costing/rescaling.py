@@ -1,4 +1,4 @@
-"""Changing how much of a line a proposal removes, with its replacement following."""
+"""Changing how much of a line a proposal removes, and its replacement in proportion."""
 
 from collections.abc import Mapping
 from decimal import ROUND_CEILING, Decimal
@@ -19,11 +19,12 @@ def with_removed(proposal: Proposal, quantities: Mapping[str, Decimal], units: M
         line_id: quantities.get(line_id, quantity) / quantity for line_id, quantity in old.items() if quantity > 0
     }
 
-    def following(item: Addition) -> Addition:
+    def rescaled(item: Addition) -> Addition:
         alike = [name for name in ratios if unit_key(units.get(name, "")) == unit_key(item.unit)]
         same = [name for name in alike if old[name] == item.quantity]
-        if leaders := same or alike:
-            ratio = sum(old[name] * ratios[name] for name in leaders) / sum((old[name] for name in leaders), Decimal(0))
+        if matching := same or alike:
+            before = sum((old[name] for name in matching), Decimal(0))
+            ratio = sum(old[name] * ratios[name] for name in matching) / before
         elif len(set(ratios.values())) == 1 and (item.quantity != 1 or dimension(item.unit)):
             ratio = next(iter(ratios.values()))
         else:
@@ -36,5 +37,5 @@ def with_removed(proposal: Proposal, quantities: Mapping[str, Decimal], units: M
     remove = (
         each.model_copy(update={"quantity": quantities.get(each.line_id, each.quantity)}) for each in proposal.remove
     )
-    add = tuple(each for each in map(following, proposal.add) if each.quantity)
+    add = tuple(each for each in map(rescaled, proposal.add) if each.quantity)
     return proposal.model_copy(update={"remove": tuple(each for each in remove if each.quantity), "add": add})

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, ConfigDict, Field, PlainSerializer, model_validator
 
 from costscout.base.frozen import Frozen
+from costscout.base.text import listed
 from costscout.costing.baseline import Baseline
 from costscout.costing.measures.money import Figure, show_number
 
@@ -52,7 +53,7 @@ class Terms(Frozen):
     title: str | None = Field(None, min_length=1, max_length=300)
     client: str | None = Field(None, min_length=1, max_length=300)
     author: str | None = Field(None, min_length=1, max_length=300)
-    """With the two before it, for the head of the report."""
+    """With `title` and `client`, shown at the head of the report."""
     markups: tuple[Markup, ...] = Field((), max_length=20)
     stage: Literal["before_award", "after_award"] = "before_award"
     owner_share_percent: Percent | None = Field(None, gt=1, le=100)
@@ -65,7 +66,7 @@ class Terms(Frozen):
     budget: Figure | None = Field(None, gt=0, lt=10**15)
     """What the owner can spend on the work in the baseline, with the same markups."""
     correlation: Figure = Field(Decimal("0.3"), ge=0, le=1)
-    """Between any two uncertain rates or proposals. Zero would let their errors cancel, which is optimistic."""
+    """The correlation between any two uncertain rates or proposals. Zero would optimistically let errors cancel."""
 
     @model_validator(mode="after")
     def _markups_build_on_earlier_ones(self) -> Self:
@@ -105,8 +106,7 @@ class Terms(Frozen):
             rate = _show_percent(self.discount_rate_percent)
             sentences.append(f"Running costs are discounted at {rate} a year over {self.period_years} years.")
         if self.locked_lines:
-            more = f" and {len(self.locked_lines) - 30} more" if len(self.locked_lines) > 30 else ""
-            sentences.append(f"Locked lines, which no proposal may change: {', '.join(self.locked_lines[:30])}{more}.")
+            sentences.append(f"Locked lines, which no proposal may change: {listed(self.locked_lines, 30)}.")
         if self.minimum_saving:
             sentences.append(f"A saving to the owner of less than {self.minimum_saving:,f} is flagged.")
         if self.budget:

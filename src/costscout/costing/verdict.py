@@ -25,17 +25,17 @@ class Spot(Frozen):
     """The file's checksum and suffix."""
     page: int
     region: tuple[float, float, float, float] | None = None
-    """As the evidence gave it."""
+    """The region that the evidence named."""
     lines: tuple[tuple[float, float, float, float], ...] = ()
     """The printed lines that the quote touches, where the bundle has their positions."""
     words: str = ""
     """The part of the quote that is on this page."""
     lead: str = ""
-    """The text just before it."""
+    """The text just before the quote."""
 
     @property
     def key(self) -> str:
-        """The name of its crop."""
+        """The name of the picture that is cropped from the page for it."""
         return digest(self.model_dump_json(exclude_defaults=True).encode())
 
 
@@ -98,7 +98,7 @@ class PricedItem(Frozen):
     line_id: str | None = None
     code: str | None = None
     line_quantity: Figure | None = None
-    """All that the baseline line holds."""
+    """The whole quantity of the baseline line."""
     net_quantity: Figure | None = None
     """What the schedule's deductions leave of that, where it has any."""
     basis: Basis | None = None
@@ -108,7 +108,7 @@ class PricedItem(Frozen):
     build_up: ReworkedRate | None = None
     history: HistoryRate | None = None
     is_stated: bool = False
-    """See `RatedAddition`."""
+    """The rate is from a quotation that a person says they hold, and that is in no document."""
 
     @property
     def is_assumed(self) -> bool:
@@ -168,9 +168,9 @@ class AsWritten(Frozen):
     proposal: Proposal
     pricing: Pricing | None = None
     baseline: str | None = None
-    """The hash of the one that it was priced on."""
+    """The hash of the baseline that it was priced on."""
     quantities: dict[str, tuple[Figure, ...]] = {}
-    """What each of its lines has held since, from the first to the latest."""
+    """The quantities that each of its lines has had since, from the first to the latest."""
 
 
 class Appraisal(Frozen):
@@ -192,7 +192,7 @@ class Appraisal(Frozen):
     author: str | None = None
     """The person who added it in review."""
     written: AsWritten | None = Field(None, exclude_if=lambda written: written is None)
-    """Once its project has changed. `proposal` then has the quantities and rates that fit today's bill."""
+    """The original proposal, once the project has changed. `proposal` then fits today's bill."""
 
     @property
     def authored(self) -> Proposal:
@@ -200,12 +200,12 @@ class Appraisal(Frozen):
 
     @property
     def kind(self) -> Kind:
-        """What it counts as."""
+        """The kind that it counts as, which may differ from the kind that its author gave."""
         return "scope_cut" if self.delivers_less else self.proposal.kind
 
     @property
     def read_by_model(self) -> bool:
-        """Some of its evidence is."""
+        """Whether some of its evidence is the model's reading of a picture."""
         return any(citation.by_model for citation in self.citations)
 
 

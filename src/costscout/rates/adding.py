@@ -29,9 +29,7 @@ from costscout.rates.holdings import rank_bids
 _SAME_BID = 0.8
 """Two copies of one bid agree in at least this share of their figures. Exports drop and merge some lines."""
 _SAME_LETTING = ("-14 days", "+14 days")
-"""Copies this close in date are one letting: exports are dated by opening or by printing, and no job is let again so
-soon.
-"""
+"""Copies this close are one letting: exports are dated by opening or by printing, and no job is relet so soon."""
 
 
 @dataclass
@@ -143,9 +141,7 @@ class _Adder:
         return self._days[date]
 
     def _may_share_currency(self, contract: NewContract, held: _StoredContract) -> bool:
-        """Where only one of the two states a currency, different prices from one bidder show that the currencies
-        differ.
-        """
+        """Where only one states a currency, different prices from one bidder show that the currencies differ."""
         if bool(held.currency) == bool(contract.currency):
             return held.currency == contract.currency
         known = _bids_of(self._connection, held.id)
@@ -160,10 +156,7 @@ class _Adder:
         return _StoredContract(number, *values)
 
     def _fill_in(self, contract: NewContract, held: _StoredContract, added: Added) -> bool:
-        """Takes a missing place or currency from the new file, and says whether it did.
-
-        What is stored already stays.
-        """
+        """Takes a missing place or currency from the new file, and says whether it did. Stored values stay."""
         if contract.date and held.date != str(contract.date):
             added.other_dates.append(f"{one_line(contract.name, 60)} ({held.date})")
         place, currency = held.place or contract.place, held.currency or contract.currency
@@ -284,10 +277,7 @@ def _bids_of(connection: sqlite3.Connection, contract: int) -> dict[int, NewBid]
 
 
 def _same_bid(bid: NewBid, known: dict[int, NewBid]) -> int | None:
-    """The id of the stored bid that is this one, by figures or by bidder.
-
-    A stated rank stands in for a missing name.
-    """
+    """The id of the stored copy of this bid, by figures or by bidder. A stated rank stands in for a missing name."""
     name = alphanumeric(bid.bidder)
     alike = {number: each for number, each in known.items() if (each.rank == 0) == (bid.rank == 0)}
     named = [

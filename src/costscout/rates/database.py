@@ -32,10 +32,7 @@ _TABLES = (
 
 
 def check_store(path: Path, *, may_be_new: bool = False) -> None:
-    """Refuses a file that is no price history.
-
-    Only its header is read, since SQLite may write to a file that it opens.
-    """
+    """Refuses a file that is no price history, by its header alone: SQLite may write to a file that it opens."""
     shown = one_line(str(path))
     try:
         if path.exists() and not path.is_file():

@@ -47,10 +47,7 @@ class RateHistory:
         return self._all_in(self.currency_for(currency))[0].history
 
     def currency_for(self, wanted: str | None) -> str | None:
-        """Which currency's prices to use, or None if none fit.
-
-        Prices without a currency are taken to be in `wanted`.
-        """
+        """Which currency's prices to use, or None if none fit. Prices that state none are taken to be in `wanted`."""
         if wanted in self.currencies:
             return wanted
         if "" in self.currencies:
@@ -168,10 +165,7 @@ def _digest(seen: Observations) -> str:
 
 
 def _cached_fit(seen: Observations, name: str) -> Fit | None:
-    """Fits these prices once.
-
-    The fit is kept in the cache folder, since a command that only reads never changes the store.
-    """
+    """The fit is kept in the cache folder, since a command that only reads never changes the store."""
     folder = cache_folder() / "rates"
     path = folder / f"{METHOD}-{name}.npz"
     with suppress(OSError):

@@ -31,10 +31,7 @@ def list_contracts(path: Path) -> list[HeldContract]:
 
 
 def remove(path: Path, names: Sequence[str], let_on: date | None = None) -> list[HeldContract]:
-    """Removes contracts by name, and bids by the name of their file.
-
-    If any name matches nothing, nothing is removed.
-    """
+    """Removes contracts by name, and bids by the name of their file. If a name matches nothing, none is removed."""
     from costscout.rates.fitting import refit
 
     database.check_store(path)

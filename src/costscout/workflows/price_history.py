@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from costscout.base.errors import UserError
 from costscout.bundles.bundle import Bundle
 from costscout.costing.past_prices import Estimator, HistoryFacts, PastPrices
+from costscout.costing.screening.common import priced_lines
 from costscout.costing.screening.history import held_against
-from costscout.costing.screening.wording import priced_lines
 from costscout.records.history import History
 
 if TYPE_CHECKING:

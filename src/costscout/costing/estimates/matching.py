@@ -43,10 +43,7 @@ class ItemFinder:
         return max(fitting, key=self.contracts, default=None)
 
     def like(self, work: MeasuredWork, limit: int) -> list[int]:
-        """Items in similar words, the most alike first.
-
-        Common words count for little, and another unit counts against.
-        """
+        """Items in similar words, the most alike first. Common words count little, and another unit counts against."""
         key = item_key(WantedWork(_CAMEL_CASE.sub(" ", work.description), work.unit))
         stems = _stems(key.wording)
         shared = np.zeros(len(self.history.items))

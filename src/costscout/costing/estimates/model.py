@@ -274,10 +274,7 @@ class _Design:
         return model, at_the_time
 
     def _words(self) -> Indexes:
-        """Numbers each item's first words.
-
-        A word counts apart for each unit, as "concrete" by the m3 and by the metre.
-        """
+        """Numbers each item's first words, apart for each unit: "concrete" means one thing per m3, another per m."""
         numbers: dict[tuple[str, str], int] = {}
         keys = np.full((len(self._seen.items), _WORDS), -1)
         for item in np.flatnonzero(self._typical.contracts).tolist():

@@ -147,10 +147,7 @@ def place_key(place: str) -> str:
 def observe(
     lettings: list[Letting], offers: list[Offer], spellings: list[Spelling], prices: NDArray[Any]
 ) -> Observations:
-    """Builds the rows from `prices`, an array of `PRICE` with figures above zero.
-
-    `lettings` must be in order of date.
-    """
+    """Builds the rows from `prices`, an array of `PRICE` with figures above zero. `lettings` are in date order."""
     items, item_of = numbered_keys(item_key(WantedWork(each.description, each.unit)) for each in spellings)
     is_work = np.array([bool(each.wording) and each.unit != MONEY for each in items], bool)
     is_placeholder = (prices["quantity"] == 1) & (prices["price"] <= 1)

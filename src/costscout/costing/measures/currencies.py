@@ -39,7 +39,7 @@ _NAMES = {
 _IN_PROSE = {sign.casefold().rstrip("."): codes for sign, codes in (_SIGNS | _NAMES).items() if sign != "Ft"}
 _INTRODUCES_CURRENCY = re.compile(r"(?:\b(?:in|i|en|em|w|v|total|sum)|[(\[:\d])\s*$|  $", re.IGNORECASE)
 _HEADING_A_COLUMN = re.compile(rf"(?i:rate|price|amount|total) \(({'|'.join(_OTHER_CODES.split())})\)")
-"""The rarer codes are also words, such as ALL and TOP, so they count only here."""
+"""The rarer codes are also words, such as ALL and TOP, so they count only in a heading such as "Rate (ALL)"."""
 
 DECIMAL_POINT_CURRENCIES = {"USD", "GBP", "AUD", "NZD", "SGD", "HKD", "MXN", "JPY", "CNY", "INR", "AED", "KWD"}
 
@@ -54,7 +54,7 @@ CURRENCY_IN_PROSE = rf"(?<![^\W\d])(?:(?i:{_any_of(_IN_PROSE)})|Ft|{_any_of(_OTH
 
 @cache
 def currency_pattern() -> re.Pattern[str]:
-    """Finds the currencies in a cell, where nothing but the spelling shows that one is meant."""
+    """Finds the currencies in a cell. A cell has no context, so only the spellings in `_SIGNS` count."""
     initials = re.escape("".join(sorted({sign[0] for sign in _SIGNS})))  # lets the search skip most of a text
     return re.compile(rf"(?=[{initials}])(?<![^\W\d])(?:{_any_of(_SIGNS)})(?![^\W\d])")
 

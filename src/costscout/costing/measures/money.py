@@ -16,7 +16,7 @@ def as_code(currency: str) -> str:
 
 
 Currency = Annotated[str, AfterValidator(as_code)]
-"""As typed, but `eur` is `EUR`: totals are grouped by it, and it decides the rounding."""
+"""A currency as typed, except that `eur` becomes `EUR`: totals are grouped by it, and it decides the rounding."""
 
 _DECIMALS = dict.fromkeys(["CLP", "ISK", "JPY", "KRW", "PYG", "UGX", "VND", "XAF", "XOF", "XPF"], 0) | dict.fromkeys(
     ["BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"], 3
@@ -43,7 +43,7 @@ def show_money(amount: Decimal, currency: str | None = None) -> str:
 
 
 def rough(amount: Decimal, *, down: bool = False) -> Decimal:
-    """For a forecast: three significant digits, and no cents."""
+    """Rounds a forecast to three significant digits, without cents."""
     step = Decimal(1).scaleb(max(amount.adjusted() - 2, 0))
     return WIDE.plus(WIDE.quantize(amount.quantize(step, ROUND_FLOOR if down else ROUND_HALF_UP, WIDE), Decimal(1)))
 
@@ -57,6 +57,11 @@ def show_number(value: Decimal) -> str:
     return format(value.normalize(WIDE), "f")
 
 
+def show_measure(quantity: Decimal, unit: str) -> str:
+    """A quantity with its unit, in the form of `show_number`."""
+    return f"{show_number(quantity)} {unit}".rstrip()
+
+
 def show_quantity(quantity: Decimal, unit: str = "") -> str:
-    """For a reader: with separators, and without trailing zeros."""
+    """A quantity for a reader: with separators, and without trailing zeros."""
     return f"{quantity.normalize(WIDE):,f} {unit}".rstrip()

@@ -67,10 +67,15 @@ def figure(cell: Cell, mark: Mark = ".") -> Decimal | None:
     return with_comma if with_point is None or (mark == "," and with_comma is not None) else with_point
 
 
+def possible_values(text: str) -> set[Decimal]:
+    """What a typed figure can mean: nothing, one value, or two, as `1.250` can."""
+    return {value for value in _readings(text.strip()) if value is not None}
+
+
 def number_in_prose(digits: str, mark: str | None) -> Decimal | None:
     """When no mark settles 547.308, the larger reading is taken: as a new rate, it cannot overstate a saving."""
     if mark is None:
-        return max((value for value in _readings(digits) if value is not None), default=None)
+        return max(possible_values(digits), default=None)
     return figure(digits, "," if mark == "," else ".")
 
 
@@ -83,7 +88,7 @@ def is_ambiguous(cell: Cell) -> bool:
 
 
 def marks_shown(cells: Iterable[Cell]) -> set[Mark]:
-    """The decimal marks that some cell cannot be read without."""
+    """The decimal marks that the cells prove, where a cell can be read with only one of the two."""
     readings = (_readings(cell) for cell in cells if isinstance(cell, str))
     return {"," if point is None else "." for point, comma in readings if (point is None) != (comma is None)}
 

@@ -38,7 +38,7 @@ def units_of(unit: str) -> tuple[str, ...]:
 
 
 def units_named(text: str) -> set[str]:
-    """The measures that stand after a number or a word such as "per", but for those of a thickness."""
+    """The units of measure that follow a number or a word such as "per". Units of thickness are left out."""
     starts = (found.end() for found in re.finditer(rf"\d\s*|{PER_WORD}\s*|\|\s*", text, re.IGNORECASE))
     phrases = (re.split(r"[|/\])]", text[start : start + 30])[0] for start in starts)
     units = {leading_unit(phrase) or "" for phrase in phrases if phrase.split()[:1] != ["to"]}
@@ -46,6 +46,7 @@ def units_named(text: str) -> set[str]:
 
 
 def units_after(rest: str, *, is_money: bool = True) -> tuple[str, ...]:
+    """The units that a price is for, from the text that follows it."""
     rest = rest[aside.end() :] if (aside := _ASIDE.match(rest)) else rest
     if is_money and not _PER.match(rest) and rest.split()[:1] != ["to"] and dimension(unit := leading_unit(rest) or ""):
         return (unit,)  # "$80 ton"
@@ -76,7 +77,10 @@ def _chain_of_units(rest: str) -> Iterator[str]:
 
 
 def unit_nearby(text: str, start: int, end: int) -> tuple[str, ...]:
-    """For "per square foot, concrete costs EUR 9", and for our own "Quantity: 500 m2; Rate: 82; Amount: 41000"."""
+    """The units of a price that none follows directly.
+
+    Examples are "per square foot, concrete costs EUR 9", and our own "Quantity: 500 m2; Rate: 82; Amount: 41000".
+    """
     lead, rest = text[max(start - _LEAD, 0) : start], text[end : end + _REST]
     if re.search(r"Amount: $", lead):
         return (LUMP_SUM,)

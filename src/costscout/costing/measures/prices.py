@@ -88,17 +88,22 @@ class WrittenPrice:
     value: Decimal
     start: int
     end: int
-    """Where its digits stand."""
+    """With `start`, where its digits stand in the text."""
     sign: str | None = None
     """The currency, as it is written."""
     per: tuple[str, ...] = ()
     """The keys of the units that it is for, where the text says so: `m2`, `100 kg`, or `m2` and `month`."""
     upper_end: Decimal | None = None
-    """Of the range whose lower end this is."""
+    """The upper end, if this price is the lower end of a range."""
     is_extra: bool = False
     """It comes on top of the price of other work."""
     phrase_end: int = 0
     """Where the scale and the currency that follow its digits end."""
+
+    @property
+    def last_place(self) -> Decimal:
+        """The value of its last significant digit, to which it may have been rounded: 100 for 12,300."""
+        return Decimal(1).scaleb(int(self.value.normalize().as_tuple().exponent))
 
     def currencies(self, otherwise: str | None) -> Sequence[str | None]:
         return codes_of(self.sign) if self.sign else [otherwise]
@@ -112,7 +117,7 @@ class WrittenPrice:
 
 
 def figures_in(text: str, currency: str | None) -> list[WrittenPrice]:
-    """Every number, at its scale. Those with a `sign` are sums of money, whether or not they are prices."""
+    """Every number in the text, at its scale. One with a `sign` is a sum of money, whether or not it is a price."""
     return [figure for figure, _ in _figures(text, currency)]
 
 
@@ -120,7 +125,7 @@ def prices_in(text: str, currency: str | None) -> list[WrittenPrice]:
     """A number is a price if it has a currency or is called one, and is not a difference between two prices."""
     text = _STRUCK_OUT.sub(lambda struck: " " * len(struck[0]), text)
     found = _figures(text, currency)
-    # Such as "Prices in GBP", but not the currency of another figure.
+    # A currency stated for the whole text, as in "Prices in GBP", is sought only between the figures.
     edges = [0, *(edge for _, match in found for edge in match.span()), len(text)]
     loose = " ; ".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
     stated, scale_words = _STATED_CURRENCY.search(loose), _STATED_SCALE.search(text)
@@ -145,7 +150,7 @@ def prices_in(text: str, currency: str | None) -> list[WrittenPrice]:
 
 
 def column_of_prices(heading: str) -> WrittenPrice | None:
-    """What a table's heading says of the figures under it, as the price that a 1 there would be."""
+    """The currency, scale and unit that a column's heading gives its figures, as the price that a 1 there would be."""
     money = re.search(_MONEY, heading)
     if not (money or PRICE_WORD.search(heading)):
         return None

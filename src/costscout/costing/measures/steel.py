@@ -50,7 +50,7 @@ class Section(NamedTuple):
 
     @property
     def as_usually_written(self) -> float:
-        """In lb for an American section."""
+        """The weight in the section's customary unit: lb for an American one, and otherwise kg."""
         per_foot = self.weight / _LB_PER_FT
         return self.weight if not self.is_imperial else per_foot * 0.3048 if self.is_plate else per_foot
 
@@ -120,7 +120,7 @@ def _pipe(diameter: float, wall: float) -> float:
 
 
 def _box(width: float, depth: float, wall: float) -> float:
-    """With corners between those of hot-finished and of cold-formed tubes."""
+    """The area of a hollow section, with corners between those of hot-finished and of cold-formed tubes."""
     return 2 * wall * (width + depth - 2 * wall) - 2.1 * wall**2 if wall * 2 < min(width, depth) else 0
 
 

@@ -72,13 +72,13 @@ _KEYS = {
 }
 
 
-@lru_cache(maxsize=4096)
 def _spelling(unit: str) -> str:
     return re.sub(r"[\s.,:;()\[\]^_\u0300-\u036f-]", "", unicodedata.normalize("NFKD", unit).casefold())
 
 
+@lru_cache(maxsize=4096)
 def unit_key(unit: str) -> str:
-    """Equal for spellings of one unit, such as m2, m² and sq.m. An unknown unit equals only itself."""
+    """The same key for all spellings of one unit, such as m2, m² and sq.m. An unknown unit equals only itself."""
     spelling = _spelling(unit)
     return _KEYS.get(spelling) or _KEYS.get(spelling.removesuffix("s"), spelling)
 
@@ -100,7 +100,7 @@ def unit_kind(unit: str) -> Literal["lump", "counted", "measured"] | None:
 
 
 def in_metric(quantity: Decimal, unit: str) -> Decimal:
-    """Comparable with any other quantity of the same dimension. Counts stay as they are."""
+    """The quantity in its dimension's metric unit, so that it can be compared. Counts stay as they are."""
     return quantity * _SIZES.get(unit_key(unit), 1)
 
 

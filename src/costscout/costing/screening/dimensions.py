@@ -11,8 +11,8 @@ from costscout.costing.items import words
 from costscout.costing.lines import is_distinctive
 from costscout.costing.measures.money import round_money, show_money, show_number
 from costscout.costing.measures.units import unit_key
+from costscout.costing.screening.common import lead, measure, priced_lines, short_or_over
 from costscout.costing.screening.survey import ScreeningLead
-from costscout.costing.screening.wording import lead, measure, priced_lines, short_or_over
 from costscout.costing.screening.workings import working_of
 
 # Each pair differs by one factor that is seldom 1: a thickness, or a weight for each unit of volume.
@@ -20,7 +20,7 @@ _AREA_AND_VOLUME = (("m2", "m3"), ("ft2", "ft3"), ("ft2", "yd3"), ("yd2", "yd3")
 _VOLUME_AND_WEIGHT = (("m3", "t"), ("m3", "kg"), ("yd3", "t"))
 _AREAS = {area for area, _ in _AREA_AND_VOLUME}
 _THICKEST = Decimal("0.6")
-_MAX_TWINS = 5
+_MOST_COMPARED = 5
 _PI_TIMES = (Decimal("0.25"), Decimal("0.5"), Decimal(1), Decimal(2))
 
 
@@ -34,17 +34,17 @@ class _Row(NamedTuple):
 
     @property
     def thickness(self) -> Decimal | None:
-        """Of an area times a thickness. Three dimensions are left to `_three_dimensions`."""
+        """The thickness, if the row is an area times a thickness. Three dimensions are left to `_three_dimensions`."""
         sizes = _sizes(self.factors)
         return sizes[-1] if len(sizes) == 2 and sizes[-1] <= _THICKEST < sizes[0] else None
 
 
 def wrong_dimensions(baseline: Baseline) -> Iterator[ScreeningLead]:
     rows = [_Row(line, row) for line in priced_lines(baseline) for row in line.take_off if working_of(row).factors]
-    twins = _with_twins(rows)
-    for found in twins.values():
+    matches = _repeated_in_other_units(rows)
+    for found in matches.values():
         yield _same_working(found, baseline)
-    explained = {line_id for line_id, _ in twins}
+    explained = {line_id for line_id, _ in matches}
     solid: defaultdict[str, list[_Row]] = defaultdict(list)
     for each in rows:
         if unit_key(each.line.unit) in _AREAS and len(_dimensions(each)) == 3 and each.line.id not in explained:
@@ -52,8 +52,11 @@ def wrong_dimensions(baseline: Baseline) -> Iterator[ScreeningLead]:
     yield from (_three_dimensions(found, baseline) for found in solid.values())
 
 
-def _with_twins(rows: list[_Row]) -> dict[tuple[str, str], list[tuple[_Row, _Row]]]:
-    """Rows that stand figure for figure in lines of two kinds of unit: the likelier culprit first, by its line."""
+def _repeated_in_other_units(rows: list[_Row]) -> dict[tuple[str, str], list[tuple[_Row, _Row]]]:
+    """Pairs of rows with the same figures in lines of two kinds of unit.
+
+    The row that is likelier to be wrong comes first. Pairs are grouped by its line's id and the other row's unit.
+    """
     by_working: defaultdict[tuple[str, tuple[Decimal, ...]], list[_Row]] = defaultdict(list)
     for each in rows:
         by_working[unit_key(each.line.unit), each.factors].append(each)
@@ -66,9 +69,9 @@ def _with_twins(rows: list[_Row]) -> dict[tuple[str, str], list[tuple[_Row, _Row
         others = [volume for area, volume in _AREA_AND_VOLUME if unit == area and is_thin]
         others += [area for area, volume in _AREA_AND_VOLUME if unit == volume and _is_flat(each)]
         others += [volume for volume, weight in _VOLUME_AND_WEIGHT if unit == weight]
-        twins = (twin for other in others for twin in by_working.get((other, each.factors), [])[:_MAX_TWINS])
-        if twin := next((twin for twin in twins if _is_one_place(each, twin)), None):
-            found[each.line.id, unit_key(twin.line.unit)].append((each, twin))
+        equals = (row for other in others for row in by_working.get((other, each.factors), [])[:_MOST_COMPARED])
+        if equal := next((row for row in equals if _is_one_place(each, row)), None):
+            found[each.line.id, unit_key(equal.line.unit)].append((each, equal))
     return found
 
 
@@ -77,14 +80,14 @@ def _is_flat(row: _Row) -> bool:
 
 
 def _is_one_place(one: _Row, other: _Row) -> bool:
-    """One figure can agree by chance, so its rows must then have one name."""
+    """Whether two rows measure the same place. A single figure can agree by chance, so then the names must too."""
     ours, theirs = (set(words(working_of(each.row).name)) for each in (one, other))
     return len(_sizes(one.factors)) > 1 or bool(ours and theirs and (ours <= theirs or theirs <= ours))
 
 
 def _same_working(pairs: list[tuple[_Row, _Row]], baseline: Baseline) -> ScreeningLead:
-    (first, twin), rows = pairs[0], [row for row, _ in pairs]
-    line, other = first.line, twin.line
+    (first, equal), rows = pairs[0], [row for row, _ in pairs]
+    line, other = first.line, equal.line
     same = (
         f"{line.id} is in {line.unit} and {other.id} in {other.unit}, yet they share "
         f"{counted(len(rows), 'take-off row')}, such as {_shown(first)}."
@@ -112,17 +115,17 @@ def _three_dimensions(rows: list[_Row], baseline: Baseline) -> ScreeningLead:
 
 def _without_thickness(text: str, rows: list[_Row], lines: list[CostLine], baseline: Baseline) -> ScreeningLead:
     line = lines[0]
-    more = sum((each.row.quantity / _extra(each) - each.row.quantity for each in rows), Decimal(0))
+    more = sum((each.row.quantity / _thickness_of(each) - each.row.quantity for each in rows), Decimal(0))
     missing = round_money(more * line.rate, baseline.currency)
     right = measure(round(line.quantity + more, 2), line)
     text += (
-        f" If {show_number(_extra(rows[0]))} is a thickness that does not belong there, {line.id} is {right}, not "
-        f"{show_number(line.quantity)}, and {short_or_over(missing, baseline)}."
+        f" If {show_number(_thickness_of(rows[0]))} is a thickness that does not belong there, {line.id} is {right}, "
+        f"not {show_number(line.quantity)}, and {short_or_over(missing, baseline)}."
     )
     return _lead(text, lines, abs(missing))
 
 
-def _extra(row: _Row) -> Decimal:
+def _thickness_of(row: _Row) -> Decimal:
     return row.thickness or min(_dimensions(row))
 
 
@@ -132,13 +135,13 @@ def _lead(detail: str, lines: list[CostLine], at_stake: Decimal) -> ScreeningLea
 
 
 def _sizes(factors: tuple[Decimal, ...]) -> list[Decimal]:
-    """Without ones, and without a leading count. `2.00` is a length and `2` a count."""
+    """The factors other than ones and a leading count. `2.00` is a length and `2` a count."""
     is_counted = len(factors) > 2 and factors[0] % 1 == 0 and (factors[0].as_tuple().exponent == 0 or len(factors) > 3)
     return [each for each in factors[is_counted:] if each not in (0, 1)]
 
 
 def _dimensions(row: _Row) -> list[Decimal]:
-    """Three sizes that can be nothing else: no count of faces, half, multiple of π or allowance for waste."""
+    """The row's three sizes, unless one may be a count of faces, a half, a multiple of π or an allowance for waste."""
 
     def is_size(factor: Decimal) -> bool:
         is_pi = any(abs(factor / Decimal("3.1416") / times - 1) < Decimal("0.002") for times in _PI_TIMES)

@@ -12,8 +12,8 @@ from costscout.costing.lines import is_lump_sum, paid_rate
 from costscout.costing.measures.money import round_money, show_number
 from costscout.costing.past_prices import Asked, HistoryAnswer, HistoryFacts
 from costscout.costing.percentages import after_discounts
+from costscout.costing.screening.common import lead, priced_lines
 from costscout.costing.screening.survey import ScreeningLead
-from costscout.costing.screening.wording import lead, priced_lines
 
 _ABOVE_RIVALS = Decimal("1.25")
 _MOST_LEADS = 10
@@ -21,7 +21,7 @@ _MOST_LEADS = 10
 
 
 def held_against(baseline: Baseline, used: HistoryUsed, estimates: Sequence[RateEstimate]) -> HistoryFacts:
-    """`estimates` are for `priced_lines`, in their order."""
+    """Compares the bill with the history. `estimates` are those of `priced_lines`, in their order."""
     every = zip(priced_lines(baseline), estimates, strict=True)
     pairs = [(line, each) for line, each in every if each.rate and not is_lump_sum(line)]
     usual = sum((line.quantity * (each.rate or 0) for line, each in pairs), Decimal(0))
@@ -46,7 +46,7 @@ def above_history(baseline: Baseline, history: HistoryFacts | None) -> Iterator[
     for line in priced_lines(baseline):
         usual = estimates.get((line.description, line.unit, line.quantity))
         if usual and usual.rate and usual.p10 and usual.p90 and (at_stake := _at_stake(line, usual, baseline)):
-            rivals = _rivals(line)
+            rivals = line.rival_rates
             others = (
                 f"and the median of {counted(len(rivals), 'rival bid')} is {show_number(median(rivals))}"
                 if rivals
@@ -64,14 +64,10 @@ def above_history(baseline: Baseline, history: HistoryFacts | None) -> Iterator[
 
 
 def _at_stake(line: CostLine, usual: RateEstimate, baseline: Baseline) -> Decimal | None:
-    """Where the rivals are as dear, the job is the reason and not the bidder."""
-    rate, rivals = paid_rate(line) * after_discounts(line.id, baseline), _rivals(line)
+    """What the line costs above the usual rate. None if rival bids are as dear, as then the job explains the rate."""
+    rate, rivals = paid_rate(line) * after_discounts(line.id, baseline), line.rival_rates
     if not (usual.rate and usual.p90 and rate > usual.p90):
         return None
     if rivals and rate <= max(rivals) and rate < median(rivals) * _ABOVE_RIVALS:
         return None
     return round_money(line.quantity * (rate - max(usual.rate, median(rivals or [usual.rate]))), baseline.currency)
-
-
-def _rivals(line: CostLine) -> list[Decimal]:
-    return [each.rate for each in line.reference_rates if each.rate > 0]

@@ -15,19 +15,19 @@ from costscout.costing.baseline import Baseline, Component, CostLine, Measuremen
 from costscout.costing.items import item_key, stems
 from costscout.costing.lines import is_distinctive
 from costscout.costing.measures.units import dimension, unit_key
+from costscout.costing.screening.common import lead, measure, priced_lines, worth
 from costscout.costing.screening.survey import ScreeningLead
-from costscout.costing.screening.wording import lead, measure, priced_lines, worth
 from costscout.costing.screening.workings import working_of
 
-_MAX_HOSTS = 5
+_MOST_COMPARED = 5
 _NEAR = Decimal("1.05")
 _SAME_TOTAL = Decimal("0.01")
 _OTHER_THICKNESS = 3
 
 
 @dataclass(frozen=True)
-class _Holding:
-    """A material in the build-up of a line, its host."""
+class _Included:
+    """A material in the build-up of the line `host`. `each` is its quantity for one unit of that line."""
 
     host: CostLine
     part: Component
@@ -38,13 +38,13 @@ class _Holding:
         return self.host.quantity * self.each
 
 
-class _Holdings:
+class _IncludedMaterials:
     def __init__(self, baseline: Baseline) -> None:
-        self.by_code: defaultdict[str, list[_Holding]] = defaultdict(list)
-        self.by_measured: defaultdict[Decimal, list[list[_Holding]]] = defaultdict(list)
-        self.by_contained: defaultdict[Decimal, list[_Holding]] = defaultdict(list)
+        self.by_code: defaultdict[str, list[_Included]] = defaultdict(list)
+        self.by_measured: defaultdict[Decimal, list[list[_Included]]] = defaultdict(list)
+        self.by_contained: defaultdict[Decimal, list[_Included]] = defaultdict(list)
         for host in priced_lines(baseline):
-            if not (held := [_Holding(host, part, part.quantity or Decimal(0)) for part in _materials(host)]):
+            if not (held := [_Included(host, part, part.quantity or Decimal(0)) for part in _materials(host)]):
                 continue
             for quantity in {host.quantity, *(row.quantity for row in host.take_off)}:
                 self.by_measured[quantity].append(held)
@@ -52,29 +52,29 @@ class _Holdings:
                 self.by_contained[round(each.quantity, 2)].append(each)
                 self.by_code[each.part.code or ""].append(each)
         self.by_code.pop("", None)
-        for holdings in self.by_code.values():
-            holdings.sort(key=lambda each: each.quantity)
+        for materials in self.by_code.values():
+            materials.sort(key=lambda each: each.quantity)
 
     @cached_property
     def totals(self) -> dict[str, Decimal]:
         return {code: sum((each.quantity for each in held), Decimal(0)) for code, held in self.by_code.items()}
 
-    def with_the_quantity_of(self, row: Measurement) -> Iterator[_Holding]:
-        """The row is what the build-up holds, or is worked out from what its host measures."""
+    def with_the_quantity_of(self, row: Measurement) -> Iterator[_Included]:
+        """The materials whose total quantity is the row's, or whose line's quantity the row is worked out from."""
         factors = working_of(row).factors
         # A row with dimensions of its own gives that quantity only by chance.
         if is_distinctive(row.quantity) and sum(each != 1 for each in factors) <= 1:
-            yield from self.by_contained.get(round(row.quantity, 2), [])[:_MAX_HOSTS]
+            yield from self.by_contained.get(round(row.quantity, 2), [])[:_MOST_COMPARED]
         for factor in filter(is_distinctive, (row.quantity, *factors)):
-            for held in self.by_measured.get(factor, [])[:_MAX_HOSTS]:
+            for held in self.by_measured.get(factor, [])[:_MOST_COMPARED]:
                 for each in held:
                     if 1 / Decimal(_OTHER_THICKNESS) <= row.quantity / (factor * each.each) <= _OTHER_THICKNESS:
                         yield each
 
-    def near(self, row: Measurement, line: CostLine) -> Iterator[_Holding]:
-        """Measured apart, the two differ a little. The row must then name the host, in a word of the host's own."""
+    def near(self, row: Measurement, line: CostLine) -> Iterator[_Included]:
+        """The materials in about the row's quantity. That proves less, so the row must also name their line."""
         named = _stems(working_of(row).name) - _stems(line.description)
-        for code in _codes(line) if named else ():
+        for code in sorted(_codes(line)) if named else ():
             held = self.by_code.get(code, [])
             start = bisect_left(held, row.quantity / _NEAR, key=lambda each: each.quantity)
             end = bisect(held, row.quantity * _NEAR, key=lambda each: each.quantity)
@@ -82,11 +82,11 @@ class _Holdings:
 
 
 def already_included(baseline: Baseline) -> Iterator[ScreeningLead]:
-    holdings = _Holdings(baseline)
-    for line in priced_lines(baseline) if holdings.by_contained else ():
-        overlaps: dict[str, tuple[_Holding, Decimal]] = {}
+    materials = _IncludedMaterials(baseline)
+    for line in priced_lines(baseline) if materials.by_contained else ():
+        overlaps: dict[str, tuple[_Included, Decimal]] = {}
         for row in line.take_off or [Measurement(description="", quantity=line.quantity)]:
-            found = (*holdings.with_the_quantity_of(row), *holdings.near(row, line)) if row.quantity > 0 else ()
+            found = (*materials.with_the_quantity_of(row), *materials.near(row, line)) if row.quantity > 0 else ()
             if held := next((each for each in found if _is_the_work_of(line, each)), None):
                 overlaps[held.host.id] = held, row.quantity + overlaps.get(held.host.id, (held, Decimal(0)))[1]
         for held, quantity in overlaps.values():
@@ -99,16 +99,16 @@ def already_included(baseline: Baseline) -> Iterator[ScreeningLead]:
                 worth(min(quantity, line.quantity), line, baseline),
             )
         if not overlaps:
-            yield from _in_several_build_ups(line, holdings, baseline)
+            yield from _in_several_build_ups(line, materials, baseline)
 
 
-def _in_several_build_ups(line: CostLine, holdings: _Holdings, baseline: Baseline) -> Iterator[ScreeningLead]:
-    """The line buys what all other build-ups together hold of one resource."""
-    for code in _codes(line) & holdings.totals.keys():
+def _in_several_build_ups(line: CostLine, materials: _IncludedMaterials, baseline: Baseline) -> Iterator[ScreeningLead]:
+    """A lead if the line's quantity is what all other build-ups together hold of one resource."""
+    for code in sorted(_codes(line) & materials.totals.keys()):
         own = sum(line.quantity * (part.quantity or 0) for part in _materials(line) if part.code == code)
-        total = holdings.totals[code] - own
+        total = materials.totals[code] - own
         if abs(total - line.quantity) <= line.quantity * _SAME_TOTAL and is_distinctive(line.quantity):
-            held = [each for each in reversed(holdings.by_code[code]) if each.host is not line]
+            held = [each for each in reversed(materials.by_code[code]) if each.host is not line]
             if all(_is_the_work_of(line, each) for each in held):
                 yield _lead(
                     line,
@@ -132,13 +132,13 @@ def _materials(line: CostLine) -> list[Component]:
 
 
 def _codes(line: CostLine) -> set[str]:
-    """The line's own, and that of the one material that it is made of."""
+    """The line's own code, and the code of the one material that it is made of."""
     main = max(_materials(line), key=lambda part: (part.quantity or 0) * (part.rate or 0), default=None)
     is_made_of_it = main and unit_key(main.unit) == unit_key(line.unit) and (main.quantity or 0) >= 1
     return {code for code in (line.code, main.code if main and is_made_of_it else None) if code}
 
 
-def _is_the_work_of(line: CostLine, held: _Holding) -> bool:
+def _is_the_work_of(line: CostLine, held: _Included) -> bool:
     host, part = held.host, held.part
     if item_key(line) == item_key(host) or unit_key(part.unit) != unit_key(line.unit):
         return False

@@ -9,6 +9,7 @@ from costscout.costing.lines import has_wrong_extension, is_placeholder
 from costscout.costing.measures.money import round_money, show_money, show_number
 from costscout.costing.past_prices import HistoryFacts
 from costscout.costing.price_sets import StoredPriceSet
+from costscout.costing.screening.common import lead, measure
 from costscout.costing.screening.dimensions import wrong_dimensions
 from costscout.costing.screening.history import above_history
 from costscout.costing.screening.included import already_included
@@ -16,7 +17,6 @@ from costscout.costing.screening.repeats import Repeats
 from costscout.costing.screening.rival_bids import against_other_bids
 from costscout.costing.screening.survey import ScreeningLead
 from costscout.costing.screening.weights import wrong_weights
-from costscout.costing.screening.wording import lead, measure
 
 _HALF_A_HUNDREDTH = Decimal("0.005")
 _CONCENTRATION = Decimal("0.8")

@@ -16,7 +16,7 @@ from costscout.costing.measures.units import LUMP_SUM
 
 LEAST_RATIO = Decimal("1.5")
 BULK_RATIO = 4
-"""Where all others buy this many times more of an item, they say little of the rate for so small a quantity."""
+"""If all other projects buy this many times more of an item, their rates say little about so small a quantity."""
 _MOST_PEERS = 5
 
 
@@ -52,7 +52,7 @@ class PriceGap(Frozen):
     usual_rate: Figure
     """What the other projects' rates give for this quantity."""
     p90: Figure | None = None
-    """One such rate in ten is higher. Portfolios of earlier releases lack it."""
+    """One rate in ten is higher than this. Portfolios of earlier releases lack it."""
     ratio: Figure
     excess: Figure
     """What the line costs above the usual rate."""
@@ -67,18 +67,13 @@ class _Buyer(NamedTuple):
 
 
 def item_rates(baseline: Baseline, currency: str) -> list[ItemRate]:
-    """The rates that can be compared. Of an item that stands on several lines, the line with the largest amount."""
+    """The rates that can be compared. For an item on several lines, the line with the largest amount is taken."""
     rates = {}
     for line in sorted(baseline.lines, key=lambda line: line.amount):
         item = item_key(line)
         is_measured = item.unit not in ("", LUMP_SUM) and not (is_lump_sum(line) or is_allowance(line))
-        if (
-            item.wording
-            and is_measured
-            and not is_placeholder(line)
-            and not is_token_rate(line.rate)
-            and line.quantity > 0
-        ):
+        is_priced = line.quantity > 0 and not (is_placeholder(line) or is_token_rate(line.rate))
+        if item.wording and is_measured and is_priced:
             rates[item] = ItemRate(
                 currency, item, line.id, one_line(line.description, 160), line.unit, line.quantity, line.rate
             )

@@ -12,15 +12,15 @@ from costscout.costing.items import ItemKey, item_key, words
 from costscout.costing.lines import is_allowance, is_distinctive, is_lump_sum
 from costscout.costing.measures.money import show_number
 from costscout.costing.measures.units import LUMP_SUM
+from costscout.costing.screening.common import excess, lead, measure, place, priced_lines, worth
 from costscout.costing.screening.survey import ScreeningLead
-from costscout.costing.screening.wording import excess, lead, measure, place, priced_lines, worth
 from costscout.costing.screening.workings import working_of
 
 _RATE_SPREAD = Decimal("1.05")
 _OTHER_WORK = 4
 """One wording at rates further apart than this is seldom one item, unless a decimal point has slipped."""
 _SMALL_JOB = 10
-"""A tenth of the quantity costs more for each unit."""
+"""A line with this many times less quantity may fairly cost more for each unit."""
 _TOGETHER = 3
 
 _Row = tuple[str, Decimal]
@@ -43,9 +43,8 @@ class Repeats:
         # Two lump sums with one name are rarely the same work.
         groups = (lines for item, lines in items.items() if item.wording and item.unit != LUMP_SUM and len(lines) > 1)
         self._groups = [[line for line in lines if not (is_lump_sum(line) or is_allowance(line))] for lines in groups]
-        shared = sum(
-            any(code and n > 1 for code, n in Counter(line.code for line in g).items()) for g in self._groups if g
-        )
+        # Where repeated items often keep their code, codes name items rather than positions.
+        shared = sum(_has_a_repeated_code(group) for group in self._groups)
         self._codes_name_items = shared * 3 >= max(sum(len(group) > 1 for group in self._groups), _TOGETHER * 3)
 
     def measured_twice(self) -> Iterator[ScreeningLead]:
@@ -53,7 +52,7 @@ class Repeats:
         by_parts: defaultdict[tuple[str, str], list[_Repeat]] = defaultdict(list)
         for lines in self._groups:
             for repeat in self._repeats_in(lines):
-                by_parts[_where_they_part(repeat.first, repeat.again)].append(repeat)
+                by_parts[_differing_headings(repeat.first, repeat.again)].append(repeat)
         for (one, other), repeats in by_parts.items():
             if len(repeats) > 1 and one != other and _unnumbered(one) == _unnumbered(other):
                 continue
@@ -72,7 +71,10 @@ class Repeats:
                 )
 
     def _repeats_in(self, lines: list[CostLine]) -> Iterator[_Repeat]:
-        """The same take-off rows, or else the same distinctive quantity. What stands thrice is a typical unit."""
+        """Lines with the same take-off rows, or else the same distinctive quantity.
+
+        A row that occurs three times or more is a repeated standard part, and no mistake.
+        """
         rows_of = {line.id: _rows(line) for line in lines}
         times = Counter(row for rows in rows_of.values() for row in set(rows))
         first_with: dict[_Row, CostLine] = {}
@@ -126,6 +128,11 @@ class Repeats:
                     )
 
 
+def _has_a_repeated_code(lines: list[CostLine]) -> bool:
+    codes = [line.code for line in lines if line.code]
+    return len(set(codes)) < len(codes)
+
+
 def _is_a_label(lines: list[CostLine]) -> bool:
     """A wording such as "Concrete" or "As before" that takes its meaning, and its many rates, from elsewhere."""
     rates = {line.rate for line in lines}
@@ -137,7 +144,7 @@ def _is_a_label(lines: list[CostLine]) -> bool:
 def _should_cost_the_same(low: CostLine, high: CostLine) -> bool:
     if high.rate in (low.rate * 10, low.rate * 100, low.rate * 1000):
         return True
-    # Whoever lists one wording twice under one heading tells the two apart by something else, such as a size above it.
+    # One wording twice under one heading must differ in something else, such as a size written above it.
     is_variant = low.section and low.section == high.section and not (low.code and low.code == high.code)
     is_small_job = high.quantity * _SMALL_JOB < low.quantity
     return low.rate < high.rate <= low.rate * _OTHER_WORK and not (is_variant or is_small_job)
@@ -152,8 +159,8 @@ def _is_named(name: str) -> bool:
     return any(len(word) > 1 and word.isalpha() for word in name.split())
 
 
-def _where_they_part(one: CostLine, other: CostLine) -> tuple[str, str]:
-    """The first headings that differ; for two lines of one section, its own."""
+def _differing_headings(one: CostLine, other: CostLine) -> tuple[str, str]:
+    """The first headings in which the two lines' sections differ, or their own heading twice if none does."""
     levels = list(zip_longest(*((line.section or "").split(" > ") for line in (one, other)), fillvalue=""))
     ours, theirs = next((pair for pair in levels if pair[0] != pair[1]), levels[-1])
     return ours, theirs

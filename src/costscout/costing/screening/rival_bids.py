@@ -1,4 +1,4 @@
-"""The main findings of the comparison of bids, as leads on the one that is the baseline."""
+"""The main findings of the comparison of bids, as leads on the bid that is the baseline."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,16 +14,16 @@ from costscout.costing.bids.offers import ZERO, OfferLine, Submission
 from costscout.costing.bids.ranking import BidTable
 from costscout.costing.bids.rates import MATERIAL, RateRules
 from costscout.costing.price_sets import StoredPriceSet
+from costscout.costing.screening.common import lead
 from costscout.costing.screening.survey import ScreeningLead
-from costscout.costing.screening.wording import lead
 
 _MOST_LEADS = 8
 _OF_THE_BID_ALONE = ("wrong_extension", "wrong_percentage", "missing_price")
 
 
 def against_other_bids(baseline: Baseline, others: Sequence[StoredPriceSet]) -> Iterator[ScreeningLead]:
-    """An estimate that is the baseline is held against the bids as a bid would be, but it wins nothing."""
-    rivals = [Submission.of(each) for each in others if len({each.currency, baseline.currency} - {None}) <= 1]
+    """If the baseline is an estimate, it is compared with the bids as a bid would be, but is not ranked."""
+    rivals = [Submission.of(each) for each in others if each.may_be_in(baseline.currency)]
     if not (rivals := rivals if others else _from_reference_rates(baseline)):
         return
     own = Submission.of(StoredPriceSet.of(baseline))
@@ -46,7 +46,7 @@ def against_other_bids(baseline: Baseline, others: Sequence[StoredPriceSet]) -> 
 
 
 def _from_reference_rates(baseline: Baseline) -> list[Submission]:
-    """A baseline that a person wrote, or an earlier release, has the other bids only as rates on its lines."""
+    """Rebuilds the rival bids from the rates on the lines, which is all that a hand-written or older baseline has."""
     rates: defaultdict[str, dict[int, OfferLine]] = defaultdict(dict)
     if not any(line.reference_rates for line in baseline.lines):
         return []

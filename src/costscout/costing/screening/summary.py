@@ -16,7 +16,7 @@ _MAX_LINES = 40
 _MAX_SECTIONS = 25
 _MAX_LEADS = 30
 _LEAST_SHARE = Decimal("0.0005")
-"""Of the total. Less than this is not worth a designer's time."""
+"""A lead with less than this share of the total at stake is not worth a designer's time."""
 
 
 def survey(baseline: Baseline, others: Sequence[StoredPriceSet] = (), history: HistoryFacts | None = None) -> Survey:

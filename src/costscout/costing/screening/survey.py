@@ -33,7 +33,7 @@ class ScreeningLead(Frozen):
 
     @property
     def is_background(self) -> bool:
-        """It describes the baseline, and points at nothing that may be wrong with it."""
+        """The lead only describes the baseline, and points at nothing that may be wrong with it."""
         return self.rule in ("concentration", "placeholders")
 
 

@@ -10,8 +10,8 @@ from costscout.costing.baseline import Baseline, CostLine, Measurement
 from costscout.costing.measures.money import round_money
 from costscout.costing.measures.steel import Section, is_weight_of_a_bar, section_in
 from costscout.costing.measures.units import dimension, in_metric, unit_key
+from costscout.costing.screening.common import lead, priced_lines, short_or_over
 from costscout.costing.screening.survey import ScreeningLead
-from costscout.costing.screening.wording import lead, priced_lines, short_or_over
 from costscout.costing.screening.workings import working_of
 
 _STATED = re.compile(
@@ -24,22 +24,22 @@ _LIGHTEST, _HEAVIEST = 0.93, 1.16
 _SAME_ORDER = 2.5
 
 
-class _Misfit(NamedTuple):
+class _WrongWeight(NamedTuple):
     section: Section
     stated: str
     ratio: float
-    """Of the stated weight to the section's."""
+    """The stated weight over the section's true weight."""
     amount: Decimal
-    """The money that follows the stated weight."""
+    """The money that depends on the stated weight."""
 
 
 def wrong_weights(baseline: Baseline) -> Iterator[ScreeningLead]:
     for line in priced_lines(baseline):
         found = (list(each(line)) for each in (_in_take_off, _in_build_up, _in_text))
-        if misfits := next(filter(None, found), None):
-            shortfalls = (each.amount * (1 / Decimal(f"{each.ratio:.12g}") - 1) for each in misfits)
+        if wrong := next(filter(None, found), None):
+            shortfalls = (each.amount * (1 / Decimal(f"{each.ratio:.12g}") - 1) for each in wrong)
             missing = round_money(sum(shortfalls, Decimal(0)), baseline.currency)
-            section, stated, *_ = max(misfits, key=lambda each: each.amount)
+            section, stated, *_ = max(wrong, key=lambda each: each.amount)
             unit = ("lb/ft" if section.is_imperial else "kg/m") + "2" * section.is_plate
             yield lead(
                 "wrong_weight",
@@ -56,7 +56,7 @@ def _fits(ratio: float) -> bool:
     return _LIGHTEST <= ratio <= _HEAVIEST
 
 
-def _in_text(line: CostLine) -> Iterator[_Misfit]:
+def _in_text(line: CostLine) -> Iterator[_WrongWeight]:
     stated = _STATED.findall(line.description)
     if len(stated) == 1 and (section := section_in(_STATED.sub("", line.description))):
         figure, mass, per, american = stated[0]
@@ -64,10 +64,10 @@ def _in_text(line: CostLine) -> Iterator[_Misfit]:
         if dimension(per) == ("area" if section.is_plate else "length"):
             weight = in_metric(Decimal(figure.replace(",", ".")), mass) / in_metric(Decimal(1), per)
             if weight and not _fits(ratio := float(weight) / section.weight) and 0.09 < ratio < 11:
-                yield _Misfit(section, f"{figure} {mass}/{per}", ratio, line.amount)
+                yield _WrongWeight(section, f"{figure} {mass}/{per}", ratio, line.amount)
 
 
-def _in_build_up(line: CostLine) -> Iterator[_Misfit]:
+def _in_build_up(line: CostLine) -> Iterator[_WrongWeight]:
     """A line by the metre that is made of one section, which its build-up buys by weight."""
     weighed = [part for part in line.build_up if dimension(part.unit) == "mass" and part.quantity and part.rate]
     if len(weighed) != 1 or not (section := section_in(line.description)) or section.is_bar:
@@ -81,10 +81,10 @@ def _in_build_up(line: CostLine) -> Iterator[_Misfit]:
     if is_main and dimension(line.unit) == ("area" if section.is_plate else "length"):
         ratio = float(in_metric(part.quantity, part.unit) / in_metric(Decimal(1), line.unit)) / section.weight
         if not _fits(ratio) and 1 / _SAME_ORDER < ratio < _SAME_ORDER:
-            yield _Misfit(section, f"{part.quantity:f} {part.unit} in its build-up", ratio, cost * line.quantity)
+            yield _WrongWeight(section, f"{part.quantity:f} {part.unit} in its build-up", ratio, cost * line.quantity)
 
 
-def _in_take_off(line: CostLine) -> Iterator[_Misfit]:
+def _in_take_off(line: CostLine) -> Iterator[_WrongWeight]:
     if dimension(line.unit) != "mass" or not line.take_off:
         return
     own = section_in(line.description)
@@ -92,7 +92,7 @@ def _in_take_off(line: CostLine) -> Iterator[_Misfit]:
         section = section_in(working_of(row).name, line.description) or own
         if section and (weight := _weight_in(row, section, line)):
             ratio = weight / _expected(section, line)
-            yield _Misfit(section, f"{weight:g} in its take-off", ratio, row.quantity * line.rate)
+            yield _WrongWeight(section, f"{weight:g} in its take-off", ratio, row.quantity * line.rate)
 
 
 def _expected(section: Section, line: CostLine) -> float:
@@ -100,7 +100,10 @@ def _expected(section: Section, line: CostLine) -> float:
 
 
 def _weight_in(row: Measurement, section: Section, line: CostLine) -> float | None:
-    """The factor that stands for the weight, if none fits. It comes last, or first; a bar's is that of another bar."""
+    """The factor of a take-off row that is meant as the weight, if no factor is the right weight.
+
+    It is taken to be the last. For a bar it may also be the first, and must be the weight of another size of bar.
+    """
     working, expected = working_of(row), _expected(section, line)
     factors = [float(each) for each in working.factors if each != 1]
     if unit_key(line.unit) == "t" and working.divisor == 1:

@@ -18,7 +18,7 @@ class Working(NamedTuple):
     factors: tuple[Decimal, ...] = ()
     """Empty unless the text ends in a plain product that gives the row's quantity."""
     divisor: int = 1
-    """From kg or lb to tons."""
+    """1000 or 2000 where the row turns kg or lb into tons."""
 
 
 @lru_cache(maxsize=65_536)

@@ -12,7 +12,7 @@ from functools import cached_property
 from costscout.base.text import listed, one_line
 from costscout.costing.baseline import Baseline, CostLine
 from costscout.costing.build_ups import MOST_WASTE, BuildUp, Resource, is_percentage
-from costscout.costing.items import item_key, words
+from costscout.costing.items import STEM, item_key, words
 from costscout.costing.lines import is_token_rate, paid_rate, show_line
 from costscout.costing.measures.money import round_money, show_number
 from costscout.costing.measures.prices import EXTRA_OVER
@@ -44,7 +44,7 @@ class BuildUpRates:
     baseline: Baseline
     details_of: Callable[[CostLine], CostLine]
     highest_quoted: Callable[[NewResource], Decimal | None]
-    """Raises `CannotRate` if the evidence does not hold the resource's price."""
+    """Gives the top of a resource's quoted range. Raises `CannotRate` if the evidence does not hold its price."""
 
     def rated(self, item: Addition) -> RatedAddition:
         build_up = self._build_up(item.source, "source")
@@ -52,12 +52,12 @@ class BuildUpRates:
         if unit_key(item.unit) != unit_key(line.unit):
             raise CannotRate(f"{line.id} is built up per {line.unit}: use that unit, and convert the quantity.")
         if not item.changes:
-            raise CannotRate(f"`changes` is empty: {_SHAPE}. {_holds(build_up)}")
+            raise CannotRate(f"`changes` is empty: {_SHAPE}. {_list_resources(build_up)}")
         steps = [self._step(change, build_up, f"changes[{n}]") for n, change in enumerate(item.changes)]
         rows = [step.old.row for step in steps if step.old]
         if twice := next((row for row in rows if rows.count(row) > 1), None):
             raise CannotRate(f"row #{twice} of {line.id} is changed twice: name it once.")
-        return _Reworking(self.baseline, build_up, steps).rated(item)
+        return _NewRate(self.baseline, build_up, steps).rated(item)
 
     def _line(self, line_id: str | None, field: str) -> CostLine:
         if not line_id:
@@ -85,11 +85,11 @@ class BuildUpRates:
             raise CannotRate(f"{field}.quantity must be above 0, or 0 without `new` to drop the resource.")
         if change.new is None:
             if old is None or quantity is None:
-                raise CannotRate(f"{field} changes nothing: {_SHAPE}. {_holds(build_up)}")
+                raise CannotRate(f"{field} changes nothing: {_SHAPE}. {_list_resources(build_up)}")
             if quantity == old.quantity:
                 raise CannotRate(f"{field} changes nothing: {show_number(quantity)} is the quantity that it has now.")
             return _Step(old, _use(old).model_copy(update={"quantity": quantity}) if quantity else None)
-        new, highest = self._bought(change.new, f"{field}.new")
+        new, highest = self._new_resource(change.new, f"{field}.new")
         if quantity is None and (old is None or unit_key(old.unit) != unit_key(new.unit)):
             raise CannotRate(
                 f"{field}.quantity is missing: give how many {one_line(new.unit, 20)} of the new resource go into one "
@@ -100,8 +100,8 @@ class BuildUpRates:
         new = new.model_copy(update={"quantity": old.quantity if old and quantity is None else quantity})
         return _Step(old, new, change.new.rate_low, highest)
 
-    def _bought(self, new: NewResource, field: str) -> tuple[ResourceUse, Decimal | None]:
-        """One unit of it, and the most that it may cost."""
+    def _new_resource(self, new: NewResource, field: str) -> tuple[ResourceUse, Decimal | None]:
+        """One unit of the resource that is brought in, and the most that it may cost."""
         highest = new.rate_high
         if new.basis == "buildup":
             use = _use(_named(new.resource, self._build_up(new.source, f"{field}.source"), f"{field}.resource"))
@@ -129,7 +129,7 @@ class BuildUpRates:
 
 
 @dataclass(frozen=True)
-class _Reworking:
+class _NewRate:
     baseline: Baseline
     build_up: BuildUp
     steps: Sequence[_Step]
@@ -164,7 +164,7 @@ class _Reworking:
         return RatedAddition(**dict(item) | ends | {"rate": rate, "build_up": reworked})
 
     def _rounded_by_rows(self, changes: Sequence[ChangedResource]) -> Decimal:
-        """What the revised estimate will show, where rounding each row is how the line got its rate; otherwise 0."""
+        """The rate that the revised estimate will show, if the line got its rate by rounding each row; otherwise 0."""
         indirect, place = self.baseline.indirect_factor, self._last_place
         if self.build_up.rounded_rate(indirect, place) != self._rate:
             return Decimal(0)
@@ -184,15 +184,19 @@ class _Reworking:
 
     @cached_property
     def _factors(self) -> tuple[Decimal, Decimal]:
-        """For what goes and what comes. A gap to the line's rate may be a sum or a share: the dearer reading wins."""
+        """The indirect-cost factors on removed and on added resources.
+
+        If the build-up does not add up to the line's rate, the gap may be a fixed sum or a share. The reading that
+        gives the higher new rate is taken.
+        """
         indirect, share = self.baseline.indirect_factor, self._rate / self.build_up.total
         if self._adds_up:
             return indirect, indirect
         if share < indirect:
             return share, indirect
-        gone = sum(step.old.cost for step in self.steps if step.old)
-        come = sum(step.new.quantity * step.new.rate for step in self.steps if step.new)
-        return (indirect, indirect) if come <= gone else (share, share)
+        old_cost = sum(step.old.cost for step in self.steps if step.old)
+        new_cost = sum(step.new.quantity * step.new.rate for step in self.steps if step.new)
+        return (indirect, indirect) if new_cost <= old_cost else (share, share)
 
     def _changed(self, step: _Step) -> ChangedResource:
         old, new, (out, into) = step.old, step.new, self._factors
@@ -210,7 +214,7 @@ class _Reworking:
         )
 
     def _without_own_discount(self, new: ResourceUse) -> Decimal:
-        """The item follows its line's discounts, which a supplier or another part of the bill does not give."""
+        """A factor that undoes the line's discounts, which a supplier or another part of the bill does not give."""
         if new.basis == "assumption":
             return Decimal(1)
         own = after_discounts(self.build_up.line.id, self.baseline)
@@ -224,34 +228,36 @@ class _Reworking:
         return old.is_material and (
             old.cost == max(each.cost for each in materials)
             or (unit_key(old.unit) == unit_key(line.unit) and old.quantity >= 1)
-            or any(word[:5] == own[:5] for own in first for word in words(line.description))
+            or any(word[:STEM] == own[:STEM] for own in first for word in words(line.description))
         )
 
     def _is_repeated(self, step: _Step) -> bool:
-        """It drops a row that the build-up holds twice, and leaves the other as it is."""
+        """Whether the step drops a row that the build-up holds twice, and leaves the other as it is."""
         old, changed = step.old, {each.old.row for each in self.steps if each.old}
         others = (each for each in self.build_up.resources if each.row not in changed)
         return bool(old and not step.new) and any(_use(each) == _use(old) for each in others if old)
 
     def _is_unsupported(self, step: _Step) -> bool:
-        """Less labour, plant or waste is a hope, unless the line that lends the new material manages with as little."""
+        """Less labour, plant or waste is an assumption, unless the new material's own line manages with as little."""
         old, new = step.old, step.new
         if old is None or self._is_repeated(step):
             return False
         if new and unit_key(new.unit) != unit_key(old.unit):
-            return any(new.quantity < theirs for theirs in self._lenders_use(new))
-        if new and (new.quantity >= old.quantity or any(theirs <= new.quantity for theirs in self._lenders_use(new))):
+            return any(new.quantity < theirs for theirs in self._use_in_sources(new))
+        if new and (
+            new.quantity >= old.quantity or any(theirs <= new.quantity for theirs in self._use_in_sources(new))
+        ):
             return False
         is_measured_alike = unit_key(old.unit) == unit_key(self.build_up.line.unit)
         return not old.is_material or bool(new and is_measured_alike and 1 <= new.quantity < old.quantity <= MOST_WASTE)
 
-    def _lenders_use(self, new: ResourceUse) -> list[Decimal]:
-        """How much of it goes into the same unit of each line that lends a material."""
+    def _use_in_sources(self, new: ResourceUse) -> list[Decimal]:
+        """How much of this resource is used, per unit, by each line from which a new material is taken."""
         swaps = (each.new for each in self.steps if each.new and each.old and each.old.is_material)
-        lenders = (self.baseline.by_id[each.source or ""] for each in swaps if each.basis == "buildup")
+        sources = (self.baseline.by_id[each.source or ""] for each in swaps if each.basis == "buildup")
         return [
             theirs.quantity
-            for line in lenders
+            for line in sources
             if unit_key(line.unit) == unit_key(self.build_up.line.unit)
             for theirs in BuildUp(line).resources
             if item_key(theirs) == item_key(new)
@@ -277,7 +283,7 @@ def _use(resource: Resource) -> ResourceUse:
 
 
 def _named(name: str | None, build_up: BuildUp, field: str) -> Resource:
-    """By its code, its row as #3, its description, or words that only its description has."""
+    """Finds a resource by its code, its row as #3, its description, or words that only its description has."""
     line, name = build_up.line, (name or "").strip()
     wanted, rows = words(name), list(enumerate(line.build_up, 1))
     found = (
@@ -289,17 +295,17 @@ def _named(name: str | None, build_up: BuildUp, field: str) -> Resource:
         problem = f"fits {listed(f'#{row}' for row in found)} of" if found else "is no row of"
         raise CannotRate(
             f'{field}: "{one_line(name, 60)}" {problem} the build-up of {line.id}. Name one row by its code or as '
-            f"#N; a row that is itself built up changes as a whole. {_holds(build_up)}"
+            f"#N; a row that is itself built up changes as a whole. {_list_resources(build_up)}"
         )
     if is_percentage(line.build_up[found[0] - 1]):
         raise CannotRate(f"{field}: row #{found[0]} is a percentage. Leave it out: code makes it follow the others.")
     resource = next(each for each in build_up.resources if each.row == found[0])
     if resource.cost <= 0:
-        raise CannotRate(f"{field}: row #{resource.row} of {line.id} has no cost. {_holds(build_up)}")
+        raise CannotRate(f"{field}: row #{resource.row} of {line.id} has no cost. {_list_resources(build_up)}")
     return resource
 
 
-def _holds(build_up: BuildUp) -> str:
+def _list_resources(build_up: BuildUp) -> str:
     rows = (
         f"#{each.row} {one_line(each.code or '', 30)} {one_line(each.description, 30)} "
         f"({show_number(each.quantity)} {one_line(each.unit, 12)} at {show_number(each.rate)})"

@@ -36,28 +36,28 @@ _COMMON = frozenset(
 
 def goes_against(quote: str, proposal: Proposal, pricing: Pricing | None) -> bool:
     old, new = _sides(proposal, pricing)
-    gone, come = old - new, new - old
-    return any(_breaks(sentence, gone, come) for sentence in _SENTENCE_END.split(quote))
+    removed_words, added_words = old - new, new - old
+    return any(_breaks(sentence, removed_words, added_words) for sentence in _SENTENCE_END.split(quote))
 
 
-def _breaks(sentence: str, gone: set[str], come: set[str]) -> bool:
+def _breaks(sentence: str, removed_words: set[str], added_words: set[str]) -> bool:
     if not (duty := _OBLIGATION.search(sentence)) or _PERMISSION.search(sentence) or _PAYMENT.search(sentence):
         return False
     subject, demand = _terms(sentence[: duty.start()]), _terms(sentence[duty.end() :])
-    if _MINIMUM.search(sentence) and (least := _figures(demand)) and _figures(come):
-        return any(max(_figures(come)) < figure <= max(_figures(gone), default=0) for figure in least)
+    if _MINIMUM.search(sentence) and (least := _figures(demand)) and _figures(added_words):
+        return any(max(_figures(added_words)) < figure <= max(_figures(removed_words), default=0) for figure in least)
     if _FORBIDDEN.search(sentence):
-        return bool(come.intersection(subject if _PROVIDED.search(sentence) else demand))
-    if come.intersection(demand) and _CHOICE.search(sentence):
+        return bool(added_words.intersection(subject if _PROVIDED.search(sentence) else demand))
+    if added_words.intersection(demand) and _CHOICE.search(sentence):
         return False
-    if named := [term for term in demand if (term in gone or term in come) and term not in subject]:
-        return named[0] in gone
-    # How the old work has to be done binds nobody once it is gone. That it has to be there does.
-    return bool(gone.intersection(subject) and not come.intersection(subject) and _PROVIDED.search(sentence))
+    if named := [term for term in demand if (term in removed_words or term in added_words) and term not in subject]:
+        return named[0] in removed_words
+    # A clause on how the removed work must be done no longer applies. A clause that it must be provided still does.
+    return bool(removed_words.intersection(subject) and added_words.isdisjoint(subject) and _PROVIDED.search(sentence))
 
 
 def _sides(proposal: Proposal, pricing: Pricing | None) -> tuple[set[str], set[str]]:
-    """The words of what goes and of what comes. Without priced lines, the title has to say."""
+    """The words of the removed work and of the added work. Without priced lines, they are taken from the title."""
     if pricing is None or not pricing.removed:
         title = _IN_PLACE_OF.match(proposal.title[:300])
         old, new = (title["old"] or title["gone"], title["new"] or title["come"] or "") if title else ("", "")
@@ -65,15 +65,10 @@ def _sides(proposal: Proposal, pricing: Pricing | None) -> tuple[set[str], set[s
     changes = [change for item in pricing.added for change in item.changed_resources]
     reworked = {item.source for item in pricing.added if item.build_up}
     removed = [item for item in pricing.removed if item.line_id not in reworked]
-    return (
-        _all_terms([*map(_text, removed), *(each.old.description for each in changes if each.old)]),
-        _all_terms(
-            [
-                *(_text(item) for item in pricing.added if removed),
-                *(each.new.description for each in changes if each.new and each.new.basis),
-            ]
-        ),
-    )
+    gone = [*map(_text, removed), *(each.old.description for each in changes if each.old)]
+    come = [_text(item) for item in pricing.added if removed]
+    come += (each.new.description for each in changes if each.new and each.new.basis)
+    return _all_terms(gone), _all_terms(come)
 
 
 def _text(item: PricedItem) -> str:
@@ -85,7 +80,7 @@ def _all_terms(texts: Iterable[str]) -> set[str]:
 
 
 def _terms(text: str) -> list[str]:
-    """Stems and figures in their order. A letter counts with the word that grades by it, as in "class A"."""
+    """The text's stems and figures, in order. A grade stays with its word, as in "class A"."""
     terms = []
     for before, word in pairwise(["", *words(text)]):
         if before in ("class", "type", "grade") and len(word) <= 3:

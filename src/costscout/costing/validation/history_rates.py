@@ -1,7 +1,8 @@
 """The rate of an item with the basis `history`.
 
-The history gives what a low bidder usually asks. Set against a dear line, that would count the bidder's price level as
-a saving, although the same bidder prices the alternative. So the rate rises by as much as the removed work is dear.
+The history gives what a low bidder usually asks. Set against an expensive line, that would count the bidder's price
+level as a saving, although the same bidder prices the alternative. So the history's rate is raised by as much as the
+removed work costs more than the history says.
 """
 
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from costscout.base.text import listed, one_line
 from costscout.costing.baseline import Baseline, CostLine
 from costscout.costing.estimates.results import PastBid, RateEstimate
 from costscout.costing.items import Work, item_key
-from costscout.costing.lines import paid_rate, show_line
+from costscout.costing.lines import paid_rate, removed_lines, show_line
 from costscout.costing.measures.money import show_number
 from costscout.costing.past_prices import Asked, PastPrices
 from costscout.costing.percentages import after_discounts
@@ -54,27 +55,24 @@ class HistoryRates:
         return RatedAddition(**dict(item) | {"rate": rate, "rate_low": low, "rate_high": high, "history": working})
 
     def refuse_if_copied(self, item: Addition) -> None:
-        """The history's rate for a removed line stays a question when it is written as an assumption."""
+        """Refuses an assumed rate that copies the history's for a removed line. That is a question, not a saving."""
         for line in (line for line, _ in self._removed if item_key(line) == item_key(item)):
             if item.rate and (usual := self._usual(line)) and abs(item.rate - usual) <= usual * _COPIED:
                 raise CannotRate(_only_a_question(line))
 
     @cached_property
     def _removed(self) -> list[tuple[CostLine, Decimal]]:
-        """Each line with what goes of it and is not put back."""
-        lines, removed = self.baseline.by_id if self.baseline else {}, []
-        for each in self.proposal.remove:
-            quantity = each.quantity - self.proposal.put_back(each.line_id)
-            if (line := lines.get(each.line_id)) and line.amount > 0 and line.rate > 0 and quantity > 0:
-                removed.append((line, quantity))
-        return removed
+        """Each removed line, with the quantity that is not put back."""
+        removed = removed_lines(self.proposal, self.baseline) if self.baseline else []
+        net = ((line, quantity - self.proposal.put_back(line.id)) for line, quantity in removed)
+        return [(line, quantity) for line, quantity in net if line.amount > 0 and line.rate > 0 and quantity > 0]
 
     def _usual(self, line: CostLine) -> Decimal | None:
         return found.rate if (found := self.history.estimate(line)) else None
 
     @cached_property
     def _level(self) -> Decimal:
-        """A cheap line is no promise of a cheap alternative, so it is never below 1."""
+        """The removed work's cost over the history's. Never below 1, as a cheap line promises no cheap alternative."""
         paid = usual = Decimal(0)
         for line, quantity in self._removed:
             assert self.baseline
@@ -88,7 +86,7 @@ class HistoryRates:
         return (rate * self._level).quantize(rate, ROUND_CEILING)
 
     def _is_one_item(self, line: CostLine, item: Work, found: RateEstimate) -> bool:
-        """In any order of words, or by being the same item of the history."""
+        """Whether the two have the same words in any order, or are the same item of the history."""
         theirs = self.history.estimate(line)
         return bool(_names(line, theirs) & _names(item, found))
 

@@ -1,7 +1,7 @@
-"""From whatever JSON was sent to a `Proposal`, or to what is wrong with its shape."""
+"""Parsing any JSON value into a `Proposal`, or saying what is wrong with its shape."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
 from pydantic import BaseModel, ValidationError
@@ -46,7 +46,7 @@ def read_proposal(raw: object, *, by_person: bool = False) -> Proposal | list[st
 
 
 def _without_own_figures(proposal: Proposal) -> Proposal:
-    """What a writer puts beside the basis `history` never counts, so no output may show it."""
+    """Drops any rate written beside the basis `history`. It never counts, so no output may show it."""
     blank = dict.fromkeys(("rate", "rate_low", "rate_high"))
     add = tuple(item.model_copy(update=blank) if item.basis == "history" else item for item in proposal.add)
     return proposal.model_copy(update={"add": add})
@@ -64,16 +64,22 @@ def _fields(model: type[BaseModel]) -> str:
     return ", ".join(name if field.is_required() else f"{name}?" for name, field in model.model_fields.items())
 
 
+def field_path(location: Iterable[int | str]) -> str:
+    """The place of a pydantic error, such as `add[0].rate`."""
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
+
+
 def _explain(error: ErrorDetails) -> str:
     location = error["loc"]
-    field = one_line("".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip("."))
+    field = one_line(field_path(location))
     item_type = next((_ITEM_TYPES[part] for part in reversed(location) if part in _ITEM_TYPES), None)
     if error["type"] == "extra_forbidden" and location[-1] in _ITEM_TYPES:  # A known name, in the wrong place.
         item_type = next((_ITEM_TYPES[part] for part in reversed(location[:-1]) if part in _ITEM_TYPES), None)
     match error["type"]:
+        case "missing" if item_type and len(location) == 1:
+            problem = f"is missing: give a list of {{{_fields(item_type)}}}"
         case "missing":
-            problem = f"is missing: give a list of {{{_fields(item_type)}}}" if item_type else "is missing"
-            problem = problem if len(location) == 1 else "is missing"
+            problem = "is missing"
         case "extra_forbidden" if "saving" in field:
             problem = "is not a field: leave it out, as code computes the saving"
         case "extra_forbidden":
@@ -90,7 +96,7 @@ def _explain(error: ErrorDetails) -> str:
 
 
 def out_of_bounds(value: object, field: str = "") -> Iterator[str]:
-    """Bounds that no real proposal comes near. Within them, arithmetic is exact and records stay small."""
+    """Checks limits that no real proposal comes near. Within them, arithmetic is exact and records stay small."""
     match value:
         case BaseModel():
             for name, member in value:

@@ -1,4 +1,4 @@
-"""How a proposal stands to others: the same change again, and what it excludes, requires or replaces."""
+"""A proposal's relations to others: the same change again, and what it excludes, requires or replaces."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,7 +14,7 @@ from costscout.costing.verdict import Appraisal, PricedItem
 
 
 def fingerprint(proposal: Proposal, lines: Mapping[str, Work], added: Iterable[Addition | PricedItem]) -> str:
-    """Equal for the same quantities of the same work at the same rates. An idea without any has only its title."""
+    """A hash of the work, quantities and rates that a proposal changes. An idea without any goes by its title."""
     # A new import may give an old id to other work, so the description is part of a line's identity.
     removed = sorted(
         (item.line_id, lines[item.line_id].description if item.line_id in lines else "", show_number(item.quantity))
@@ -34,9 +34,9 @@ def earlier_ids(proposal: Proposal, known: Mapping[str, Appraisal]) -> tuple[str
 
 def relation_faults(proposal: Proposal, change: str, known: Mapping[str, Appraisal]) -> Iterator[str]:
     for field in ("excludes", "requires", "replaces"):
-        if strangers := [f'"{one_line(name, 60)}"' for name in getattr(proposal, field) if name not in known]:
+        if unknown := [f'"{one_line(name, 60)}"' for name in getattr(proposal, field) if name not in known]:
             choice = f"use {listed(known, 12)}" if known else "there are none yet, so leave it out"
-            yield f"{field} names {listed(strangers)}, but takes the ids of validated proposals: {choice}."
+            yield f"{field} names {listed(unknown)}, but takes the ids of validated proposals: {choice}."
 
     own_lines = {item.line_id for item in proposal.remove}
     for name in dict.fromkeys(proposal.requires):

@@ -22,10 +22,10 @@ from costscout.costing.validation.faults import SUBSTITUTION
 from costscout.costing.verdict import Citation, PricedItem, Pricing
 
 _NEGLIGIBLE = Decimal("0.05")
-"""Of the saving, for work that is not replaced; and of the old rate, for work that is too cheap to replace it."""
+"""Unreplaced work may cost this share of the saving. New work below this share of the old rate replaces nothing."""
 _LEAST_UNCHECKED = Decimal("0.2")
-"""Of the removed cost, for a replacement whose quantity cannot be compared."""
-_SAME_SURFACE = Decimal("1.15")
+"""A replacement whose quantity cannot be compared must cost at least this share of the removed work."""
+_SAME_SIZE = Decimal("1.15")
 _MOST_COMPARED = 200
 _LAYER = re.compile(
     r"\b(sub-?base|base|binder|bed(ding)?|blinding|course|layer|membrane|underlay|screed|primer|coat|supply|lay(ing)?"
@@ -51,7 +51,7 @@ class _Work:
     unmatched: Decimal
     """The part of `size` for which the other side has nothing yet."""
     least_rate: Decimal = Decimal(0)
-    """Of work that may take its place."""
+    """The lowest rate at which other work can replace it."""
 
     @staticmethod
     def of(item: PricedItem) -> "_Work":
@@ -90,7 +90,7 @@ def why_it_delivers_less(proposal: Proposal, pricing: Pricing, citations: Sequen
 def _materials(
     item: PricedItem, proposal: Proposal, citations: Sequence[Citation]
 ) -> tuple[list[PricedItem], list[PricedItem]]:
-    """What a changed build-up takes from the work itself and what it brings, as if they were lines of their own."""
+    """The materials that a changed build-up removes from the work and adds, as if they were lines of their own."""
 
     def as_item(use: ResourceUse, **origin: str) -> PricedItem:
         quantity = use.quantity * item.quantity
@@ -115,7 +115,7 @@ def _materials(
 
 
 def _corrects_a_resource(old: ResourceUse, new: ResourceUse | None, citations: Sequence[Citation]) -> bool:
-    """It is struck, or set to a figure in the evidence. That may be a thickness in cm or mm, for m3 in one m2."""
+    """The resource is dropped, or set to a figure in the evidence, which for m3 may be a thickness in cm or mm."""
     if new is None or new.basis:
         return new is None
     given = {figure.value for each in citations for figure in figures_in(each.quote, None) if not figure.sign}
@@ -129,9 +129,8 @@ def _what_is_missing(removed: Sequence[PricedItem], added: Sequence[PricedItem],
     if sum(each.unmatched_cost for each in missing) <= saved * _NEGLIGIBLE:
         return None
     most = max(missing, key=lambda each: each.unmatched_cost)
-    quantity = (
-        f"{show_number(round(most.item.quantity * most.unmatched / most.size, 3))} {one_line(most.item.unit, 20)}"
-    )
+    left = round(most.item.quantity * most.unmatched / most.size, 3)
+    quantity = f"{show_number(left)} {one_line(most.item.unit, 20)}"
     part = "" if most.unmatched == most.size else f"{quantity} of "
     sought = _what_would_replace(most, quantity, new)
     return f"nothing comparable takes the place of {part}{most.item.line_id}. Code looked for {sought}"
@@ -147,16 +146,15 @@ def _what_would_replace(missing: _Work, quantity: str, new: list[_Work]) -> str:
 
 
 def _corrects_a_quantity(proposal: Proposal, pricing: Pricing, citations: Sequence[Citation]) -> bool:
-    """It strikes what was measured in error, or measures the work again to a figure that its evidence gives."""
+    """The proposal removes work that was measured in error, or measures it again to a figure in its evidence."""
     if not pricing.added:
         return not SUBSTITUTION.search(proposal.title)
 
     def given(unit: str) -> Iterator[Decimal]:
         for quote in (citation.quote for citation in citations):
             for figure in figures_in(quote, None):
-                if not figure.sign and (
-                    not dimension(own := leading_unit(quote[figure.end :]) or "") or own == unit_key(unit)
-                ):
+                own = leading_unit(quote[figure.end :]) or ""
+                if not figure.sign and (not dimension(own) or own == unit_key(unit)):
                     yield figure.value
 
     return all(
@@ -179,7 +177,7 @@ def _removed_work(items: Sequence[PricedItem]) -> list[_Work]:
 
 
 def _merged(items: Iterable[PricedItem], *, are_new: bool) -> list[_Work]:
-    """The dearest first. Items of about one size are one thing if their words or their rates say so."""
+    """Joins the layers of one thing, dearest first. They are items of about one size whose words or rates say so."""
     merged: list[_Work] = []
     for work in sorted(map(_Work.of, items), key=lambda each: -each.rate):
         main = next((each for each in merged[:_MOST_COMPARED] if _is_part_of(work, each, are_new)), None)
@@ -193,12 +191,12 @@ def _merged(items: Iterable[PricedItem], *, are_new: bool) -> list[_Work]:
 
 def _is_part_of(work: _Work, main: _Work, are_new: bool) -> bool:
     low, high = sorted((work.size, main.size))
-    if work.measure != main.measure or work.measure == "lump" or high > low * _SAME_SURFACE:
+    if work.measure != main.measure or work.measure == "lump" or high > low * _SAME_SIZE:
         return False
     if item_key(work.item) == item_key(main.item):
         return False
     is_layer = _LAYER.search(work.item.description) or _LAYER.search(main.item.description)
-    # The doubt goes against the proposal: new items are sooner taken for one thing, and old ones for two.
+    # Doubt counts against the proposal: added items are merged more readily than removed ones.
     return (
         bool(is_layer)
         or (are_new and (work.measure == "count" or work.rate * 2 < main.rate))
@@ -207,17 +205,15 @@ def _is_part_of(work: _Work, main: _Work, are_new: bool) -> bool:
 
 
 def _match(old: list[_Work], new: list[_Work]) -> None:
-    """Work that is put back is matched with itself. Then the dearest removed work is served first."""
+    """Sets added work against removed work: first what is put back, then the rest, the dearest removed work first."""
     for ours in old:
         for theirs in new[:_MOST_COMPARED]:
             if theirs.item.source == ours.item.line_id or item_key(theirs.item).wording == item_key(ours.item).wording:
                 if ours.measure == theirs.measure:
                     ours.match(theirs)
                 elif theirs.item.rate == ours.item.rate:  # One of the units is a spelling that we do not know.
-                    ours.unmatched, theirs.unmatched = (
-                        ours.size * max(1 - theirs.cost / ours.cost, Decimal(0)),
-                        Decimal(0),
-                    )
+                    ours.unmatched = ours.size * max(1 - theirs.cost / ours.cost, Decimal(0))
+                    theirs.unmatched = Decimal(0)
     for ours in (each for each in old if each.measure != "lump"):
         rivals = [each for each in new[:_MOST_COMPARED] if each.measure == ours.measure]
         # Cheap extras, such as a sealer or stakes, do not make up the quantity.
@@ -228,7 +224,7 @@ def _match(old: list[_Work], new: list[_Work]) -> None:
 
 
 def _not_replaced(old: list[_Work], new: list[_Work]) -> list[_Work]:
-    """Work in another kind of unit, or a lump sum, is taken for a replacement if it costs enough to be one."""
+    """The removed work that is left. A lump sum, or work in another kind of unit, replaces it if it costs enough."""
     missing = [each for each in old if each.unmatched]
     compared = {each.measure for each in old} - {"lump"}
     works = [each for each in new if not _NO_WORK.search(each.item.description)]

@@ -53,8 +53,8 @@ def validate(
     """Judges `raw`, which may be any JSON value, and reports all its faults at once.
 
     `known` holds the live validated proposals that the sender can see. Sending one of them again, unchanged, gives
-    its earlier validation and id. `details_of` takes from a line what the sender may not see. A person, the `author`,
-    needs no document.
+    its earlier validation and id. `details_of` hides the parts of a line that the sender may not see. `author` is set
+    for a person, who needs no evidence.
     """
     proposal = read_proposal(raw)
     if not isinstance(proposal, Proposal):
@@ -158,12 +158,12 @@ def _failed(decision: Literal["rejected", "unparseable"], faults: list[str], bas
 
 
 def _passed(appraisal: Appraisal, baseline: Baseline | None) -> Validation:
-    pricing, save = appraisal.pricing, ", except what the model read from a picture" * appraisal.read_by_model
+    pricing, exception = appraisal.pricing, ", except what the model read from a picture" * appraisal.read_by_model
     if baseline and pricing:
-        reason = f"Arithmetic and quotes checked{save}: {show_arithmetic(pricing, baseline.currency)}."
+        reason = f"Arithmetic and quotes checked{exception}: {show_arithmetic(pricing, baseline.currency)}."
         reason += _computed_rates(pricing)
     else:
-        reason = f"Quotes checked{save}; no saving was computed."
+        reason = f"Quotes checked{exception}; no saving was computed."
     verdict = Verdict(
         decision="validated",
         reason=reason,

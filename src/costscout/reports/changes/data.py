@@ -1,4 +1,4 @@
-"""A comparison for programs."""
+"""A comparison as JSON."""
 
 from dataclasses import asdict
 from decimal import Decimal
@@ -12,7 +12,7 @@ from costscout.results.changes import Comparison
 
 def as_json(found: Comparison, *, is_final_account: bool) -> dict[str, Any]:
     def exact(amount: Decimal | None) -> str | None:
-        """With the currency's decimals, or with more where a bill has more."""
+        """The amount with the currency's decimals, or with more where a bill has more."""
         if amount is None:
             return None
         return f"{rounded if (rounded := round_money(amount, found.currency)) == amount else amount:f}"

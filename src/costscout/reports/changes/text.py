@@ -63,16 +63,13 @@ class ComparisonText:
         ]
         old, new = found.old.total or Decimal(0), found.new.total or Decimal(0)
         first, last = ("Bid", "Paid") if self._is_account else ("Old total", "New total")
+        percent = f"{(new - old) / abs(old):+.1%}" if 0 != old != new else ""
         rows = [
             ["Bridge", "Lines", found.currency or "Amount"],
             [first, f"{found.old.line_count:,}", self._money(old)],
             *([self._heading(name), f"{count:,}", self._money(amount, "+")] for name, count, amount in steps if count),
             [last, f"{found.new.line_count:,}", self._money(new)],
-            [
-                "Difference",
-                f"{(new - old) / abs(old):+.1%}" if 0 != old != new else "",
-                self._money(WIDE.subtract(new, old), "+"),
-            ],
+            ["Difference", percent, self._money(WIDE.subtract(new, old), "+")],
         ]
         return aligned(rows, figures_from=1)
 
@@ -80,7 +77,7 @@ class ComparisonText:
         return _IN_AN_ACCOUNT.get(name, name) if self._is_account else name
 
     def _lines(self, bills: BillChanges) -> Iterator[list[str]]:
-        """The largest first."""
+        """A block for each kind of change, with the largest changes first."""
         for kind, heading in _HEADINGS.items():
             own = sorted((each for each in bills.changes if each.kind == kind), key=lambda each: -abs(each.amount))
             shown, more = self._some(own, _MOST_LINES)
@@ -188,7 +185,7 @@ def _noted(note: str) -> list[str]:
 
 
 def _outcome(pair: LinePair, by_quantity: LineChange | None) -> str:
-    """Overruns and underruns are those of the bridge."""
+    """A line's outcome in a final account. Overruns and underruns are counted as in the bridge."""
     old, new, _ = pair
     if not old:
         return "change order"

@@ -1,4 +1,4 @@
-"""From two issues of a project to all that differs between them."""
+"""Comparing two issues of a project: opening both, and collecting everything that differs."""
 
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -10,13 +10,13 @@ from costscout.bundles.prices import total_notice
 from costscout.costing.changes import compare_bills, exact_sum
 from costscout.results.changes import ComparedSide, Comparison
 from costscout.workflows.changes.documents import compare_documents
-from costscout.workflows.changes.originals import papers_of
+from costscout.workflows.changes.originals import originals_of
 from costscout.workflows.changes.sides import OpenedSide, open_side
 from costscout.workflows.sources import Importer
 
 
 def compare(old: Path, new: Path, importers: tuple[Importer, Importer], by_side: Collection[str] = ()) -> Comparison:
-    """Nothing is kept of what it ingests. An error names the options in `by_side` with `old_` or `new_` before them."""
+    """Ingests into a temporary folder. In an error, the options in `by_side` are prefixed with `old_` or `new_`."""
     sides: list[OpenedSide] = []
     with TemporaryDirectory(prefix="costscout-") as scratch:
         for which, source, importer in zip(("old", "new"), (old, new), importers, strict=True):
@@ -41,8 +41,8 @@ def _compared(old: OpenedSide, new: OpenedSide, *, are_one_file: bool) -> Compar
             "and costscout converts no currency"
         )
     bills = compare_bills(old.bill, new.bill, by_quantity=not are_priced) if old.bill and new.bill else None
-    papers = (papers_of(side, [old.bill, new.bill] if old.bill and new.bill else []) for side in (old, new))
-    documents = compare_documents(*papers, are_one_file=are_one_file)
+    originals = (originals_of(side, [old.bill, new.bill] if old.bill and new.bill else []) for side in (old, new))
+    documents = compare_documents(*originals, are_one_file=are_one_file)
     return Comparison(
         old=_summary(old),
         new=_summary(new),

@@ -1,4 +1,4 @@
-"""Which file or sheet of the old issue is which of the new, and where they differ."""
+"""Pairing the files and sheets of the old issue with those of the new, and finding where they differ."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -10,7 +10,7 @@ from costscout.bundles.document import Document
 from costscout.bundles.sheet_notes import SheetNote, notes_only_on
 from costscout.ingest.revisions import sheet_key
 from costscout.results.changes import Difference, DocumentChange, DocumentChangeKind
-from costscout.workflows.changes.originals import Paper
+from costscout.workflows.changes.originals import FileOrSheet
 
 _LEAST_SHARED = 0.5
 _MOST_HOLDERS = 5
@@ -18,89 +18,91 @@ _MOST_FIGURES = 30
 _SAME_NOTE = 60  # per cent
 
 
-def compare_documents(old: Sequence[Paper], new: Sequence[Paper], *, are_one_file: bool) -> list[DocumentChange]:
+def compare_documents(
+    old: Sequence[FileOrSheet], new: Sequence[FileOrSheet], *, are_one_file: bool
+) -> list[DocumentChange]:
     """`are_one_file` says that each side is a single file, which the user holds to be the same document."""
     before, after, pairs = dict.fromkeys(old), dict.fromkeys(new), {}
 
-    def pair(earlier: Paper, later: Paper) -> None:
+    def pair(earlier: FileOrSheet, later: FileOrSheet) -> None:
         pairs[later] = earlier
         del before[earlier], after[later]
 
-    def pair_by(key: Callable[[Paper], Hashable]) -> None:
-        waiting: defaultdict[Hashable, deque[Paper]] = defaultdict(deque)
-        for paper in before:
-            waiting[bool(paper.sheet), key(paper)].append(paper)
-        for paper in list(after):
-            if (own := key(paper)) and (alike := waiting.get((bool(paper.sheet), own))):
-                pair(alike.popleft(), paper)
+    def pair_by(key: Callable[[FileOrSheet], Hashable]) -> None:
+        waiting: defaultdict[Hashable, deque[FileOrSheet]] = defaultdict(deque)
+        for entry in before:
+            waiting[bool(entry.sheet), key(entry)].append(entry)
+        for entry in list(after):
+            if (own := key(entry)) and (alike := waiting.get((bool(entry.sheet), own))):
+                pair(alike.popleft(), entry)
 
-    pair_by(lambda paper: (paper.file, _number(paper), paper.wording.whole.text))
-    pair_by(lambda paper: paper.wording.whole.text.strip() and (_number(paper), paper.wording.whole.text))
-    pair_by(lambda paper: (paper.file, _number(paper), paper.wording.key))
-    pair_by(lambda paper: paper.wording.key and (_number(paper), paper.wording.key))
-    pair_by(lambda paper: _number(paper) and (paper.file, _number(paper)))
+    pair_by(lambda entry: (entry.file, _number(entry), entry.wording.whole.text))
+    pair_by(lambda entry: entry.wording.whole.text.strip() and (_number(entry), entry.wording.whole.text))
+    pair_by(lambda entry: (entry.file, _number(entry), entry.wording.key))
+    pair_by(lambda entry: entry.wording.key and (_number(entry), entry.wording.key))
+    pair_by(lambda entry: _number(entry) and (entry.file, _number(entry)))
     pair_by(_number)
-    pair_by(lambda paper: not paper.sheet and (paper.holds_bill or are_one_file))
-    pair_by(lambda paper: not paper.sheet and paper.file)
+    pair_by(lambda entry: not entry.sheet and (entry.holds_bill or are_one_file))
+    pair_by(lambda entry: not entry.sheet and entry.file)
     for earlier, later in _most_alike(list(before), list(after)):
         pair(earlier, later)
-    pair_by(lambda paper: not _number(paper) and (PurePosixPath(paper.file).name, _page(paper)))
+    pair_by(lambda entry: not _number(entry) and (PurePosixPath(entry.file).name, _page(entry)))
 
     # A file that could not be read may well hold what seems to have come or gone.
-    gone, come = ({paper.file for paper in side if paper.unread} for side in (new, old))
-    found = [_changed(pairs[paper], paper) if paper in pairs else _alone("added", paper, come) for paper in new]
-    found += (_alone("removed", paper, gone) for paper in before)
+    gone, come = ({entry.file for entry in side if entry.unread} for side in (new, old))
+    found = [_changed(pairs[entry], entry) if entry in pairs else _unpaired("added", entry, come) for entry in new]
+    found += (_unpaired("removed", entry, gone) for entry in before)
     return [each for each in found if each]
 
 
-def _number(paper: Paper) -> str:
-    return sheet_key(paper.sheet.sheet.number) if paper.sheet and paper.sheet.sheet else ""
+def _number(entry: FileOrSheet) -> str:
+    return sheet_key(entry.sheet.sheet.number) if entry.sheet and entry.sheet.sheet else ""
 
 
-def _page(paper: Paper) -> str:
-    return paper.sheet.places[0][1] if paper.sheet and paper.sheet.places else ""
+def _page(entry: FileOrSheet) -> str:
+    return entry.sheet.places[0][1] if entry.sheet and entry.sheet.places else ""
 
 
-def _most_alike(old: Sequence[Paper], new: Sequence[Paper]) -> Iterator[tuple[Paper, Paper]]:
-    """A file that was both renamed and revised keeps most of its phrases. Two numbered sheets are two sheets."""
+def _most_alike(old: Sequence[FileOrSheet], new: Sequence[FileOrSheet]) -> Iterator[tuple[FileOrSheet, FileOrSheet]]:
+    """Pairs files that were both renamed and revised, by their phrases. Sheets with two numbers are never paired."""
     if not (old and new):
         return
-    phrases = {paper: paper.wording.phrases() for paper in (*old, *new)}
+    phrases = {entry: entry.wording.phrases() for entry in (*old, *new)}
     holders = defaultdict(list)
-    for paper in old:
-        for phrase in phrases[paper]:
-            holders[phrase].append(paper)
+    for entry in old:
+        for phrase in phrases[entry]:
+            holders[phrase].append(entry)
     shares = []
     for later in new:
         sharing = (found for phrase in phrases[later] if len(found := holders.get(phrase, ())) <= _MOST_HOLDERS)
-        for earlier, _ in Counter(paper for found in sharing for paper in found).most_common(_MOST_HOLDERS):
+        for earlier, _ in Counter(entry for found in sharing for entry in found).most_common(_MOST_HOLDERS):
             share = len(phrases[earlier] & phrases[later]) / max(len(phrases[earlier]), len(phrases[later]))
-            is_kin = bool(earlier.sheet) == bool(later.sheet) and not (_number(earlier) and _number(later))
-            if is_kin and share >= _LEAST_SHARED:
+            is_comparable = bool(earlier.sheet) == bool(later.sheet) and not (_number(earlier) and _number(later))
+            if is_comparable and share >= _LEAST_SHARED:
                 shares.append((share, earlier, later))
-    taken: set[Paper] = set()
+    taken: set[FileOrSheet] = set()
     for _, earlier, later in sorted(shares, key=lambda each: (-each[0], each[1].file, each[2].file)):
         if taken.isdisjoint((earlier, later)):
             taken |= {earlier, later}
             yield earlier, later
 
 
-def _alone(kind: DocumentChangeKind, paper: Paper, unread_in_other: set[str]) -> DocumentChange | None:
-    if paper.file in unread_in_other or (paper.holds_bill and not paper.wording.key):
+def _unpaired(kind: DocumentChangeKind, entry: FileOrSheet, unread_in_other: set[str]) -> DocumentChange | None:
+    if entry.file in unread_in_other or (entry.holds_bill and not entry.wording.key):
         return None
-    if paper.sheet and paper.sheet.lines:
-        notes = notes_only_on(paper.sheet, Document("", "", ""))
-        says = [
-            Difference("", each.text, "", _page(paper)) for each in notes if each.is_worded and not each.in_title_block
+    if entry.sheet and entry.sheet.lines:
+        notes = notes_only_on(entry.sheet, Document("", "", ""))
+        passages = [
+            Difference("", each.text, "", _page(entry)) for each in notes if each.is_worded and not each.in_title_block
         ]
     else:
-        says = paper.wording.passages()
+        passages = entry.wording.passages()
     if kind == "removed":
-        says = [Difference(each.after, "", each.new_place, "") for each in says]
-    return _described(kind, paper, None, says)
+        passages = [Difference(each.after, "", each.new_place, "") for each in passages]
+    return _described(kind, entry, None, passages)
 
 
-def _changed(old: Paper, new: Paper) -> DocumentChange | None:
+def _changed(old: FileOrSheet, new: FileOrSheet) -> DocumentChange | None:
     if old.unread or new.unread:
         return None
     if old.sheet and new.sheet and old.sheet.lines and new.sheet.lines:
@@ -115,8 +117,8 @@ def _changed(old: Paper, new: Paper) -> DocumentChange | None:
     return _described("renamed", new, old, []) if old.file != new.file and not new.holds_bill else None
 
 
-def _notes_changed(old: Paper, new: Paper) -> Iterator[Difference]:
-    """Each new note beside the one that it most resembles. Bare figures, and the title block, are an entry each."""
+def _notes_changed(old: FileOrSheet, new: FileOrSheet) -> Iterator[Difference]:
+    """Pairs each new note with the most similar old one. Bare figures and the title block make one entry each."""
     from rapidfuzz import fuzz, process
 
     assert old.sheet and new.sheet
@@ -135,25 +137,26 @@ def _notes_changed(old: Paper, new: Paper) -> Iterator[Difference]:
 def _by_kind(notes: Sequence[SheetNote]) -> defaultdict[str, list[str]]:
     kinds = defaultdict(list)
     for note in notes:
-        kinds["title block" if note.in_title_block else "" if note.is_worded else "figures and labels"].append(
-            note.text
-        )
+        kind = "title block" if note.in_title_block else "" if note.is_worded else "figures and labels"
+        kinds[kind].append(note.text)
     return kinds
 
 
-def _described(kind: DocumentChangeKind, paper: Paper, old: Paper | None, found: list[Difference]) -> DocumentChange:
-    sheet, earlier = paper.sheet, old and old.sheet
+def _described(
+    kind: DocumentChangeKind, entry: FileOrSheet, old: FileOrSheet | None, found: list[Difference]
+) -> DocumentChange:
+    sheet, earlier = entry.sheet, old and old.sheet
     block = sheet.sheet if sheet else None
     return DocumentChange(
         change=kind,
-        file=paper.file,
+        file=entry.file,
         old_file=old.file if old else None,
-        sheet=(block.number or _page(paper)) if block else None,
+        sheet=(block.number or _page(entry)) if block else None,
         title=block.title if block else "",
         revision=block.revision if block else "",
         old_revision=earlier.sheet.revision if earlier and earlier.sheet else "",
         revision_note=sheet.revision_note if sheet else "",
         by_ocr=any(each.by_ocr for each in (sheet, earlier) if each),
-        unread=paper.unread,
+        unread=entry.unread,
         passages=found,
     )

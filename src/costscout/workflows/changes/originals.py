@@ -21,7 +21,7 @@ _ROW = re.compile(r"(?:^|, )(?:row|line) \d+.*")
 
 
 @dataclass(frozen=True, eq=False)
-class Paper:
+class FileOrSheet:
     """One sheet of drawings, or the rest of a file."""
 
     file: str
@@ -32,23 +32,23 @@ class Paper:
     holds_bill: bool = False
 
 
-def papers_of(side: OpenedSide, bills: Sequence[Baseline]) -> list[Paper]:
-    """Those that count: a superseded issue is left out. So is what the lines of `bills` already say."""
+def originals_of(side: OpenedSide, bills: Sequence[Baseline]) -> list[FileOrSheet]:
+    """The side's files and sheets, without superseded issues and without the text that the lines of `bills` cover."""
     bundle, files = side.bundle, _documents_by_file(side.bundle)
     places = _places_of(bills, files)
     columns = {name for bill in bills if bill.origin for name in _COLUMN_NAME.findall(bill.origin.columns)}
-    papers: list[Paper] = []
+    originals: list[FileOrSheet] = []
     for file, documents in files.items():
         current = [each for each in documents if not each.superseded]
-        papers += (Paper(file, Wording([each]), each) for each in current if each.sheet)
+        originals += (FileOrSheet(file, Wording([each]), each) for each in current if each.sheet)
         if parts := [each for each in current if not each.sheet]:
             wording = Wording(parts)
             if file in places:
                 are_items = format_of(file) is Format.ITEMS or parts[0].path.startswith(f"{SCHEDULE_FOLDER}/")
                 wording = wording.without(_bill_in(wording.whole, places[file], columns, side, are_items=are_items))
-            papers.append(Paper(file, wording, holds_bill=file in places))
+            originals.append(FileOrSheet(file, wording, holds_bill=file in places))
     reasons = {each.file: each.reason for each in bundle.unread if each.file not in files}
-    return papers + [Paper(file, Wording([]), unread=reason) for file, reason in reasons.items()]
+    return originals + [FileOrSheet(file, Wording([]), unread=reason) for file, reason in reasons.items()]
 
 
 def _documents_by_file(bundle: Bundle) -> dict[str, list[Document]]:
@@ -76,7 +76,7 @@ def _places_of(bills: Sequence[Baseline], names: Iterable[str]) -> dict[str, set
 def _bill_in(
     whole: Document, places: set[str], columns: set[str], side: OpenedSide, *, are_items: bool
 ) -> Iterator[tuple[int, int]]:
-    """The paragraphs and rows with its figures, and its columns' names. Notes, headings and long texts remain."""
+    """The spans of text that hold the bill's figures and column names, but not its notes, headings or long texts."""
     lines = side.bill.lines if side.bill else ()
     descriptions = {tuple(words(line.description)) for line in lines} if are_items else set()
     for found in PARAGRAPH.finditer(whole.text):

@@ -27,7 +27,7 @@ class OpenedSide:
     name: str
     bundle: Bundle
     bill: Baseline | None
-    """The baseline; or else the items of an unpriced form, each at nothing."""
+    """The baseline, or else the items of an unpriced form with rates of zero."""
 
     @property
     def is_priced(self) -> bool:
@@ -52,7 +52,7 @@ def _outbox(importer: Importer) -> Collection[Path]:
 
 
 def _start_from(bundle: Path, folder: Path) -> None:
-    """With its converted files, and with none of its choices or prices."""
+    """Copies the other side's converted files, without its choices or prices."""
     shutil.copytree(bundle, folder, copy_function=link_or_copy)
     fresh = {"choices": Choices(), "imported": None, "highest_line_number": 0}
     replace_atomically(
@@ -63,7 +63,7 @@ def _start_from(bundle: Path, folder: Path) -> None:
 
 
 def _unpriced_bill(source: Path, bundle: Path, importer: Importer) -> Baseline | None:
-    """Of the form with the most items, unless one is named. Its sheets are parts of one bill."""
+    """The items of the unpriced form that the user named, or else of the longest. Its sheets are parts of one bill."""
     manifest, options = read_manifest(bundle), importer.options
     choices = manifest.choices
     wanted = choices.schedule or (choices.picked and choices.picked[0])

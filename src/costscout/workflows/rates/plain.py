@@ -131,10 +131,7 @@ class _Reader:
             )
 
     def _decimal_mark(self, cells: Iterable[Cell]) -> Mark:
-        """The mark that nearly all figures show.
-
-        A figure that can only be read with the other mark is still read so.
-        """
+        """The mark that nearly all figures show. A figure that only the other mark fits is still read with that."""
         shown = Counter(islice((mark for cell in cells for mark in marks_shown([cell])), _SAMPLED_FIGURES))
         usual, times = next(iter(shown.most_common(1)), (".", 0))
         if times <= shown.total() * 0.9:
@@ -187,10 +184,7 @@ def _codes(currency: str) -> list[str]:
 
 
 def _rank(ranked: str, bidder: str) -> int | None:
-    """The rank, or 0 for the estimate, which some exports number among the bids.
-
-    A bidder that may be a firm keeps its rank.
-    """
+    """The rank, or 0 for the estimate, which some exports rank among the bids. A firm always keeps its rank."""
     may_be_firm = mentions(bidder, "firm") or bidder.casefold().startswith(("ee ", "budget "))
     if "estimate" in (role_by_name(ranked), role_by_name("" if ranked and may_be_firm else bidder)):
         return 0

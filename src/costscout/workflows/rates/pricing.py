@@ -61,10 +61,7 @@ def price_file(
 
 
 def _check(offer: PriceSetSummary, prices: PriceSet, ask: WhoToAsk) -> None:
-    """Refuses a bill that may be misread.
-
-    An estimate that only misses its own total can still be checked line by line.
-    """
+    """Refuses a bill that may be misread. An estimate that only misses its own total can still be checked."""
     has_total = offer.total is not None
     if offer.doubts and not prices.is_read_right and not (has_total and ask.confirm and ask.confirm(offer)):
         ways = [*["expect_total"] * has_total, "decimal", "columns", "layout", "assist"]

@@ -70,10 +70,7 @@ def _is_trusted(offer: PriceSetSummary, ask: WhoToAsk, contents: FileContents) -
 def _dates(
     written: Sequence[str | None], path: Path, order: DateOrder | None, contents: FileContents
 ) -> list[datetime.date | None]:
-    """Reads the dates.
-
-    Another date in the file, or one in its name, may show whether the day or the month comes first.
-    """
+    """Another date in the file, or a date in its name, may show whether the day or the month comes first."""
     orders = [order] if order else list(DATE_ORDERS)
     texts = {text for text in written if text and possible_dates(text)}
     orders = [each for each in orders if all(read_date(text, each) for text in texts)] or orders

@@ -1,4 +1,4 @@
-"""What the screening rules share: which lines count, and how a lead is put."""
+"""What the screening rules share: which lines count, and how a lead is worded."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
@@ -6,7 +6,7 @@ from decimal import Decimal
 from costscout.base.text import one_line
 from costscout.costing.baseline import Baseline, CostLine
 from costscout.costing.lines import is_placeholder
-from costscout.costing.measures.money import round_money, show_money, show_number
+from costscout.costing.measures.money import round_money, show_measure, show_money
 from costscout.costing.screening.survey import ScreeningLead
 
 _MAX_LINE_IDS = 10
@@ -30,7 +30,7 @@ def excess(lines: Iterable[CostLine], rate: Decimal, baseline: Baseline) -> Deci
 
 
 def measure(quantity: Decimal, line: CostLine) -> str:
-    return f"{show_number(round(quantity, 6))} {line.unit}".rstrip()
+    return show_measure(round(quantity, 6), line.unit)
 
 
 def place(line: CostLine) -> str:
