@@ -21,6 +21,7 @@ from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -28,6 +29,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.measuring import machine, print_table, progress, sealed_folder
 from costscout.costing.estimates.backtest import backtest, errors_of, predictions
+from costscout.costing.estimates.intervals import trial_of
 from costscout.costing.estimates.results import WantedWork
 from costscout.costing.items import item_key
 from costscout.rates.adding import add_contracts
@@ -69,6 +71,17 @@ def generator_rates(contracts, history, found):
     return np.array(list(map(rate, found.start, found.contract, found.item, found.quantity, found.average)))
 
 
+def without_places(history):
+    """The backtest for jobs whose place is not known, as in a run, or in `price` without `--place`."""
+
+    def placeless(model, later):
+        trial = trial_of(model, later)
+        return trial._replace(jobs=trial.jobs._replace(place=np.full_like(trial.jobs.place, -1)))
+
+    with mock.patch("costscout.costing.estimates.backtest.trial_of", placeless):
+        return backtest(history)
+
+
 def cuts(contracts):
     """Histories such as other owners have."""
     last = contracts[-1].date
@@ -108,6 +121,7 @@ def accuracy(corpus: Path, folder: Path) -> None:
     whole, found = backtest(history), predictions(history)
     methods = {
         "costscout": whole.model,
+        "The same, not told the job's place": without_places(history).model,
         "The same, adding up its medians": errors_of(found, found.rate),
         "Weighted average": whole.weighted_average,
         "CostEstimateGenerator's rule": errors_of(found, generator_rates(contracts, history, found)),
@@ -163,7 +177,7 @@ def speed(corpus: Path, folder: Path) -> None:
             writer.writerows(
                 row | {"contract": f"{row['contract']}/{copy}", "price": shaken(row["price"])} for row in rows()
             )
-    table = defaultdict(list)
+    table, last = defaultdict(list), sample[-1]["contract"]
     for times, history in ((1, source), (10, folder / "ten.csv.gz")):
         store, bill = folder / f"{times}.db", folder / f"bill-{times}.csv"
         with bill.open("w", newline="") as file:
@@ -175,10 +189,13 @@ def speed(corpus: Path, folder: Path) -> None:
         earlier = (*pricing, "--date", date(2025, 6, 1))
         for name, arguments, rounds in (
             ("`rates add`, with the fit", ("rates", "add", history, "--rates", store), 1),
+            ("`rates list`", ("rates", "list", "--rates", store), 3),
+            ("`rates show`", ("rates", "show", "common excavation", "--rates", store), 3),
             ("`price`, 1,000 lines", pricing, 5),
             ("The same for an earlier date, the first time", earlier, 1),
             ("The same again", earlier, 5),
             ("`rates backtest`", ("rates", "backtest", "--rates", store), 1),
+            ("`rates remove`, with the fit", ("rates", "remove", last + "/0" * (times > 1), "--rates", store), 1),
         ):
             progress(f"{name} x {times}")
             seconds, megabytes = map(

@@ -58,6 +58,13 @@ def test_a_rate_follows_the_place_and_ten_years_of_inflation(history_of):
     assert "trend is carried forward" in estimator.used.notes[0]
 
 
+def test_a_job_without_a_place_gets_the_average_place(history_of):
+    contracts = made_up_contracts(200, north=2)
+    history = history_of([each for number, each in enumerate(contracts) if each.place == "North" or number % 20 == 1])
+    north, south, nowhere = (history.estimator(place=each).estimate(KERB).rate for each in ("North", "South", None))
+    assert float(nowhere) == pytest.approx(float(north) ** (10 / 11) * float(south) ** (1 / 11), rel=0.03)
+
+
 @pytest.mark.parametrize(
     ("work", "why", "nearest"),
     [

@@ -10,7 +10,7 @@ from costscout.costing.estimates.intervals import Fit, fit
 from costscout.costing.estimates.observations import PRICE, Letting, Observations, Offer, Spelling, observe
 from costscout.rates.packing import pack, unpack
 
-METHOD = 4
+METHOD = 5
 """Raise this with any change to the model, or to what makes two lines one item, so that stored fits are made anew."""
 
 

@@ -112,6 +112,7 @@ class PriceModel:
     curve: Floats
     by_size: Floats
     by_place: Floats
+    """The effect of each place. The last entry is for a job whose place is not known."""
     place_family: Pairs
     place_item: Pairs
     main_work: Pairs
@@ -163,11 +164,13 @@ def fit_model(seen: Observations) -> PriceModel:
     weights *= np.exp(_VALUE_EXPONENT * np.clip(worth - np.median(worth), -3, 5))
     weights *= np.maximum(1, _LEAST_ITEM_WEIGHT / sums(seen.item, weights, len(seen.items))[seen.item])
     design = _Design(seen, typical, jobs, age)
-    model, at_the_time = design.fitted(weights, last_day, float(ages[-1]))
+    model, at_the_time, by_place = design.fitted(weights, last_day, float(ages[-1]))
 
     # The model was fitted to the three lowest bids. Shift it to the level of the lowest.
     errors = np.log(seen.price) - model.predict(lines, jobs) - at_the_time
     shift = float(np.median(errors[age[seen.contract] <= half_life]))
+    # A job whose place is not known gets the average effect of a place, which need not be zero.
+    model.by_place[-1] = np.average(by_place, weights=weights)
     return replace(model, base=model.base + shift, spread=_spread(seen, design, np.abs(errors - shift)))
 
 
@@ -206,8 +209,8 @@ class _Design:
         self.unit = numbered_keys(each.unit for each in seen.items)[1]
         self.family = typical.family
 
-    def fitted(self, weights: Floats, last_day: int, span: float) -> tuple[PriceModel, Floats]:
-        """The model, and how far below its level prices were at the time of each row."""
+    def fitted(self, weights: Floats, last_day: int, span: float) -> tuple[PriceModel, Floats, Floats]:
+        """The model, and for each row the effect of its date and the effect of its place."""
         seen, jobs, family, items = self._seen, self._jobs, self.family, len(self._seen.items)
         quantity = np.log(seen.quantity) - self._typical.quantity[seen.item]
 
@@ -271,7 +274,7 @@ class _Design:
             main_work=Pairs(main_works, by_trade.coefficients("main_work")),
             spread=np.zeros(items),
         )
-        return model, at_the_time
+        return model, at_the_time, by_place.by_row()
 
     def _words(self) -> Indexes:
         """Numbers each item's first words, apart for each unit: "concrete" means one thing per m3, another per m."""
