@@ -36,6 +36,7 @@ from costscout.agents import roles
 from costscout.cli.app import app
 from support.models import with_fault
 from support.server import Server, error
+from test_doctor import healthy
 
 FACTOR = 10
 _TIMED_ELSEWHERE = ("bids", "changes", "price", "rates", "view")
@@ -79,6 +80,9 @@ class Project:
     def _getting_started(self) -> Timings:
         """These take no input, so they should not grow at all."""
         yield "`demo`", self._time("demo", "--outbox", "demo", shows="millbrook-square")
+        yield "`example`", self._time("example", "example", shows="")
+        assert any((self.folder / "example").rglob("*.pdf"))
+        yield "`doctor`", self._time("doctor", shows="read the number", model=healthy)
 
     def _importing(self) -> Timings:
         source = self.tender.write_documents(self.folder / "source")

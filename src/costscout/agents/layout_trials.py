@@ -26,7 +26,7 @@ _DETAILED_SETS = 3
 
 class LayoutTrials:
     def __init__(self, book: Book) -> None:
-        # The prover judges the layout alone. That a model proposed it is a doubt for a person, and none for the model.
+        # A person is warned that a model proposed the layout. The model is told only of doubts that it can mend.
         source = replace(book.source, options=book.source.options.model_copy(update={"is_assisted": False}))
         self.book = Book(source, [replace(grid, number=n) for n, grid in enumerate(book.grids, 1)], book.notes)
         self._reader = LayoutReader(self.book)
@@ -39,9 +39,7 @@ class LayoutTrials:
             layouts = {
                 each.evidence.layout.model_dump_json(exclude_defaults=True): None for each in found if each.evidence
             }
-            ours = [*_verdicts(found), *(f"By the layout {one_line(text, 700)}" for text in layouts)] or [
-                "No schedule."
-            ]
+            ours = [*_verdicts(found), *(f"By the layout {one_line(text, 700)}" for text in layouts)]
         except UserError as error:
             ours = [one_line(str(error))]
         largest = self._worth_showing()
@@ -49,13 +47,13 @@ class LayoutTrials:
             f"Find the layout of {one_line(self.book.source.name, 200)}. `2!14` is row 14 of sheet 2. Its sheets:",
             _within((f"{sheet}: {_about(grid)}" for sheet, grid in enumerate(grids, 1)), room // 6),
             "What code makes of it, which may be far off:",
-            _within(ours, room // 5),
+            _within(ours or ["No schedule."], room // 5),
             *(self._sample(sheet, room // 2 // len(largest)) for sheet in sorted(largest)),
         ]
         return "\n\n".join(parts)
 
     def _worth_showing(self) -> list[int]:
-        """The longest sheets that people see, but of those with the same header only one."""
+        """The longest sheets, with hidden ones last. Of sheets that have the same header, only one is shown."""
         grids, kinds = self.book.grids, dict[object, int]()
         for sheet in sorted(range(len(grids)), key=lambda sheet: (grids[sheet].hidden, -len(grids[sheet].rows))):
             kinds.setdefault(next((tuple(header.titles) for header in self.book.headers(grids[sheet])), sheet), sheet)
@@ -108,7 +106,7 @@ def _within(lines: Iterable[str], room: int) -> str:
 
 
 def _verdicts(found: Sequence[PriceSet]) -> Iterator[str]:
-    """All sets in a line each, and then the details, which may be cut off."""
+    """One line for each price set, and then the details, which are cut first if room is short."""
     for number, each in enumerate(found, 1):
         worth = each.why_unpriced or f"total {each.total:f}, stated total {each.stated_total or 'none'}"
         verdict = "IN DOUBT" if each.doubts else f"no doubt: {PROOFS[each.proof]}"
@@ -145,7 +143,7 @@ def _line(item: Item) -> str:
 
 
 def _dropped(before: Sequence[PriceSet], now: Sequence[PriceSet]) -> Iterator[str]:
-    """A complaint can be silenced by leaving out what it was about."""
+    """Warns of what this layout has lost since the last try, since leaving something out can silence a doubt."""
 
     def had(sets: Sequence[PriceSet]) -> set[str]:
         roles = {role for each in sets if each.evidence for role in each.evidence.main.roles()}

@@ -10,7 +10,8 @@ from costscout.providers.pictures import holds_picture
 from costscout.providers.protocol import Message, Request
 from costscout.records.events import Block, Picture, Replied, RoleDefined, is_blank, is_thinking
 
-# What the API adds around tools and messages, and the least that a token of our own English instructions holds.
+# For an upper bound on a prompt's tokens: what the API adds for tools and for each message, and the fewest bytes that a
+# token of our own English instructions has.
 _TOOL_PREAMBLE_TOKENS = 700
 _FRAME_TOKENS = 10
 _BYTES_PER_TOKEN_OF_INSTRUCTIONS = 2
@@ -25,11 +26,11 @@ class Prompt:
         self.role = role
         self.messages: list[Message] = []
         self.pictures: list[Picture] = []
-        """Those that the messages name, in their order."""
+        """The pictures that the messages refer to, in order."""
         instructions = orjson.dumps([role.system, role.tools])
         self.digest = _chain("", instructions)
         self.prompt_bound = len(instructions) // _BYTES_PER_TOKEN_OF_INSTRUCTIONS + _TOOL_PREAMBLE_TOKENS
-        """The provider's count of the last prompt, and a token for every byte since: no text takes more."""
+        """An upper bound on the prompt's tokens: the provider's last count, plus one for every byte added since."""
 
     def add(self, speaker: Literal["user", "assistant"], blocks: list[Block], pictures: Sequence[Picture] = ()) -> None:
         encoded = orjson.dumps(blocks)
@@ -82,7 +83,7 @@ class Prompt:
         self.add("user", [block | withheld if block["type"] == "tool_result" else block for block in newest])
 
     def drop_pictures(self, notice: str) -> None:
-        """Thinking that follows a picture is bound to it, and has to go as well."""
+        """Replaces each picture with the notice. The provider would reject any thinking after one, so that goes too."""
         edited = False
         for number, message in enumerate(self.messages):
             blocks = []
@@ -98,7 +99,7 @@ class Prompt:
         self.pictures = []
 
     def drop_thinking(self) -> bool:
-        """With it goes the blank text that was kept only for its sake. Returns False if there was none."""
+        """Removes all thinking blocks, and the blank text between them. Returns False if there were none."""
         before = list(self.messages)
         for number, message in enumerate(before):
             blocks = [block for block in message["content"] if not (is_thinking(block) or is_blank(block))]
@@ -112,7 +113,7 @@ class Prompt:
         self.add("user", [text_block(notice)])
 
     def _forget_pictures(self, newest: int) -> None:
-        """No reply has counted them yet, so their tokens are in the bound by the formula."""
+        """Removes the newest pictures. The provider has not counted them yet, so our estimate is taken off again."""
         for _ in range(newest):
             self.prompt_bound -= self.pictures.pop().tokens
 
