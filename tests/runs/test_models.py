@@ -1,11 +1,13 @@
 """Each model is sent only what it accepts. The stand-in has its own list of that, and rejects the rest."""
 
 from decimal import Decimal
+from typing import get_args
 
 import pytest
 
-from costscout.providers.models import EFFORTS, MODELS
+from costscout.providers.models import EFFORTS, MODELS, plain_name
 from support.backends import UsOnly
+from support.generated_docs import DOCS
 from support.models import BUNDLE, by_role, read, with_fault
 from support.server import refuse, say, use
 
@@ -14,14 +16,18 @@ STEADY = by_role(navigator=[use(read())])
 
 
 def test_every_model_that_the_sdk_names_is_in_the_table():
-    from typing import get_args
-
     from anthropic.types import Model
-
-    from costscout.providers.models import plain_name
 
     named = {plain_name(name) for name in get_args(get_args(Model)[0]) if "mythos" not in name}  # by invitation only
     assert len(named) > 10 and named - MODELS.keys() == set()
+
+
+def test_the_manual_has_the_same_table():
+    page = (DOCS / "reference/models.md").read_text("utf-8")
+    for name, model in MODELS.items():
+        price = model.price
+        cells = [f"`{name}`", price.input, price.output, price.cache_write, price.cache_read, f"{model.window:,}"]
+        assert " | ".join(map(str, cells)) in page
 
 
 @pytest.mark.parametrize("effort", EFFORTS)

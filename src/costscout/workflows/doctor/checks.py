@@ -1,5 +1,6 @@
 """The checks of a set-up, in the order in which a run would meet their faults."""
 
+import asyncio
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -72,13 +73,15 @@ class Doctor:
             self._found(*_first_call_failed(stop, endpoint, key))
             return
         self._found(endpoint, key, Check("model", "ok", self._about_model(model, backend)))
+        fallback = self._fallback(provider, backend)
         if first.stop_reason == "tool_use" and first.tool_calls:
-            self._found(*await self._tool_call_and_caching(provider, first), await self._picture(provider, first))
+            tools, picture = self._tool_call_and_caching(provider, first), self._picture(provider, first)
+            two, *others = await asyncio.gather(tools, picture, fallback)
+            self._found(*two, *others)
         else:
             advice = "Try again. If it stays so, use another model, or have your gateway pass tools on"
             detail = f"The model called no tool, and {_outcome(first)}. {advice}"
-            self._found(Check("tool call", "failed", detail, ("model",)))
-        self._found(await self._fallback(provider, backend))
+            self._found(Check("tool call", "failed", detail, ("model",)), await fallback)
 
     async def _tool_call_and_caching(self, provider: Provider, first: Replied) -> list[Check]:
         try:
