@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from costscout.base.errors import UserError
 from costscout.ingest.schedules.grids.grid import column_letters
 from costscout.ingest.schedules.layouts.applying import LayoutReader
-from costscout.ingest.schedules.layouts.layout import Layout, positions
+from costscout.ingest.schedules.layouts.layout import Layout, row_indices
 from costscout.ingest.schedules.proposing.choosing import find_price_sets
 from costscout.ingest.schedules.reader import ReadOptions, open_book
 from costscout.ingest.schedules.source import Source
@@ -89,10 +89,11 @@ def _changes(table, parsed, book, random):
     )
     yield from ({role: None} for role in (*ROLES, "bidder", "contract", "item") if role in roles)
     for cut in random.sample(rows[1:], min(4, len(rows) - 1)):
-        yield {"rows": f"{rows[0] + 1}-{cut}"}
-        yield {"rows": f"{cut + 1}-{rows[-1] + 1}"}
+        first, middle, last = map(grid.row_number, (rows[0], cut, rows[-1]))
+        yield {"rows": f"{first}-{middle - 1}"}
+        yield {"rows": f"{middle}-{last}"}
     yield from ({"where": [column_letters(column)]} for column in filled[:6])
 
 
 def _rows(table, book):
-    return list(positions(table.rows, len(book.grids[int(table.sheets) - 1].rows)))
+    return list(row_indices(table.rows, book.grids[int(table.sheets) - 1]))

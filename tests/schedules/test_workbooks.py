@@ -84,17 +84,9 @@ def test_open_document(read_one):
     assert read_one(ods(ods_row(*HEADER) + ods_row(*CULVERT[1])), "bill.ods").total == 1000
 
 
-@pytest.mark.parametrize(
-    ("content", "name"),
-    [
-        (workbook(Bill={0: HEADER, 1_000_000: [None] * 16_000 + ["stray"]}), "bill.xlsx"),
-        (ods(ods_row("x", repeated=1_000_000, width=16_000)), "bill.ods"),
-    ],
-    ids=["xlsx", "ods"],
-)
-def test_a_sheet_too_large_for_memory_is_refused(read, content, name):
-    with pytest.raises(UserError, match="delete stray cells"):
-        read(content, name)
+def test_a_cell_that_is_repeated_past_what_memory_holds_is_refused(read):
+    with pytest.raises(UserError, match="Bill, whose filled rows span more than 15,000,000 cells"):
+        read(ods(ods_row("x", repeated=1_000_000, width=16_000)), "bill.ods")
 
 
 def test_a_workbook_that_unpacks_past_the_limit_is_refused(read, monkeypatch):

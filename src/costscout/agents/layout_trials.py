@@ -13,7 +13,7 @@ from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Grid, cell_at, c
 from costscout.ingest.schedules.items import Item, cost_line
 from costscout.ingest.schedules.layouts.applying import LayoutReader
 from costscout.ingest.schedules.layouts.book import Book
-from costscout.ingest.schedules.layouts.layout import Layout, positions
+from costscout.ingest.schedules.layouts.layout import Layout, row_indices
 from costscout.ingest.schedules.priceset import PriceSet
 from costscout.ingest.schedules.proposing.choosing import find_price_sets
 
@@ -74,9 +74,9 @@ class LayoutTrials:
             cells = grid.rows[index] if column is None else [cell_at(grid.rows[index], column)]
             return any(cell != "" and wanted in str(cell).casefold() for cell in cells)
 
-        indices = list(filter(has_it, positions(numbers, len(grid.rows))))
+        indices = list(filter(has_it, row_indices(numbers, grid)))
         shown = _shown(grid, indices, _WIDEST_CELL * (6 if len(indices) <= _FEW_ROWS else 1))
-        return _within(shown, room) or f"No such rows. The sheet has {counted(len(grid.rows), 'row')}."
+        return _within(shown, room) or f"No such rows. The sheet has {counted(grid.height, 'row')}."
 
     def attempt(self, layout: Layout, room: int) -> str:
         found = self._reader.apply(layout)
@@ -88,7 +88,7 @@ class LayoutTrials:
 
 def _about(grid: Grid) -> str:
     name = f"pages {grid.pages[0]}-{grid.pages[-1]}" if grid.pages else repr(one_line(grid.sheet or "text", 60))
-    return f"{name}{' (hidden)' * grid.hidden}, {counted(len(grid.rows), 'row')}"
+    return f"{name}{' (hidden)' * grid.hidden}, {counted(grid.height, 'row')}"
 
 
 def _shown(grid: Grid, indices: Iterable[int], widest: int = _WIDEST_CELL) -> Iterator[str]:
@@ -96,7 +96,7 @@ def _shown(grid: Grid, indices: Iterable[int], widest: int = _WIDEST_CELL) -> It
         row = grid.rows[index][:MOST_COLUMNS]
         cells = [f"{column_letters(c)}={one_line(text_at(row, c), widest)}" for c, cell in enumerate(row) if cell != ""]
         if cells:
-            yield one_line(f"{index + 1}: {' | '.join(cells)}", _WIDEST_ROW)
+            yield one_line(f"{grid.row_number(index)}: {' | '.join(cells)}", _WIDEST_ROW)
 
 
 def _within(lines: Iterable[str], room: int) -> str:
@@ -139,7 +139,7 @@ def _line(item: Item) -> str:
         *figures,
         one_line(item.section or "", 30),
     )
-    return f"  {item.sheet + 1}!{item.row + 1}: {' | '.join(cells)}"
+    return f"  {item.place}: {' | '.join(cells)}"
 
 
 def _dropped(before: Sequence[PriceSet], now: Sequence[PriceSet]) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from costscout.ingest.converters.text import read_lines
+from costscout.ingest.converters.text import read_text
 from costscout.ingest.passages import Extraction, Passage
 
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
@@ -14,7 +14,8 @@ _TABLE_RULE = re.compile(r"[ :|-]+")
 
 
 def extract(path: Path, encoding: str | None) -> Extraction:
-    lines, notices = read_lines(path, encoding)
+    text, notices = read_text(path, encoding)
+    lines = text.split("\n")
     return Extraction([replace(passage, place=f"line {number}") for number, passage in parse(lines)], notices=notices)
 
 

@@ -16,18 +16,17 @@ _WORDS_IN_PROSE = 8
 
 
 def extract(path: Path, encoding: str | None) -> Extraction:
-    lines, notices = read_lines(path, encoding)
-    return Extraction(
-        [as_passage(paragraph, f"line {number}") for number, paragraph in paragraphs(lines)], notices=notices
-    )
+    text, notices = read_text(path, encoding)
+    passages = [as_passage(lines, f"line {number}") for number, lines in paragraphs(text.split("\n"))]
+    return Extraction(passages, notices=notices)
 
 
-def read_lines(path: Path, encoding: str | None) -> tuple[list[str], list[str]]:
-    """The lines, and any notice about their encoding."""
+def read_text(path: Path, encoding: str | None) -> tuple[str, list[str]]:
+    """The text with line feeds as its only line ends, and any notice about its encoding."""
     text, notices = decode(path.read_bytes(), encoding)
     if "\0" in text:
         raise Unreadable("not text in a known encoding; name its encoding")
-    return re.split(r"\r\n?|\n", text), notices
+    return text.replace("\r\n", "\n").replace("\r", "\n"), notices
 
 
 def paragraphs(lines: list[str]) -> Iterator[tuple[int, list[str]]]:

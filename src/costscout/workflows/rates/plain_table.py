@@ -77,7 +77,8 @@ def _sheets(path: Path, name: str, encoding: str | None, table: PlainTable) -> I
         opening = file.read(4)
     if opening.startswith(_WORKBOOK_OPENINGS) and path.suffix.lower() in (*_TEXT_SUFFIXES, ".xlsx", ".xlsm", ".ods"):
         for grid in read_sheets(path, name):
-            if sheet := _below_header(grid.sheet, enumerate(grid.rows, 1)):
+            rows = [(grid.row_number(index), row) for index, row in enumerate(grid.rows)]
+            if sheet := _below_header(grid.sheet, iter(rows)):
                 yield sheet
     elif (is_zipped := opening.startswith(b"\x1f\x8b")) or path.suffix.lower() in _TEXT_SUFFIXES:
         text, notices = decode(_content(path, name, is_zipped=is_zipped), encoding)

@@ -2,18 +2,20 @@
 
 import csv
 import io
+import re
 from contextlib import suppress
 from itertools import islice
 
 from costscout.base.errors import UserError
 from costscout.costing.measures.numbers import is_figure
 from costscout.costing.measures.units import unit_kind
-from costscout.ingest.schedules.grids.grid import Grid
+from costscout.ingest.schedules.grids.grid import Grid, Row
 from costscout.ingest.schedules.grids.printed.pages import printed_grids
 from costscout.ingest.schedules.grids.printed.pieces import text_page
 
 _DELIMITERS = "\t;|,"
 _SAMPLED_ROWS = 600
+_BLANK_LINES = re.compile(r"\n[\r\n]{99,}")
 
 
 def text_grids(text: str, name: str) -> list[Grid]:
@@ -31,17 +33,23 @@ def text_grids(text: str, name: str) -> list[Grid]:
 
 def best_delimiter(text: str) -> tuple[str, int]:
     """The one that sets most figures and units free, and how many. Titles and decimal commas mislead a sniffer."""
+    sample = _BLANK_LINES.sub("\n", text[: _SAMPLED_ROWS * 10_000])[: _SAMPLED_ROWS * 1000]
     worths = dict.fromkeys(filter(text.__contains__, _DELIMITERS), 0) or {",": 0}
     for delimiter in worths:
         with suppress(csv.Error):
-            worths[delimiter] = _worth(split_text(text[: _SAMPLED_ROWS * 1000], delimiter, _SAMPLED_ROWS))
+            worths[delimiter] = _worth(split_text(sample, delimiter, _SAMPLED_ROWS))
     return max(worths.items(), key=lambda entry: entry[1])
 
 
 def split_text(text: str, delimiter: str, limit: int | None = None) -> Grid:
     """Raises `csv.Error` for a cell of more than 128 kB."""
     rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    return Grid([[cell.replace("\0", "").strip() for cell in row] for row in islice(rows, limit)])
+    filled = ((position, cells) for position, row in enumerate(rows) if any(row) and any(cells := _cleaned(row)))
+    return Grid.of(islice(filled, limit))
+
+
+def _cleaned(row: list[str]) -> Row:
+    return [cell.replace("\0", "").strip() for cell in row]
 
 
 def _set_in_columns(text: str) -> list[Grid]:

@@ -64,7 +64,7 @@ class LayoutReader:
                             spec.name, group.contract or contract, label_from(group.bidder, each.name) or bidder
                         )
                         total = each.total or spec.total
-                        by_set[key].append(TablePart(table, pricing, _without_total(rows, total, table.sheet), total))
+                        by_set[key].append(TablePart(table, pricing, _without_total(rows, total, table), total))
         by_contract: defaultdict[tuple[str, str], list[PriceSet]] = defaultdict(list)
         if self.book.is_printed:
             _join_clipped_names(by_set)
@@ -148,10 +148,12 @@ def _join_clipped_names(by_set: dict[_SetKey, list[TablePart]]) -> None:
         last[key.contract, parts[0].pricing] = key
 
 
-def _without_total(rows: list[int], total: str | None, sheet: int) -> list[int]:
+def _without_total(rows: list[int], total: str | None, table: SheetTable) -> list[int]:
     """The row that is named as the total is no line, whatever it says."""
-    place = parse_place(total) if total else None
-    return [index for index in rows if index != place[2]] if place and place[0] in (None, sheet) else rows
+    sheet, _, row = parse_place(total) if total else (None, 0, None)
+    if row is None or sheet not in (None, table.sheet):
+        return rows
+    return [index for index in rows if table.grid.row_number(index) != row + 1]
 
 
 def _joined(readings: Sequence[Reading], sheets: Sequence[str | None]) -> Reading:

@@ -12,7 +12,7 @@ from costscout.base.decoding import decode
 from costscout.base.errors import UserError
 from costscout.base.frozen import Frozen
 from costscout.base.text import listed, one_line
-from costscout.ingest.schedules.grids.grid import column_letters, column_number
+from costscout.ingest.schedules.grids.grid import Grid, column_letters, column_number
 
 TEXT_ROLES = ("code", "description", "unit", "text", "section", "contract", "bidder", "currency")
 
@@ -161,12 +161,24 @@ def read_layout(path: Path) -> Layout:
 
 
 def positions(numbers: str, count: int) -> Iterator[int]:
-    """From 0, in order and each once, of the `count` rows or sheets that there are."""
+    """From 0, in order and each once, of the `count` sheets that there are."""
+    for first, last in _ranges(numbers, count):
+        yield from range(first - 1, last)
+
+
+def row_indices(numbers: str, grid: Grid) -> Iterator[int]:
+    """Where the rows with these numbers are in `grid.rows`, in order and each once."""
+    for first, last in _ranges(numbers, grid.height):
+        yield from grid.indices(first, last)
+
+
+def _ranges(numbers: str, count: int) -> Iterator[tuple[int, int]]:
+    """The first and last number of each range, up to `count` and without overlaps."""
     found = (_RANGE.fullmatch(part.strip()) for part in numbers.split(","))
     reached = 0
-    for start, stop in sorted((int(m[1]) - 1, int(m[3] or (count if m[2] else m[1]))) for m in found if m):
-        yield from range(max(start, reached), min(stop, count))
-        reached = max(reached, stop)
+    for first, last in sorted((int(m[1]), int(m[3] or (count if m[2] else m[1]))) for m in found if m):
+        yield max(first, reached + 1), min(last, count)
+        reached = max(reached, last)
 
 
 def as_numbers(indices: Iterable[int]) -> str:

@@ -9,10 +9,18 @@ from typing import NamedTuple
 
 from costscout.costing.measures.numbers import Cell, Mark, figure, is_figure
 from costscout.ingest.schedules.grids.contents import letters_in
-from costscout.ingest.schedules.grids.grid import Grid, Row, cell_at, text_at
+from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Grid, Row, cell_at, text_at
 from costscout.ingest.schedules.grids.headers import Header
 from costscout.ingest.schedules.layouts.book import Book
-from costscout.ingest.schedules.layouts.layout import TEXT_ROLES, Bidder, Expression, Table, finder, positions
+from costscout.ingest.schedules.layouts.layout import (
+    TEXT_ROLES,
+    Bidder,
+    Expression,
+    Table,
+    finder,
+    positions,
+    row_indices,
+)
 from costscout.ingest.schedules.rows.labels import says_sum
 
 
@@ -93,7 +101,7 @@ class SheetTable:
 def sheet_tables(spec: Table, book: Book) -> Iterator[SheetTable]:
     for sheet in positions(spec.sheets, len(book.grids)):
         grid = book.grids[sheet]
-        if rows := list(positions(spec.rows, len(grid.rows))):
+        if rows := list(row_indices(spec.rows, grid)):
             header = _header(spec, book, grid, rows[0])
             titles = [grid.rows[index] for index in header.rows]
             body = [index for index in rows if grid.rows[index] not in titles]
@@ -103,7 +111,7 @@ def sheet_tables(spec: Table, book: Book) -> Iterator[SheetTable]:
 
 
 def _header(spec: Table, book: Book, grid: Grid, first: int) -> Header:
-    if spec.header and (rows := list(positions(spec.header, len(grid.rows)))[:8]):
+    if spec.header and (rows := list(row_indices(spec.header, grid))[:8]):
         return Header.of(grid.rows, range(rows[0], min(rows[-1] + 1, rows[0] + 8)))
     headers = book.headers(grid)
     above = [header for header in headers if header.rows.start <= first]
@@ -147,8 +155,9 @@ class _ColumnResolver:
             return expression.columns[0]
         if as_copy or text not in self._computed:
             if not table.origins:
-                width = max(len(table.header.titles), *map(len, self._file_rows))
-                table.grid = replace(table.grid, rows=[row + [""] * (width - len(row)) for row in self._file_rows])
+                width = min(max(len(table.header.titles), *map(len, self._file_rows)), _reach(table.spec))
+                rows = [row[:width] + [""] * (width - len(row)) for row in self._file_rows]
+                table.grid = replace(table.grid, rows=rows)
             column = len(table.grid.rows[0])
             table.origins[column] = expression.columns[0]
             self._computed[text * (not as_copy)] = column
@@ -210,6 +219,14 @@ class _ColumnResolver:
                 if column < len(row) and row[column] == "":
                     row[column] = cell
         return [index for index in block if index in priced or index > priced[-1] or not uses_first_text]
+
+
+def _reach(spec: Table) -> int:
+    """How many columns the table needs. A stray cell beyond them must not widen every row."""
+    figures = (text for each in spec.bidders() for text in (each.quantity, each.rate, each.amount))
+    conditions = (condition.removeprefix("!") for condition in spec.where)
+    named = filter(None, (*(getattr(spec, role) for role in TEXT_ROLES), spec.item, *figures, *conditions))
+    return max(MOST_COLUMNS, *(max(Expression.parse(text).columns) + 1 for text in named))
 
 
 def _values(expression: Expression, rows: Sequence[Row]) -> Iterator[Cell]:

@@ -53,7 +53,7 @@ class TotalFinder:
         rows = (
             grid.rows[index]
             for grid in grids
-            for index in (part.rows if row is None else [row])
+            for index in (part.rows if row is None else grid.indices(row + 1, row + 1))
             if index < len(grid.rows)
         )
         cell = next((cell for each in rows if is_figure(cell := cell_at(each, column))), "")

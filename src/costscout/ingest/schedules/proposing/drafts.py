@@ -55,12 +55,13 @@ class Draft:
             )
             for name, each in zip(names, self.pricings, strict=True)
         ]
-        last = "" if self.rows.stop == len(self.grid.rows) else self.rows.stop
+        number = self.grid.row_number
+        last = "" if self.rows.stop == len(self.grid.rows) else number(self.rows.stop) - 1
         return Table(
             name=name,
             sheets=str(sheet + 1),
-            rows=f"{self.rows.start + 1}-{last}",
-            header=as_numbers(self.header.rows) or None,
+            rows=f"{number(self.rows.start)}-{last}",
+            header=as_numbers(number(index) - 1 for index in self.header.rows) or None,
             item=as_column(self.item),
             **{role: as_column(column) for role, column in self.texts.items()},
             **({"across": tuple(bidders)} if any(names) else bidders[0].model_dump(exclude={"name"})),

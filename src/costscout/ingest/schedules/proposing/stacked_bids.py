@@ -32,7 +32,7 @@ def stacked_bids(draft: Draft, headers: Sequence[Header]) -> list[Draft]:
     are_named = len(set(filter(None, titles))) == len(tops)
     if not (all(lists) and (all(list(each) == list(lists[0]) for each in lists) or (are_named and _are_rivals(lists)))):
         return []
-    titles = titles if are_named else [f"from row {top + 1}" for top in tops]
+    titles = titles if are_named else [f"from row {draft.grid.row_number(top)}" for top in tops]
     return [replace(draft, rows=block, bidder=title) for title, block in zip(titles, blocks, strict=True)]
 
 

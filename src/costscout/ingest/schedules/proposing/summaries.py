@@ -76,7 +76,7 @@ def _proposals(reader: LayoutReader, parts: dict[int, PriceSet]) -> Iterator[lis
             ) is not None:
                 tables += _tables(waiting.pop(sheet))
             elif entry.amount:
-                tables.append(amounts.model_copy(update={"rows": str(entry.row + 1)}))
+                tables.append(amounts.model_copy(update={"rows": str(book.grids[entry.sheet].row_number(entry.row))}))
         used = len(parts) - len(waiting)
         if used > 1 and (waiting or summary.line_count > used) and summary.stated_total:
             sheets = f"{used} of the {len(parts)} priced sheets" if waiting else "its sheets"
@@ -95,7 +95,7 @@ def _totalled(
 ) -> Iterator[list[Table]]:
     near = [each for each in book.figures_near(total, leeway + Decimal("0.005")) if each.sheet not in parts]
     for found in sorted(near, key=lambda each: abs(each.value - total))[:1]:
-        place = f"{found.sheet + 1}!{column_letters(found.column)}{found.row + 1}"
+        place = f"{found.sheet + 1}!{column_letters(found.column)}{book.grids[found.sheet].row_number(found.row)}"
         yield [table.model_copy(update={"name": name, "total": place}) for table in tables]
 
 

@@ -11,7 +11,7 @@ from costscout.ingest.converters import ooxml
 from costscout.ingest.converters.ooxml import Element
 from costscout.ingest.schedules.grids.formatting.sheets import LEAST_HEIGHT, Formatting, Run
 from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Grid
-from costscout.ingest.schedules.grids.workbooks import xml_chunks
+from costscout.ingest.schedules.grids.sparse import xml_chunks
 
 _TABLE, _STYLE, _TEXT = (f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("table", "style", "text"))
 _SIGNS = (
@@ -52,7 +52,7 @@ class _Sheets:
         self._begin_sheet()
 
     def _begin_sheet(self) -> None:
-        self._found, self._next_row = Formatting(), 0
+        self._found, self._last_row = Formatting(), 0
         self._column_styles: dict[int, str | None] = {}
 
     def take(self, element: Element) -> Iterator[tuple[Grid, Formatting]]:
@@ -82,12 +82,10 @@ class _Sheets:
                 self._flat_rows.add(name)
 
     def _read_row(self, row: Element) -> None:
-        rows = range(self._next_row, self._next_row + _repeats(row, "rows"))
-        self._next_row = rows.stop
+        first, self._last_row = self._last_row + 1, self._last_row + _repeats(row, "rows")
         groups, [table, *_] = list(row.iterancestors(_TABLE + "table-row-group")), row.iterancestors(_TABLE + "table")
-        # The last row of a sheet is repeated a million times.
         grid = self._grids.get(table.get(_TABLE + "name"), Grid([]))
-        rows = range(rows.start, min(rows.stop, len(grid.rows)))
+        rows = grid.indices(first, self._last_row)
         if groups:
             self._found.levels.update(dict.fromkeys(rows, len(groups)))
         visibility = row.get(_TABLE + "visibility", "visible")

@@ -29,7 +29,7 @@ class StruckFigure(Decimal):
 
 @dataclass
 class Formatting:
-    """Rows and columns count from 0."""
+    """Rows are indices of the grid's rows, and columns count from 0."""
 
     hidden: set[int] = field(default_factory=set)
     levels: dict[int, int] = field(default_factory=dict)
@@ -46,7 +46,7 @@ class Formatting:
     def apply_to(self, grid: Grid) -> None:
         grid.hidden_rows = dict(self._why_hidden())
         for (index, column), rest in self.struck.items():
-            if index >= len(grid.rows) or (cell := cell_at(grid.rows[index], column)) == "":
+            if (cell := cell_at(grid.rows[index], column)) == "":
                 continue
             if _LETTER_OR_DIGIT.search(rest) and flag_in(rest) is not Flag.DELETED:
                 grid.rows[index][column] = rest

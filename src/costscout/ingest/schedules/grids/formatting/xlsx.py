@@ -10,7 +10,7 @@ from costscout.ingest.converters import ooxml
 from costscout.ingest.converters.ooxml import Element
 from costscout.ingest.schedules.grids.formatting.sheets import LEAST_HEIGHT, Formatting, Run
 from costscout.ingest.schedules.grids.grid import Grid, column_number
-from costscout.ingest.schedules.grids.workbooks import xml_chunks
+from costscout.ingest.schedules.grids.sparse import xml_chunks
 
 _YES = ("1", "true")
 _STRIKE = re.compile(rb"strike(?! val=.(?:0|false))\s*(?:/?>|val)")
@@ -23,7 +23,7 @@ _SHARED_STRING = re.compile(rb"t=.s[\"'][^>]*>\s*<[\w:]+>(\d+)")
 
 def read_formatting(archive: ZipFile, grids: Sequence[Grid]) -> Iterator[tuple[Grid, Formatting]]:
     workbook, parts = _Workbook(archive), ooxml.sheet_parts(archive)
-    return ((grid, workbook.read_sheet(parts[grid.sheet])) for grid in grids if grid.sheet in parts)
+    return ((grid, workbook.read_sheet(parts[grid.sheet], grid)) for grid in grids if grid.sheet in parts)
 
 
 class _Workbook:
@@ -63,14 +63,17 @@ class _Workbook:
             return True
         return bool(self._struck_strings) and not self._struck_strings.isdisjoint(_SHARED_STRING.findall(xml))
 
-    def read_sheet(self, name: str) -> Formatting:
-        found, index = Formatting(), -1
+    def read_sheet(self, name: str, grid: Grid) -> Formatting:
+        found, number = Formatting(), 0
         with self._archive.open(name) as part:
             if not any(map(self._has_sign, xml_chunks(part))):
                 return found
         head, *rows = _ROW_START.split(self._archive.read(name))
+        indices = {grid.row_number(index): index for index in range(len(grid.rows))}
         for row in rows:
-            index = int(number[1]) - 1 if (number := _ROW_NUMBER.match(row)) else index + 1
+            number = int(written[1]) if (written := _ROW_NUMBER.match(row)) else number + 1
+            if (index := indices.get(number)) is None:
+                continue
             if level := _LEVEL.match(row):
                 found.levels[index] = int(level[1])
             if self._has_sign(row):
@@ -79,7 +82,9 @@ class _Workbook:
             tables = (part for _, kind, part in ooxml.relations(self._archive, name) if kind == "table")
             around = self._parse(head + b"<row" + rows[-1])
             spans = list(_filtered(around, *(ooxml.parse(self._archive, table) for table in tables)))
-            found.filtered = {index for index in found.hidden if any(index in span for span in spans)}
+            found.filtered = {
+                index for index in found.hidden if any(grid.row_number(index) - 1 in span for span in spans)
+            }
         return found
 
     def _parse(self, xml: bytes) -> Element:
