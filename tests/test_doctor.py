@@ -5,15 +5,8 @@ from decimal import Decimal
 
 import pytest
 
-from support.server import Raw, call, error, refuse, reporting, say, use
-
-
-def healthy(request, **options):
-    if "tools" not in request.body:
-        return say("ready", **options)
-    if request.turn == 1:
-        return use(call("record_amount", amount="3862.22"), **options)
-    return say("The sheet's number is 4172." if request.pictures else "Done.", **options)
+from support.models import healthy
+from support.server import Raw, error, refuse, reporting, say
 
 
 def examined(cli, *options, env=None):

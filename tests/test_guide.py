@@ -5,15 +5,14 @@ import tomllib
 
 import pytest
 
-from support.guide import GUIDE, MODEL, PAGES, Command, commands_in, follow, is_excerpt
+from support.guide import GUIDE, PAGES, Command, commands_in, follow, is_excerpt
 
 _FIGURE = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d\d)?|\d+\.\d\d\b")
 
 
 def test_the_guide_shows_what_its_commands_print_and_its_prose_has_no_other_figures(cli, server):
-    server.model = MODEL
     stale, seen = [], set()
-    for step in follow(cli):
+    for step in follow(cli, server):
         if isinstance(step, Command) and step.shown and not is_excerpt(step.shown, step.output):
             stale.append(f"{step.page.name}: `{step.line}` now prints:\n{step.output}")
         seen.update(_FIGURE.findall(step.output if isinstance(step, Command) else step.shown.text("body")))

@@ -10,15 +10,13 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from support.models import by_role
+from support.models import by_role, healthy
 from support.server import call, use
 from support.viewing import Shown, Visitor
 
 GUIDE = Path(__file__).parents[2] / "docs/guide"
 PAGES = sorted(GUIDE.glob("[0-9]*.md"))
-MODEL = by_role(navigator=[use(call("read_costs", bundle_id="tender"))])
-"""Answers the one command of the guide that needs a key."""
-
+_BRIEF_STUDY = by_role(navigator=[use(call("read_costs", bundle_id="tender"))])
 _BLOCK = re.compile(r"^```(sh|text)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 
 
@@ -55,7 +53,7 @@ def is_excerpt(shown, output):
     return bool(re.fullmatch(".*?".join(parts), " ".join(output.split())))
 
 
-def follow(cli):
+def follow(cli, server):
     """Yields each `Command` once it has run, and each `Screen` while the review page is still served."""
     for command in (command for page in PAGES for command in commands_in(page)):
         match shlex.split(command.line):
@@ -74,6 +72,7 @@ def follow(cli):
                         view.terminate()
                     command.output = f"{address}\n{cli.finish(view).ok().stderr}"
             case ["costscout", *arguments]:
+                server.model = healthy if arguments == ["doctor"] else _BRIEF_STUDY
                 ended = cli(*arguments).ok()
                 command.output = ended.stdout + ended.stderr
             case _:
@@ -115,7 +114,6 @@ def _meeting(visitor, instructions):
     page = press(page, "Check", typed=idea, chosen={"kind": "specification", "add.0.basis": "quote"})
     yield Screen("own idea", page)
     page = press(press(page, "Add it"), "Accept")
-    yield Screen("own idea accepted", page)
 
     answer = {"why": "Yes. The designer will correct it by addendum"}
     yield Screen("answered", press(click(page, "Questions"), "Answer", '[id="Q3.1"]', answer))

@@ -16,7 +16,7 @@ from PIL import Image, ImageChops, ImageOps
 
 from support.browser import launched
 from support.cli import Cli
-from support.guide import GUIDE, MODEL, Screen, follow
+from support.guide import GUIDE, Screen, follow
 from support.server import KEY, Server
 
 IMAGES = GUIDE.parent / "images"
@@ -84,8 +84,8 @@ def main():
     # Playwright gets a thread of its own, since its event loop would keep a command from starting.
     with tempfile.TemporaryDirectory() as folder, Server() as server, ThreadPoolExecutor(1) as camera:
         os.environ.update(ANTHROPIC_API_KEY=KEY, COSTSCOUT_CACHE_DIR=str(Path(folder, "cache")))
-        cli, server.model, waiting = Cli(Path(folder), server.url), MODEL, dict(FILES)
-        for step in follow(cli):
+        cli, waiting = Cli(Path(folder), server.url), dict(FILES)
+        for step in follow(cli, server):
             if isinstance(step, Screen):
                 if step.name in SCREENS:
                     address = str(step.shown.response.url.copy_with(fragment=None))

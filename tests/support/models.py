@@ -48,6 +48,15 @@ def with_fault(model, *faults, at):
     return lambda request: faults[request.number - at] if 0 <= request.number - at < len(faults) else model(request)
 
 
+def healthy(request, **options):
+    """Passes every check of `costscout doctor`."""
+    if "tools" not in request.body:
+        return say("ready", **options)
+    if request.turn == 1:
+        return use(call("record_amount", amount="3862.22"), **options)
+    return say("The sheet's number is 4172." if request.pictures else "Done.", **options)
+
+
 def conversation_of(request):
     if request.role == "hypothesiser":
         leads = SCRIPT["navigator"][2]["calls"]
