@@ -93,7 +93,7 @@ def test_an_ambiguous_date_is_a_message_until_its_order_is_given(rates, held, tm
 def test_an_ambiguous_figure_is_a_message(rates, held, tmp_path):
     path = write_plain(tmp_path / "h.csv", [[*ROWS[0][:8], "1.200", "40"]])
     assert "row 2: 1.200 can be read with a decimal point or with a decimal comma" in rates("add", path).refused
-    rates("add", path, "--decimal", ",").ok()
+    rates("add", path, "--decimal", "comma").ok()
     assert held()[0]["bids"][0]["total"] == "48000.00"
 
 

@@ -62,7 +62,7 @@ MUTANTS = [
         "finally:\n        run.write_exploration()",
         "finally:\n        pass",
     ),
-    Mutant("drop the result's last write", DISPATCH, "run.wind_up()", "pass"),
+    Mutant("drop the result's last write", DISPATCH, "run.write_all()", "pass"),
     Mutant(
         "keep a refused reply's content",
         "providers/recognition.py",

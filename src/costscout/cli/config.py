@@ -22,7 +22,7 @@ _CONFIGURABLE = (Settings.model_fields.keys() - {"flags", "review"}) | {"outbox"
 
 
 def outbox_from(given: Path | None) -> Path:
-    outbox = given or _surroundings().get("outbox", "outbox")
+    outbox = given or _from_file_and_environment().get("outbox", "outbox")
     if not isinstance(outbox, str | Path):
         raise UserError(f"outbox in {_FILE} must be a path in quotes")
     try:
@@ -37,7 +37,7 @@ def outbox_from(given: Path | None) -> Path:
 
 def pictures_from(given: bool | None) -> bool:
     """For a command that takes none of the other settings."""
-    value = _surroundings().get("pictures", True) if given is None else given
+    value = _from_file_and_environment().get("pictures", True) if given is None else given
     try:
         return Settings.model_validate({"pictures": value}).pictures
     except ValidationError as error:
@@ -46,7 +46,7 @@ def pictures_from(given: bool | None) -> bool:
 
 def rates_from(given: Path | None) -> Path | None:
     """For a command that takes none of the other settings."""
-    rates = given or _surroundings().get("rates")
+    rates = given or _from_file_and_environment().get("rates")
     if not isinstance(rates, str | Path | None):
         raise UserError(f"rates in {_FILE} must be a path in quotes")
     return _history_file(rates) if rates else None
@@ -57,7 +57,7 @@ def _history_file(named: str | Path) -> Path:
 
 
 class Configuration:
-    """The settings of one command. For a resumed run, `recorded` lies under all else, but its flags still hold."""
+    """The settings of one command. A resumed run's settings are the defaults, and its flags still apply."""
 
     def __init__(self, flags: Mapping[str, Any], recorded: Settings | None = None) -> None:
         self._flags = {name: value for name, value in flags.items() if name in Settings.model_fields}
@@ -66,7 +66,7 @@ class Configuration:
         self._fallback_model = self.settings.fallback_model
 
     def fallback_model(self) -> str | None:
-        """As the setting stands at this moment, so that a change needs no restart."""
+        """Read afresh each time, so that a change needs no restart."""
         with suppress(UserError):  # the file may be half edited
             self._fallback_model = self._read().fallback_model
         return self._fallback_model
@@ -75,7 +75,9 @@ class Configuration:
         recorded = dict(self._recorded or ())
         flagged = recorded.get("flags", ())
         kept = {name: value for name, value in recorded.items() if name in (*flagged, *FIXED_FOR_A_RUN)}
-        values = recorded | _surroundings() | kept | self._flags | {"flags": sorted({*flagged, *self._flags})}
+        values = (
+            recorded | _from_file_and_environment() | kept | self._flags | {"flags": sorted({*flagged, *self._flags})}
+        )
         if (script := values.get("script")) and isinstance(script, str | Path):
             values["script"] = str(Path(script).absolute())
         if (rates := values.get("rates")) and isinstance(rates, str | Path):
@@ -97,7 +99,7 @@ def _variable(name: str) -> str:
     return f"COSTSCOUT_{name.upper()}"
 
 
-def _surroundings() -> dict[str, Any]:
+def _from_file_and_environment() -> dict[str, Any]:
     return _from_file() | {name: value for name in _CONFIGURABLE if (value := os.environ.get(_variable(name)))}
 
 

@@ -51,7 +51,7 @@ async def full_run_seam(run: Run, runner: AgentRunner) -> RunStopped | None:
         run.end_early(stop)
         return stop
     finally:
-        run.wind_up()
+        run.write_all()
     return None
 
 

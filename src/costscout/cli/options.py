@@ -61,9 +61,14 @@ IMPORT_OPTIONS: dict[str, Any] = {
     "currency": _option(str, "CODE", "The currency, where the schedule states none."),
     "encoding": _option(str, "NAME", "The encoding of text files, such as cp1250."),
     "columns": _option(str, "MAPPING", "The schedule's columns, such as description=B,quantity=D,rate=E,amount=F."),
-    "decimal": _option(
-        Literal[",", "."], "MARK", "The decimal mark, comma or point, where figures can be read either way."
-    ),
+    "decimal": Annotated[
+        Literal["comma", "point", ",", "."] | None,
+        Option(
+            metavar="MARK",
+            help="The decimal mark, comma or point, where figures can be read either way.",
+            callback=lambda mark: {"comma": ",", "point": "."}.get(mark, mark),
+        ),
+    ],
     "layout": _option(Path, "FILE", "Read the schedule by this layout."),
     "expect_total": _option(str, "X", "Confirm a price set by its total."),
     "assist": Annotated[

@@ -22,8 +22,8 @@ _MOST_ROWS = 12
 def announce(run_id: str, event: Event) -> None:
     prefix = run_id and f"{run_id} "
     match event:
-        case AttemptFailed() if event.retry_in is not None:
-            tell(one_line(f"{prefix}{event.conversation}: {event.message}; trying again in {event.retry_in:g} s"))
+        case AttemptFailed() if event.notice_of_wait:
+            tell(one_line(prefix + event.notice_of_wait))
         case HistoryDropped():
             tell(f"{prefix}{event.conversation}: the provider would not take earlier turns back, so less is sent")
         case FellBack() | Quarantined():

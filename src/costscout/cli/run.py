@@ -77,8 +77,7 @@ def resume(run: RunArgument, flags: Flags, outbox: Outbox = None, bundle: MovedB
     from costscout.cli.dispatch import dispatch
     from costscout.cli.review import take_in_changes
     from costscout.reports.publish import rewrite_artefacts
-    from costscout.workflows.projects import shelf_name
-    from costscout.workflows.run.opening import open_stopped
+    from costscout.workflows.run.opening import open_stopped, was_made_from_a_pack
 
     files, history = read_run(run, outbox)
     if history.completed:
@@ -91,11 +90,7 @@ def resume(run: RunArgument, flags: Flags, outbox: Outbox = None, bundle: MovedB
         configuration = Configuration(flags, history.settings)
         opening = open_stopped(files, history, configuration.settings, bundle or [], importer(files.outbox))
         dispatch(opening, configuration.settings, configuration.fallback_model)
-        if (
-            history.started.mode == "run"
-            and not bundle
-            and any(shelf_name(each.locations) for each in history.started.bundles)
-        ):
+        if history.started.mode == "run" and not bundle and was_made_from_a_pack(history):
             take_in_changes(files)
     else:
         raise UserError(f"run {files.run_id} was recorded by `{history.started.mode}`, so there is nothing to resume")

@@ -61,7 +61,7 @@ def blames_pictures(failure: CallFailed) -> bool:
 
 
 def may_be_about_pictures(failure: CallFailed) -> bool:
-    """Gateways have no common way of saying that they take none, so this holds unless another cause is named."""
+    """Gateways have no common way to say that they take no pictures, so any unexplained rejection may mean that."""
     has_other_cause = isinstance(failure, PromptTooLong) or any(word in str(failure).lower() for word in _OTHER_CAUSES)
     return _is_rejection(failure) and not has_other_cause
 

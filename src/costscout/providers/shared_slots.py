@@ -21,7 +21,7 @@ class SharedSlots(CallSlots):
         return max(0.0, self._paused_until - time.monotonic())
 
     def close(self, cause: RunStopped) -> None:
-        """No call starts from now on. Those that are on their way are paid for, so they may finish."""
+        """No call starts from now on. Calls under way are already paid for, so they may finish."""
         self.closed_by = self.closed_by or cause
         for halt in self._halts:
             halt.set(self.closed_by)

@@ -1,4 +1,4 @@
-"""What people decided in a run's review: `ID-decisions.jsonl`, append-only. The latest line holds."""
+"""What people decided in a run's review: `ID-decisions.jsonl`, append-only. A later line overrides an earlier one."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -34,7 +34,7 @@ class Decision(Frozen):
     baseline: str | None
     terms: str | None = None
     version: str
-    """Hashes of the baseline, the terms and the model's proposal."""
+    """`baseline`, `terms` and `version` are hashes of the baseline, the terms and the model's proposal."""
     substance: str | None = None
     """A hash of the proposal's own lines, figure and evidence. When one of them changes, an acceptance reopens."""
     repricings: int | None = None
@@ -54,7 +54,7 @@ class Answer(Frozen):
 
 
 class Ruling(Frozen):
-    """A person's word on how proposals stand to each other. It outranks the editor's."""
+    """A person's ruling that proposals are the same work, or independent. It overrides the editor's."""
 
     format: Literal[1] = 1
     relation: Relation
@@ -63,7 +63,7 @@ class Ruling(Frozen):
 
 
 class OwnProposal(Frozen):
-    """One that a person added, as it was priced then."""
+    """A proposal that a person added, as it was priced then."""
 
     format: Literal[1] = 1
     added: Appraisal
@@ -75,7 +75,7 @@ class IssuedProposal(Frozen):
     title: str
     status: str
     decision: str
-    """Both as the report words them."""
+    """`status` and `decision` are in the report's words."""
     saving: Figure | None
 
 
@@ -84,7 +84,7 @@ class IssuedProject(Frozen):
     """By their names in the report."""
     proposals: dict[str, IssuedProposal]
     questions: dict[str, str]
-    """The status of each."""
+    """Each question's status."""
 
 
 class Issue(Frozen):
@@ -110,7 +110,7 @@ def read_decisions(path: Path) -> list[ReviewEntry]:
         try:
             entries.append(_entries().validate_json(line))
         except ValidationError as error:
-            raise UserError(f"{path} is damaged at line {number}; mend or remove that line") from error
+            raise UserError(f"{path} is damaged at line {number}; correct or remove that line") from error
     return entries
 
 

@@ -1,4 +1,4 @@
-"""Everything that can happen in a run, as it stands in `ID-records.jsonl`.
+"""The events of a run, as they are stored in `ID-records.jsonl`.
 
 Fields at their default are left out of the file, so a default is part of the format: never change one.
 """
@@ -50,7 +50,7 @@ class Usage(Frozen):
     cache_creation_input_tokens: int = Field(0, ge=0)
     cache_read_input_tokens: int = Field(0, ge=0)
     cost_usd: Figure | None = Decimal(0)
-    """None when a model without a known price had a part in it."""
+    """None if some of the tokens were used by a model without a known price."""
 
     @property
     def prompt_tokens(self) -> int:
@@ -83,9 +83,9 @@ class BundleFacts(Frozen):
     locations: tuple[str, ...]
     """Where to look for it again: relative to the outbox first, so that both can move together."""
     sources: tuple[str, ...] = ()
-    """The same for the raw pack, if the bundle was made from one on the way."""
+    """Where to look for the pack, if the run itself made the bundle from one."""
     project: str | None = None
-    """The id that its first ingest gave it."""
+    """The project's id, given at its first ingest."""
     files: dict[str, str]
     """The hash of every file that affects the run."""
     document_count: int
@@ -96,9 +96,9 @@ class BundleFacts(Frozen):
     precedents: tuple[Precedent, ...] = ()
     lacks_drawings: bool = False
     history: HistoryFacts | None = None
-    """The price history that it was held against."""
+    """The price history with which the bill was compared."""
     file_names: dict[str, str] = {}
-    """The pack's own name for a document, or for all in a folder of them."""
+    """The original file's name, by the path of the document or folder of documents that was made from it."""
 
     @property
     def currency(self) -> str | None:
@@ -139,14 +139,14 @@ class Picture(Frozen):
     height: int
     size: int
     digest: str
-    """With `size`, of the bytes that were sent."""
+    """`size` and `digest` describe the bytes that were sent."""
 
     @property
     def tokens(self) -> int:
         return picture_tokens(self.width, self.height)
 
     def __eq__(self, other: object) -> bool:
-        """The same view, although another machine's fonts give it other bytes."""
+        """Compares what is shown and not the bytes, which differ with a machine's fonts."""
         return isinstance(other, Picture) and self._view == other._view
 
     def __hash__(self) -> int:
@@ -198,11 +198,11 @@ class Placing(Frozen):
     saving: Figure | None = None
     likelihood: float | None = None
     is_objected_to: bool = False
-    """For one that is `undebated`: the debate stopped with the checker's objection open."""
+    """Whether an `undebated` proposal has an objection from the checker that was never settled."""
 
 
 class Summary(Frozen):
-    """The editor's account of a study, as far as code found its figures true."""
+    """The editor's summary of a study, without the sentences whose figures could not be confirmed."""
 
     bundle_id: str
     text: str
@@ -254,9 +254,9 @@ class Concluded(Frozen):
     placings: tuple[Placing, ...]
     totals: tuple[Totals, ...]
     reviewed: bool = False
-    """A person's decisions had a part in it."""
+    """Whether a person's decisions affected the result."""
     modified: tuple[Appraisal, ...] = ()
-    """The proposals that a person added or changed, as they now stand."""
+    """The latest versions of the proposals that a person added or changed."""
     summaries: tuple[Summary, ...] = ()
     wording: Literal[1, 2] = 1
     """A replay prints what its run printed, and runs before version 0.4 worded their result in another way."""
@@ -273,7 +273,7 @@ class Repriced(Frozen):
     """Why a proposal no longer validates. Its appraisal then has no pricing."""
     questions: dict[str, Question] = {}
     effects: dict[str, ChangeEffect] = {}
-    """For each proposal. Releases before 0.4 recorded none."""
+    """What the change did to each proposal. Releases before 0.4 recorded none."""
 
 
 class RunEnded(Frozen):
@@ -308,6 +308,12 @@ class AttemptFailed(ConversationEvent):
     """Seconds until the next attempt; None if there was none."""
     usage: Usage = Field(default_factory=Usage)
 
+    @property
+    def notice_of_wait(self) -> str | None:
+        if self.retry_in is None:
+            return None
+        return f"{self.conversation}: {self.message}; trying again in {self.retry_in:g} s"
+
 
 class Replied(ConversationEvent):
     type: Literal["replied"] = "replied"
@@ -333,7 +339,7 @@ class Replied(ConversationEvent):
 
 
 class ToolAnswered(ConversationEvent):
-    """Answers the next open call of the latest reply, or `call` when no reply of ours holds it (over MCP)."""
+    """The result of the latest reply's next unanswered call. Over MCP there is no reply, so `call` is given."""
 
     type: Literal["tool_answered"] = "tool_answered"
     call: Block | None = None
@@ -348,14 +354,14 @@ class Nudged(ConversationEvent):
 
 
 class PicturesDropped(ConversationEvent):
-    """The conversation's pictures left its prompt, and it is shown no more."""
+    """The pictures were taken out of the conversation's prompt, and it is shown no further ones."""
 
     type: Literal["pictures_dropped"] = "pictures_dropped"
     reason: str
 
 
 class HistoryDropped(ConversationEvent):
-    """The provider would not take the conversation's earlier turns back, so their thinking or all of them left it."""
+    """The provider refused the earlier turns, so their thinking, or else the turns themselves, were left out."""
 
     type: Literal["history_dropped"] = "history_dropped"
 

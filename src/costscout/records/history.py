@@ -89,7 +89,7 @@ class Conversation:
 
     @property
     def answer(self) -> str:
-        """The words with which it finished."""
+        """The text of its last reply, if it finished."""
         last = self.steps[-1] if self.ended == "finished" and self.steps else None
         return last.text if isinstance(last, Replied) else ""
 
@@ -172,12 +172,12 @@ class History:
         return {facts.id: facts for facts in self.started.bundles}
 
     def latest_facts(self, bundle_id: str) -> BundleFacts:
-        """As a review last found the bundle, or else as the run read it."""
+        """The bundle's facts from the latest repricing, or from the run if there has been none."""
         return self.repriced[bundle_id].facts if bundle_id in self.repriced else self.bundles[bundle_id]
 
     @property
     def conversations(self) -> list[Conversation]:
-        """In the same order whatever the concurrency."""
+        """The order does not depend on which conversation happened to begin first."""
         return sorted(self.by_id.values(), key=lambda conversation: conversation.opened.order)
 
     @property

@@ -99,7 +99,7 @@ class Journal:
         return recorded
 
     def step(self, tape: str, kind: type[E], take: Callable[[], E]) -> E:
-        """A step that follows from the bundle and the code alone."""
+        """Takes a step that depends only on the bundle and the code, so that a check can take it again and compare."""
         recorded = self.recall(tape, kind)
         if recorded is None:
             self.append(event := take())
@@ -109,7 +109,7 @@ class Journal:
         return recorded
 
     def choice(self, tape: str, kind: type[E], choose: Callable[[], E | None]) -> E | None:
-        """A step that the settings of the moment may or may not call for. The tape outranks today's settings."""
+        """Takes a step that the current settings may or may not call for. What is recorded overrides the settings."""
         recorded = self.peek(tape)
         if recorded is not None or self.checking:
             return self.recall(tape, kind) if isinstance(recorded, kind) else None

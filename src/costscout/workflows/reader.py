@@ -70,7 +70,7 @@ class Reader:
         ) as connection:
             opening = start_run(files, "read", settings, []) if is_new else resume_run(files, settings, [])
             with opening as run, SIGNALS.deferred():
-                run.journal.listeners.append(self._count)
+                run.journal.listeners.append(self._on_event)
                 context = ToolContext(run.inputs, trials=trials)
                 task = trials.task(run.inputs.sizes.brief)
                 try:
@@ -83,6 +83,8 @@ class Reader:
                 run.end()
                 return run.history
 
-    def _count(self, event: object) -> None:
+    def _on_event(self, event: object) -> None:
         if isinstance(event, Replied | AttemptFailed):
             self.usage += event.usage
+        if isinstance(event, AttemptFailed) and event.notice_of_wait:
+            self.tell(event.notice_of_wait)

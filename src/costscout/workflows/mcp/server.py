@@ -69,4 +69,4 @@ def _answer_calls(run: Run, server: StdioServer) -> None:
         run.end()
     finally:
         if run.history.calls:
-            run.wind_up()
+            run.write_all()

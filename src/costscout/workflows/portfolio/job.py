@@ -124,7 +124,7 @@ async def _full_run(run: Run, runner: AgentRunner) -> None:
         run.end_early(stop)
         raise
     finally:
-        run.wind_up()
+        run.write_all()
 
 
 def history_of(files: RunFiles) -> History | None:

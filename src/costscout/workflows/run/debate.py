@@ -14,7 +14,7 @@ from costscout.results.questions import ranked_questions
 from costscout.results.standings import standings_of
 
 _EDITORS_ROOM = 6
-"""In tool results."""
+"""The editor's task may be as long as this many tool results."""
 
 
 async def debate(runner: AgentRunner) -> None:
@@ -34,7 +34,7 @@ async def _debate_one(
     facts = runner.inputs.projects[appraisal.bundle_id].facts
     objections: list[str] = []
     while True:
-        # For a correction, which keeps the proposal's relations whatever has become of the others.
+        # A correction keeps the proposal's relations, so the checker needs the related ones, even rejected ones.
         related = (*appraisal.proposal.excludes, *appraisal.proposal.requires)
         versions = validated_in(runner.journal.history.conversations) if related else {}
         known = {name: versions[name] for name in related} | {appraisal.id: appraisal}
@@ -57,14 +57,14 @@ async def _debate_one(
 
 
 def _lines_of(appraisal: Appraisal) -> list[str]:
-    """Those that it changes, and those that lend it a rate."""
+    """The lines that a proposal changes, and the lines from which it takes a rate."""
     removed, added = (appraisal.pricing.removed, appraisal.pricing.added) if appraisal.pricing else ((), ())
     lenders = (item.source for item in added if item.basis in FROM_A_LINE)
     return list(dict.fromkeys(filter(None, (*(item.line_id for item in removed), *lenders))))
 
 
 async def _edit(runner: AgentRunner) -> None:
-    """One editor for each bundle in which two or more proposals stand."""
+    """One editor for each bundle in which the checker upheld two or more proposals."""
     history, inputs = runner.journal.history, runner.inputs
     standings, questions = standings_of(history, (), {}), ranked_questions(history)
 

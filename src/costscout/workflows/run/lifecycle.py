@@ -59,12 +59,12 @@ class Run:
         self.record_if_there_is_room(RunEnded(at=now(), stopped=stop_of(cause)))
 
     def record_if_there_is_room(self, event: Event) -> None:
-        """For the last events of a run, which cost nothing to take again: the artefacts matter more."""
+        """Ignores a full disk. A run's last events cost nothing to repeat, and its artefacts matter more."""
         with suppress(StorageError):
             self.journal.append(event)
 
     def write_exploration(self) -> None:
-        """Fit for a `finally`, where a bug that is passing through can be seen, and recorded, without being caught."""
+        """Meant for a `finally`: an exception that is passing through is recorded as a bug, and not caught."""
         if isinstance(passing := sys.exception(), Exception) and self.history.ended is None:
             self.end_early(passing)
         write_artefact(self.files.exploration, exploration_of(self.history))
@@ -72,7 +72,7 @@ class Run:
     def write_result(self) -> None:
         write_artefact(self.files.result, result_of(self.history, conclude(self.history)))
 
-    def wind_up(self) -> None:
+    def write_all(self) -> None:
         """Concludes from what the run has, however it ended, and writes all its files."""
         self.write_exploration()
         decided = stamp_of(self.files.decisions)

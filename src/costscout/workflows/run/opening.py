@@ -18,7 +18,7 @@ from costscout.records.journal import Divergence
 from costscout.records.outbox import RunFiles, require_room
 from costscout.records.settings import Settings
 from costscout.workflows.price_history import check_history, resumed_prices
-from costscout.workflows.projects import build_indexes, open_projects
+from costscout.workflows.projects import build_indexes, open_projects, shelf_name
 from costscout.workflows.review.rejections import Rejections
 from costscout.workflows.run.lifecycle import Run, resume_run, start_run
 from costscout.workflows.run_bundles import unchanged_projects
@@ -70,11 +70,16 @@ def open_stopped(
         ) from divergence
 
 
+def was_made_from_a_pack(history: History) -> bool:
+    """Such a run resumes on its own copy, so the pack may have changed without the resume being refused."""
+    return any(shelf_name(each.locations) for each in history.started.bundles)
+
+
 @asynccontextmanager
 async def connected(
     opening: RunOpening, settings: Settings, fallback_model: Callable[[], str | None]
 ) -> AsyncIterator[tuple[Run, AgentRunner]]:
-    """The run with its way to the model. From here on, a signal stops it in order."""
+    """Opens the run and connects it to the model. From here on, a signal stops the run cleanly."""
     check_access(settings)
     ledger = LocalLedger(settings, Amount())
     async with connect(settings, ledger, fallback_model) as connection:
