@@ -70,15 +70,15 @@ def test_work_measured_twice_is_struck_out_once():
 def test_an_accepted_proposal_beats_a_larger_one_and_brings_what_it_requires():
     candidates = [candidate("A", 1, requires=["B"]), candidate("B", 1, "x"), candidate("C", 99, "x")]
     assert select(candidates).chosen == ("C",)
-    assert select(candidates, pinned=["A", "Z"]).chosen == ("A", "B")
-    assert select(candidates, pinned=["B"]).passed_over == {"C": "B was accepted and also changes line x."}
+    assert select(candidates, accepted=["A", "Z"]).chosen == ("A", "B")
+    assert select(candidates, accepted=["B"]).passed_over == {"C": "B was accepted and also changes line x."}
 
 
 def test_spending_to_save_never_displaces_a_capital_saving():
     lamps, cheap = candidate("A", -50, "x", later=900), candidate("B", 1, "x")
     assert select([lamps]).chosen == ("A",)
     assert select([lamps, cheap]).chosen == ("B",)
-    assert select([lamps, cheap], pinned=["A"]).chosen == ("A",)
+    assert select([lamps, cheap], accepted=["A"]).chosen == ("A",)
     assert select([lamps, candidate("C", -500, "x", later=1000)]).chosen == ("A",)
     assert select([candidate("D", 0, later=1), candidate("E", 1, later=-9)]).chosen == ("D", "E")
 
@@ -106,7 +106,7 @@ def test_every_tie_is_settled_the_same_way():
 
 def test_an_accepted_proposal_does_not_drag_in_an_arbitrary_rival():
     candidates = [candidate("A", 1, requires=["B"]), candidate("B", 1), candidate("C", 1, "x"), candidate("D", 2, "x")]
-    assert select(candidates, pinned=["A"]).chosen == ("A", "B", "D")
+    assert select(candidates, accepted=["A"]).chosen == ("A", "B", "D")
 
 
 def test_the_optimum_is_proved_not_approached(capfd):
@@ -168,19 +168,19 @@ def is_compatible(subset):
 
 @settings(max_examples=200)
 @given(contests(), st.sets(st.sampled_from("ABC")))
-def test_no_subset_is_better(candidates, pinned):
+def test_no_subset_is_better(candidates, accepted):
     def value(subset, counted):
         return sum(each.pricing.saving for each in subset if each.id in counted)
 
-    selection = select(candidates, pinned)
+    selection = select(candidates, accepted)
     chosen = [each for each in candidates if each.id in selection.chosen]
     sizes = range(len(candidates) + 1)
     subsets = [subset for size in sizes for subset in combinations(candidates, size) if is_compatible(subset)]
-    accepted = pinned & set(selection.chosen)
-    with_accepted = [subset for subset in subsets if accepted <= {each.id for each in subset}]
+    kept = accepted & set(selection.chosen)
+    with_accepted = [subset for subset in subsets if kept <= {each.id for each in subset}]
 
     assert is_compatible(chosen)
-    assert value(chosen, pinned) == max(value(subset, pinned) for subset in subsets)
+    assert value(chosen, accepted) == max(value(subset, accepted) for subset in subsets)
     assert value(chosen, "ABCDEFGH") == max(value(subset, "ABCDEFGH") for subset in with_accepted)
     assert sorted([*selection.chosen, *selection.passed_over]) == [each.id for each in candidates]
-    assert select(candidates[::-1], pinned).chosen == selection.chosen[::-1]
+    assert select(candidates[::-1], accepted).chosen == selection.chosen[::-1]

@@ -50,7 +50,7 @@ def test_corrections_and_cuts_stand_apart_from_real_savings():
         "evidenced_saving": "3397.00",
         **dict.fromkeys(["expected_saving", "expected_real_saving", "expected_estimate_corrections"]),
         **{"expected_scope_cuts": None, "without_odds": "0", "budget": None},
-        **{"expected_owner_saving": None, "is_all_accepted": False},
+        **{"expected_owner_saving": None, "is_all_accepted": False, "could_save_more": None},
     }
 
 

@@ -201,6 +201,8 @@ _FAULTS = """() => {
     if (right > room) faults.push(`cut off: ${node.data.slice(0, 60)}`);
     if (holder.closest(".chart") && node.data.includes("…")) faults.push(`shortened: ${node.data}`);
   }
+  const ends = [...document.querySelectorAll(".range > span")].map(end => Math.round(end.getBoundingClientRect().top));
+  if (new Set(ends).size > 1) faults.push("the range's labels wrap");
   return faults;
 }"""
 
@@ -231,3 +233,13 @@ def test_a_percentage_line_of_the_revised_bill_still_multiplies(cli):
     cli("review", "r", "--add", "own.json", "--accept", "A1").ok()
     last = read_back(cli)["lines"][-1]
     assert (Decimal(last["quantity"]), Decimal(last["amount"])) == (105000, 5250)
+
+
+def test_a_portfolio_leaves_out_only_the_notice_that_repeats_an_accepted_difference(cli):
+    rows = ["Item,Description,Unit,Quantity,Rate,Amount", "A,Paving,m2,1000,100,100000", "B,Kerbs,m,600,55,33000"]
+    (pack := cli.folder / "projects" / "quay").mkdir(parents=True)
+    (pack / "bill.csv").write_text("\n".join([*rows, ",Total,,,,139650"]))
+    cli("ingest", pack, "--out", "bundles/quay", "--accept-difference").ok()
+    (cli.folder / "bundles/quay/.stated total.md").write_text("Hidden.")
+    shown = cli("portfolio", "bundles", "--offline").ok().stdout
+    assert "Difference accepted" in shown and "but the stated total is" not in shown and ".stated total.md" in shown

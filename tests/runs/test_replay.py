@@ -68,7 +68,7 @@ def test_check_names_the_call_and_the_document_and_shows_a_diff(cli, recorded):
     [
         (roles, "prompt", lambda name, old=roles.prompt, **more: old(name, **more) + "!", "navigator's instructions"),
         (Agent, "converse", AsyncMock(return_value="stuck"), "navigator"),
-        (outcome, "choose", lambda facts, standings, _, old=outcome.choose: old(facts, standings[:1], ()), "selection"),
+        (outcome, "choose", lambda facts, each, *_, old=outcome.choose: old(facts, each[:1], ()), "selection"),
     ],
     ids=["prompt", "loop", "selection"],
 )

@@ -1,16 +1,17 @@
 """What a run found in each bundle, arranged and worded once for the page, the workbook and the terminal."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Literal
 
 from costscout.base.file_names import BASELINE
 from costscout.base.text import counted, listed
 from costscout.costing.measures.money import round_money, show_money
 from costscout.costing.screening.survey import ScreeningLead, Survey
-from costscout.costing.selection.compatibility import RelationKind, conflicts
+from costscout.costing.selection.compatibility import RelationKind
 from costscout.costing.selection.totals import Totals
 from costscout.costing.terms import DIRECT, Terms
 from costscout.costing.verdict import AppliedMarkup, Appraisal, PricedItem
@@ -23,7 +24,7 @@ from costscout.reports.rendering import moment
 from costscout.reports.wording import about_cost, about_history, about_proof, about_stop
 from costscout.results.outcome import Outcome
 from costscout.results.questions import QuestionStatus, RaisedQuestion
-from costscout.results.standings import Standing, with_current_relations
+from costscout.results.standings import Standing
 
 Tone = Literal["", "good", "warn", "bad"]
 
@@ -72,23 +73,66 @@ class Caution:
 
 @dataclass(frozen=True)
 class Findings:
-    facts: BundleFacts
-    proposed: Totals | None
-    accepted: Totals | None
-    standings: list[Standing]
-    """Ranked."""
-    conflicts: dict[str, tuple[str, ...]]
-    coverage: Coverage
-    withheld: list[str]
-    cautions: list[Caution]
-    questions: list[RaisedQuestion]
-    """Ranked."""
-    relations: dict[str, list[str]]
-    """For each proposal, what the editor and reviewers said of it and others."""
-    summary: Summary | None
-    no_saving: NoSaving | None
+    """One bundle's part of an outcome. Each piece is worked out on first use, as most views need only a few."""
 
-    @property
+    facts: BundleFacts
+    _history: History
+    _outcome: Outcome
+
+    @cached_property
+    def proposed(self) -> Totals | None:
+        return next((each for each in self._outcome.totals if each.bundle_id == self.facts.id), None)
+
+    @cached_property
+    def accepted(self) -> Totals | None:
+        return next((each for each in self._outcome.accepted_totals if each.bundle_id == self.facts.id), None)
+
+    @cached_property
+    def summary(self) -> Summary | None:
+        return next((each for each in self._outcome.summaries if each.bundle_id == self.facts.id), None)
+
+    @cached_property
+    def standings(self) -> list[Standing]:
+        """Ranked."""
+        return self._outcome.ranked(self.facts.id)
+
+    @cached_property
+    def questions(self) -> list[RaisedQuestion]:
+        """Ranked."""
+        return self._outcome.questions_of(self.facts.id)
+
+    @cached_property
+    def conflicts(self) -> Mapping[str, tuple[str, ...]]:
+        return self._outcome.conflicts_in(self.facts.id)
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        return coverage_of(self._history, self.facts.id)
+
+    @cached_property
+    def withheld(self) -> list[str]:
+        return [each.path for each in self._history.withheld if each.bundle_id == self.facts.id]
+
+    @cached_property
+    def cautions(self) -> list[Caution]:
+        return list(bundle_cautions(self._outcome, self.facts, self.standings))
+
+    @cached_property
+    def no_saving(self) -> NoSaving | None:
+        return why_no_saving(self._history, self.facts, (each.status for each in self.standings), self.questions)
+
+    @cached_property
+    def relations(self) -> dict[str, list[str]]:
+        """For each proposal, what the editor and reviewers said of it and others."""
+        said, outcome = defaultdict(list), self._outcome
+        speakers = [*("The editor" for _ in outcome.edits), *(each.who for each in outcome.rulings)]
+        for who, relation in zip(speakers, outcome.relations, strict=True):
+            for name in relation.ids:
+                others = listed(each for each in relation.ids if each != name)
+                said[name].append(f"{who}: {_RELATIONS[relation.kind]} {others}. {relation.reason}".rstrip())
+        return said
+
+    @cached_property
     def is_reviewed(self) -> bool:
         return any(each.decision for each in self.standings)
 
@@ -160,39 +204,7 @@ class Findings:
 
 
 def findings_of(history: History, outcome: Outcome) -> list[Findings]:
-    proposed = {each.bundle_id: each for each in outcome.totals}
-    accepted = {each.bundle_id: each for each in outcome.accepted_totals}
-    found, relations = [], _relations(outcome)
-    for name, facts in outcome.bundles.items():
-        standings = outcome.ranked(name)
-        live = [each for each in standings if each.status != "rejected"]
-        found.append(
-            Findings(
-                facts=facts,
-                proposed=proposed.get(name),
-                accepted=accepted.get(name),
-                standings=standings,
-                conflicts=conflicts(with_current_relations(standings, live), outcome.relations),
-                coverage=coverage_of(history, name),
-                withheld=[each.path for each in history.withheld if each.bundle_id == name],
-                cautions=list(bundle_cautions(outcome, facts, standings)),
-                questions=(questions := outcome.questions_of(name)),
-                relations=relations,
-                summary=next((each for each in outcome.summaries if each.bundle_id == name), None),
-                no_saving=why_no_saving(history, facts, (each.status for each in standings), questions),
-            )
-        )
-    return found
-
-
-def _relations(outcome: Outcome) -> dict[str, list[str]]:
-    said = defaultdict(list)
-    speakers = [*("The editor" for _ in outcome.edits), *(each.who for each in outcome.rulings)]
-    for who, relation in zip(speakers, outcome.relations, strict=True):
-        for name in relation.ids:
-            others = listed(each for each in relation.ids if each != name)
-            said[name].append(f"{who}: {_RELATIONS[relation.kind]} {others}. {relation.reason}".rstrip())
-    return said
+    return [Findings(facts, history, outcome) for facts in outcome.bundles.values()]
 
 
 def run_cautions(history: History) -> Iterator[Caution]:

@@ -51,7 +51,19 @@ def about_evidence(totals: Totals) -> str:
     return f"Of that, {evidenced} is priced from evidence; the rest comes from proposals with an assumed rate."
 
 
+def about_search(totals: Totals) -> str:
+    """Empty when the set is proved the best."""
+    if not totals.could_save_more:
+        return ""
+    most = show_money(totals.could_save_more, totals.currency)
+    return f"So many proposals overlap that this set is not proved the best: the search may have missed up to {most}."
+
+
 def about_forecast(totals: Totals) -> str:
+    return f"{_about_expectation(totals)} {about_search(totals)}".rstrip()
+
+
+def _about_expectation(totals: Totals) -> str:
     """Without odds it claims no chance of anything."""
     low, high = (show_rough(each, totals.currency) for each in totals.rough_range)
     if totals.expected_saving is None or not totals.has_odds:
@@ -130,7 +142,11 @@ def about_closing_set(position: BudgetPosition, currency: str | None) -> str:
     scope = f"of which {cuts} cuts scope" if position.closing_scope_cuts else "with no scope cut"
     expected = position.closing_expected
     odds = "" if expected is None else f" By the checker's odds, expect about {show_rough(expected, currency)} of it."
+    is_unproved = position.is_closing_set_unproved
+    remarks = odds + " Among so many proposals the search is bounded, so a better set may exist." * is_unproved
     if position.shortfall:
+        none = "No set was found that closes the gap" if is_unproved else "No set closes the gap"
         short = show_money(position.shortfall, currency)
-        return f"No set closes the gap. The nearest is {names}: {saving}, {scope}, which leaves {short}.{odds}"
-    return f"To close it with the least scope cut and the best odds, accept {names}: {saving}, {scope}.{odds}"
+        return f"{none}. The nearest is {names}: {saving}, {scope}, which leaves {short}.{remarks}"
+    aim = "" if is_unproved else " with the least scope cut and the best odds"
+    return f"To close it{aim}, accept {names}: {saving}, {scope}.{remarks}"

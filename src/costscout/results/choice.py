@@ -1,11 +1,14 @@
-"""The best set among one bundle's proposals, and what it adds up to."""
+"""The best set among one bundle's proposals, and its totals."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cached_property
 
-from costscout.costing.selection.best_set import select
+from costscout.costing.measures.money import round_money
+from costscout.costing.selection.best_set import SearchPlan, Selection, select
 from costscout.costing.selection.budget import budget_position
-from costscout.costing.selection.compatibility import Relation, conflicts
+from costscout.costing.selection.compatibility import Relation
 from costscout.costing.selection.totals import Totals, total
 from costscout.costing.verdict import Appraisal
 from costscout.records.events import BundleFacts
@@ -14,44 +17,66 @@ from costscout.results.standings import Standing, with_current_relations
 
 @dataclass(frozen=True)
 class Choice:
+    """The totals are worked out on first use, as recording a decision does not need them."""
+
+    facts: BundleFacts
     standings: list[Standing]
-    proposed: Totals
-    accepted: Totals
+    _competing: list[Standing]
+    _rivals: list[Appraisal]
+    _relations: Sequence[Relation]
+    _search: SearchPlan
+    _selection: Selection
+
+    @cached_property
+    def proposed(self) -> Totals:
+        counted = [each for each in self.standings if each.status == "selected"]
+        totals = self._total(counted, self._selection.could_save_more)
+        if not (budget := self.facts.terms.budget):
+            return totals
+        accepted = {each.appraisal.id for each in self.standings if each.in_accepted_total}
+        estimate, odds = totals.comparable_baseline, _odds(self._competing)
+        position = budget_position(budget, estimate, self._rivals, accepted, odds, self._relations, self._search)
+        return totals.model_copy(update={"budget": position})
+
+    @cached_property
+    def accepted(self) -> Totals:
+        counted = [each for each in self.standings if each.in_accepted_total]
+        return self._total(counted, self._selection.accepted_could_save_more)
+
+    def _total(self, counted: Sequence[Standing], missed: Decimal) -> Totals:
+        """If only accepted proposals have odds, nothing is forecast for the others."""
+        facts, undecided = self.facts, [each for each in counted if not each.accepted]
+        assert facts.survey
+        odds = _odds(counted) if not undecided or _odds(undecided) else None
+        totals = total(facts.id, facts.currency, facts.survey.total, [e.appraisal for e in counted], facts.terms, odds)
+        could_save_more = round_money(missed, facts.currency) if self._search.is_bounded else None
+        return totals.model_copy(update={"is_all_accepted": not undecided, "could_save_more": could_save_more})
 
 
-def choose(facts: BundleFacts, standings: Sequence[Standing], relations: Sequence[Relation]) -> Choice:
+def choose(
+    facts: BundleFacts, standings: Sequence[Standing], relations: Sequence[Relation], search: SearchPlan | None = None
+) -> Choice:
     """`standings` are all of the bundle's, which must have a baseline."""
-    competing = [each for each in standings if each.status == "selected"]
-    rivals = with_current_relations(standings, competing)
-    placed = _select({each.appraisal.id: each for each in standings}, rivals, relations)
-    firm = [each for each in placed if each.in_accepted_total]
-    proposed = _total(facts, [each for each in placed if each.status == "selected"])
-    if budget := facts.terms.budget:
-        accepted = {each.appraisal.id for each in firm}
-        position = budget_position(budget, proposed.comparable_baseline, rivals, accepted, _odds(competing), relations)
-        proposed = proposed.model_copy(update={"budget": position})
-    return Choice(placed, proposed, _total(facts, firm))
-
-
-def _select(standings: dict[str, Standing], rivals: list[Appraisal], relations: Sequence[Relation]) -> list[Standing]:
-    pinned = {each.id for each in rivals if standings[each.id].accepted}
-    odds = _odds(list(standings.values()))
-    best = select(rivals, pinned, relations, odds)
-    opponents = conflicts(rivals, relations) if best.passed_over and odds else {}
+    competing, search = [each for each in standings if each.status == "selected"], search or SearchPlan()
+    rivals, placed = with_current_relations(standings, competing), {each.appraisal.id: each for each in standings}
+    accepted = {each.appraisal.id for each in competing if each.accepted}
+    best = select(rivals, accepted, relations, _odds(competing), search)
     for name, reason in best.passed_over.items():
-        winners = [standings[other] for other in opponents.get(name, ()) if other not in best.passed_over]
-        remark = " Weighed by the checker's odds, this one is worth more." * _is_better_bet(standings[name], winners)
-        standings[name] = replace(standings[name], status="excluded", reason=reason + remark)
+        if _is_better_bet(placed[name], [placed[other] for other in best.beaten_by[name]]):
+            reason += " Weighed by the checker's odds, this one is worth more."
+        placed[name] = replace(placed[name], status="excluded", reason=reason)
 
-    # An accepted proposal may still rest on one that nobody has accepted.
-    if accepted := [each for each in rivals if each.id in pinned and each.id not in best.passed_over]:
-        firm = select(accepted, pinned, relations)
-        for name in firm.chosen:
-            standings[name] = replace(standings[name], in_accepted_total=True)
-        for name in firm.passed_over:
+    counted = [each for each in rivals if each.id in accepted and each.id not in best.passed_over]
+    # An accepted proposal may require one that nobody has accepted, or count only because such a one requires it.
+    has_needs = counted and any(each.proposal.requires for each in rivals)
+    waiting = select(counted, accepted, relations).passed_over if has_needs else {}
+    for name in (each.id for each in counted):
+        if name in waiting:
             reason = "it joins the accepted total once the proposals that it goes with are accepted"
-            standings[name] = replace(standings[name], reason=reason)
-    return list(standings.values())
+            placed[name] = replace(placed[name], reason=reason)
+        else:
+            placed[name] = replace(placed[name], in_accepted_total=True)
+    return Choice(facts, list(placed.values()), competing, rivals, relations, search, best)
 
 
 def _is_better_bet(loser: Standing, winners: Sequence[Standing]) -> bool:
@@ -62,13 +87,4 @@ def _is_better_bet(loser: Standing, winners: Sequence[Standing]) -> bool:
 
 
 def _odds(standings: Sequence[Standing]) -> dict[str, float]:
-    return {each.appraisal.id: each.likelihood for each in standings if each.likelihood is not None}
-
-
-def _total(facts: BundleFacts, counted: Sequence[Standing]) -> Totals:
-    """Acceptances alone make no forecast of the rest."""
-    assert facts.survey
-    undecided = [each for each in counted if not each.accepted]
-    odds = _odds(counted) if not undecided or _odds(undecided) else None
-    totals = total(facts.id, facts.currency, facts.survey.total, [e.appraisal for e in counted], facts.terms, odds)
-    return totals.model_copy(update={"is_all_accepted": not undecided})
+    return {each.appraisal.id: odds for each in standings if (odds := each.likelihood) is not None}

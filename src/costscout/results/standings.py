@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from costscout.base.digests import digest
@@ -130,15 +130,41 @@ def price_basis(hashes: Mapping[str, str]) -> tuple[str | None, str | None]:
     return hashes.get(BASELINE), hashes.get(TERMS)
 
 
-def standings_of(history: History, review: Sequence[ReviewEntry], repricings: Mapping[str, Repriced]) -> list[Standing]:
-    trails = defaultdict(list)
-    for decision in (each for each in review if isinstance(each, Decision)):
-        trails[decision.proposal_id].append(decision)
+@dataclass
+class StandingsCache:
+    """Spares a review the work on proposals that a decision does not touch. It holds for one state of the records."""
+
+    candidates: list[Candidate] | None = None
+    standings: dict[str, Standing] = field(default_factory=dict)
+    conflicts: dict[str, tuple[object, dict[str, tuple[str, ...]]]] = field(default_factory=dict)
+    """By bundle, with the proposals and relations that they were found among."""
+
+
+def standings_of(
+    history: History,
+    review: Sequence[ReviewEntry],
+    repricings: Mapping[str, Repriced],
+    cache: StandingsCache | None = None,
+) -> list[Standing]:
+    cache, trails, own = cache or StandingsCache(), defaultdict(list), []
+    for entry in review:
+        if type(entry) is Decision:
+            trails[entry.proposal_id].append(entry)
+        elif type(entry) is OwnProposal:
+            own.append(Candidate(entry.added, (), None, (), debate_over=True))
+    if cache.candidates is None:
+        cache.candidates = candidates(history)
     standings = []
-    own = (Candidate(each.added, (), None, (), debate_over=True) for each in review if isinstance(each, OwnProposal))
-    for candidate in (*candidates(history), *own):
-        trail = tuple(each for version in (*candidate.earlier, candidate.appraisal) for each in trails[version.id])
-        standings.append(_standing(candidate, trail, history, repricings.get(candidate.appraisal.bundle_id)))
+    for candidate in (*cache.candidates, *own):
+        name, versions = candidate.appraisal.id, (*candidate.earlier, candidate.appraisal)
+        trail, known = (
+            tuple(each for version in versions for each in trails.get(version.id, ())),
+            cache.standings.get(name),
+        )
+        if known is None or known.candidate is not candidate or known.trail != trail:
+            repriced = repricings.get(candidate.appraisal.bundle_id)
+            known = cache.standings[name] = _standing(candidate, trail, history, repriced)
+        standings.append(known)
     return standings
 
 
@@ -239,6 +265,8 @@ def with_current_relations(everyone: Sequence[Standing], wanted: Sequence[Standi
     met = {each.appraisal.id for each in everyone if each.is_in_the_bill} - wanted_ids
 
     def renamed(appraisal: Appraisal) -> Appraisal:
+        if not (appraisal.proposal.excludes or appraisal.proposal.requires):
+            return appraisal
         relations = {
             name: tuple(now for old in ids if (now := current.get(old, old)) != appraisal.id and now not in met)
             for name, ids in (("excludes", appraisal.proposal.excludes), ("requires", appraisal.proposal.requires))

@@ -1,48 +1,84 @@
 """The best set of proposals that can all be taken together."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
 from decimal import Decimal
 
-from costscout.base.frozen import Frozen
 from costscout.base.text import listed
 from costscout.costing.selection.compatibility import Compatibility, Relation
+from costscout.costing.selection.solver import Solution
 from costscout.costing.verdict import Appraisal
 
 
-class Selection(Frozen):
+@dataclass(frozen=True)
+class SearchPlan:
+    """How to choose among more proposals than can be proved quickly."""
+
+    is_bounded: bool = True
+    """If not, the best set is proved however long that takes."""
+    earlier: Collection[str] = ()
+    """A set that was chosen among these candidates or more. It stays for as long as it is possible."""
+    could_save_more: Decimal = Decimal(0)
+    """The most by which another set could beat `earlier`."""
+
+    def earlier_among(self, compatibility: Compatibility) -> Solution | None:
+        numbers = {number for number, name in enumerate(compatibility.ids) if name in self.earlier}
+        is_whole = numbers and len(numbers) == len(self.earlier)
+        return Solution(numbers, thousandths(self.could_save_more)) if is_whole else None
+
+
+@dataclass(frozen=True)
+class Selection:
     chosen: tuple[str, ...]
     """In the order of the candidates."""
     passed_over: dict[str, str]
     """Every other candidate, with the reason."""
+    beaten_by: dict[str, list[str]]
+    """For each of those, the chosen ones that it cannot be taken with."""
+    could_save_more: Decimal
+    """The most that a bounded search may have missed. It is 0 when the set is proved the best."""
+    accepted_could_save_more: Decimal
+    """The part of that which lies in the choice among the accepted proposals."""
 
 
 def select(
     candidates: Sequence[Appraisal],
-    pinned: Collection[str] = (),
+    accepted: Collection[str] = (),
     relations: Iterable[Relation] = (),
     odds: Mapping[str, float] = {},
+    search: SearchPlan | None = None,
 ) -> Selection:
     """Chooses among one bundle's priced proposals in three rounds, none of which undoes an earlier one.
 
-    First come the `pinned`, which a person accepted; then the largest capital saving; then proposals that spend
-    capital to save later, so that a forecast of running costs never displaces a checked saving. `odds` only
-    break ties.
+    First come those that a person accepted; then the largest capital saving; then proposals that spend capital to
+    save later, so that a forecast of running costs never displaces a checked saving. `odds` only break ties.
     """
-    bound = Compatibility(candidates, relations, odds)
-    packing, possible = bound.packing, bound.possible
-    taken = packing.extend(set(), {n: _worth(each) if each.id in pinned else 0 for n, each in possible.items()})
-    taken = packing.extend(taken, {n: _capital(each) for n, each in possible.items()})
-    taken = packing.extend(taken, {n: _worth(each) for n, each in possible.items()})
+    search = search or SearchPlan()
+    compatibility = Compatibility(candidates, relations, odds, is_bounded=search.is_bounded)
+    packing, possible = compatibility.packing, compatibility.possible
+    capitals, worths = ({n: weigh(each) for n, each in possible.items()} for weigh in (_capital, _worth))
+    firm = {n: worths[n] if each.id in accepted else 0 for n, each in possible.items()}
+    # The earlier set was chosen for its capital saving, so it says nothing of an accepted saving in running costs.
+    earlier = search.earlier_among(compatibility) if all(firm[n] in (0, capitals[n]) for n in firm) else None
+    first = packing.extend(set(), firm, earlier)
+    second = packing.extend(first.chosen, capitals, earlier)
+    third = packing.extend(second.chosen, worths)
 
-    winners = {group: number for number in taken for group in bound.groups_of[number]}
-    reasons = {
-        name: _why_not(number, bound, taken, winners, pinned)
-        for number, name in enumerate(bound.ids)
-        if number not in taken
-    }
+    winners = {group: number for number in third.chosen for group in compatibility.groups_of[number]}
+    reasons, beaten_by = {}, {}
+    for number, name in enumerate(compatibility.ids):
+        if number not in third.chosen:
+            rivals: dict[str, str] = {}
+            for group in compatibility.groups_of[number]:
+                if group in winners:
+                    rivals.setdefault(compatibility.ids[winners[group]], compatibility.groups[group][0])
+            reasons[name], beaten_by[name] = _why_not(number, compatibility, third.chosen, rivals, accepted), [*rivals]
     return Selection(
         chosen=tuple(each.id for each in candidates if each.id not in reasons),
         passed_over={each.id: reasons[each.id] for each in candidates if each.id in reasons},
+        beaten_by=beaten_by,
+        could_save_more=Decimal(first.slack + second.slack + third.slack) / 1000,
+        accepted_could_save_more=Decimal(first.slack) / 1000,
     )
 
 
@@ -63,20 +99,18 @@ def _worth(candidate: Appraisal) -> int:
 
 
 def _why_not(
-    number: int, bound: Compatibility, taken: set[int], winners: dict[int, int], pinned: Collection[str]
+    number: int, compatibility: Compatibility, taken: Set[int], rivals: Mapping[str, str], accepted: Collection[str]
 ) -> str:
-    if missing := bound.missing[number]:
+    """`rivals` are the chosen proposals that it cannot be taken with, each with the reason."""
+    if missing := compatibility.missing[number]:
         return f"It requires {listed(missing)}, which is not among the candidates."
-    rivals: dict[str, str] = {}
-    for group in bound.groups_of[number]:
-        if group in winners:
-            rivals.setdefault(bound.ids[winners[group]], bound.groups[group][0])
     if rivals:
-        verbs = {name: "accepted" if name in pinned else "chosen" for name in rivals}
+        verbs = {name: "accepted" if name in accepted else "chosen" for name in rivals}
         return listed((f"{name} was {verbs[name]} and {why}" for name, why in rivals.items()), 3, "; ") + "."
-    if unmet := [bound.ids[needed] for needed in bound.needs[number] if needed not in taken]:
+    if unmet := [compatibility.ids[needed] for needed in compatibility.needs[number] if needed not in taken]:
         return f"It requires {listed(unmet)}, which was not chosen."
-    for line_id, limit in bound.shared_lines.items():
+    for line_id, limit in compatibility.shared_lines.items():
         if number in limit.sizes and not limit.allows(taken | {number}):
-            return f"{listed(bound.ids[n] for n in limit.sizes if n in taken)} leave too little of line {line_id}."
+            takers = listed(compatibility.ids[each] for each in limit.sizes if each in taken)
+            return f"{takers} leave too little of line {line_id}."
     return "It has no net saving."

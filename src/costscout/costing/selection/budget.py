@@ -6,8 +6,9 @@ from decimal import Decimal
 
 from costscout.base.frozen import Frozen
 from costscout.costing.measures.money import Figure
-from costscout.costing.selection.best_set import thousandths
+from costscout.costing.selection.best_set import SearchPlan, thousandths
 from costscout.costing.selection.compatibility import Compatibility, Relation
+from costscout.costing.selection.solver import Solution
 from costscout.costing.verdict import Appraisal
 
 _WITHOUT_ODDS = 0.5
@@ -31,6 +32,8 @@ class BudgetPosition(Frozen):
     closing_scope_cuts: Figure = Decimal(0)
     closing_expected: Figure | None = None
     """Each saving of the set times its likelihood. None unless all have one."""
+    is_closing_set_unproved: bool = False
+    """The search was bounded, and a better set may exist."""
 
     @property
     def shortfall(self) -> Decimal:
@@ -44,41 +47,52 @@ def budget_position(
     accepted: Collection[str],
     likelihoods: Mapping[str, float],
     relations: Iterable[Relation] = (),
+    search: SearchPlan | None = None,
 ) -> BudgetPosition:
     """The closing set cuts the least scope. Among those, it has the best chance that all of it holds."""
     saved = sum((_owner_saving(each) for each in candidates if each.id in accepted), Decimal(0))
     gap = estimate - saved - budget
-    closing = (
-        _closing_set(gap, Compatibility(candidates, relations, likelihoods), accepted, likelihoods) if gap > 0 else []
-    )
+    is_shared = any(each.pricing and each.pricing.owner_saving != each.pricing.saving for each in candidates)
+    closing, is_proved, search = list[Appraisal](), True, search or SearchPlan()
+    if gap > 0:
+        compatibility = Compatibility(candidates, relations, likelihoods, is_bounded=search.is_bounded)
+        # The earlier set was chosen for the whole saving, and another may be better for the owner's part.
+        earlier = None if is_shared else search.earlier_among(compatibility)
+        closing, is_proved = _closing_set(gap, compatibility, accepted, likelihoods, earlier)
     has_odds = bool(closing) and all(each.id in likelihoods for each in closing)
     expected = (_owner_saving(each) * Decimal(str(likelihoods[each.id])) for each in closing)
     return BudgetPosition(
         budget=budget,
         estimate=estimate,
         accepted=saved,
-        is_shared=any(each.pricing and each.pricing.owner_saving != each.pricing.saving for each in candidates),
+        is_shared=is_shared,
         revised_estimate=estimate - saved,
         gap=gap,
         closing_set=tuple(each.id for each in closing),
         closing_saving=sum(map(_owner_saving, closing), Decimal(0)),
         closing_scope_cuts=sum(map(_scope_cut, closing), Decimal(0)),
         closing_expected=sum(expected, Decimal(0)).quantize(estimate) if has_odds else None,
+        is_closing_set_unproved=not is_proved,
     )
 
 
 def _closing_set(
-    gap: Decimal, bound: Compatibility, accepted: Collection[str], likelihoods: Mapping[str, float]
-) -> list[Appraisal]:
-    possible = bound.possible
+    gap: Decimal,
+    compatibility: Compatibility,
+    accepted: Collection[str],
+    likelihoods: Mapping[str, float],
+    earlier: Solution | None,
+) -> tuple[list[Appraisal], bool]:
+    """The set, largest saving first, and whether it is proved the best."""
+    possible = compatibility.possible
     taken = {number for number, each in possible.items() if each.id in accepted}
     savings = {number: thousandths(_owner_saving(each)) for number, each in possible.items()}
     cuts = {number: thousandths(_scope_cut(each)) for number, each in possible.items()}
     odds = {number: max(likelihoods.get(each.id, _WITHOUT_ODDS), _LEAST_ODDS) for number, each in possible.items()}
     # Chances multiply, so their logarithms add. The 1 keeps a sure proposal out when it is not needed.
     doubts = {number: 1 + round(-math.log(chance) * 10_000) for number, chance in odds.items()}
-    chosen = bound.packing.reach(taken, savings, math.ceil(gap * 1000), [cuts, doubts])
-    return [possible[number] for number in sorted(chosen - taken, key=lambda number: (-savings[number], number))]
+    chosen, is_proved = compatibility.packing.reach(taken, savings, math.ceil(gap * 1000), [cuts, doubts], earlier)
+    return [possible[n] for n in sorted(chosen, key=lambda number: (-savings[number], number))], is_proved
 
 
 def _owner_saving(candidate: Appraisal) -> Decimal:

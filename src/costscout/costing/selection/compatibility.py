@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import cached_property, lru_cache
 from itertools import combinations, islice
-from typing import Literal
+from typing import Literal, TypeVar
 
 from costscout.base.frozen import Frozen
 from costscout.costing.double_counts import struck_twice
@@ -17,6 +18,7 @@ MOST_RELATED = 30
 _MAX_CONFLICTS = 20
 
 RelationKind = Literal["same_work", "independent", "rates_disagree"]
+Key = TypeVar("Key", int, str)
 
 
 class Relation(Frozen):
@@ -33,19 +35,19 @@ class Compatibility:
     """The candidates, with what binds them. They are numbered by their odds and then by id, which decides ties."""
 
     def __init__(
-        self, candidates: Iterable[Appraisal], relations: Iterable[Relation] = (), odds: Mapping[str, float] = {}
+        self,
+        candidates: Iterable[Appraisal],
+        relations: Iterable[Relation] = (),
+        odds: Mapping[str, float] = {},
+        *,
+        is_bounded: bool = True,
     ) -> None:
         self.candidates = sorted(candidates, key=lambda each: (-odds.get(each.id, 0), natural_order(each.id)))
         self.ids = [candidate.id for candidate in self.candidates]
         # An id that was revised stands for its revision, unless it is a candidate itself.
         numbers = {old: n for n, each in enumerate(self.candidates) for old in _versions(each)}
         numbers |= {name: n for n, name in enumerate(self.ids)}
-        latest = {
-            pair: relation
-            for relation in relations
-            if relation.kind != "rates_disagree"
-            for pair in combinations(sorted({numbers[name] for name in relation.ids if name in numbers}), 2)
-        }
+        latest = latest_relations(relations, numbers)
 
         self.shared_lines: dict[str, Limit] = {}
         """Those of which several may each take a part."""
@@ -62,15 +64,21 @@ class Compatibility:
         required = dict(enumerate(each.proposal.requires for each in self.candidates))
         self.needs = {n: sorted({numbers[r] for r in names if r in numbers} - {n}) for n, names in required.items()}
         self.missing = {n: [name for name in names if name not in numbers] for n, names in required.items()}
-        self.packing = Packing((each for _, each in self.groups), self.needs, list(self.shared_lines.values()))
+        self._is_bounded = is_bounded
 
-    @property
+    @cached_property
+    def packing(self) -> Packing:
+        limits = list(self.shared_lines.values())
+        return Packing((members for _, members in self.groups), self.needs, limits, is_bounded=self._is_bounded)
+
+    @cached_property
     def possible(self) -> dict[int, Appraisal]:
         """Those that require nothing from outside the candidates."""
         return {
             number: candidate
             for number, candidate in enumerate(self.candidates)
-            if not any(self.missing[needed] for needed in self.packing.with_needs([number]))
+            if not candidate.proposal.requires
+            or not any(self.missing[needed] for needed in self.packing.with_needs([number]))
         }
 
     def _line_groups(self, latest: dict[tuple[int, int], Relation]) -> Iterator[tuple[str, list[int]]]:
@@ -85,6 +93,9 @@ class Compatibility:
                 allowed[line_id].add(pair)
 
         for line_id, members in takers.items():
+            if line_id not in allowed:
+                yield f"also changes line {line_id}", members
+                continue
             why, partners = f"also changes line {line_id}", {n for pair in allowed[line_id] for n in pair}
             shares = {n: share_of(self.candidates[n], line_id) for n in members if n in partners}
             if len(shares) < 2:
@@ -110,6 +121,17 @@ class Compatibility:
         return [(why, list(members)) for (why, _), members in groups.items()]
 
 
+def latest_relations(relations: Iterable[Relation], keys: Mapping[str, Key]) -> dict[tuple[Key, Key], Relation]:
+    """For each pair of proposals, the last word on whether they are the same work. `keys` says what to call an id."""
+    return {
+        pair: relation
+        for relation in relations
+        if relation.kind != "rates_disagree"
+        for pair in combinations(sorted({keys[name] for name in relation.ids if name in keys}), 2)
+    }
+
+
+@lru_cache(maxsize=65_536)  # A review sorts the same ids several times for each decision.
 def natural_order(name: str) -> tuple[str, str]:
     """P2 before P10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name), name

@@ -1,12 +1,17 @@
-"""Choosing items within linear limits, with HiGHS."""
+"""Choosing items within linear limits, with HiGHS. Effort is counted in steps, so no result depends on the clock."""
 
 import math
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence, Set
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import accumulate
+from itertools import accumulate, count
+from typing import Any
 
-_NEAR_ENOUGH, _MOST_NODES = 0.005, 100
+_ROUGH = {"mip_rel_gap": 0.005, "mip_max_nodes": 100}
+# Each of these can run for seconds without once asking whether to stop.
+_WITHOUT_HEURISTICS = {
+    f"mip_heuristic_run_{name}": False for name in ("rens", "rins", "root_reduced_cost", "feasibility_jump")
+}
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,9 @@ class Limit:
     sizes: Mapping[int, Fraction | int]
     room: Fraction | int
 
+    def __hash__(self) -> int:
+        return hash((*self.sizes.items(), self.room))
+
     def used_by(self, chosen: Container[int]) -> Fraction | int:
         return sum(size for item, size in self.sizes.items() if item in chosen)
 
@@ -23,21 +31,76 @@ class Limit:
         return self.used_by(chosen) <= self.room
 
 
-def heaviest(weights: Mapping[int, int], limits: Sequence[Limit], *, is_exact: bool = True) -> set[int] | None:
-    """The choice with the largest weight, or one near it after a bounded search. None if it found none."""
-    while (chosen := _solve(weights, limits, is_exact)) is not None:
-        if all(limit.allows(chosen) for limit in limits):
+@dataclass(frozen=True)
+class Solution:
+    chosen: Set[int]
+    slack: int = 0
+    """The most by which another choice can be better. It is 0 when this one is proved the best."""
+
+
+def one_of(items: Sequence[int]) -> Limit:
+    return Limit(dict.fromkeys(items, 1), 1)
+
+
+def heaviest(weights: Mapping[int, int], limits: Sequence[Limit], *, is_exact: bool = True) -> Solution | None:
+    """The choice with the largest weight, or without `is_exact` one near it. None if no choice was found."""
+    while solution := _solution(_solver(weights, limits, {} if is_exact else _ROUGH), weights):
+        if all(limit.allows(solution.chosen) for limit in limits):
             break
-        # The solver works in floats and lets a hair's breadth pass, so this very choice is ruled out.
-        limits = [*limits, Limit({item: 1 if item in chosen else -1 for item in weights}, len(chosen) - 1)]
-    return chosen
+        # The solver works in floats and can pass a limit by a rounding error, so this very choice is ruled out.
+        sizes = {item: 1 if item in solution.chosen else -1 for item in weights}
+        limits = [*limits, Limit(sizes, len(solution.chosen) - 1)]
+    return solution
 
 
-def _solve(weights: Mapping[int, int], limits: Sequence[Limit], is_exact: bool) -> set[int] | None:
+def improved(start: Solution, weights: Mapping[int, int], limits: Sequence[Limit], steps: int) -> Solution:
+    """A heavier choice than `start`, or less slack, as far as the solver gets in so many steps."""
+    import highspy
+
+    solver, taken = _solver(weights, limits, _WITHOUT_HEURISTICS), count()
+    given = highspy.HighsSolution()
+    given.col_value = [float(item in start.chosen) for item in weights]
+    solver.setSolution(given)
+    solver.cbMipInterrupt.subscribe(lambda event: event.interrupt(next(taken) >= steps))
+    found = _solution(solver, weights)
+    if not found or not all(limit.allows(found.chosen) for limit in limits):
+        return start
+    gain = weight_of(found.chosen, weights) - weight_of(start.chosen, weights)
+    return Solution(found.chosen, max(min(found.slack, start.slack - gain), 0)) if gain >= 0 else start
+
+
+def shares_of(weights: Mapping[int, int], limits: Sequence[Limit]) -> dict[int, float]:
+    """How much of each item the heaviest choice would hold if items could be split. No real choice weighs more."""
+    solver = _solver(weights, limits, {"solve_relaxation": True})
+    solver.run()
+    return {item: round(share, 9) for item, share in zip(weights, solver.getSolution().col_value, strict=True)}
+
+
+def weight_of(chosen: Set[int], weights: Mapping[int, int]) -> int:
+    return sum(weights[item] for item in chosen)
+
+
+def with_bound(chosen: Set[int], weights: Mapping[int, int], bound: float) -> Solution:
+    """No choice weighs more than `bound`. Any two differ by a multiple of the weights' common divisor."""
+    divisor = math.gcd(*weights.values()) or 1
+    most = min(bound, sum(weight for weight in weights.values() if weight > 0))
+    return Solution(chosen, max(math.floor((most - weight_of(chosen, weights)) / divisor + 1e-4), 0) * divisor)
+
+
+def _solution(solver: Any, weights: Mapping[int, int]) -> Solution | None:
+    solver.run()
+    solution, info = solver.getSolution(), solver.getInfo()
+    if not solution.value_valid:
+        return None
+    chosen = {item for item, value in zip(weights, solution.col_value, strict=True) if value > 0.5}
+    return with_bound(chosen, weights, info.mip_dual_bound) if info.mip_gap > 1e-12 else Solution(chosen)
+
+
+def _solver(weights: Mapping[int, int], limits: Sequence[Limit], options: Mapping[str, object]) -> Any:
     import highspy
 
     column = {item: index for index, item in enumerate(weights)}
-    scales = [max((math.fabs(size) for size in limit.sizes.values()), default=0) or 1 for limit in limits]
+    scales = [max(map(math.fabs, limit.sizes.values()), default=0) or 1 for limit in limits]
     model = highspy.HighsLp()
     model.sense_ = highspy.ObjSense.kMaximize
     model.num_col_, model.num_row_ = len(column), len(limits)
@@ -53,15 +116,8 @@ def _solve(weights: Mapping[int, int], limits: Sequence[Limit], is_exact: bool) 
         float(size) / scale for limit, scale in zip(limits, scales, strict=True) for size in limit.sizes.values()
     ]
 
-    solver = highspy.Highs()  # type: ignore[no-untyped-call, unused-ignore]
-    solver.setOptionValue("output_flag", False)
-    solver.setOptionValue("threads", 1)
-    solver.setOptionValue("mip_rel_gap", 0.0 if is_exact else _NEAR_ENOUGH)
-    if not is_exact:
-        solver.setOptionValue("mip_max_nodes", _MOST_NODES)
+    solver: Any = highspy.Highs()  # type: ignore[no-untyped-call, unused-ignore]
+    for name, value in {"output_flag": False, "threads": 1, "mip_rel_gap": 0.0, **options}.items():
+        solver.setOptionValue(name, value)
     solver.passModel(model)
-    solver.run()
-    solution = solver.getSolution()
-    if not solution.value_valid:
-        return None
-    return {item for item, value in zip(weights, solution.col_value, strict=True) if value > 0.5}
+    return solver

@@ -58,6 +58,11 @@ class Totals(Frozen):
     without_odds: Figure = Decimal(0)
     """The savings that `expected_saving` and its range leave out, as they have no likelihood."""
     budget: BudgetPosition | None = None
+    could_save_more: Figure | None = None
+    """The most that the search for the best set may have missed: 0 when the set is proved the best.
+
+    None for the runs of earlier releases, whose set is always proved.
+    """
 
     @property
     def comparable_baseline(self) -> Decimal:

@@ -1,20 +1,18 @@
 """A project's entry in a portfolio, and keeping it in step with the review of its run."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 
 from costscout.base.errors import UserError
 from costscout.base.files import sole_writer
-from costscout.base.text import counted, one_line
 from costscout.records.decisions import read_decisions
-from costscout.records.events import FellBack
 from costscout.records.history import History
 from costscout.records.log import read_records
 from costscout.records.outbox import RunFiles
-from costscout.reports.findings import bundle_cautions
+from costscout.reports.portfolio.cautions import project_cautions
 from costscout.reports.portfolio.publish import publish_portfolio
-from costscout.results.outcome import Outcome, conclude
+from costscout.results.outcome import conclude
 from costscout.results.portfolio import (
     PortfolioFiles,
     PortfolioResult,
@@ -24,13 +22,11 @@ from costscout.results.portfolio import (
     with_projects,
 )
 
-_MOST_NOTICES = 3
-
 
 def current_entry(before: ProjectEntry, files: RunFiles, history: History) -> ProjectEntry:
     """The project as its run stands, after any review."""
     outcome = conclude(history, read_decisions(files.decisions))
-    return entry_of(before.name, before.source, files, history, outcome, _cautions(history, outcome))
+    return entry_of(before.name, before.source, files, history, outcome, project_cautions(history, outcome))
 
 
 def is_outdated(stored: PortfolioResult) -> bool:
@@ -67,29 +63,3 @@ def refresh_portfolios(files: RunFiles, history: History) -> list[PortfolioFiles
                 publish_portfolio(portfolio, with_projects(result, [entry, *others]))
                 refreshed.append(portfolio)
     return refreshed
-
-
-def _cautions(history: History, outcome: Outcome) -> Iterator[str]:
-    """What the project's own report warns of."""
-    (facts,) = outcome.bundles.values()
-    if facts.survey:
-        cautions = bundle_cautions(outcome, facts, outcome.standings)
-        yield from (f"{each.title}: {each.text}" for each in cautions)
-    counts = (
-        (0 if facts.survey else len(facts.unread), "file", "could not be read"),
-        (len(history.withheld), "document", "withheld and not analysed"),
-        (sum(isinstance(block, FellBack) for block in history.blocks), "declined call", "sent to the fallback model"),
-        (sum(bool(each.cut_short) for each in history.conversations), "conversation", "cut short"),
-    )
-    yield from (f"{counted(count, noun)} {what}." for count, noun, what in counts if count)
-    for totals in outcome.totals:
-        yield from filter(None, [totals.unvalued_in_words(), *totals.flags])
-    # With a difference accepted, one notice only says so again.
-    notices = [
-        each
-        for each in facts.notices
-        if not (facts.survey and facts.survey.difference_accepted and "stated total" in each)
-    ]
-    yield from (one_line(notice, 300) for notice in notices[:_MOST_NOTICES])
-    if more := notices[_MOST_NOTICES:]:
-        yield f"Its report has {counted(len(more), 'more notice')}."

@@ -37,7 +37,7 @@ from costscout.reports.publish import publish
 from costscout.reports.questions import about_answer
 from costscout.results.outcome import Outcome, conclude
 from costscout.results.questions import RaisedQuestion
-from costscout.results.standings import Standing, price_basis, substance_of, version_of
+from costscout.results.standings import Standing, StandingsCache, price_basis, substance_of, version_of
 from costscout.workflows.bills import keep_bills
 from costscout.workflows.crops import draw_crops
 from costscout.workflows.portfolio.entries import refresh_portfolios
@@ -105,13 +105,17 @@ class Review:
     _records_stamp: object = field(init=False, default=None)
     _decisions_stamp: object = field(init=False)
     _entries: Sequence[ReviewEntry] = field(init=False)
+    _cache: tuple[int, StandingsCache] | None = field(init=False, default=None)
+    """With the number of events that it holds for."""
 
     def __post_init__(self) -> None:
         self._decisions_stamp, self._entries = stamp_of(self.files.decisions), read_decisions(self.files.decisions)
 
     @cached_property
     def outcome(self) -> Outcome:
-        return conclude(self.history, self._entries)
+        if self._cache is None or self._cache[0] != len(self.history.events):
+            self._cache = len(self.history.events), StandingsCache()
+        return conclude(self.history, self._entries, self._cache[1])
 
     @property
     def moment(self) -> str:

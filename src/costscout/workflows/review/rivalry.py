@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from itertools import permutations
 
 from costscout.base.text import listed
 from costscout.costing.following import ChangeEffect, fall_of
-from costscout.costing.selection.compatibility import Relation, conflicts, natural_order
+from costscout.costing.selection.compatibility import Relation, conflicts, latest_relations, natural_order
 from costscout.costing.verdict import AsWritten
 from costscout.results.standings import Standing, with_current_relations
 
@@ -19,12 +18,6 @@ def claims_on_falls(
     """Of independent proposals on one line, its fall goes to the one that it matches, and then to accepted ones."""
     accepted = {each.appraisal.id for each in standings if each.accepted}
     current = {old.id: each.appraisal.id for each in standings for old in (*each.candidate.earlier, each.appraisal)}
-    latest = {
-        pair: each.kind
-        for each in relations
-        if each.kind != "rates_disagree"
-        for pair in permutations({current[name] for name in each.ids if name in current}, 2)
-    }
     cuts = {name: _cuts(each) for name, each in written.items()}
 
     def rank(name: str, line_id: str) -> tuple[object, ...]:
@@ -32,10 +25,10 @@ def claims_on_falls(
         return cuts[name][line_id] != fall, name not in accepted, natural_order(name)
 
     claims: defaultdict[str, dict[str, Decimal]] = defaultdict(dict)
-    for (name, other), kind in latest.items():
-        for line_id in cuts[name].keys() & cuts[other].keys() if kind == "independent" else ():
-            if rank(other, line_id) < rank(name, line_id):
-                claims[name][line_id] = claims[name].get(line_id, 0) + cuts[other][line_id]
+    for (one, other), relation in latest_relations(relations, current).items():
+        for line_id in cuts[one].keys() & cuts[other].keys() if relation.kind == "independent" else ():
+            first, second = (one, other) if rank(one, line_id) < rank(other, line_id) else (other, one)
+            claims[second][line_id] = claims[second].get(line_id, 0) + cuts[first][line_id]
     return claims
 
 
