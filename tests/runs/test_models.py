@@ -9,7 +9,7 @@ from costscout.providers.models import EFFORTS, MODELS, plain_name
 from support.backends import UsOnly
 from support.generated_docs import DOCS
 from support.models import BUNDLE, by_role, read, with_fault
-from support.server import refuse, say, use
+from support.server import error, refuse, say, use
 
 EXPLORE = ("explore", BUNDLE, "--run-id", "r")
 STEADY = by_role(navigator=[use(read())])
@@ -86,6 +86,11 @@ def test_max_cost_holds_when_the_workspace_is_us_only(cli, server, use_backend, 
     assert "budget of USD 1 (" in cli(*EXPLORE, "--max-cost", "1").stopped
     assert Decimal("0.9") < server.dollars <= 1
     assert Decimal(cli.artefact("exploration")["usage"]["cost_usd"]) == server.dollars
+
+
+def test_an_address_that_repeats_the_version_is_pointed_out(cli, server):
+    server.model, server.backend.route = lambda request: error(404, "not_found_error", "No"), "/v1/v1/messages"
+    assert "should not end in /v1" in cli(*EXPLORE, env={"ANTHROPIC_BASE_URL": f"{server.url}/v1"}).stopped
 
 
 @pytest.mark.parametrize("given", ["wrkspc_01Test", ' "wrkspc_01Test" ', ""])

@@ -92,7 +92,9 @@ def test_an_untrusted_certificate_stops_the_run_at_once_with_the_cure(cli, secur
     stopped = cli(*EXPLORE[:4], env={"ANTHROPIC_BASE_URL": secure.url, "SSL_CERT_FILE": None}).stopped
     assert "certificate is not trusted" in stopped and "set SSL_CERT_FILE" in stopped
     assert len(cli.records("attempt_failed")) == 1 and secure.count == 0
-    cli("resume", "r", env={"ANTHROPIC_BASE_URL": secure.url, "SSL_CERT_FILE": secure.pem}).ok()
+    certificate = "".join((cli.folder / secure.pem).read_text().partition("-----BEGIN CERTIFICATE")[1:])
+    (cli.folder / "from Windows.cer").write_bytes(ssl.PEM_cert_to_DER_cert(certificate))
+    cli("resume", "r", env={"ANTHROPIC_BASE_URL": secure.url, "SSL_CERT_FILE": '"from Windows.cer"'}).ok()
 
 
 @pytest.mark.parametrize(("file", "why"), [("gone.pem", "No such file"), ("empty.pem", "no certificate"), (".", "")])
@@ -126,8 +128,9 @@ def test_also_over_https(cli, server, proxy):
     assert proxy.asked == [address]
 
 
-def test_a_proxy_that_wants_a_password_is_not_asked_again(cli, server, proxy):
-    proxy.tunnel_status = 407
+@pytest.mark.parametrize("status", [401, 403, 407])
+def test_a_proxy_that_wants_a_password_is_not_asked_again(cli, server, proxy, status):
+    proxy.tunnel_status = status
     env = {"ANTHROPIC_BASE_URL": f"https://model.invalid:{server.server_port}", "HTTPS_PROXY": proxy.url}
     assert "NAME:PASSWORD@" in cli(*EXPLORE[:4], env=env).stopped and len(proxy.asked) == 1
 

@@ -180,7 +180,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _answer(self, request):
         server = self.server
         if not server.backend.admits(request.headers):
-            return error(401, "authentication_error", f"invalid key: {request.headers}")
+            return error(401, "authentication_error", f"invalid key: {request.headers.get('authorization')}")
         try:
             request.model_id, request.body["model"] = server.backend.model_of(self.path.split("?")[0], request)
             api_rules.require(int(self.headers["content-length"]) <= api_rules.LARGEST_REQUEST, "request too large")

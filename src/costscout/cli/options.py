@@ -90,6 +90,7 @@ ASSIST_OPTIONS: dict[str, Any] = {
 DOCTOR_OPTIONS: dict[str, Any] = {
     **{name: option for name, option in MODEL_OPTIONS.items() if name not in ("max_turns", "concurrency")},
     "max_retries": _option(int, "N", "How often a failed call is tried again.", 2),
+    "call_timeout": _option(float, "SECONDS", "How long to wait for a reply.", 60),
 }
 NEW_RUN_OPTIONS: dict[str, Any] = {
     "question": _option(str, "TEXT", "What to look for.", "find cost savings"),

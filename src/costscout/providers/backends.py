@@ -59,7 +59,7 @@ class Backend:
 
 def backend_named(name: BackendName) -> Backend:
     for variable in _SECRETS:
-        keep_secret(_value(variable))
+        keep_secret(value_of(variable))
     for header in _custom_headers().items():
         keep_header_secret(*header)
     return {"anthropic": _anthropic, "bedrock": _bedrock, "vertex": _vertex, "foundry": _foundry}[name](
@@ -70,7 +70,7 @@ def backend_named(name: BackendName) -> Backend:
 def _anthropic(address: str | None) -> Backend:
     variable, key = _first_set("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
     if not key:
-        if cloud := next((name for sign, name in _SIGN_OF_A_CLOUD.items() if _value(sign)), None):
+        if cloud := next((name for sign, name in _SIGN_OF_A_CLOUD.items() if value_of(sign)), None):
             raise UserError(
                 f"ANTHROPIC_API_KEY is not set. Set it, or choose the back end {cloud}", options=["backend"]
             )
@@ -91,7 +91,8 @@ def _anthropic(address: str | None) -> Backend:
         signs_in_with=variable + (f", for the workspace {workspace}" if workspace else ""),
         address_variables="ANTHROPIC_BASE_URL",
         key_advice=f"Check {variable} and what it may use",
-        model_advice="Check the model's name and ANTHROPIC_BASE_URL",
+        model_advice="Check the model's name and ANTHROPIC_BASE_URL"
+        + (", which should not end in /v1" if address and address.rstrip("/").endswith("/v1") else ""),
         model_id=lambda model: model,
         is_regional=lambda model, place: place == "us",
     )
@@ -124,7 +125,7 @@ def _bedrock(address: str | None) -> Backend:
 def _vertex(address: str | None) -> Backend:
     if not (region := _name("CLOUD_ML_REGION", "europe-west1")):
         raise UserError("CLOUD_ML_REGION is not set. Set it to global, us, eu or a region such as europe-west1")
-    if not (project := _value("ANTHROPIC_VERTEX_PROJECT_ID")):
+    if not (project := value_of("ANTHROPIC_VERTEX_PROJECT_ID")):
         raise UserError("ANTHROPIC_VERTEX_PROJECT_ID is not set. Set it to the id of your Google Cloud project")
     variable, token = _first_set("CLOUDSDK_AUTH_ACCESS_TOKEN")
     if "authorization" in _custom_headers():
@@ -172,14 +173,14 @@ def _foundry(address: str | None) -> Backend:
     )
 
 
-def _value(variable: str) -> str | None:
+def value_of(variable: str) -> str | None:
     """Without quotes, which `set NAME="value"` in Windows' cmd makes a part of the value."""
     return os.environ.get(variable, "").strip().strip("\"'") or None
 
 
 def _first_set(*variables: str) -> tuple[str, str | None]:
     for variable in variables:
-        if key := _value(variable):
+        if key := value_of(variable):
             if not (key.isascii() and key.isprintable()):
                 raise UserError(f"{variable} holds characters that no key has; copy it again")
             return variable, key
@@ -188,7 +189,7 @@ def _first_set(*variables: str) -> tuple[str, str | None]:
 
 def _name(variable: str, example: str) -> str | None:
     """A region or resource becomes part of the host name to which the key is sent, so it must be a bare name."""
-    if (name := _value(variable)) and not re.fullmatch(r"[\w-]+", name, re.ASCII):
+    if (name := value_of(variable)) and not re.fullmatch(r"[\w-]+", name, re.ASCII):
         raise UserError(f"{variable} must be a bare name, such as {example}")
     return name
 
@@ -198,7 +199,7 @@ def address_of(name: BackendName) -> str | None:
     if (variable := _ADDRESS_VARIABLES[name]) not in os.environ:
         return None
     try:
-        url = urlsplit(address := _value(variable) or "")
+        url = urlsplit(address := value_of(variable) or "")
         if url.scheme in ("http", "https") and url.hostname and url.port != 0:
             keep_secret(unquote(url.password or ""))
             return address

@@ -12,7 +12,7 @@ from costscout.base.errors import UserError
 from costscout.base.hosts import is_this_machine
 from costscout.base.text import one_line
 from costscout.providers.backends import Backend
-from costscout.providers.network import proxy_for
+from costscout.providers.network import own_certificates, proxy_for
 from costscout.providers.protocol import AccountFault, CallFailed, PassingFault
 from costscout.providers.redaction import keep_header_secret, redact
 
@@ -30,7 +30,7 @@ def open_client(backend: Backend) -> Client:
         http_client = anthropic.DefaultAsyncHttpxClient(
             proxy=proxy_for(str(url)),
             trust_env=False,
-            verify=httpx2.create_ssl_context(),
+            verify=own_certificates() or httpx2.create_ssl_context(),
             # A redirect would take documents off this machine, or a cloud's key to another host.
             follow_redirects=backend.name == "anthropic" and not is_this_machine(url.host),
             event_hooks={"request": [_note_credentials]},
@@ -49,20 +49,22 @@ async def _note_credentials(request: httpx2.Request) -> None:
 def connection_fault(error: Exception) -> CallFailed:
     causes = list(_causes(error))
     said = re.sub(r"^Connection (to \S+ )?failed: ", "", _said(error))
-    if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in causes):
+    if untrusted := next((cause for cause in causes if isinstance(cause, ssl.SSLCertVerificationError)), None):
+        # Windows and macOS check certificates themselves, and may give no `verify_message`.
+        said = str(getattr(untrusted, "verify_message", None) or said).rstrip(".")
         return AccountFault(
             f"the server's certificate is not trusted: {said}. If your company inspects secure connections, ask for "
-            "its root certificate in PEM format, and set SSL_CERT_FILE to that file",
+            "its root certificate, and set SSL_CERT_FILE to that file",
             about="endpoint",
         )
     is_proxy = any(isinstance(cause, httpx2.ProxyError) for cause in causes)
-    if is_proxy and any(sign in said.lower() for sign in ("407", "403", "authentication", "password")):
+    if is_proxy and any(sign in said.lower() for sign in ("401", "403", "407", "authentication", "password")):
         return AccountFault(
             f"the proxy refused the connection: {said}. Put your name and password in HTTPS_PROXY, as in "
             "http://NAME:PASSWORD@HOST:PORT, or ask for the provider's address to be allowed",
             about="endpoint",
         )
-    return PassingFault(f"the connection to the provider failed: {said}", about="endpoint")
+    return PassingFault(f"the connection to the {'proxy' if is_proxy else 'provider'} failed: {said}", about="endpoint")
 
 
 def sign_in_fault(error: Exception) -> CallFailed:

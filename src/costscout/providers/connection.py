@@ -8,7 +8,7 @@ from pathlib import Path
 from costscout.providers.backends import Backend, backend_named
 from costscout.providers.budget import Budgeted, Ledger, Overbilling
 from costscout.providers.halt import Halt
-from costscout.providers.network import check_certificates
+from costscout.providers.network import own_certificates
 from costscout.providers.pacing import CallSlots, Paced
 from costscout.providers.prices import require_limit
 from costscout.providers.protocol import Provider
@@ -25,7 +25,7 @@ def check_access(settings: Settings) -> None:
     """Refuses what would fail at the first call, before any slow work is done."""
     if settings.is_live:
         backend = backend_named(settings.backend)
-        check_certificates()
+        own_certificates()
         require_limit(settings.model, settings, backend)
         require_limit(settings.fallback_model, settings, backend)
 

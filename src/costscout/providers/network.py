@@ -1,29 +1,34 @@
 """The way to the provider through a company's network: its proxy and its certificates."""
 
-import os
 import ssl
 from contextlib import suppress
 from ipaddress import ip_address, ip_network
+from pathlib import Path
 from urllib.parse import SplitResult, unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 from costscout.base.errors import UserError
 from costscout.base.hosts import is_this_machine
+from costscout.providers.backends import value_of
 from costscout.providers.redaction import keep_secret
 
 _PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 
 
-def check_certificates() -> None:
-    if file := os.environ.get("SSL_CERT_FILE"):
-        try:
-            ssl.create_default_context(cafile=file)
-        except OSError as error:
-            why = "it holds no certificate in PEM format" if isinstance(error, ssl.SSLError) else error.strerror
-            raise UserError(
-                f"cannot use {file}, which SSL_CERT_FILE names: {why}. "
-                "Set it to your company's root certificate, or unset it to use those that the system trusts"
-            ) from error
+def own_certificates() -> ssl.SSLContext | None:
+    """The certificates that SSL_CERT_FILE names, to be trusted in place of the system's."""
+    if not (file := value_of("SSL_CERT_FILE")):
+        return None
+    try:
+        if b"-----BEGIN" in (content := Path(file).read_bytes()) or not content:
+            return ssl.create_default_context(cafile=file)
+        return ssl.create_default_context(cadata=content)  # the binary form, which Windows exports by default
+    except OSError as error:
+        why = "it holds no certificate" if isinstance(error, ssl.SSLError) else error.strerror
+        raise UserError(
+            f"cannot use {file}, which SSL_CERT_FILE names: {why}. "
+            "Set it to your company's root certificate, or unset it to use those that the system trusts"
+        ) from error
 
 
 def proxy_for(address: str) -> str | None:
@@ -32,7 +37,7 @@ def proxy_for(address: str) -> str | None:
     scheme = url.scheme if proxies.get(url.scheme) else "all"
     if not proxies.get(scheme) or is_this_machine(url.hostname or "") or _is_exempt(url, proxies.get("no")):
         return None
-    kind, _, rest = proxies[scheme].strip().rpartition("://")
+    kind, _, rest = proxies[scheme].strip("\"' ").rpartition("://")
     kind = {"": "http", "socks": "socks5"}.get(kind.lower(), kind.lower())  # desktop settings write socks://
     with suppress(ValueError):
         proxy = urlsplit(f"{kind}://{rest}")

@@ -11,7 +11,7 @@ from costscout.providers.backends import Backend, address_of, backend_named
 from costscout.providers.budget import Amount, Budgeted, LocalLedger, Overbilling
 from costscout.providers.halt import Halt
 from costscout.providers.models import model_named
-from costscout.providers.network import check_certificates, proxy_for, without_password
+from costscout.providers.network import proxy_for, without_password
 from costscout.providers.pacing import CallSlots
 from costscout.providers.prices import model_id, require_limit
 from costscout.providers.protocol import CallFailed, HistoryRefused, PicturesRefused, Provider, Request
@@ -21,7 +21,7 @@ from costscout.records.settings import Settings
 from costscout.workflows.doctor import trial
 
 _CHECKS = ("endpoint", "key", "model", "tool call", "caching", "picture", "fallback")
-_RETRIES = 2
+_DEFAULTS = {"max_retries": 2, "call_timeout": 60}
 _LONGEST_ANSWER = 120
 
 
@@ -36,7 +36,8 @@ class Check:
 
 class Doctor:
     def __init__(self, settings: Settings, on_failed_attempt: Callable[[AttemptFailed], None]) -> None:
-        self.settings, self.on_failed_attempt = settings, on_failed_attempt
+        impatient = {name: value for name, value in _DEFAULTS.items() if name not in settings.model_fields_set}
+        self.settings, self.on_failed_attempt = settings.model_copy(update=impatient), on_failed_attempt
         self.usage = Usage()
         self.checks = {name: Check(name, "skipped", "Not tried, because of the failure.") for name in _CHECKS}
 
@@ -49,14 +50,13 @@ class Doctor:
             step = "model"
             require_limit(settings.model, settings, backend)
             step = "endpoint"
-            check_certificates()
             from costscout.providers.anthropic import AnthropicProvider
 
             source = AnthropicProvider(settings, backend)
         except UserError as error:
             self._found(_failed(step, error))
             return
-        halt, retries = Halt(), _RETRIES if settings.max_retries is None else settings.max_retries
+        halt, retries = Halt(), settings.max_retries
         budgeted = Budgeted(source, LocalLedger(settings, Amount()), halt, settings, backend, Overbilling())
         try:
             await self._call(Retrying(budgeted, self._note, CallSlots(1), halt, retries), backend, source.address)
