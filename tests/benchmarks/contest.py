@@ -54,7 +54,7 @@ class Performance:
 
 
 def contest(plan: Plan, bundle: Path, folder: Path) -> dict[str, Performance]:
-    """costscout's run is left in `folder/outbox`."""
+    """The peers have their default settings. costscout's run is left in `folder/outbox`."""
     folder.mkdir()
     command = [COSTSCOUT, "run", bundle, "--run-id", RUN_ID, *NO_LIMITS]
     ours, transcript = _perform(plan, command, folder, f"outbox/{RUN_ID}-records.jsonl")

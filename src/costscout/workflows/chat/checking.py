@@ -119,10 +119,9 @@ class AnswerCheck:
         A sum from a result or the brief may be rounded, if the answer says so or leaves off only the cents.
         """
         digits = answer[claim.start : claim.end]
-        last_place = Decimal(1).scaleb(int(claim.value.normalize().as_tuple().exponent))
         is_scaled = claim.value not in (each.value for each in figures_in(digits, self._currency))
         is_rounded = is_scaled or _HEDGE.search(answer[max(claim.start - 30, 0) : claim.start])
-        leeway = min(last_place / 2, claim.value / 20) if is_rounded else Decimal("0.5") * (claim.value >= 100)
+        leeway = min(claim.last_place / 2, claim.value / 20) if is_rounded else Decimal("0.5") * (claim.value >= 100)
 
         def holds(figures: Iterable[WrittenPrice], leeway: Decimal) -> bool:
             near = (each for each in figures if abs(each.value - claim.value) <= leeway * (claim.value % 1 == 0))
