@@ -179,19 +179,24 @@ def _split_lines(
     wholes: Sequence[CostLine], parts: Sequence[CostLine], paired: Mapping[int, int], unpaired: Mapping[int, CostLine]
 ) -> Iterator[tuple[int, list[int]]]:
     """The lines whose quantity or lump sum the other bill spreads over several lines of the same work."""
-    changed = {at: line for at, line in enumerate(wholes) if at not in paired or _differs(line, parts[paired[at]])}
+    changed = {
+        at: line
+        for at, line in enumerate(wholes)
+        if at not in paired or _size(parts[paired[at]], line) != _size(line, line)
+    }
     related = defaultdict(list)
     for whole, part in rewordings(changed, unpaired):
         related[whole].append(part)
     for whole, found in related.items():
         found = sorted([*found, paired[whole]] if whole in paired else found)
-        figure = "amount" if is_lump_sum(wholes[whole]) else "quantity"
-        if len(found) > 1 and sum(getattr(parts[each], figure) for each in found) == getattr(wholes[whole], figure):
+        line = wholes[whole]
+        if len(found) > 1 and sum(_size(parts[each], line) for each in found) == _size(line, line):
             yield whole, found
 
 
-def _differs(one: CostLine, other: CostLine) -> bool:
-    return (one.quantity, one.amount) != (other.quantity, other.amount)
+def _size(part: CostLine, whole: CostLine) -> Decimal:
+    """A lump sum is split by amount, and other work by quantity."""
+    return part.amount if is_lump_sum(whole) else part.quantity
 
 
 def _named(line: CostLine) -> str:

@@ -13,8 +13,6 @@ from costscout.costing.measures.units import unit_key
 
 # Signs are kept, since "< 2 m" and "> 2 m" are two items, and so are 1.5 and 1-5.
 _TOKEN = re.compile(r"[^\W\d_]+|\d+(?:[./]\d+)*|[<>]=?|%")
-_ASCII_TOKEN = re.compile(_TOKEN.pattern.replace(r"[^\W\d_]", "[a-z]"), re.ASCII)
-_SPELLINGS = str.maketrans({",": ".", "≤": "<=", "≥": ">=", "⁄": "/"})
 _COMPARED_CHARACTERS = 200
 STEM = 5
 """Words that agree in this many first letters count as one word."""
@@ -58,9 +56,9 @@ class ItemKey(NamedTuple):
 
 def words(text: str) -> list[str]:
     """The words, figures and signs that carry a text's meaning. Case, spacing and other punctuation do not."""
-    if text.isascii():  # the same result in half the time
-        return _ASCII_TOKEN.findall(text.lower().replace(",", "."))
-    return _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold().translate(_SPELLINGS))
+    plain = unicodedata.normalize("NFKC", text).casefold()
+    # `translate` would take as long as all the rest.
+    return _TOKEN.findall(plain.replace(",", ".").replace("≤", "<=").replace("≥", ">=").replace("⁄", "/"))
 
 
 def stems(text: str) -> frozenset[str]:
@@ -106,7 +104,8 @@ def _is_reworded(one: Sequence[str], other: Sequence[str]) -> bool:
     lacking = set(short).difference(long)
     if len(lacking) > _MOST_ADDED_WORDS or not all(map(_can_be_respelt, lacking)):
         return False
-    missing, added = Counter(short) - Counter(long), Counter(long) - Counter(short)
+    ours, theirs = Counter(short), Counter(long)
+    missing, added = ours - theirs, theirs - ours
     for word in missing.elements():
         if not (spelling := next((each for each in +added if _is_respelt(word, each)), None)):
             return False

@@ -96,8 +96,10 @@ class Typical:
         value = lines.quantity * np.exp(self.price[lines.item]) * (is_known & ~self.is_whole[lines.item])
         jobs = len(line_counts)
         total = sums(lines.job, value, jobs) * line_counts / np.maximum(sums(lines.job, is_known, jobs), 1)
-        main_work, rising = np.full(jobs, -1), np.argsort(value, kind="stable")
-        main_work[lines.job[rising]] = self.family[lines.item[rising]]
+        main_work, largest = np.full(jobs, -1), np.zeros(jobs)
+        np.maximum.at(largest, lines.job, value)
+        is_largest = value == largest[lines.job]
+        main_work[lines.job[is_largest]] = self.family[lines.item[is_largest]]
         return np.log(np.maximum(total, 1e-9)), np.where(total > 0, main_work, -1)
 
 
@@ -279,12 +281,12 @@ class _Design:
     def _words(self) -> Indexes:
         """Numbers each item's first words, apart for each unit: "concrete" means one thing per m3, another per m."""
         numbers: dict[tuple[str, str], int] = {}
-        keys = np.full((len(self._seen.items), _WORDS), -1)
+        keys = [[-1] * _WORDS for _ in self._seen.items]
         for item in np.flatnonzero(self._typical.contracts).tolist():
             wording, unit = self._seen.items[item]
             first = list(dict.fromkeys(wording.split()))[:_WORDS]
-            keys[item, : len(first)] = [numbers.setdefault((word, unit), len(numbers)) for word in first]
-        return keys.T
+            keys[item][: len(first)] = [numbers.setdefault((word, unit), len(numbers)) for word in first]
+        return np.array(keys, np.intp).T
 
 
 def _spread(seen: Observations, design: _Design, errors: Floats) -> Floats:

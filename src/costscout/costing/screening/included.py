@@ -140,13 +140,14 @@ def _codes(line: CostLine) -> set[str]:
 
 def _is_the_work_of(line: CostLine, held: _Included) -> bool:
     host, part = held.host, held.part
-    if item_key(line) == item_key(host) or unit_key(part.unit) != unit_key(line.unit):
+    if unit_key(part.unit) != unit_key(line.unit):
         return False
     is_placed = any(dimension(each.unit) == "time" for each in line.build_up)
     if is_placed and unit_key(host.unit) == unit_key(line.unit) and held.each >= 1:
         return False  # Concrete in walls and concrete in slabs are two uses of one material.
     own = _stems(part.description)
-    return part.code in _codes(line) or len(own & _stems(line.description)) > len(own) * 2 / 3
+    is_that_material = part.code in _codes(line) or len(own & _stems(line.description)) > len(own) * 2 / 3
+    return is_that_material and item_key(line) != item_key(host)  # last, since long descriptions make it slow
 
 
 @lru_cache(maxsize=4096)
