@@ -1,9 +1,11 @@
 """How right and how quick the price history is.
 
     python tests/benchmarks/rates.py accuracy CORPUS
+    python tests/benchmarks/rates.py alternatives CORPUS
     python tests/benchmarks/rates.py speed CORPUS
 
 Accuracy: the backtest on Indiana's lettings, on poorer cuts of them, and beside CostEstimateGenerator's rule.
+Alternatives: what `basis: history` promises for a cheaper item of the same bid, beside the bidder's own rate for it.
 Speed: the real commands, on Indiana and on ten renamed copies of it with their figures shaken.
 """
 
@@ -20,6 +22,7 @@ from collections import defaultdict
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
+from itertools import permutations
 from pathlib import Path
 from unittest import mock
 
@@ -32,6 +35,7 @@ from costscout.costing.estimates.backtest import backtest, errors_of, prediction
 from costscout.costing.estimates.intervals import trial_of
 from costscout.costing.estimates.results import WantedWork
 from costscout.costing.items import item_key
+from costscout.costing.price_sets import PricedLine
 from costscout.rates.adding import add_contracts
 from costscout.rates.history import RateHistory
 from costscout.workflows.rates.plain import PlainOptions, read_plain
@@ -151,6 +155,35 @@ def accuracy(corpus: Path, folder: Path) -> None:
     print_table(rows)
 
 
+def alternatives(corpus: Path, folder: Path) -> None:
+    """Pairs each line with the items of its bid that have its unit and first word, and cost 50 to 100% of it."""
+    contracts = read_plain(corpus / "history" / "indiana.csv.gz", "indiana", PlainOptions()).contracts
+    add_contracts(store := folder / "rates.db", [contracts])
+    history, day, savings = RateHistory(store), date(2025, 4, 1), []
+    bids = [bid for contract in contracts if contract.date >= day for bid in contract.bids if bid.rank == 1]
+    for bid in bids:
+        lines = [
+            PricedLine(code, None, description, unit, Decimal(quantity), Decimal(price), Decimal(0))
+            for code, description, unit, quantity, price in bid.prices
+        ]
+        families = defaultdict(list)
+        for line, usual in zip(lines, history.estimator(lines, date=day).estimate_all(lines, 0), strict=True):
+            if usual.rate:
+                wording, unit = item_key(line)
+                families[wording.split()[0], unit].append((wording, line.rate, usual))
+        for (wording, rate, usual), (other, own, cheaper) in (p for f in families.values() for p in permutations(f, 2)):
+            if wording != other and rate / 2 <= own < rate and cheaper.rate < rate:
+                counted = min(cheaper.rate * max(rate / usual.rate, 1), rate)  # a loss is refused
+                savings.append([rate > usual.p90, *(1 - each / rate for each in (cheaper.rate, counted, own))])
+    every = np.array(savings, float)
+    rows = [
+        [f"{name}: {len(pairs):,}", *(f"{mean:.0%}" for mean in pairs[:, 1:].mean(0))]
+        for name, pairs in (("All", every), ("The line is above the history's interval", every[every[:, 0] > 0]))
+    ]
+    print(f"{len(bids)} low bids")
+    print_table([["Pairs", "At the history's rate", "As `basis: history` prices it", "At the bidder's rate"], *rows])
+
+
 def used_by(folder: Path, *arguments: object) -> tuple[float, float]:
     """CPU seconds and megabytes."""
     command = [sys.executable, "-m", "costscout", *map(str, arguments)]
@@ -220,12 +253,13 @@ def speed(corpus: Path, folder: Path) -> None:
 
 
 def main() -> None:
+    cases = {"accuracy": accuracy, "alternatives": alternatives, "speed": speed}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("case", choices=["accuracy", "speed"])
+    parser.add_argument("case", choices=list(cases))
     parser.add_argument("corpus", type=Path)
     arguments = parser.parse_args()
     with sealed_folder() as folder:
-        {"accuracy": accuracy, "speed": speed}[arguments.case](arguments.corpus.resolve(), folder)
+        cases[arguments.case](arguments.corpus.resolve(), folder)
     print(machine())
 
 

@@ -18,7 +18,9 @@ from costscout.costing.estimates.observations import Floats, Indexes, run_starts
 _HUBER = 0.15
 """An error in the logarithm beyond this counts by its size, not by its square."""
 _STEPS = (15, 15, 30)
-"""The most steps for each weighting of the rows. More steps do not improve the backtest."""
+"""The most steps for each weighting of the rows. More do not improve the backtest of a long history."""
+_LONG_HISTORY, _MOST_EXTRA = 50_000, 2.5
+"""With fewer rows the trend settles more slowly and a step costs less, so up to 2.5 times as many are taken."""
 _SETTLED = 1e-16
 _LONG_RUN = 4
 """From this mean length on, runs of rows in one cell are quicker to add up as runs."""
@@ -109,9 +111,9 @@ class Term:
 
 def solve(terms: Sequence[Term], targets: Floats, weights: Floats) -> None:
     """Fits the terms together, and leaves the coefficients in them."""
-    robust = weights
+    robust, extra = weights, min(max(_LONG_HISTORY / len(targets), 1), _MOST_EXTRA)
     for steps in _STEPS:
-        fitted = _descend(terms, targets, robust, steps)
+        fitted = _descend(terms, targets, robust, round(steps * extra))
         robust = weights * np.minimum(1, _HUBER / (np.abs(targets - fitted) + 1e-9))
 
 
