@@ -97,6 +97,7 @@ def _records(text: str, bad_rows: list[str]) -> Iterator[tuple[int, list[str]]]:
     """
     delimiter = best_delimiter(text[:100_000])[0]
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
+    del text  # or a long history is held twice while its rows are read
     taken: list[str] = []
     again: list[str] = []
 
