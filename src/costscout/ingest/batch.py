@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from costscout.ingest.conversion import Conversion, ConversionJob, Unfinished, convert, finish
 from costscout.ingest.drawings.pages import PageJob, PageReading, look_at
+from costscout.ingest.formats import Format
 from costscout.ingest.limits import MEGABYTE
 from costscout.ingest.manifest import ConvertedFile
 from costscout.ingest.workers import Died, run_isolated
@@ -41,7 +42,10 @@ class _Batch:
             for job in texts:
                 self._take(job, convert(job))
             jobs = [job for job in jobs if job.file.format.is_binary]
-        with closing(run_isolated(convert, sorted(jobs, key=lambda job: -job.file.size))) as results:
+        jobs = sorted(jobs, key=lambda job: -job.file.size)
+        if jobs and jobs[0].file.format is Format.PDF and 2 * jobs[0].file.size > sum(job.file.size for job in jobs):
+            jobs[0] = replace(jobs[0], on_every_core=True)
+        with closing(run_isolated(convert, jobs)) as results:
             for job, result in results:
                 self._take(job, result)
         with closing(run_isolated(finish, self._with_readings())) as finished:

@@ -38,7 +38,9 @@ class ConversionJob:
     options: ReadOptions
     companions: tuple[SourceFile, ...] = ()
     likely_pick: int | str | None = None
-    """The position or label of the price set to import while the file is open, in case that it is chosen."""
+    """The position or label of the price set to import while the file is open, in case it is chosen."""
+    on_every_core: bool = False
+    """The file is a PDF that is most of the work, so it starts workers of its own."""
 
     @cached_property
     def recipe(self) -> str:
@@ -151,7 +153,8 @@ def finish(file: Unfinished) -> Conversion:
 
 def _extract(job: ConversionJob) -> Extraction:
     converter = import_module(f"costscout.ingest.converters.{job.file.format}")
-    extraction: Extraction = converter.extract(job.file.path, job.options.encoding)
+    extract = converter.extract_on_every_core if job.on_every_core else converter.extract
+    extraction: Extraction = extract(job.file.path, job.options.encoding)
     extraction.passages = [passage for passage in extraction.passages if passage.text.strip()]
     if extraction.passages and all(map(is_picture, extraction.passages)):
         raise Unreadable("holds nothing but pictures; print it to PDF to have them read")
@@ -169,6 +172,7 @@ def _price_sets(job: ConversionJob, extraction: Extraction) -> list[PriceSet]:
         companions=companions,
         pages=extraction.pages,
         sheets=extraction.sheets,
+        printed=extraction.printed,
     )
 
 

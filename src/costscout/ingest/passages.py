@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from costscout.ingest.drawings.pages import PageJob
+from costscout.ingest.schedules.grids.printed.pieces import PrintedPage
 from costscout.ingest.schedules.source import Sheets
 
 # Amounts and dates also begin lines, so no part has three digits after a dot or four at the end.
@@ -31,8 +32,10 @@ class Extraction:
     notices: list[str] = field(default_factory=list)
     pages: list[str] | None = None
     """A PDF's layout text, which price schedules are read from."""
+    printed: Sequence[PrintedPage] = ()
+    """Its pages with the places of their words, if it looks like a schedule throughout."""
     sheets: Sheets | None = None
-    """The same for a workbook."""
+    """A workbook's grids, which price schedules are read from."""
     to_look_at: list[PageJob] = field(default_factory=list)
     """The pages that may show more than their text holds."""
 

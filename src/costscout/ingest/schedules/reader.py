@@ -10,6 +10,7 @@ from costscout.ingest.schedules.exchange.recognition import read_exchange
 from costscout.ingest.schedules.grids.formatting.reading import add_formatting
 from costscout.ingest.schedules.grids.printed.pages import printed_grids
 from costscout.ingest.schedules.grids.printed.pdf import pdf_pages
+from costscout.ingest.schedules.grids.printed.pieces import PrintedPage
 from costscout.ingest.schedules.grids.text import text_grids
 from costscout.ingest.schedules.grids.workbooks import read_sheets
 from costscout.ingest.schedules.layouts.applying import LayoutReader
@@ -36,13 +37,15 @@ def read_price_sets(
     companions: Sequence[Path] = (),
     pages: Sequence[str] | None = None,
     sheets: Sheets | None = None,
+    printed: Sequence[PrintedPage] = (),
 ) -> list[PriceSet]:
     """The price sets in the file, in its own order; none if it holds no schedule.
 
     `name` is how sources and messages call the file. `companions` are where a GAEB bid looks for its tender, by default
-    the files beside it. `pages` is a PDF's layout text and `sheets` a workbook's, if the caller has them already.
+    the files beside it. What the caller has read already need not be read again: `pages` is a PDF's layout text,
+    `printed` any of its pages with the places of their words, and `sheets` a workbook's grids.
     """
-    source = Source(path, name or path.name, options, companions, pages, sheets)
+    source = Source(path, name or path.name, options, companions, pages, sheets, printed)
     try:
         return _read(source)
     except OSError as error:

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from costscout.base.frozen import Frozen
 from costscout.costing.measures.money import Currency
 from costscout.ingest.schedules.grids.grid import Grid
+from costscout.ingest.schedules.grids.printed.pieces import PrintedPage
 from costscout.ingest.schedules.layouts.layout import Layout
 
 
@@ -45,6 +46,7 @@ class Source:
     companions: Sequence[Path] = ()
     pages: Sequence[str] | None = None
     sheets: Sheets | None = None
+    printed: Sequence[PrintedPage] = ()
 
     @cached_property
     def sha256(self) -> str:

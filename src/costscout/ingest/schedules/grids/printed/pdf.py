@@ -1,52 +1,88 @@
 """The pages of a PDF that may hold a schedule. Every caller gets the same ones, so that their grids agree."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 from costscout.base.errors import UserError
 from costscout.base.text import one_line
 from costscout.costing.measures.units import unit_kind
+from costscout.ingest.pdf_batches import count_pages, parse_pages, read_in_batches
 from costscout.ingest.schedules.grids.printed.pages import names_columns
 from costscout.ingest.schedules.grids.printed.pieces import PrintedPage, parsed_page, text_page
 from costscout.ingest.schedules.source import Source
 
-if TYPE_CHECKING:
-    from liteparse import ParsedPage
+WITH_POSITIONS = {"extract_vector_graphics": True, "emit_word_boxes": True}
+"""The parser's options for the places of words and rules, which `parsed_page` needs."""
 
-T = TypeVar("T")
-
-_BATCH = 100
 _LONGEST_PAGE = 40_000  # characters
 _GAP = re.compile(r"\s{2,}")
 _AMOUNT = re.compile(r"\S {2,}\W{0,4}(?:\d[\d.,' ]*[.,](?:\d\d\d?|-)|\d+ {2,}\d+)(?: {2,}|\W{0,4}$| \w{2,4}$)")
 _BESIDE_FIGURE = re.compile(r"\d +([^\W\d]\S{0,7})(?: {2,}|$)| {2}([^\W\d]\S{0,7}) {2,}\d")
 
 
-def pdf_pages(source: Source) -> Iterator[PrintedPage]:
-    """A caller that has the text spares us the other pages. It also has the text of scanned ones."""
-    if source.pages is None:
-        yield from map(parsed_page, _near_tables((page.text, page) for page in _with_text(source)))
-        return
-    numbers = list(_near_tables((text, number) for number, text in enumerate(source.pages, 1)))
-    for start in range(0, len(numbers), _BATCH):
-        for page in _parse(source, numbers[start : start + _BATCH]):
-            text = source.pages[page.page_num - 1]
-            is_scan = len(page.text.split()) * 2 < len(text.split())
-            yield text_page(page.page_num, text) if is_scan else parsed_page(page)
+class _ReadPage(NamedTuple):
+    has_text: bool
+    has_table: bool
+    printed: PrintedPage | None
+    """None if neither it nor a page beside it has a table."""
 
 
-def _near_tables(pages: Iterable[tuple[str, T]]) -> Iterator[T]:
-    """An item's text may begin on the page before its figures, or end on the page after."""
-    waiting: list[T] = []
-    follows_table = False
-    for text, page in pages:
-        is_table = any(map(_is_tabular, text[:_LONGEST_PAGE].splitlines()))
-        if is_table:
-            yield from waiting
-        if is_table or follows_table:
-            yield page
-        waiting, follows_table = [] if is_table or follows_table else [page], is_table
+def pdf_pages(source: Source) -> list[PrintedPage]:
+    from liteparse import ParseError
+
+    try:
+        return _without_known_text(source) if source.pages is None else _with_known_text(source, source.pages)
+    except ParseError as error:
+        why = one_line(str(error), 120)
+        raise UserError(f"{source.name} is damaged or encrypted ({why}): get another copy") from None
+
+
+def has_table(text: str) -> bool:
+    return any(map(_is_tabular, text[:_LONGEST_PAGE].splitlines()))
+
+
+def _without_known_text(source: Source) -> list[PrintedPage]:
+    numbers = range(1, count_pages(source.path) + 1)
+    pages = read_in_batches(partial(_read_batch, source.path), numbers, on_every_core=True)
+    if not any(page.has_text for page in pages):
+        raise UserError(f"{source.name} is a scan without text. Ingest it, which reads scans by OCR")
+    wanted = _near_tables([page.has_table for page in pages])
+    return [printed for index in wanted if (printed := pages[index].printed)]
+
+
+def _read_batch(path: Path, numbers: Sequence[int]) -> list[_ReadPage]:
+    pages = parse_pages(path, numbers, **WITH_POSITIONS)
+    tables = [has_table(page.text) for page in pages]
+    wanted = {0, *_near_tables(tables), len(pages) - 1}  # The batch before or after may have a table at its edge.
+    return [
+        _ReadPage(bool(page.text_items), tables[index], parsed_page(page) if index in wanted else None)
+        for index, page in enumerate(pages)
+    ]
+
+
+def _with_known_text(source: Source, texts: Sequence[str]) -> list[PrintedPage]:
+    """Only pages near tables are parsed, unless the caller has done that too. `texts` includes what OCR has read."""
+
+    def parse(numbers: Sequence[int]) -> list[PrintedPage]:
+        return list(map(parsed_page, parse_pages(source.path, numbers, **WITH_POSITIONS)))
+
+    numbers = [index + 1 for index in _near_tables(list(map(has_table, texts)))]
+    pages = {page.number: page for page in source.printed}
+    missing = [number for number in numbers if number not in pages]
+    pages |= {page.number: page for page in read_in_batches(parse, missing, on_every_core=False)}
+
+    def is_scan(number: int) -> bool:
+        return pages[number].word_count * 2 < len(texts[number - 1].split())
+
+    return [text_page(n, texts[n - 1]) if is_scan(n) else pages[n] for n in numbers if n in pages]
+
+
+def _near_tables(tables: Sequence[bool]) -> list[int]:
+    """From 0. An item's text may begin on the page before its figures, or end on the page after."""
+    return [index for index in range(len(tables)) if any(tables[max(index - 1, 0) : index + 2])]
 
 
 def _is_tabular(line: str) -> bool:
@@ -55,35 +91,3 @@ def _is_tabular(line: str) -> bool:
         return False
     units = (before or after for before, after in _BESIDE_FIGURE.findall(line))
     return bool(_AMOUNT.search(line)) or any(map(unit_kind, units)) or names_columns(_GAP.sub("  ", line))
-
-
-def _with_text(source: Source) -> Iterator["ParsedPage"]:
-    has_text = False
-    for page in _parse(source, None):
-        has_text = has_text or bool(page.text_items)
-        yield page
-    if not has_text:
-        raise UserError(f"{source.name} is a scan without text. Ingest it, which reads scans by OCR")
-
-
-def _parse(source: Source, numbers: Sequence[int] | None) -> Iterator["ParsedPage"]:
-    from liteparse import LiteParse, ParseError
-
-    parser = LiteParse(
-        ocr_enabled=False,
-        keep_headers_footers=True,
-        max_pages=2**31,
-        target_pages=",".join(map(str, numbers)) if numbers else None,
-        extract_vector_graphics=True,
-        emit_word_boxes=True,
-        output_format="json",
-        quiet=True,
-    )
-    try:
-        if numbers:
-            yield from parser.parse(source.path).pages
-        else:
-            yield from (page for batch in parser.parse_batches(source.path, _BATCH) for page in batch.result.pages)
-    except ParseError as error:
-        why = one_line(str(error), 120)
-        raise UserError(f"{source.name} is damaged or encrypted ({why}): get another copy") from None

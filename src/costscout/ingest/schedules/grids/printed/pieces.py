@@ -15,7 +15,6 @@ from costscout.costing.measures.units import unit_kind
 
 if TYPE_CHECKING:
     from liteparse import ParsedPage, TextItem
-    from liteparse.types import WordBox
 
 _LEADER = re.compile(r"\.{3,}|_{2,}|…+")
 _RUN = re.compile(r"\S+(?: \S+)*")
@@ -33,14 +32,15 @@ class Piece(NamedTuple):
     right: float
     text: str
     is_figure: bool = False
-    boxes: Sequence["WordBox"] = ()
+    boxes: Sequence[tuple[float, float]] = ()
+    """The left and right of each word, if the file gives them."""
 
     def words(self) -> list["Piece"]:
         """Without boxes, their places are estimated from the count of letters."""
-        found, step = list(_WORD.finditer(self.text)), (self.right - self.left) / len(self.text)
-        places = [(self.left + step * word.start(), self.left + step * word.end()) for word in found]
-        if len(self.boxes) == len(found):
-            places = [(box.x, box.x + box.width) for box in self.boxes]
+        found, places = list(_WORD.finditer(self.text)), self.boxes
+        if len(places) != len(found):
+            step = (self.right - self.left) / len(self.text)
+            places = [(self.left + step * word.start(), self.left + step * word.end()) for word in found]
         return [Piece(*place, word[0], is_figure(word[0])) for place, word in zip(places, found, strict=True)]
 
 
@@ -84,6 +84,8 @@ class PrintedPage:
     lines: list[TextLine]
     across: list[Rule] = field(default_factory=list)
     """The horizontal rules, from the top."""
+    word_count: int = 0
+    """Of the file's own text. A scan has next to none."""
 
     @cached_property
     def _heights(self) -> list[float]:
@@ -113,10 +115,14 @@ def parsed_page(parsed: "ParsedPage") -> PrintedPage:
         y, size = first.y + first.height / 2, first.height
         walls = [rule.at for rule in down if rule.start < y < rule.end]
         items.sort(key=lambda item: item.x)
-        runs = [Piece(item.x, item.x + item.width, item.text, False, item.words) for item in items if item.text.strip()]
+        runs = [
+            Piece(item.x, item.x + item.width, item.text, False, [(word.x, word.x + word.width) for word in item.words])
+            for item in items
+            if item.text.strip()
+        ]
         if pieces := _tidied(runs, size, walls):
             lines.append(TextLine(y, size, first.font_name or "", pieces, walls))
-    return PrintedPage(parsed.page_num, lines, across)
+    return PrintedPage(parsed.page_num, lines, across, len(parsed.text.split()))
 
 
 def _on_one_line(parsed: "ParsedPage") -> Iterator[list["TextItem"]]:
