@@ -1,13 +1,15 @@
-"""Time and memory of ingest: `python tests/benchmarks/ingest.py [--pdf FILE --pick N [--markitdown PROGRAM]]`.
+"""Time and memory of ingest.
 
-Without a PDF it measures generated packs. CPU time covers the worker processes too; memory is the largest process's.
+    python tests/benchmarks/ingest.py                                             generated packs
+    python tests/benchmarks/ingest.py --pack FOLDER                               a real pack, such as San Francisco's
+    python tests/benchmarks/ingest.py --pdf FILE --pick N [--markitdown PROGRAM]  one long PDF
+
+CPU time covers the worker processes too; memory is the largest process's.
 """
 
 import argparse
-import os
-import subprocess
+import shutil
 import sys
-import time
 from pathlib import Path
 from random import Random
 
@@ -15,6 +17,7 @@ sys.path.remove(str(Path(__file__).resolve().parent))  # From there, this file w
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.measuring import COSTSCOUT, machine, sealed_folder
+from benchmarks.usage import usage_of
 from ingest.specimens import pdf
 
 WORDS = ["concrete", "shall", "be", "placed", "in", "layers", "of", "the", "subgrade", "and", "cured", "steel", "kerb"]
@@ -22,14 +25,8 @@ FILES_IN_PACK = 20
 
 
 def measure(label, *commands):
-    began, cpu, peak = time.perf_counter(), 0.0, 0
-    for command in commands:
-        process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, f"{command} failed"
-        cpu, peak = cpu + usage.ru_utime + usage.ru_stime, max(peak, usage.ru_maxrss)
-    megabytes = peak / 2 ** (20 if sys.platform == "darwin" else 10)
-    print(f"{label:<40}{time.perf_counter() - began:7.1f} s wall{cpu:7.1f} s CPU{megabytes:6.0f} MB", flush=True)
+    walls, cpus, peaks = zip(*map(usage_of, commands), strict=True)
+    print(f"{label:<40}{sum(walls):7.1f} s wall{sum(cpus):7.1f} s CPU{max(peaks):6.0f} MB", flush=True)
 
 
 def specification(pages, seed):
@@ -55,14 +52,31 @@ def measure_packs(folder):
     measure(f"again, 1 of {FILES_IN_PACK} files changed", command)
 
 
+def measure_real_pack(pack, folder):
+    """In each folder in turn, the PDF of middling size is changed by adding a comment to its end."""
+    source = shutil.copytree(pack, folder / "pack", copy_function=shutil.copyfile)
+    command = [COSTSCOUT, "ingest", source, "--out", folder / "bundle"]
+    measure(f"{pack.name}, {sum(path.is_file() for path in source.rglob('*'))} files", command)
+    measure("first search", [COSTSCOUT, "search", folder / "bundle", "concrete"])
+    measure("again, unchanged", command)
+    for part in sorted({path.parent for path in source.rglob("*.pdf")}):
+        files = sorted(part.glob("*.pdf"), key=lambda path: (path.stat().st_size, path.name))
+        with files[len(files) // 2].open("ab") as file:
+            file.write(b"\n% amended\n")
+        measure(f"again, 1 file changed in {part.name}/", command)
+
+
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--pack", type=Path)
     parser.add_argument("--pdf", type=Path)
     parser.add_argument("--pick", default="1")
     parser.add_argument("--markitdown", type=Path)
     arguments = parser.parse_args()
     print(machine())
     with sealed_folder() as folder:
+        if arguments.pack:
+            return measure_real_pack(arguments.pack, folder)
         if not arguments.pdf:
             return measure_packs(folder)
         ingest = [COSTSCOUT, "ingest", arguments.pdf, "--out", folder / "bundle", "--pick", arguments.pick]

@@ -24,7 +24,7 @@ class Invalid(Exception):
 
 def parse_baseline(text: str) -> Baseline:
     try:
-        if "\\ud" in text.lower():
+        if "\\ud" in text or "\\uD" in text:
             orjson.loads(text)  # Refuses half of a surrogate pair, which no record or report could hold.
         # Numbers never pass through a float, which would round a long one.
         written = json.loads(text, parse_float=Decimal)

@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
@@ -21,6 +22,7 @@ from costscout.ingest.okf import Concepts, IndexEntry
 from costscout.ingest.pack import SourceFile
 from costscout.ingest.passages import Extraction, is_picture
 from costscout.ingest.paths import SCHEDULE_FOLDER
+from costscout.ingest.picking import picked
 from costscout.ingest.revisions import revision_in_name
 from costscout.ingest.schedules.layouts.layout import Layout
 from costscout.ingest.schedules.priceset import PriceSet
@@ -38,7 +40,7 @@ class ConversionJob:
     options: ReadOptions
     companions: tuple[SourceFile, ...] = ()
     likely_pick: int | str | None = None
-    """The position or label of the price set to import while the file is open, in case it is chosen."""
+    """The price set, as `--pick` names it, to import while the file is open, in case it is chosen."""
     on_every_core: bool = False
     """The file is a PDF that is most of the work, so it starts workers of its own."""
 
@@ -128,13 +130,14 @@ def finish(file: Unfinished) -> Conversion:
         if job.file.format is Format.ITEMS:
             for position, prices in enumerate(sets, 1):
                 concepts |= _item_concepts(prices, name, job.home if len(sets) == 1 else f"{job.home}/{position}")
-        schedule = _likely_schedule(job, sets)
+        summaries = tuple(prices.summary(position) for position, prices in enumerate(sets, 1))
+        schedule = _likely_schedule(job, sets, summaries)
         others = {
             position: prices.stored()
             for position, prices in enumerate(sets, 1)
             if prices.is_read_right and prices.total is not None and not (schedule and schedule.position == position)
         }
-        offers = tuple(prices.summary(position) for position, prices in enumerate(sets, 1))
+        offers = summaries
     except Exception as error:  # noqa: BLE001 (the document's text is worth having without its prices)
         problem, options = _explain(error, job), error.options if isinstance(error, UserError) else ()
 
@@ -176,16 +179,21 @@ def _price_sets(job: ConversionJob, extraction: Extraction) -> list[PriceSet]:
     )
 
 
-def _likely_schedule(job: ConversionJob, sets: Sequence[PriceSet]) -> Schedule | None:
+def _likely_schedule(
+    job: ConversionJob, sets: Sequence[PriceSet], offers: Sequence[PriceSetSummary]
+) -> Schedule | None:
     priced = {position: prices for position, prices in enumerate(sets, 1) if prices.total is not None}
-    for position, prices in priced.items():
-        if (len(priced) == 1 or job.likely_pick in (position, prices.label)) and (baseline := prices.baseline()):
-            concepts = _item_concepts(prices, job.file.name, SCHEDULE_FOLDER)
-            foreign = frozenset(number for number, other in priced.items() if other.contract != prices.contract)
-            rivals = tuple(rival.stored() for rival in prices.rivals if rival.is_read_right)
-            layout = prices.evidence.layout.model_copy(update={"file": job.file.name}) if prices.evidence else None
-            return Schedule(position, baseline, concepts, rivals, layout, foreign)
-    return None
+    position = next(iter(priced)) if len(priced) == 1 else 0
+    if len(priced) > 1 and job.likely_pick is not None:
+        with suppress(UserError):
+            position = picked(offers, job.likely_pick).position
+    if not (prices := priced.get(position)) or not (baseline := prices.baseline()):
+        return None
+    concepts = _item_concepts(prices, job.file.name, SCHEDULE_FOLDER)
+    foreign = frozenset(number for number, other in priced.items() if other.contract != prices.contract)
+    rivals = tuple(rival.stored() for rival in prices.rivals if rival.is_read_right)
+    layout = prices.evidence.layout.model_copy(update={"file": job.file.name}) if prices.evidence else None
+    return Schedule(position, baseline, concepts, rivals, layout, foreign)
 
 
 def _item_concepts(prices: PriceSet, file: str, folder: str) -> Concepts:
