@@ -4,6 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from typer import Typer
@@ -166,7 +167,7 @@ def test_sources_of_one_name_get_a_bundle_each(tender, tmp_path):
 
 
 def test_an_unchanged_source_is_not_opened_and_its_outbox_never_is(tender, monkeypatch):
-    monkeypatch.setattr(freshness, "COARSEST_TICK_NS", -(10**9))
+    monkeypatch.setattr(freshness, "time", SimpleNamespace(time_ns=lambda: time.time_ns() + 10**10))
     monkeypatch.chdir(tender.put(FILES).source)
     bundle = shelf.shelve(Path(), Path("outbox"), IngestOptions())
     tender.put({"outbox/summary.md": "Ours.", "old/r-records.jsonl": "{}", "old/r-report.html": "<p>Ours.</p>"})

@@ -8,6 +8,8 @@ import signal
 from collections.abc import Sequence
 from typing import ClassVar
 
+from costscout.base.paths import with_ordinary_paths
+
 
 class FixableError(Exception):
     """Its message names no flag, since a page may show it too. `options` names those that would help."""
@@ -15,6 +17,9 @@ class FixableError(Exception):
     def __init__(self, *args: object, options: Sequence[str] = ()) -> None:
         super().__init__(*args)
         self.options = tuple(options)
+
+    def __str__(self) -> str:
+        return with_ordinary_paths(super().__str__())
 
 
 class UserError(FixableError):

@@ -14,8 +14,9 @@ class Signals:
         self._cancellers: list[Callable[[], object]] = []
 
     def install(self) -> None:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, self._handle)
+        for name in ("SIGINT", "SIGTERM", "SIGBREAK"):  # The last is Ctrl-Break, which only Windows has.
+            if number := getattr(signal, name, None):
+                signal.signal(number, self._handle)
 
     def _handle(self, number: int, _frame: object) -> None:
         self.received = self.received or number

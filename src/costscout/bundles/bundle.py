@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 
 from costscout.base.errors import Unreadable, UserError
 from costscout.base.file_names import BASELINE, DATA_FILES, INDEX, INGEST_REPORT, PRICE_SETS, TERMS
+from costscout.base.paths import extended, real_path
 from costscout.base.text import one_line
 from costscout.bundles.catalogue import Catalogue, contents_digest, read_catalogue
 from costscout.bundles.document import Document, parse_document
@@ -78,11 +79,11 @@ class _IngestReport:
 
 def is_bundle(path: Path) -> bool:
     """Whether the folder is read as it is. Any other source is ingested first."""
-    if not os.path.isdir(path):  # noqa: PTH112 (`Path.is_dir` raises on a name that is too long)
+    if not os.path.isdir(path := extended(path)):  # noqa: PTH112 (`Path.is_dir` raises on a name that is too long)
         return False
     if os.path.lexists(path / INDEX) or os.path.lexists(path / BASELINE):
         return True
-    listing = list_files(path.resolve())
+    listing = list_files(real_path(path))
     others = [unread for unread in listing.unread if not is_markdown(unread.file)]
     return any(map(is_markdown, listing.stamps)) and not others
 
@@ -90,10 +91,10 @@ def is_bundle(path: Path) -> bool:
 def open_bundle(path: Path, name: str | None = None) -> Bundle:
     """The baseline and the terms are read on first use; `Bundle.check` reads them at once."""
     shown = one_line(str(path))
-    if not os.path.isdir(path):  # noqa: PTH112
+    if not os.path.isdir(extended(path)):  # noqa: PTH112
         problem = "is a file, and a bundle is a folder" if os.path.lexists(path) else "does not exist"
         raise UserError(f"{shown} {problem}. `costscout ingest` builds a bundle from documents.")
-    root = path.resolve()
+    root = real_path(path)
     # A bundle that is opened through a link keeps the name that the user gave.
     name = name or (root.name if path.name in ("", "..") else path.name)
     bundle = Bundle(one_line(name), root, read_catalogue(root))

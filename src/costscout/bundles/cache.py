@@ -10,6 +10,7 @@ import orjson
 
 from costscout.base.digests import digest
 from costscout.base.files import replace_atomically
+from costscout.base.paths import ordinary, real_path
 
 
 def cache_folder() -> Path:
@@ -22,9 +23,9 @@ def cache_folder() -> Path:
 
 def cache_for(root: Path) -> Path | None:
     """The folder for what is derived from one bundle, or None if there is no usable one outside the bundle."""
-    folder = cache_folder() / "bundles" / digest(os.fsencode(root))
+    folder = cache_folder() / "bundles" / digest(os.fsencode(ordinary(root)))
     try:
-        if Path(os.path.realpath(folder)).is_relative_to(root):
+        if real_path(folder).is_relative_to(root):
             return None
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # Private, since an index holds the tender's text.
     except OSError:

@@ -10,6 +10,7 @@ from costscout.base.decoding import decode
 from costscout.base.errors import Unreadable
 from costscout.base.file_names import DATA_FILES, INDEX, LAYOUT, LOG
 from costscout.base.file_stamps import stamper
+from costscout.base.paths import is_link, real_path
 from costscout.base.text import one_line, printable
 
 ORIGINALS = ".originals"
@@ -73,7 +74,7 @@ def list_files(root: Path) -> FileListing:
                     listing.hidden.append(one_line(path))
             elif not name.isprintable() and (printable(name) != name or "\n" in name):
                 listing.unread.append(Unread(one_line(path), "its name is not readable text; rename it"))
-            elif entry.is_dir(follow_symlinks=False):
+            elif entry.is_dir(follow_symlinks=False) and not is_link(root / path):
                 pending.append(f"{path}/")
             elif path != LAYOUT:  # Ingest leaves that file for the user.
                 try:
@@ -103,7 +104,7 @@ def read_bytes(root: Path, path: str) -> bytes:
 
 
 def locate_original(root: Path, name: str) -> Path:
-    file = Path(os.path.realpath(root / ORIGINALS / name))
+    file = real_path(root / ORIGINALS / name)
     if file.parent != root / ORIGINALS or not os.path.isfile(file):  # noqa: PTH113 (`Path.is_file` may raise)
         raise Unreadable("the bundle's copy is missing; ingest the pack again")
     return file
@@ -118,14 +119,14 @@ def text_of(content: bytes) -> str:
 
 
 def _check_readable(root: Path, path: str, entry: os.DirEntry[str]) -> None:
-    if entry.is_symlink() and _locate(root, path).is_dir():
+    if (entry.is_symlink() or entry.is_dir()) and _locate(root, path).is_dir():
         raise Unreadable("a link to a folder of this bundle, which is read under its own name")
     if not (is_markdown(path) or path in DATA_FILES):
         raise Unreadable("not markdown; `costscout ingest` converts documents")
 
 
 def _locate(root: Path, path: str) -> Path:
-    target = Path(os.path.realpath(root / path))
+    target = real_path(root / path)
     if not target.is_relative_to(root):
         raise Unreadable("a link that leads out of the bundle")
     if any(part.startswith(".") for part in target.parts[len(root.parts) :]):

@@ -31,6 +31,7 @@ from costscout.cli import (
     view,
 )
 from costscout.cli.console import abandon_stdout, show, tell, with_options
+from costscout.cli.path_arguments import PathExpandingCommand
 
 _CLOSED_PIPE = 141
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
@@ -81,6 +82,9 @@ for command in (
     app.command()(command)
 app.add_typer(rates.rates, name="rates")
 app.add_typer(chat.safeguard, name="safeguard")
+for group in (app, rates.rates, chat.safeguard):
+    for registered in group.registered_commands:
+        registered.cls = PathExpandingCommand
 
 
 def _show_version(wanted: bool) -> None:
@@ -124,5 +128,7 @@ def run_command(arguments: list[str]) -> int:
         tell(f"run refused: {with_options(error)}")
         return 2
     except RunStopped as stop:
-        tell("run stopped: " + one_line(". ".join([with_options(stop).rstrip("."), *getattr(stop, "__notes__", [])])))
+        # A note may hold a command to paste, so its spaces are left as they are.
+        notes = (note.replace("\n", " ") for note in getattr(stop, "__notes__", []))
+        tell("run stopped: " + ". ".join([one_line(with_options(stop)).rstrip("."), *notes]))
         return stop.exit_code

@@ -8,6 +8,7 @@ import typer
 from costscout.cli.console import show, show_json, tell_written
 from costscout.cli.ingest import importer
 from costscout.cli.options import ASSIST_OPTIONS, IMPORT_OPTIONS, AsJson, Flags, Outbox, Rates, taking
+from costscout.cli.rates import given_date
 
 _READING = ("currency", "encoding", "columns", "decimal", "layout", "assist")
 
@@ -38,7 +39,6 @@ def bids(
 
     Example: costscout bids acme.xlsx bolt.pdf --estimate ours.xlsx
     """
-    from costscout.base.dates import one_date
     from costscout.cli.config import outbox_from, rates_from
     from costscout.records.outbox import require_room
     from costscout.reports.bids.data import as_json as entry_of
@@ -47,7 +47,7 @@ def bids(
     from costscout.workflows.bids.comparing import compare, named
     from costscout.workflows.bids.tenders import read_tenders
 
-    outbox, day = outbox_from(outbox), one_date(date) if date else None
+    outbox, day = outbox_from(outbox), given_date(date or None)
     given = importer(outbox, flags)
     tenders = read_tenders(files, given.options, given.ask, estimate=estimate, totals=expect_total or ())
     analyses = compare(named(tenders, contract) if contract else tenders, rates_from(rates), day)

@@ -43,7 +43,7 @@ def chat(
 ) -> None:
     """Talk about one project; the conversation is kept.
 
-    Budgets hold for each use of the command. Leave with Ctrl-D or `exit`.
+    Budgets hold for each use of the command. Leave with `exit`.
 
     Example: costscout chat tender/ --message "What if the paths were concrete?"
     """

@@ -1,7 +1,6 @@
 """A chat at the terminal."""
 
 import asyncio
-import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,6 +14,7 @@ from costscout.cli.console import show, tell
 from costscout.cli.ingest import importer
 from costscout.cli.options import Flags
 from costscout.cli.progress import showing_progress
+from costscout.cli.shells import command_line
 from costscout.reports.wording import about_cost
 from costscout.workflows.chat.conversation import Chat
 from costscout.workflows.chat.session import open_chat
@@ -43,7 +43,7 @@ def talk(source: Path, message: str | None, outbox: Path, run_id: str | None, fl
     try:
         asyncio.run(hold())
     except RunStopped as stop:
-        again = shlex.join(["costscout", "chat", str(source), "--outbox", str(outbox)])
+        again = command_line("chat", source, "--outbox", outbox)
         stop.add_note(f"The chat is kept. Go on with: {again}")
         raise
 
@@ -68,11 +68,11 @@ def _typed_questions() -> Iterator[str]:
     if at_terminal:
         with suppress(ImportError):  # Windows edits lines by itself
             import readline  # noqa: F401 (importing it gives `input` line editing and history)
-        tell("Ask about the project. Leave with Ctrl-D or `exit`.")
+        tell("Ask about the project. Leave with `exit`.")
     while True:
         try:
             with SIGNALS.immediate():
-                question = input("\n> " if at_terminal else "").strip()
+                question = input("\n> " if at_terminal else "").strip().removeprefix("\ufeff")  # as PowerShell pipes it
         except (EOFError, Interrupted) as ending:
             if at_terminal:
                 show("")  # or the next line lands behind our prompt

@@ -1,14 +1,17 @@
 """The two streams: results on stdout, all else on stderr, and nothing on either that a terminal would obey."""
 
+import errno
 import os
-import shlex
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from costscout.base.errors import FixableError, StorageError
+from costscout.base.files_in_use import IN_USE
+from costscout.base.paths import with_ordinary_paths
 from costscout.base.text import printable
+from costscout.cli.shells import command_line
 
 if TYPE_CHECKING:
     from costscout.records.outbox import RunFiles
@@ -23,6 +26,8 @@ def show(text: str) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL:  # how Windows reports a closed pipe
+            raise BrokenPipeError from error
         abandon_stdout()
         raise StorageError(f"cannot write to stdout: {error.strerror}") from error
 
@@ -40,7 +45,7 @@ def show_json(value: object) -> None:
 
 
 def tell(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
+    print(printable(with_ordinary_paths(text)), file=sys.stderr, flush=True)
 
 
 def flag(option: str) -> str:
@@ -54,14 +59,15 @@ def with_options(error: FixableError) -> str:
 
 def command_for(files: "RunFiles", verb: str) -> str:
     """A command for this run that the user can paste."""
-    return shlex.join(["costscout", verb, files.run_id, "--outbox", str(files.outbox)])
+    return command_line(verb, files.run_id, "--outbox", files.outbox)
 
 
 def tell_written(paths: Iterable[Path]) -> None:
-    for path in paths:
-        tell(f"Wrote {path}")
-        if path.suffix == ".xlsx":
-            from costscout.reports.edited_workbooks import edited_copies
+    from costscout.reports.writing import edited_copies, latest_copy
 
-            for copy in edited_copies(path):
-                tell(f"The workbook that you edited is kept as {copy}")
+    for path in paths:
+        tell(f"Wrote {(latest := latest_copy(path))}")
+        if latest != path:
+            tell(f"Notice: {path.name} {IN_USE}, or is read-only. It is out of date: use {latest.name}.")
+        for copy in edited_copies(path) if path.suffix in (".xlsx", ".csv") else ():
+            tell(f"The workbook that you edited is kept as {copy}")

@@ -1,6 +1,5 @@
 """`costscout portfolio`."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +9,7 @@ from costscout.base.errors import ProjectsUnfinished, UserError
 from costscout.cli.console import flag, show, tell, tell_written
 from costscout.cli.ingest import importer
 from costscout.cli.options import NEW_RUN_OPTIONS, Flags, Outbox, taking
+from costscout.cli.shells import command_line
 
 # One schedule for all would count the same prices in every project.
 _OPTIONS = {name: option for name, option in NEW_RUN_OPTIONS.items() if name != "schedule"}
@@ -77,10 +77,10 @@ def portfolio(
 
 
 def _command_line(folder: Path, options: Flags) -> str:
-    words = ["costscout", "portfolio", str(folder)]
+    words = ["portfolio", str(folder)]
     for name, value in options.items():
         if value is False:
             words.append(flag(f"no_{name}"))
         elif value is not None:
             words += [flag(name)] if value is True else [flag(name), str(value)]
-    return shlex.join(words)
+    return command_line(*words)

@@ -34,6 +34,7 @@ def price(
     from costscout.ingest.sources import source_name
     from costscout.reports.rates.bill_files import publish_bill
     from costscout.reports.rates.bill_text import bill_text
+    from costscout.reports.writing import latest_copy
     from costscout.workflows.rates.pricing import price_file
 
     options, ask, _ = import_choices(outbox := outbox_from(outbox), flags)
@@ -41,7 +42,7 @@ def price(
     files = publish_bill(bill, outbox, source_name(file))
     if as_json:
         # Thousands of past bids are too many for `show_json` to indent quickly.
-        paths = {name: path and encodable(str(path)) for name, path in files._asdict().items()}
+        paths = {name: path and encodable(str(latest_copy(path))) for name, path in files._asdict().items()}
         show(to_json(dict(bill) | paths, indent=2, ensure_ascii=True).decode())
     else:
         show(bill_text(bill))

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
+from costscout.base.decoding import decode
 from costscout.base.errors import UserError
 from costscout.cli.console import show, show_json, tell
 from costscout.cli.ingest import importer
@@ -51,13 +52,13 @@ def replay(
 
 
 def _rewrite(golden: Path, text: str) -> None:
-    from costscout.base.files import replace_atomically
+    from costscout.base.files import replace_atomically, why_unwritable
 
     try:
         golden.parent.mkdir(parents=True, exist_ok=True)
         replace_atomically(golden, text.encode())
     except OSError as error:
-        raise UserError(f"cannot write {golden}: {error.strerror}") from error
+        raise UserError(f"cannot write {golden}: {why_unwritable(error)}") from error
     tell(f"Wrote {golden}")
 
 
@@ -65,7 +66,9 @@ def _difference_from(golden: Path, text: str) -> str | None:
     import difflib
 
     try:
-        expected = golden.read_text("utf-8-sig", errors="replace")  # in text mode, since git may have added CRs
+        expected = decode(golden.read_bytes()).text.replace(
+            "\r\n", "\n"
+        )  # git may add CRs, and PowerShell writes UTF-16
     except OSError as error:
         raise UserError(f"cannot read {golden}: {error.strerror}. --update writes it") from error
     diff = difflib.unified_diff(expected.split("\n"), text.split("\n"), str(golden), "transcript", lineterm="")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from costscout.base.errors import InputEnded, Interrupted, UserError
+from costscout.base.errors import InputEnded, Interrupted, StorageError, UserError
 from costscout.base.signals import SIGNALS
 from costscout.base.text import one_line
 from costscout.cli.bundle import read_proposal
@@ -180,7 +180,7 @@ def signatory(name: str | None) -> str:
     if name is None:
         try:
             name = getpass.getuser()
-        except (KeyError, OSError):  # a container's user may have no name
+        except (KeyError, OSError, ImportError):  # a container's user may have no name
             name = "an unnamed user"
     if not name.strip():
         raise UserError("--by needs a name")
@@ -201,6 +201,10 @@ def _opened(run: str, outbox: Path | None, given: list[Path] | None) -> Iterator
 def _publish_and_show(opened: "Review") -> None:
     from costscout.reports.review_text import cautions_text, standings_text
 
-    written = opened.publish()
+    try:
+        written = opened.publish()
+    except StorageError as stop:
+        stop.add_note(f"Every decision is recorded. Then write the reports with: {command_for(opened.files, 'report')}")
+        raise
     show(standings_text(opened.history, opened.outcome) + cautions_text(opened.history))
     tell_written(written)

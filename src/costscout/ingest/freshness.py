@@ -7,6 +7,7 @@ from pathlib import Path
 from shutil import which
 
 from costscout import __version__
+from costscout.base.file_stamps import stamper
 from costscout.base.files import replace_atomically
 from costscout.bundles.folder import ORIGINALS
 from costscout.ingest.converters import ocr
@@ -15,8 +16,7 @@ from costscout.ingest.options import IngestOptions
 from costscout.ingest.sources import FoundFile, find_files
 from costscout.ingest.writer import checksum
 
-# A second edit within one tick of the file system's clock leaves a file's times as they are.
-COARSEST_TICK_NS = 2 * 10**9
+_FAR_FUTURE_NS = 2**63
 
 
 class SourceStamp:
@@ -25,10 +25,10 @@ class SourceStamp:
     def __init__(self, source: Path, bundle: Path, options: IngestOptions, skip: Collection[Path]) -> None:
         self._bundle = bundle
         self._file = bundle.with_name(".stamp")
-        files = find_files([source], skip)
-        newest = max((file.status.st_ctime_ns for file in files if file.status), default=0)
-        self._is_settled = time.time_ns() - newest > COARSEST_TICK_NS
-        self._inputs = (__version__, which(ocr.PROGRAM), options.model_dump(), options.reading(), _states(files))
+        now = time.time_ns()
+        states = _states(find_files([source], skip), now)
+        self._is_settled = all(state is None or state[-1] is not None for state in states.values())
+        self._inputs = (__version__, which(ocr.PROGRAM), options.model_dump(), options.reading(), states)
 
     def holds(self) -> bool:
         try:
@@ -45,11 +45,15 @@ class SourceStamp:
     def _value(self) -> bytes:
         made = find_files([self._bundle]) if self._bundle.is_dir() else []
         made += find_files([originals]) if (originals := self._bundle / ORIGINALS).is_dir() else []
-        return checksum(repr((self._inputs, _states(made))).encode()).encode()
+        # The bundle's files are stamped although they have only just been written.
+        return checksum(repr((self._inputs, _states(made, _FAR_FUTURE_NS))).encode()).encode()
 
 
-def _states(files: list[FoundFile]) -> list[object]:
-    return [
-        (file.name, (status.st_size, status.st_mtime_ns, status.st_ctime_ns) if (status := file.status) else None)
+def _states(files: list[FoundFile], now: int) -> dict[str, tuple[int, int, int | None] | None]:
+    """Each file's size, time and stamp. The stamp is None if the file was changed too shortly before `now`."""
+    stampers = {folder: stamper(folder, now) for folder in {file.path.parent for file in files}}
+    return {
+        file.name: file.status
+        and (file.status.st_size, file.status.st_mtime_ns, stampers[file.path.parent](file.path.name, file.status))
         for file in files
-    ]
+    }

@@ -12,14 +12,15 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from costscout.base.errors import UserError
-from costscout.base.file_names import BASELINE, TERMS
+from costscout.base.file_names import BASELINE, TERMS, is_clutter
+from costscout.base.files_in_use import IN_USE, is_held
 from costscout.base.text import one_line
 from costscout.bundles.folder import Unread
 from costscout.ingest import limits
 from costscout.ingest.archives import Member, attachments, read_mail, zip_members
 from costscout.ingest.formats import Format, format_of, suffix_of, why_unknown
 from costscout.ingest.paths import slug
-from costscout.ingest.sources import FoundFile, cannot_open, is_clutter
+from costscout.ingest.sources import FoundFile, cannot_open
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,6 +140,8 @@ class Pack:
         except UserError:
             raise
         except PermissionError as error:
+            if error.filename and is_held(Path(error.filename)):  # Left out, it would count as taken from the pack.
+                raise UserError(f"{name} {IN_USE}, and cannot be read. Close it there, then try again") from error
             self.unread.append(Unread(name, cannot_open(error)))
         except Exception as error:  # `zipfile` and `email` report damage with a dozen unrelated classes.
             if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):

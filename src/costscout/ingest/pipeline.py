@@ -1,6 +1,5 @@
 """From a tender pack as it was received to a bundle."""
 
-import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from costscout.base.decoding import known_encoding
 from costscout.base.errors import UserError
 from costscout.base.file_names import BASELINE
+from costscout.base.paths import real_path
 from costscout.base.text import counted, one_line
 from costscout.bundles.folder import Unread
 from costscout.ingest.assistance import with_models_layout
@@ -62,7 +62,7 @@ def ingest(
     `skip` names folders within the sources to leave out, and `archive` keeps the bundle that is replaced. Several
     priced sets, and one that is in doubt, are refused unless there is someone to `ask`.
     """
-    bundle = Path(os.path.realpath(out))
+    bundle = real_path(out)
     _check_request(sources, bundle, options)
     with _refusing_disk_faults(out), BundleWriter.claim(bundle, archive) as writer:
         previous = read_manifest(bundle)
@@ -116,7 +116,7 @@ def _check_request(sources: Sequence[Path], bundle: Path, options: IngestOptions
             raise UserError(
                 f"{one_line(str(source))} is, or lies within, the bundle; build it in another folder", options=["out"]
             )
-    if Path.cwd().is_relative_to(bundle):
+    if real_path(Path.cwd()).is_relative_to(bundle):
         raise UserError("the bundle's folder is replaced as a whole, so run ingest from outside it")
 
 
@@ -125,4 +125,8 @@ def _refusing_disk_faults(out: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise UserError(one_line(f"cannot build {out}: {error}")) from error
+        raise UserError(
+            one_line(
+                f"cannot build {out}: {error.strerror or error}" + (f" ({error.filename})" if error.filename else "")
+            )
+        ) from error

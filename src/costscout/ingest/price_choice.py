@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from costscout.base.errors import UserError
+from costscout.base.paths import extended, ordinary, relative_if_possible
 from costscout.base.text import listed, one_line
 from costscout.ingest.formats import suffix_of
 from costscout.ingest.manifest import Choices, ConvertedFile, Manifest
@@ -32,7 +33,9 @@ def standing_choices(options: IngestOptions, previous: Manifest, pack: Pack, bun
         schedule = layout.file
     elif before.schedule_path:
         places = (
-            Path(os.path.normpath(bundle / each)) for each in (before.schedule_path, before.schedule_place) if each
+            extended(Path(os.path.normpath(bundle / each)))
+            for each in (before.schedule_path, before.schedule_place)
+            if each
         )
         if earlier := next((place for place in places if place.is_file()), None):
             schedule, path = _admit(earlier, pack, bundle)
@@ -49,7 +52,7 @@ def standing_choices(options: IngestOptions, previous: Manifest, pack: Pack, bun
     return Choices(
         schedule=schedule,
         schedule_path=path,
-        schedule_place=path and os.path.normpath(bundle / path),
+        schedule_place=path and os.path.normpath(ordinary(bundle) / path),
         no_schedule=options.schedule == NO_SCHEDULE or (before.no_schedule and nothing_new),
         picked=before.picked,
         reading=ReadOptions(**dict(remembered) | said),
@@ -78,7 +81,7 @@ def _admit(schedule: Path, pack: Pack, bundle: Path) -> tuple[str, str | None]:
         pack.add(find_files([schedule]))
     for file in pack.files:
         if file.path == path:
-            return file.name, os.path.relpath(path, bundle) if is_outside else None
+            return file.name, relative_if_possible(path, bundle) if is_outside else None
     raise UserError(f"the schedule {shown} is not a file with anything to read", options=["schedule"])
 
 

@@ -5,14 +5,14 @@ refresh replaced, so that a stopped run can always go on with what it read. Edit
 """
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
 from costscout.base.file_names import BASELINE, TERMS
-from costscout.base.files import replace_atomically, writing_to
+from costscout.base.files import link_folder, remove_folder, write_file, writing_to
+from costscout.base.paths import extended, ordinary, real_path
 from costscout.bundles.bundle import is_bundle
 from costscout.ingest.batch import ProgressListener
 from costscout.ingest.freshness import SourceStamp
@@ -21,22 +21,22 @@ from costscout.ingest.options import IngestOptions
 from costscout.ingest.picking import NOBODY, WhoToAsk
 from costscout.ingest.pipeline import ingest
 from costscout.ingest.sources import locate, source_name
-from costscout.ingest.writer import checksum, link_or_copy
+from costscout.ingest.writer import checksum
 
 _SOURCE, _EARLIER = ".source", ".earlier"
 
 
 def place_for(source: Path, outbox: Path) -> Path:
-    return outbox / "bundles" / path_hash(locate(source)) / source_name(source)
+    return extended(outbox) / "bundles" / path_hash(locate(source)) / source_name(source)
 
 
 def path_hash(source: Path) -> str:
-    return checksum(os.fsencode(os.path.realpath(source)))[:12]
+    return checksum(os.fsencode(ordinary(real_path(source))))[:12]
 
 
 def bundle_of(source: Path, outbox: Path) -> Path | None:
     """As it was last made, also if the pack is no longer there."""
-    return next((outbox / "bundles" / path_hash(source)).glob("[!.]*/"), None)
+    return next((extended(outbox) / "bundles" / path_hash(source)).glob("[!.]*/"), None)
 
 
 def needs_ingest(source: Path, options: IngestOptions) -> bool:
@@ -68,8 +68,7 @@ def shelve(
             on_progress=on_progress,
             ask=ask,
         )
-        with writing_to(bundle):
-            replace_atomically(bundle.with_name(_SOURCE), os.fsencode(locate(source)))
+        write_file(bundle.with_name(_SOURCE), os.fsencode(ordinary(locate(source))))
         stamp.renew()
     return bundle
 
@@ -82,7 +81,7 @@ def refresh(edition: Path, source: Path, outbox: Path, on_progress: ProgressList
         return shelve(source, outbox, options, on_progress=on_progress, into=into)
     with writing_to(latest):
         branch = Path(mkdtemp(dir=latest.with_name(_EARLIER))) / latest.name
-        shutil.copytree(edition, branch, symlinks=True, copy_function=link_or_copy)
+        link_folder(edition, branch)
     is_changed = False
     try:
         result = ingest(
@@ -91,7 +90,7 @@ def refresh(edition: Path, source: Path, outbox: Path, on_progress: ProgressList
         is_changed = result.changed
     finally:
         if not is_changed:
-            shutil.rmtree(branch.parent)
+            remove_folder(branch.parent)
     return branch if is_changed else edition
 
 
@@ -103,7 +102,7 @@ def _choices(bundle: Path) -> object:
 
 def _own_folders(outbox: Path) -> set[Path]:
     """They are never read as a part of a source. The last two count where the outbox is the source itself."""
-    real = Path(os.path.realpath(outbox))
+    real = real_path(outbox)
     return {real, real / "bundles", real / "chat"}
 
 
@@ -116,10 +115,10 @@ def carried_over(bundle: Path | None, source: Path, outbox: Path) -> Iterator[No
         return
     try:
         with writing_to(new):
-            shutil.copytree(bundle, new, symlinks=True, copy_function=link_or_copy)
+            link_folder(bundle, new)
         yield
     except BaseException:
-        shutil.rmtree(new.parent, ignore_errors=True)
+        remove_folder(new.parent)
         raise
 
 

@@ -1,18 +1,18 @@
 """Finding the files that the user means, from names and sizes alone."""
 
 import os
+import re
 import stat
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from costscout.base.errors import UserError
-from costscout.base.file_names import INDEX, INGEST_REPORT
+from costscout.base.file_names import INDEX, INGEST_REPORT, RUN_FILES, RUN_RECORDS, is_clutter
+from costscout.base.paths import extended, is_link, real_path
 from costscout.base.text import one_line
 
-_CLUTTER = frozenset({"__macosx", "thumbs.db", "desktop.ini", "costscout.toml"})
-_RUN_RECORDS = "records.jsonl"
-_RUN_FILES = (_RUN_RECORDS, "exploration.json", "result.json", "report.html", "report.xlsx", "decisions.jsonl")
+_REPORT_COPY = re.compile(r"(.*-)(?:report-(?:edited|new)\b|issue-).*\.(?:html|xlsx|json)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,11 +22,6 @@ class FoundFile:
     path: Path
     status: os.stat_result | None = None
     problem: str | None = None
-
-
-def is_clutter(name: str) -> bool:
-    """Hidden files, Office's lock files and what file managers leave behind."""
-    return name.startswith((".", "~$")) or name.lower() in _CLUTTER
 
 
 def find_files(sources: Sequence[Path], skip: Collection[Path] = ()) -> list[FoundFile]:
@@ -46,7 +41,8 @@ def find_files(sources: Sequence[Path], skip: Collection[Path] = ()) -> list[Fou
 
 def locate(source: Path) -> Path:
     try:
-        return Path(os.path.realpath(source, strict=True))
+        extended(source).stat()
+        return real_path(source)
     except OSError as error:
         problem = "does not exist" if isinstance(error, FileNotFoundError) else cannot_open(error)
         raise UserError(f"{one_line(str(source))} {problem}") from error
@@ -77,7 +73,7 @@ def _walk(root: Path, prefix: str, skip: Collection[Path]) -> Iterator[FoundFile
             path = folder / name
             if is_clutter(name) or path in skip:
                 continue
-            if os.path.isdir(path) and not path.is_symlink():  # noqa: PTH112 (`Path.is_dir` raises when access is denied)
+            if os.path.isdir(path) and not is_link(path):  # noqa: PTH112 (`Path.is_dir` raises when access is denied)
                 pending.append((path, f"{label}{name}/"))
             else:
                 yield _examine(label + name, path, root)
@@ -85,15 +81,15 @@ def _walk(root: Path, prefix: str, skip: Collection[Path]) -> Iterator[FoundFile
 
 def _run_files(names: Collection[str]) -> set[str]:
     """Our own reports, which must never come back as evidence."""
-    runs = {name.removesuffix(_RUN_RECORDS) for name in names if name.endswith(f"-{_RUN_RECORDS}")}
-    edited = {name for name in names if name.partition("report-edited-")[0] in runs}
-    return edited | {run + suffix for run in runs for suffix in _RUN_FILES}
+    runs = {name.removesuffix(RUN_RECORDS) for name in names if name.endswith(f"-{RUN_RECORDS}")}
+    copies = {name for name in names if runs and (copy := _REPORT_COPY.fullmatch(name)) and copy[1] in runs}
+    return copies | {run + suffix for run in runs for suffix in RUN_FILES}
 
 
 def _examine(name: str, path: Path, root: Path) -> FoundFile:
     try:
-        if path.is_symlink():
-            inside = Path(os.path.realpath(path)).is_relative_to(root)
+        if is_link(path):
+            inside = real_path(path).is_relative_to(root)
             where = "within the source, where files are read under their own names" if inside else "out of the source"
             return FoundFile(name, path, problem=f"a link that leads {where}")
         status = path.stat()

@@ -12,9 +12,10 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from costscout.ingest import limits, watchdog
@@ -24,6 +25,9 @@ _Result = TypeVar("_Result")
 
 _MOST_WORKERS = 8  # For jobs so short that starting more workers would not pay.
 _WATCHDOG_FIRED = 1  # The exit code that `faulthandler` uses.
+_OWN_CONSOLE = 0
+if sys.platform == "win32":
+    _OWN_CONSOLE = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +40,7 @@ class Died:
 class _Worker:
     def __init__(self) -> None:
         # -P keeps the working directory, which may be the tender pack, off the import path. In a session of its own,
-        # the worker does not take a Ctrl-C that is meant for us as a crash of its job.
+        # or a hidden console of its own on Windows, the worker does not get the Ctrl-C that is meant for us.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
@@ -44,6 +48,7 @@ class _Worker:
             stderr=subprocess.DEVNULL,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             start_new_session=True,
+            creationflags=_OWN_CONSOLE,
         )
 
     @property
@@ -104,13 +109,23 @@ def run_isolated(
     cores = os.cpu_count() or 1
     with ThreadPoolExecutor(cores if on_every_core else min(_MOST_WORKERS, cores)) as threads:
         try:
-            for future in as_completed([threads.submit(run, job) for job in jobs]):
-                yield future.result()
+            finished: SimpleQueue[Future[tuple[_Job, _Result | Died]]] = SimpleQueue()
+            for job in jobs:
+                threads.submit(run, job).add_done_callback(finished.put)
+            for _ in jobs:
+                yield _next_from(finished).result()
         finally:
             with lock:
                 abandoned.set()
                 for worker in busy:
                     worker.kill()
+
+
+def _next_from(queue: SimpleQueue[_Result]) -> _Result:
+    """Waits in short turns, since on Windows a waiting thread does not notice Ctrl-C."""
+    while True:
+        with suppress(Empty):
+            return queue.get(timeout=0.2)
 
 
 def _hire() -> _Worker:

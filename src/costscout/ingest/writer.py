@@ -1,9 +1,10 @@
 """Replacing a bundle's files all at once, and leaving a person's files alone."""
 
 import hashlib
+import json
 import os
 import shutil
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from filecmp import cmp
 from pathlib import Path
@@ -13,7 +14,9 @@ from filelock import FileLock
 
 from costscout.base.errors import UserError
 from costscout.base.file_names import INDEX, INGEST_REPORT, TERMS
-from costscout.base.files import keep_permissions, replace_atomically
+from costscout.base.files import keep_permissions, link_folder, remove_file, remove_folder, replace_atomically
+from costscout.base.files_in_use import IN_USE, is_in_use, patiently
+from costscout.base.paths import real_path
 from costscout.base.text import one_line
 from costscout.bundles.folder import ORIGINALS, is_original
 from costscout.bundles.originals import KEPT_NAME, ORIGINALS_INDEX, is_intact
@@ -34,6 +37,7 @@ class BundleWriter:
         self.scratch = self._workspace / "unpacked"
         self._draft = self._workspace / "draft"
         self._retired = self._workspace / "retired"
+        self._unfinished = self._workspace / "unfinished.json"
 
     @classmethod
     @contextmanager
@@ -70,10 +74,52 @@ class BundleWriter:
         changes |= self._changed_originals(originals)
         if changes:
             self._prepare_draft(changes)
-            if self.bundle.exists():
-                self.bundle.rename(self._retired)
-            self._draft.rename(self.bundle)
+            if not self._swap_folders():
+                self._replace_one_by_one(sorted(changes, key=lambda path: path == INGEST_REPORT))
         return bool(changes)
+
+    def _swap_folders(self) -> bool:
+        """False if either folder is in use, and the bundle is as it was."""
+        is_new = not self.bundle.exists()
+        if not (is_new or _renamed(self.bundle, self._retired)):
+            return False
+        if _renamed(self._draft, self.bundle):
+            return True
+        if not is_new:
+            patiently(lambda: self._retired.rename(self.bundle))
+        return False
+
+    def _replace_one_by_one(self, paths: Sequence[str]) -> None:
+        """The paths are noted first, so that `_clear` can undo the work after a failure or a kill."""
+        self.bundle.mkdir(exist_ok=True)
+        link_folder(self.bundle, self._retired)
+        replace_atomically(self._unfinished, json.dumps(paths).encode())
+        for path in paths:
+            try:
+                self._copy_into_bundle(self._draft, path)
+            except OSError as error:
+                if is_in_use(error):
+                    raise UserError(
+                        f"{one_line(str(self.bundle / path))} {IN_USE}. Close it, then try again"
+                    ) from error
+                raise
+        patiently(self._unfinished.unlink)
+
+    def _undo_unfinished(self) -> None:
+        """A file that a person has changed since then stays as it is."""
+        for path in json.loads(self._unfinished.read_bytes()):
+            if _content_of(self.bundle / path) == _content_of(self._draft / path):
+                self._copy_into_bundle(self._retired, path)
+
+    def _copy_into_bundle(self, source: Path, path: str) -> None:
+        """Removes the bundle's file if `source` has none at that path."""
+        file = self.bundle / path
+        if (content := _content_of(source / path)) is None:
+            remove_file(file)
+            _remove_empty_folders(self.bundle, path)
+        else:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            replace_atomically(file, content)
 
     def _changed_originals(self, originals: Mapping[str, Path]) -> dict[str, Path | None]:
         """One that is damaged is copied again."""
@@ -89,7 +135,7 @@ class BundleWriter:
 
     def _may_change(self, path: str, new: bytes | Path | None, written: str | None) -> bool:
         file = self.bundle / path
-        if Path(os.path.realpath(file)) == file and file.is_relative_to(self.bundle):
+        if real_path(file) == file and file.is_relative_to(self.bundle):
             if not file.exists():
                 return True
             current = file.read_bytes()
@@ -106,10 +152,10 @@ class BundleWriter:
 
     def _prepare_draft(self, changes: Mapping[str, bytes | Path | None]) -> None:
         if self.bundle.exists():
-            shutil.copytree(self.bundle, self._draft, symlinks=True, copy_function=link_or_copy)
+            link_folder(self.bundle, self._draft)
         for path, content in changes.items():
             file = self._draft / path
-            file.unlink(missing_ok=True)  # It is a hard link, so writing to it would change the old bundle.
+            remove_file(file)  # It is a hard link, so writing to it would change the old bundle.
             if content is not None:
                 file.parent.mkdir(parents=True, exist_ok=True)
                 if isinstance(content, Path):
@@ -118,20 +164,22 @@ class BundleWriter:
                     file.write_bytes(content)
                 keep_permissions(self.bundle / path, file)
             else:
-                for folder in Path(path).parents[:-1]:
-                    with suppress(OSError):
-                        (self._draft / folder).rmdir()
+                _remove_empty_folders(self._draft, path)
 
     def _clear(self) -> None:
         """Also mends what a killed ingest left: between the two renames, the old bundle is in the workspace."""
-        if self._retired.exists() and not self.bundle.exists():
-            self._retired.rename(self.bundle)
+        if self._unfinished.exists():
+            self._undo_unfinished()
+        elif self._retired.exists() and not self.bundle.exists():
+            patiently(lambda: self._retired.rename(self.bundle))
         elif self._retired.exists():
             self._rescue_late_saves()
             if self._archive:
                 self._archive.mkdir(exist_ok=True)
-                self._retired.rename(Path(mkdtemp(dir=self._archive)) / self.bundle.name)
-        shutil.rmtree(self._workspace, ignore_errors=True)
+                kept = Path(mkdtemp(dir=self._archive)) / self.bundle.name
+                if not _renamed(self._retired, kept):
+                    link_folder(self._retired, kept)
+        remove_folder(self._workspace)
 
     def _rescue_late_saves(self) -> None:
         """What a person saved into the bundle after the draft was copied from it."""
@@ -153,8 +201,22 @@ class BundleWriter:
                     keep_permissions(file, target)
 
 
-def link_or_copy(source: str, target: str) -> None:
+def _renamed(folder: Path, name: Path) -> bool:
+    """False if the folder is in use. On Windows it is, while any program works in it or has a file in it open."""
     try:
-        os.link(source, target)
-    except OSError:
-        shutil.copy2(source, target)
+        patiently(lambda: folder.rename(name))
+    except OSError as error:
+        if is_in_use(error):
+            return False
+        raise
+    return True
+
+
+def _content_of(file: Path) -> bytes | None:
+    return file.read_bytes() if file.is_file() else None
+
+
+def _remove_empty_folders(root: Path, path: str) -> None:
+    for folder in Path(path).parents[:-1]:
+        with suppress(OSError):
+            (root / folder).rmdir()

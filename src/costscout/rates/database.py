@@ -1,9 +1,11 @@
 """The store's SQLite file: its tables, and opening it without ever changing a file that is not ours."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 from costscout.base.errors import StorageError, UserError
 from costscout.base.text import one_line
@@ -84,7 +86,8 @@ def writing(path: Path) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def _connection(path: Path, mode: str) -> Iterator[sqlite3.Connection]:
-    address, shown = f"{path.absolute().as_uri()}?mode={mode}", one_line(str(path))
+    # `Path.as_uri` would name the server of a Windows share as the URI's host, which SQLite refuses.
+    address, shown = f"file:{quote(os.fsencode(path.absolute()), safe='')}?mode={mode}", one_line(str(path))
     try:
         with closing(sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)) as connection:
             yield connection

@@ -14,7 +14,7 @@ import orjson
 from pydantic import TypeAdapter, ValidationError
 
 from costscout.base.errors import StorageError, UserError
-from costscout.base.files import replace_atomically, sole_writer, writing_to
+from costscout.base.files import sole_writer, write_file
 from costscout.base.json_lines import Lines, LineWriter, read_lines
 from costscout.records.events import Event, Resumed, RunStarted
 
@@ -74,8 +74,7 @@ def create_log(path: Path, started: RunStarted) -> Iterator[RecordLog]:
             )
         line, checksum = seal(started)
         try:
-            with writing_to(path):
-                replace_atomically(path, line + b"\n")
+            write_file(path, line + b"\n")
         except StorageError as error:
             raise UserError(str(error)) from error
         with LineWriter(path, Lines([line], 0)) as writer:

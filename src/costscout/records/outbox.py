@@ -10,8 +10,9 @@ from datetime import datetime
 from pathlib import Path
 
 from costscout.base.errors import UserError
+from costscout.base.file_names import RUN_FILES, RUN_RECORDS
+from costscout.base.paths import extended, extended_if_long
 
-_SUFFIXES = ("records.jsonl", "exploration.json", "result.json", "report.html", "report.xlsx", "decisions.jsonl")
 _LEAST_FREE_BYTES = 4_000_000
 _LONGEST_ID = 200
 
@@ -22,11 +23,11 @@ class RunFiles:
     run_id: str
 
     def _file(self, suffix: str) -> Path:
-        return self.outbox / f"{self.run_id}-{suffix}"
+        return extended_if_long(self.outbox / f"{self.run_id}-{suffix}")
 
     @property
     def records(self) -> Path:
-        return self._file("records.jsonl")
+        return self._file(RUN_RECORDS)
 
     @property
     def exploration(self) -> Path:
@@ -53,7 +54,7 @@ class RunFiles:
         return self._file(f"issue-{issue}.json"), self._file(f"issue-{issue}.html"), self._file(f"issue-{issue}.xlsx")
 
     def existing(self) -> list[Path]:
-        return [path for path in map(self._file, _SUFFIXES) if os.path.lexists(path)]
+        return [path for path in map(self._file, RUN_FILES) if os.path.lexists(path)]
 
 
 def new_run_id() -> str:
@@ -92,7 +93,7 @@ def find_run(run: str, outbox: Path) -> RunFiles:
     """`run` is an id in the outbox, or the path of any of the run's files."""
     path = Path(run)
     candidates = [RunFiles(outbox, run)] if path.name == run else []
-    for suffix in _SUFFIXES:
+    for suffix in RUN_FILES:
         if path.name.endswith(f"-{suffix}"):
             candidates.append(RunFiles(path.parent, path.name.removesuffix(f"-{suffix}")))
     candidates.append(RunFiles(path.parent, path.name))
@@ -110,7 +111,7 @@ def find_run(run: str, outbox: Path) -> RunFiles:
 
 def latest_runs(outbox: Path) -> list[RunFiles]:
     written = {}
-    for path in outbox.glob("*-records.jsonl"):
+    for path in extended(outbox).glob(f"*-{RUN_RECORDS}"):
         with suppress(OSError):  # a dangling link
-            written[path.name.removesuffix("-records.jsonl")] = path.stat().st_mtime_ns
+            written[path.name.removesuffix(f"-{RUN_RECORDS}")] = path.stat().st_mtime_ns
     return [RunFiles(outbox, run_id) for run_id in sorted(written, key=written.__getitem__, reverse=True)]

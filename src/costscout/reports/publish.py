@@ -1,19 +1,18 @@
 """Writing a run's result and reports. They follow from its records and crops, and are the same bytes each time."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from costscout.base.files import replace_atomically, writing_to
+from costscout.base.files import write_file
 from costscout.records.bills import BillStore
 from costscout.records.decisions import Issue, read_decisions
 from costscout.records.history import History
 from costscout.records.outbox import RunFiles
 from costscout.records.pictures import PictureStore
-from costscout.reports.edited_workbooks import write_workbook
 from costscout.reports.findings import findings_of
 from costscout.reports.issues import issue_state
 from costscout.reports.page import page
 from costscout.reports.workbook import workbook
+from costscout.reports.writing import write_report
 from costscout.results.artefacts import exploration_of, result_of, write_artefact
 from costscout.results.outcome import Outcome, conclude
 
@@ -22,14 +21,14 @@ def publish(files: RunFiles, history: History, outcome: Outcome) -> None:
     write_artefact(files.result, result_of(history, outcome))  # first, since programs depend on it
     reports = _reports(files, history, outcome, None)
     write_report(files.page, next(reports))
-    write_workbook(files.workbook, next(reports))
+    write_report(files.workbook, next(reports))
 
 
 def publish_issue(files: RunFiles, history: History, outcome: Outcome, issue: Issue) -> None:
     result, *paths = files.issued(issue.issue)
     write_artefact(result, result_of(history, outcome))
     for path, content in zip(paths, _reports(files, history, outcome, issue), strict=True):
-        write_report(path, content)
+        write_file(path, content)
 
 
 def _reports(files: RunFiles, history: History, outcome: Outcome, issue: Issue | None) -> Iterator[bytes]:
@@ -44,8 +43,3 @@ def rewrite_artefacts(files: RunFiles, history: History) -> None:
     write_artefact(files.exploration, exploration_of(history))
     if history.started.mode != "explore":
         publish(files, history, conclude(history, read_decisions(files.decisions)))
-
-
-def write_report(path: Path, content: bytes) -> None:
-    with writing_to(path):
-        replace_atomically(path, content)

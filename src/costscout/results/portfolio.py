@@ -12,6 +12,7 @@ from pydantic import Field, ValidationError
 from costscout.base.digests import digest
 from costscout.base.errors import UserError
 from costscout.base.frozen import Frozen
+from costscout.base.paths import extended_if_long
 from costscout.base.text import listed
 from costscout.costing.measures.money import Figure
 from costscout.costing.questions import QuestionKind
@@ -35,7 +36,7 @@ class PortfolioFiles:
     id: str
 
     def _file(self, extension: str) -> Path:
-        return self.outbox / f"{self.id}-portfolio.{extension}"
+        return extended_if_long(self.outbox / f"{self.id}-portfolio.{extension}")
 
     @property
     def result(self) -> Path:

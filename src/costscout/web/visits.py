@@ -20,6 +20,7 @@ from costscout.base.errors import FixableError, RunStopped, UserError
 from costscout.base.text import counted, encodable, one_line
 from costscout.records.pictures import media_type
 from costscout.reports import findings, rendering
+from costscout.reports.writing import latest_copy
 from costscout.web.guard import page_policy
 from costscout.workflows.review.requests import ChangedMeanwhile
 from costscout.workflows.view.contents import NotThere, own_file
@@ -112,7 +113,7 @@ class Visit:
         return RedirectResponse(address, 303)
 
     def download(self, path: Path) -> Response:
-        return attachment(own_file(self.site.outbox, path).read_bytes(), path.name)
+        return attachment(own_file(self.site.outbox, latest_copy(path)).read_bytes(), path.name)
 
 
 def attachment(content: bytes, name: str) -> Response:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from costscout.base.paths import extended, ordinary, real_path
 from costscout.base.text import encodable
 
 _LOG = ".places"
@@ -54,14 +55,18 @@ def note_places(outbox: Path, paths: Iterable[Path]) -> None:
     """Without the log, only a copy whose original has gone can be mistaken, so a failure to write it is no fault."""
     in_use = set(read_places(outbox).in_use)
     if new := [place for place in map(name_of, paths) if place not in in_use]:
-        gone = sorted(place for place in in_use if not os.path.lexists(place))
+        gone = sorted(place for place in in_use if is_gone(place))
         lines = [*(_GONE + json.dumps(place) for place in gone), *(_SEEN + json.dumps(place) for place in new)]
         with suppress(OSError), (outbox / _LOG).open("a", encoding="ascii") as log:
             log.write("".join(f"{line}\n" for line in lines))
 
 
 def name_of(path: Path) -> str:
-    return encodable(Path(os.path.realpath(path)).as_posix())
+    return encodable(ordinary(real_path(path)).as_posix())
+
+
+def is_gone(place: str) -> bool:
+    return not os.path.lexists(extended(Path(place)))
 
 
 _parsed = lru_cache(maxsize=1)(Places)

@@ -14,6 +14,7 @@ from pathlib import Path, PurePath
 from costscout.agents.inputs import Project
 from costscout.base.errors import UserError
 from costscout.base.file_names import BASELINE, INGEST_REPORT, LAYOUT, PRICE_SETS
+from costscout.base.paths import extended, real_path
 from costscout.base.text import encodable
 from costscout.bundles.bundle import Bundle, open_bundle
 from costscout.bundles.folder import ORIGINALS, is_original, is_reserved
@@ -176,23 +177,23 @@ def shelf_name(locations: Sequence[str]) -> str | None:
 
 def existing(location: str, outbox: Path) -> Path | None:
     # The records hold U+FFFD for each byte of a name that is not UTF-8.
-    pattern = glob.escape(str(outbox / location)).replace("\ufffd", "?")
-    return Path(min(found)).resolve() if (found := glob.glob(pattern)) else None  # noqa: PTH207 (absolute pattern)
+    pattern = glob.escape(str(extended(outbox / location))).replace("\ufffd", "?")
+    return real_path(min(found)) if (found := glob.glob(pattern)) else None  # noqa: PTH207 (absolute pattern)
 
 
 def _ways_to(path: Path, outbox: Path) -> tuple[str, ...]:
     ways = [name_of(path)]
     with suppress(ValueError):  # another drive
-        ways.insert(0, Path(os.path.relpath(path.resolve(), outbox.resolve())).as_posix())
+        ways.insert(0, Path(os.path.relpath(real_path(path), real_path(outbox))).as_posix())
     return tuple(map(encodable, ways))
 
 
 def _original_remains(ways: Sequence[str], outbox: Path, records: Path) -> bool:
     """Whether the outbox was copied together with the project, and so is also still in its old place."""
     steps = PurePath(ways[0]).parts
-    up, outbox = steps.count(".."), outbox.resolve()
+    up, outbox = steps.count(".."), real_path(outbox)
     if not up:
         return True  # The project lies within the outbox.
     old = PurePath(ways[-1]).parts
     old_outbox = Path(*old[: len(old) - len(steps) + up], *outbox.parts[-up:])
-    return os.path.lexists(old_outbox / os.path.relpath(records.resolve(), outbox))
+    return os.path.lexists(old_outbox / os.path.relpath(real_path(records), outbox))

@@ -1,7 +1,6 @@
 """Whatever the user named, as bundles."""
 
 import os
-import shutil
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from costscout.base.errors import UserError
 from costscout.base.file_names import INGEST_REPORT
+from costscout.base.files import remove_folder
 from costscout.bundles.bundle import is_bundle
 from costscout.bundles.identity import Content
 from costscout.ingest.batch import ProgressListener
@@ -19,7 +19,7 @@ from costscout.ingest.options import NO_SCHEDULE, IngestOptions
 from costscout.ingest.picking import NOBODY, WhoToAsk
 from costscout.ingest.schedules.summary import PriceSetSummary
 from costscout.ingest.shelf import bundle_of, carried_over, needs_ingest, shelve
-from costscout.workflows.places import name_of, note_places, read_places
+from costscout.workflows.places import is_gone, name_of, note_places, read_places
 from costscout.workflows.projects import content_of
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def shelve_pack(
     bundle = shelve(source, outbox, options, on_progress=listener, ask=ask)
     if is_new and (earlier := _before_its_move(bundle, source, outbox)):
         imported = read_manifest(bundle).imported
-        shutil.rmtree(bundle.parent)
+        remove_folder(bundle.parent)
         with carried_over(earlier, source, outbox):
             return shelve(source, outbox, options, on_progress=listener, ask=_as_before(ask, imported))
     return bundle
@@ -95,7 +95,7 @@ def _before_its_move(bundle: Path, source: Path, outbox: Path) -> Path | None:
     places = read_places(outbox)
     others = places.seen_with(name_of(source))
     likely_first = sorted(places.known, key=lambda place: not place.endswith(f"/{source.name}"))
-    left = (Path(place) for place in likely_first if place not in others and not os.path.lexists(place))
+    left = (Path(place) for place in likely_first if place not in others and is_gone(place))
     for earlier in filter(None, (bundle_of(place, outbox) for place in left)):
         with suppress(UserError, OSError):
             if _remembered_content(earlier).matches(_remembered_content(bundle)):

@@ -9,9 +9,8 @@ from costscout.costing.bids import findings
 from costscout.costing.bids.analysis import BidAnalysis
 from costscout.reports.bids import summary
 from costscout.reports.bids.workbook import workbook
-from costscout.reports.edited_workbooks import write_workbook
-from costscout.reports.publish import write_report
 from costscout.reports.rendering import render
+from costscout.reports.writing import write_report
 
 _CREATED = "2000-01-01T00:00:00+00:00"
 """The same bids give the same bytes."""
@@ -24,5 +23,5 @@ def publish_bids(analyses: Sequence[BidAnalysis], outbox: Path) -> list[Path]:
     slug = "-".join(re.findall(r"[^\W_]+", title.lower()))[:40].strip("-").removeprefix("bids-of-")
     paths = [outbox / f"bids-{slug}-{digest(page)[:6]}{suffix}" for suffix in (".html", ".xlsx")]
     write_report(paths[0], page)
-    write_workbook(paths[1], workbook(analyses, _CREATED))
+    write_report(paths[1], workbook(analyses, _CREATED))
     return paths

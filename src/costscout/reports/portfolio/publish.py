@@ -4,12 +4,11 @@ from urllib.parse import quote
 
 from costscout.costing.screening.price_gaps import BULK_RATIO, LEAST_RATIO
 from costscout.reports import findings
-from costscout.reports.edited_workbooks import write_workbook
 from costscout.reports.portfolio import summary
 from costscout.reports.portfolio.workbook import workbook
-from costscout.reports.publish import write_report
 from costscout.reports.rendering import render
 from costscout.reports.wording import about_odds
+from costscout.reports.writing import write_report
 from costscout.results.artefacts import write_artefact
 from costscout.results.portfolio import PortfolioFiles, PortfolioResult, open_questions
 
@@ -17,7 +16,7 @@ from costscout.results.portfolio import PortfolioFiles, PortfolioResult, open_qu
 def publish_portfolio(files: PortfolioFiles, portfolio: PortfolioResult) -> None:
     write_artefact(files.result, portfolio)
     write_report(files.page, _page(portfolio))
-    write_workbook(files.workbook, workbook(portfolio))
+    write_report(files.workbook, workbook(portfolio))
 
 
 def _page(portfolio: PortfolioResult) -> bytes:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from costscout.base.files import writing_to
 from costscout.base.text import one_line
 from costscout.costing.estimates.bills import PricedBill
-from costscout.reports.edited_workbooks import write_workbook
 from costscout.reports.rates.bill_text import about_history, about_total, past_bid_text, why_unpriced
 from costscout.reports.spreadsheet import Column, Formula, Spreadsheet, decimals_of
+from costscout.reports.writing import write_report
 
 _ALLOWANCE = "Allowance for rates that come out above their medians"
 _FORMULA_SIGNS = ("=", "+", "-", "@")
@@ -27,9 +27,9 @@ def publish_bill(bill: PricedBill, folder: Path, name: str) -> BillFiles:
     files = BillFiles(folder / f"{name}-priced.xlsx", folder / f"{name}-estimate.csv" if bill.priced else None)
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    write_workbook(files.workbook, _workbook(bill))
+    write_report(files.workbook, _workbook(bill))
     if files.schedule:
-        write_workbook(files.schedule, _schedule(bill))
+        write_report(files.schedule, _schedule(bill))
     return files
 
 

@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from os.path import commonpath
+from os.path import commonprefix
 from pathlib import Path, PurePath
 
 from costscout.base.errors import UserError
+from costscout.base.paths import ordinary, real_path
 from costscout.base.text import alphanumeric, listed, numbered, one_line
 from costscout.costing.bids.analysis import Tender
 from costscout.costing.bids.offers import Submission, are_for_one_job
@@ -25,7 +26,7 @@ def read_tenders(
     """A file that cannot be read stops it all, as the bid in it might be the lowest. `totals` confirm doubted sets."""
     files = short_names([*paths, *([estimate] if estimate else [])])
     found = {
-        path: price_sets_in(path, options, ask, is_alone=len(paths) == 1 and path == paths[0].resolve())
+        path: price_sets_in(path, options, ask, is_alone=len(paths) == 1 and path == real_path(paths[0]))
         for path in files
     }
     offers = [offer for sets in found.values() for offer, _ in sets]
@@ -34,7 +35,7 @@ def read_tenders(
     owners: set[Submission] = set()
     for path, sets in found.items():
         own = groups_in(files[path], [prices for _, prices in sets], [p for offer, p in sets if offer in expected])
-        if estimate and path == estimate.resolve():
+        if estimate and path == real_path(estimate):
             owners |= {offer for group in own for offer in group.offers if offer.role != "form"}
         groups += own
     jobs = jobs_of(_with_bills_added(groups))
@@ -55,10 +56,13 @@ def read_tenders(
 
 def short_names(paths: Sequence[Path]) -> dict[Path, str]:
     """Each file once and in a fixed order, with as much of its path as tells it from the others."""
-    files = sorted({path.resolve() for path in paths})
-    count = Counter(path.name for path in files)
-    roots = {name: commonpath([path.parent for path in files if path.name == name]) for name in count}
-    return {path: one_line(path.relative_to(roots[path.name]).as_posix()) for path in files}
+    files = sorted({real_path(path) for path in paths})
+    folders = defaultdict(list)
+    for path in files:
+        folders[path.name].append(path.parent.parts)
+    # By parts, since `commonpath` fails across Windows drives.
+    shared = {name: len(commonprefix(each)) for name, each in folders.items()}  # noqa: RUF071
+    return {path: one_line(ordinary(Path(*path.parts[shared[path.name] :])).as_posix()) for path in files}
 
 
 def _unpriced(group: OfferGroup) -> str:

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from costscout.base.errors import UserError
+from costscout.base.files import scratch_folder
 from costscout.base.text import listed, one_line
 from costscout.bundles.prices import total_notice
 from costscout.costing.changes import compare_bills, exact_sum
@@ -18,10 +18,10 @@ from costscout.workflows.sources import Importer
 def compare(old: Path, new: Path, importers: tuple[Importer, Importer], by_side: Collection[str] = ()) -> Comparison:
     """Ingests into a temporary folder. In an error, the options in `by_side` are prefixed with `old_` or `new_`."""
     sides: list[OpenedSide] = []
-    with TemporaryDirectory(prefix="costscout-") as scratch:
+    with scratch_folder() as scratch:
         for which, source, importer in zip(("old", "new"), (old, new), importers, strict=True):
             try:
-                sides.append(open_side(source, importer, Path(scratch).resolve() / which, *sides))
+                sides.append(open_side(source, importer, scratch / which, *sides))
             except UserError as error:
                 options = [f"{which}_{name}" if name in by_side else name for name in error.options]
                 raise UserError(f"in the {which} issue, {error}", options=options) from error

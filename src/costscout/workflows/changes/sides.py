@@ -1,15 +1,14 @@
 """What the user named as the old and the new issue: a bundle, a raw pack or one file."""
 
-import shutil
 from collections.abc import Collection
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from costscout.base.errors import UserError
 from costscout.base.file_names import BASELINE, INGEST_REPORT, TERMS
-from costscout.base.files import replace_atomically
+from costscout.base.files import link_folder, replace_atomically, scratch_folder
+from costscout.base.paths import real_path
 from costscout.bundles.bundle import Bundle, is_bundle, open_bundle
 from costscout.costing.baseline import Baseline, CostLine
 from costscout.ingest.listing import list_price_sets
@@ -18,7 +17,6 @@ from costscout.ingest.options import IngestOptions
 from costscout.ingest.pack import Pack
 from costscout.ingest.pipeline import ingest
 from costscout.ingest.sources import find_files, source_name
-from costscout.ingest.writer import link_or_copy
 from costscout.workflows.sources import Importer
 
 
@@ -48,12 +46,12 @@ def open_side(source: Path, importer: Importer, folder: Path, other: OpenedSide 
 
 
 def _outbox(importer: Importer) -> Collection[Path]:
-    return [importer.outbox.resolve()]
+    return [real_path(importer.outbox)]
 
 
 def _start_from(bundle: Path, folder: Path) -> None:
     """Copies the other side's converted files, without its choices or prices."""
-    shutil.copytree(bundle, folder, copy_function=link_or_copy)
+    link_folder(bundle, folder)
     fresh = {"choices": Choices(), "imported": None, "highest_line_number": 0}
     replace_atomically(
         folder / INGEST_REPORT, read_manifest(bundle).model_copy(update=fresh).model_dump_json().encode()
@@ -71,8 +69,8 @@ def _unpriced_bill(source: Path, bundle: Path, importer: Importer) -> Baseline |
     if choices.no_schedule or not forms:
         return None
     name = max(forms, key=lambda form: sum(offer.lines for offer in form.offers)).file
-    with TemporaryDirectory(dir=bundle.parent) as scratch:
-        pack = Pack(Path(scratch))
+    with scratch_folder(bundle.parent) as scratch:
+        pack = Pack(scratch)
         pack.add(find_files([source], _outbox(importer)), is_whole_pack=source.is_file())
         file = next((each.path for each in pack.files if each.name == name), options.schedule)
         if file is None:

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from costscout.agents.inputs import Project
 from costscout.base.files import replace_atomically, writing_to
+from costscout.base.files_in_use import patiently
 from costscout.base.text import numbered
 from costscout.bundles.bundle import Bundle
 from costscout.bundles.identity import Identity
@@ -89,4 +90,4 @@ def _copy_own_turns(shared: Path, uses: list[RunFiles], folder: Path) -> None:
         store.copy_marks(turns, draft)
         for files in uses:
             shutil.copy2(files.records, draft / "records")
-        draft.rename(folder)
+        patiently(lambda: draft.rename(folder))

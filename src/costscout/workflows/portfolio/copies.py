@@ -7,12 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from costscout.base.errors import UserError
+from costscout.base.file_names import is_clutter
 from costscout.bundles.bundle import is_bundle
 from costscout.bundles.identity import Content
 from costscout.ingest.options import IngestOptions
 from costscout.ingest.other_prices import name_without_version
 from costscout.ingest.picking import NOBODY
-from costscout.ingest.sources import is_clutter, source_name
+from costscout.ingest.sources import source_name
 from costscout.records.log import read_start
 from costscout.results.portfolio import PortfolioFiles, ProjectEntry
 from costscout.workflows.portfolio.folder import ProjectListing

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from costscout.base.errors import UserError
-from costscout.base.file_names import BASELINE
+from costscout.base.file_names import BASELINE, is_clutter
+from costscout.base.paths import real_path
 from costscout.base.text import numbered
 from costscout.ingest.formats import suffix_of
 from costscout.ingest.schedules.reader import SUFFIXES
-from costscout.ingest.sources import find_files, is_clutter, locate, source_name
+from costscout.ingest.sources import find_files, locate, source_name
 
 NO_SCHEDULE_IN_IT = "a single file without a price schedule"
 # In bytes. Together, and with a number against a clash, they fit a run id.
@@ -29,7 +30,7 @@ class ProjectListing:
 
 
 def list_folder(folder: Path, outbox: Path) -> ProjectListing:
-    root, outbox = locate(folder), outbox.resolve()
+    root, outbox = locate(folder), real_path(outbox)
     if not root.is_dir() or (root / BASELINE).exists():
         raise UserError(f"{folder} is one project, not a folder of projects; use `costscout run` for it")
     if root == outbox:
@@ -53,7 +54,7 @@ def list_folder(folder: Path, outbox: Path) -> ProjectListing:
 
 
 def _holds_only(outbox: Path, path: Path) -> bool:
-    real = Path(os.path.realpath(path))
+    real = real_path(path)
     return real == outbox or (outbox.is_relative_to(real) and not find_files([real], {outbox}))
 
 

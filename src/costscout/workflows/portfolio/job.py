@@ -34,6 +34,7 @@ from costscout.records.log import read_records
 from costscout.records.outbox import RunFiles
 from costscout.records.settings import Settings
 from costscout.reports.publish import rewrite_artefacts
+from costscout.reports.writing import latest_copy
 from costscout.results.portfolio import currency_of
 from costscout.workflows.price_history import resumed_prices
 from costscout.workflows.projects import build_indexes, changed_files, open_projects
@@ -139,7 +140,9 @@ def history_of(files: RunFiles) -> History | None:
 def _reports_are_stale(files: RunFiles) -> bool:
     """A run records its end before it writes its reports, and may be killed in between."""
     ended = files.records.stat().st_mtime_ns
-    return any(not path.exists() or path.stat().st_mtime_ns < ended for path in (files.page, files.workbook))
+    return any(
+        not path.exists() or path.stat().st_mtime_ns < ended for path in map(latest_copy, (files.page, files.workbook))
+    )
 
 
 @cache

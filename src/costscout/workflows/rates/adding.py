@@ -9,6 +9,7 @@ from pathlib import Path
 from costscout.base.dates import DateOrder
 from costscout.base.errors import UserError
 from costscout.base.frozen import Frozen
+from costscout.base.paths import real_path
 from costscout.base.text import listed, one_line
 from costscout.ingest.formats import suffix_of
 from costscout.ingest.options import IngestOptions
@@ -58,7 +59,7 @@ def add_files(request: AddRequest) -> list[AddedFile]:
     check_store(request.store, may_be_new=True)
     reading = ReadOptions.model_validate(request.options.reading())
     present = [each for each in request.sources if os.path.exists(each)]  # noqa: PTH110 (`Path.exists` may raise)
-    found = [file for file in find_files(present) if file.path != request.store.resolve()]
+    found = [file for file in find_files(present) if file.path != real_path(request.store)]
     names = short_names([file.path for file in found if not file.problem])
     files = [(one_line(str(each)), _refused("it does not exist")) for each in request.sources if each not in present]
     for file in found:
@@ -78,7 +79,7 @@ def _refused(reason: str) -> FileContents:
 def _read(file: FoundFile, name: str, request: AddRequest, reading: ReadOptions, *, is_alone: bool) -> FileContents:
     if file.problem:
         return _refused(file.problem)
-    is_named = any(os.path.realpath(source) == str(file.path) for source in request.sources)
+    is_named = any(real_path(source) == file.path for source in request.sources)
     if suffix_of(file.name) not in {*SUFFIXES, ".gz"} and not is_named:
         return FileContents(notes=["Passed over, as no schedule is read from such a file."])
     try:

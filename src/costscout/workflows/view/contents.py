@@ -10,12 +10,14 @@ from pydantic import ValidationError
 
 from costscout.base.errors import UserError
 from costscout.base.files import sole_writer, stamp_of
+from costscout.base.paths import real_path
 from costscout.records.decisions import read_decisions
 from costscout.records.events import RunStarted
 from costscout.records.history import History
 from costscout.records.log import read_records, read_start
 from costscout.records.outbox import RunFiles, latest_runs
 from costscout.reports.portfolio.publish import publish_portfolio
+from costscout.reports.writing import latest_copy
 from costscout.results.artefacts import Result, result_of
 from costscout.results.outcome import conclude
 from costscout.results.portfolio import PortfolioFiles, PortfolioResult, read_portfolio
@@ -32,7 +34,7 @@ class NotThere(UserError):
 
 def is_inside(outbox: Path, path: Path) -> bool:
     try:
-        return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(outbox))
+        return real_path(path).is_relative_to(real_path(outbox))
     except ValueError:  # a null byte
         return False
 
@@ -121,7 +123,7 @@ def written_at(path: Path) -> float:
 
 def lags_behind(path: Path, files: RunFiles) -> bool:
     """Whether a view of the run is missing, or older than its records or decisions."""
-    return written_at(path) < max(written_at(files.records), written_at(files.decisions))
+    return written_at(latest_copy(path)) < max(written_at(files.records), written_at(files.decisions))
 
 
 @lru_cache(_REMEMBERED)
