@@ -5,7 +5,7 @@ BIN := .venv/bin
 SEALED := env $(addprefix -u ,$(filter ANTHROPIC_% CLAUDE_%,$(.VARIABLES))) \
 	ANTHROPIC_API_KEY=dummy-key-for-tests ANTHROPIC_BASE_URL=http://127.0.0.1:9 PYTHONPATH=tests
 
-.PHONY: install demo test lint check golden docs mutate wheel bench eval
+.PHONY: install demo test lint check golden docs mutate wheel windows bench eval
 
 install: .venv/installed
 
@@ -41,6 +41,9 @@ mutate: install
 
 wheel: install
 	@$(SEALED) $(BIN)/python -m support.wheel
+
+windows: install
+	@$(SEALED) $(BIN)/python -m support.windows $(ARGS)
 
 bench: install
 	@$(SEALED) $(BIN)/python -m benchmarks.peers
