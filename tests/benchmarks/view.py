@@ -1,6 +1,10 @@
-"""The review page on a large run. Exits 1 if, at the usual size, a page or a decision takes half a second."""
+"""The review page and the reports of a large run.
+
+Exits 1 if, at the usual size, a page or a decision takes half a second.
+"""
 
 import argparse
+import os
 import shutil
 import signal
 import statistics
@@ -23,13 +27,15 @@ from support.viewing import Shown, Visitor
 TARGET = 0.5
 _REPEATS = 9
 _OTHER_RUNS = 1000
-_NO_PAGES = _STARTING, _WORKBOOK = "Starting, with the run opened", "The workbook, just after a decision"
+_PROJECTS = 100
+_ONCE = "Once: "
+"""Marks what is no page, and so has no target."""
 
 
 class Times(NamedTuple):
     wall: float
     cpu: float
-    """The server's, in all its threads."""
+    """The server's, in all its threads and workers."""
 
 
 def prepare(folder: Path, scale: int) -> None:
@@ -37,12 +43,16 @@ def prepare(folder: Path, scale: int) -> None:
     tender = Tender(document_count=100, line_count=10_000 * scale)
     plan = Plan(tender, leads=20, reads_per_lead=2, proposals_per_lead=25 * scale)
     budget = sum(Decimal(line["amount"]) for line in tender.lines) * Decimal("0.997")
-    (tender.write_bundle(folder / ID) / "terms.toml").write_text(f"budget = {budget:.0f}\n")
+    (tender.write_bundle(folder / ID) / "terms.toml").write_text(f"budget = {budget:.0f}\ncorrelation = 0.4\n")
 
     def model(request: Request) -> Reply:
         if request.role == "checker":
-            odds = (3 + sum(request.task.encode()) % 7) / 10
-            return use(call("judge", decision="accept", reason="The clause allows it.", likelihood=odds))
+            number = sum(request.task.encode())
+            asked = [call("raise_question", bundle_id=ID, kind="risk", text=f"Is {number} approved?")] * (
+                number % 9 == 0
+            )
+            odds = (3 + number % 7) / 10
+            return use(*asked, call("judge", decision="accept", reason="The clause allows it.", likelihood=odds))
         return plan(request)
 
     finish(start([COSTSCOUT, "demo", "--outbox", "demo", "--run-id", "d"], folder))
@@ -50,14 +60,21 @@ def prepare(folder: Path, scale: int) -> None:
     for number in range(_OTHER_RUNS):
         for suffix in ("records.jsonl", "result.json"):
             shutil.copy(folder / "demo" / f"d-{suffix}", folder / "outbox" / f"other-{number}-{suffix}")
+    for number in range(_PROJECTS * scale):
+        Tender(document_count=1, line_count=20 + number % 50).write_bundle(folder / "projects" / f"project-{number}")
+    finish(start([COSTSCOUT, "portfolio", "projects", "--offline", "--run-id", "p"], folder))
     with Server(model, keeps_requests=False) as server:
         finish(start([COSTSCOUT, "run", ID, "--run-id", "r", *NO_LIMITS], folder, server.url))
 
 
+def cpu_of(server: psutil.Process) -> float:
+    return sum(sum(each.cpu_times()[:2]) for each in (server, *server.children()))
+
+
 def timed(server: psutil.Process, request: Callable[[], Shown], shows: str) -> Times:
-    began, used = time.perf_counter(), sum(server.cpu_times()[:2])
+    began, used = time.perf_counter(), cpu_of(server)
     page = request()
-    elapsed = Times(time.perf_counter() - began, sum(server.cpu_times()[:2]) - used)
+    elapsed = Times(time.perf_counter() - began, cpu_of(server) - used)
     assert page.status == 200 and shows in page.response.text, (page.status, page.text()[:2000])
     return elapsed
 
@@ -82,15 +99,27 @@ def measure(folder: Path) -> Iterator[tuple[str, list[Times]]]:
     began, process = time.perf_counter(), start([COSTSCOUT, "view", "r", "--no-browser"], folder)
     try:
         visitor, server = Visitor(process.stdout.readline().strip()), psutil.Process(process.pid)
-        yield _STARTING, [Times(time.perf_counter() - began, sum(server.cpu_times()[:2]))]
+        yield f"{_ONCE}starting with the run opened", [Times(time.perf_counter() - began, cpu_of(server))]
         pages = {
             "The proposals": ("/runs/r", "Equal product"),
             "A proposal's sheet": ("/runs/r/proposals/P1.1", "Equal product 0"),
             "The form to edit it": ("/runs/r/proposals/P1.1/edit", "Work that goes"),
             "The bill": ("/runs/r/bill?page=50", "L4950"),
             "A search in the bill": (f"/runs/r/bill?order=amount&q={WORDS[30]}", WORDS[30]),
+            "A search in the proposals": ("/runs/r?q=product+12", "Equal product 12"),
+            "The form to add one": ("/runs/r/add", "Work that goes"),
+            "A line of the bill": ("/runs/r/bill/line?id=L1", "P1.1"),
+            "The questions": ("/runs/r/questions", "approved?"),
+            "Screening": ("/runs/r/screening", "Screening"),
+            "A search in the documents": ("/runs/r/documents?q=equal+product", "section-"),
+            "Evidence in its document": ("/runs/r/evidence/P1.1/1", "<mark"),
+            "Drawings": ("/runs/r/drawings", "Drawings"),
             "Activity": ("/runs/r/activity", "hypothesiser-1"),
-            f"The list of {_OTHER_RUNS:,} runs": ("/", "Millbrook"),
+            "A conversation": ("/runs/r/activity/hypothesiser-1", "quick_validate"),
+            "Reports": ("/runs/r/reports", "Issue"),
+            "A portfolio": ("/portfolios/p", "project-1"),
+            "Its workbook": ("/portfolios/p/reports/workbook", ""),
+            f"The list of {_OTHER_RUNS:,} runs": ("/?page=5", "Millbrook"),
         }
         for name, (path, shows) in pages.items():
             yield name, [timed(server, lambda path=path: visitor.open(path), shows) for _ in range(_REPEATS)]
@@ -102,18 +131,26 @@ def measure(folder: Path) -> Iterator[tuple[str, list[Times]]]:
             time.sleep(0.15 * number)  # so that the later ones come while the reports are being written
             times.append(timed(server, _sending(listed, "Accept", f"[id='{row['id']}']"), "Accepted by"))
         yield "A decision, and the page with the new totals", times
-        yield _WORKBOOK, [timed(server, lambda: visitor.open("/runs/r/reports/workbook"), "")]
+        workbook = timed(server, lambda: visitor.open("/runs/r/reports/workbook"), "")
+        yield f"{_ONCE}the workbook, just after a decision", [workbook]
+        yield "Closing a question", [timed(server, _sending(visitor.open("/runs/r/questions"), "Close"), "Closed")]
+        issuing = _sending(visitor.open("/runs/r/reports"), "Issue the report", "main", {"name": "A"})
+        yield f"{_ONCE}issuing the report", [timed(server, issuing, "Issue A")]
         process.send_signal(signal.SIGINT)
         finish(process)
     finally:
         process.kill()
     proposals = orjson.loads((folder / "outbox" / "r-result.json").read_bytes())["proposals"]
     assert sum(each["decision"] == "accept" for each in proposals) == _REPEATS
+    for command in ("review r --accept P1.1", "report r", "report r --issue B", "explain r", "report p-project-1"):
+        began, used = time.perf_counter(), sum(os.times()[2:4])
+        finish(start([COSTSCOUT, *command.split()], folder))
+        yield f"{_ONCE}`{command}`", [Times(time.perf_counter() - began, sum(os.times()[2:4]) - used)]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scale", type=int, default=1, help="multiplies the 500 proposals and 10,000 lines")
+    parser.add_argument("--scale", type=int, default=1, help="multiplies the proposals, the lines and the projects")
     scale = parser.parse_args().scale
     with sealed_folder() as folder:
         progress("Making the run")
@@ -125,7 +162,7 @@ def main() -> int:
         for name, each in timings.items()
     ]
     print_table([["Request", "Median", "Slowest", "CPU, median", "CPU, most"], *rows])
-    slow = [name for name, each in timings.items() if name not in _NO_PAGES and max(each).wall >= TARGET and scale == 1]
+    slow = [name for name, each in timings.items() if _ONCE not in name and max(each).wall >= TARGET and scale == 1]
     if slow:
         print(f"\nMISSED: {TARGET} s or more: {', '.join(slow)}")
     return 1 if slow else 0

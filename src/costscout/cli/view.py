@@ -53,7 +53,7 @@ def view(
         if bundle and opened.problem:
             raise opened.problem
     else:
-        warm_up()
+        warm_up(folder)
     with SIGNALS.deferred(), serving(site, port) as origin, suppress(Interrupted), SIGNALS.immediate():
         address = f"{origin}/{group and f'{group}/{quote(name)}'}?token={site.token}"
         show(address)

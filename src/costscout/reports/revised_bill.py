@@ -40,9 +40,9 @@ def write_revised_bill(
     work = Column("Item", 12), Column("Section", 26), Column("Description", 60), Column("Unit", 8)
     sheet, total = book.sheet(name, (*work, *figures, Column("Remarks", 44))), Decimal(0)
     for line in lines:
-        own = changes.get(line.id) or _Changes()
+        own = changes.get(line.id)
         total += _write_line(sheet, line, own, currency)
-        for proposal_id, item, row in own.added:
+        for proposal_id, item, row in own.added if own else ():
             cells = {f"E{row}": item.quantity, f"F{row.partition('*')[0]}": item.rate, f"G{row}": item.amount}
             linked = (Formula(f"={CALCULATION}!{cell}", value) for cell, value in cells.items())
             remark = f"Added by {proposal_id}" + ", at an assumed rate" * item.is_assumed
@@ -71,39 +71,36 @@ def _changes(found: Findings, calculated: Mapping[str, Calculated], last_line: s
     return changes
 
 
-def _write_line(sheet: Worksheet, line: LineSummary, changes: _Changes, currency: str | None) -> Decimal:
+def _write_line(sheet: Worksheet, line: LineSummary, changes: _Changes | None, currency: str | None) -> Decimal:
     """Returns its amount. A schedule's own amount stays as it is where it is not quantity × rate."""
-
-    def less(figure: Decimal, parts: list[tuple[Decimal, str]], column: str) -> Formula:
-        taken = "".join(f"-{CALCULATION}!{column}{row}" for _, row in parts)
-        return Formula(f"={figure:f}{taken}", figure - sum(part for part, _ in parts))
-
-    row, revised = sheet.next_row, less(line.amount, changes.amounts, "G")
-    quantity: Cell = less(line.quantity, changes.quantities, "E") if changes.quantities else line.quantity
-    rate: Cell = line.rate
-    amount: Cell = revised if changes.amounts else line.amount
-    if changes.amounts and not changes.quantities:
-        # A percentage line. What it is taken of is its quantity or its rate, whichever is the larger.
-        scale = revised.value / line.amount
-        if abs(line.quantity) > max(abs(line.rate), Decimal(1)):
-            quantity = Formula(f"={line.quantity:f}*G{row}/{line.amount:f}", round(line.quantity * scale, 6))
-        else:
-            rate = Formula(f"={line.rate:f}*G{row}/{line.amount:f}", round(line.rate * scale, 6))
-    elif not changes.amounts and line.amount == round_money(line.quantity * line.rate, currency):
-        amount = Formula(f"=ROUND(E{row}*F{row},{decimals_of(currency)})", line.amount)
-    remark = None
-    if changes.amounts:
+    row, work = sheet.next_row, (line.code or line.id, line.section, line.description, line.unit)
+    if changes and changes.amounts:
+        quantity, rate, revised = _revised_figures(line, changes, row)
         was = f"{show_number(line.quantity)} {line.unit} for {show_money(line.amount, currency)}"
         remark = f"Changed by {listed(dict.fromkeys(changes.proposals))}; {line.id} was {was}"
-    sheet.add(
-        line.code or line.id,
-        line.section,
-        line.description,
-        line.unit,
-        quantity,
-        rate,
-        amount,
-        remark,
-        currency=currency,
-    )
-    return revised.value
+        sheet.add(*work, quantity, rate, revised, remark, currency=currency)
+        return revised.value
+    amount: Cell = line.amount
+    if line.amount == round_money(line.quantity * line.rate, currency):
+        amount = Formula(f"=ROUND(E{row}*F{row},{decimals_of(currency)})", line.amount)
+    sheet.add(*work, line.quantity, line.rate, amount, currency=currency)
+    return line.amount
+
+
+def _revised_figures(line: LineSummary, changes: _Changes, row: int) -> tuple[Cell, Cell, Formula]:
+    """The line's quantity, rate and amount."""
+
+    def less(figure: Decimal, parts: list[tuple[Decimal, str]], column: str) -> Formula:
+        taken = "".join(f"-{CALCULATION}!{column}{source}" for _, source in parts)
+        return Formula(f"={figure:f}{taken}", figure - sum(part for part, _ in parts))
+
+    def scaled(figure: Decimal) -> Formula:
+        return Formula(f"={figure:f}*G{row}/{line.amount:f}", round(figure * (amount.value / line.amount), 6))
+
+    amount = less(line.amount, changes.amounts, "G")
+    if changes.quantities:
+        return less(line.quantity, changes.quantities, "E"), line.rate, amount
+    # A percentage line. The sum that it is taken of is its quantity or its rate, whichever is the larger.
+    if abs(line.quantity) > max(abs(line.rate), Decimal(1)):
+        return scaled(line.quantity), line.rate, amount
+    return line.quantity, scaled(line.rate), amount

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from functools import cache
 from typing import Any, Literal
 from urllib.parse import quote
 
@@ -45,6 +46,7 @@ class Link:
 Cell = str | int | Decimal | Formula | Link | None
 
 
+@cache
 def decimals_of(currency: str | None) -> int:
     return -int(round_money(Decimal(0), currency).as_tuple().exponent)
 
@@ -89,35 +91,37 @@ class Worksheet:
             worksheet.set_column(index, index, column.width + 3)  # with room for the indent
             side = _LEFT if column.style == "text" else {"align": "right"}
             worksheet.write_string(0, index, column.title, book.format(**_HEADER, **side, text_wrap=True))
-        self._make_room(1, [column.title for column in columns])
+        self._make_room(0, max(math.ceil(len(column.title) / column.width) for column in columns))
 
     def freeze_columns(self, count: int) -> None:
         self._worksheet.freeze_panes(1, count)
 
     def add(self, *cells: Cell, currency: str | None = None, bold: bool = False) -> int:
         """Appends a row and returns its number. `currency` decides how many decimals money has."""
-        row = self.next_row
+        sheet, row, lines = self._worksheet, self.next_row - 1, 1
         self.next_row += 1
         text_look, number_looks = self._looks(currency, bold)
         for index, cell in enumerate(cells):
+            if cell is None:
+                continue
             if isinstance(cell, str):
-                self._worksheet.write_string(row - 1, index, _plain(self._book.rename(cell)), text_look)
+                sheet.write_string(row, index, _plain(self._book.rename(cell)), text_look)
+                if len(cell) > (width := self._columns[index].width):
+                    lines = max(lines, math.ceil(len(cell) / width))
+            elif isinstance(cell, Formula):
+                sheet.write_formula(row, index, cell.expression, number_looks[index], float(cell.value))
             elif isinstance(cell, Link):
                 look = self._book.format(**_LEFT, underline=True, font_color=_HEADER["bg_color"])
-                self._worksheet.write_url(row - 1, index, f"external:{quote(cell.file)}", look, _plain(cell.file))
-            elif cell is not None:
-                look = number_looks[index]
-                if isinstance(cell, Formula):
-                    self._worksheet.write_formula(row - 1, index, cell.expression, look, float(cell.value))
-                else:
-                    self._worksheet.write_number(row - 1, index, float(cell), look)
-        self._make_room(row, cells)
+                sheet.write_url(row, index, f"external:{quote(cell.file)}", look, _plain(cell.file))
+            else:
+                sheet.write_number(row, index, float(cell), number_looks[index])
+        self._make_room(row, lines)
         if self._filtered:
-            self._worksheet.autofilter(0, 0, row - 1, len(self._columns) - 1)
-        return row
+            sheet.autofilter(0, 0, row, len(self._columns) - 1)
+        return row + 1
 
     def _looks(self, currency: str | None, bold: bool) -> tuple[Any, list[Any]]:
-        """For text, and for a number in each column."""
+        """The format of text, and that of a number in each column."""
         if (currency, bold) not in self._known_looks:
             # The quote prefix keeps it text even after someone has edited the cell.
             text = self._book.format(**_LEFT, bold=bold, text_wrap=True, quote_prefix=True)
@@ -127,12 +131,10 @@ class Worksheet:
             self._known_looks[currency, bold] = text, numbers
         return self._known_looks[currency, bold]
 
-    def _make_room(self, row: int, cells: Sequence[Cell]) -> None:
-        """Not every program fits a row to its wrapped text, so the height is estimated here."""
-        texts = [(cell, column) for cell, column in zip(cells, self._columns, strict=False) if isinstance(cell, str)]
-        lines = max((math.ceil(len(text) / column.width) for text, column in texts), default=1)
+    def _make_room(self, row: int, lines: int) -> None:
+        """Not every program fits a row to its wrapped text, so its height is set here. `row` counts from 0."""
         if lines > 1:
-            self._worksheet.set_row(row - 1, _LINE_HEIGHT * min(lines, _MOST_LINES))
+            self._worksheet.set_row(row, _LINE_HEIGHT * min(lines, _MOST_LINES))
 
 
 def _number_format(style: Style, currency: str | None) -> str:
@@ -141,6 +143,7 @@ def _number_format(style: Style, currency: str | None) -> str:
 
 
 def _plain(text: str) -> str:
-    text = printable(text[:_LONGEST_TEXT])
+    text = text[:_LONGEST_TEXT]
+    text = text if text.isprintable() else printable(text)
     # XlsxWriter takes a string between <r> and </r> for rich text, and writes it as XML without escaping it.
     return text + " " if text.endswith("</r>") else text

@@ -57,7 +57,7 @@ def checked_summary(
 
 
 class KnownFigures:
-    """Those that code computed for one bundle, or found in its documents."""
+    """The figures that code computed for one bundle, or found in its documents."""
 
     def __init__(
         self,
@@ -73,8 +73,8 @@ class KnownFigures:
         asked = [each.question for each in questions if each.question.bundle_id == facts.id]
         self._numbers = set(map(Decimal, range(max(len(own), len(asked)) + 1)))
         self._read([facts.title, *facts.terms.describe()], by_model=False)
-        for standing in own:
-            self._add_proposal(standing)
+        # Reading them all takes long in a large run, and a summary is mostly about the largest.
+        self._unread = sorted(own, key=lambda each: each.saving or 0)
         for question in asked:
             self._add_question(question)
         if totals:
@@ -90,16 +90,19 @@ class KnownFigures:
 
     def _holds(self, figure: WrittenPrice, text: str) -> bool:
         """A figure may be rounded at its last digit, by a twentieth at most."""
-        known = self._money | self._numbers
-        if figure.sign:
-            known = self._money if figure.may_be_in(self._facts.currency) else set()
-        elif _is_percent(figure, text):
-            known = self._percentages
         last_place = Decimal(1).scaleb(int(figure.value.normalize().as_tuple().exponent))
-        leeway = min(last_place / 2, figure.value / 20)
-        if known is self._percentages:
-            leeway = min(last_place, Decimal(1)) / 2
-        return any(abs(abs(each) - figure.value) <= leeway for each in known)
+        kinds, leeway = [self._money, self._numbers], min(last_place / 2, figure.value / 20)
+        if figure.sign:
+            kinds = [self._money] if figure.may_be_in(self._facts.currency) else []
+        elif _is_percent(figure, text):
+            kinds, leeway = [self._percentages], min(last_place, Decimal(1)) / 2
+        batch = 10
+        while not any(abs(abs(each) - figure.value) <= leeway for known in kinds for each in known):
+            if not self._unread:
+                return False
+            for _ in range(min(batch := 4 * batch, len(self._unread))):
+                self._add_proposal(self._unread.pop())
+        return True
 
     def _read(self, texts: Iterable[str], *, by_model: bool) -> None:
         for text in texts:

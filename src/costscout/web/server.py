@@ -9,18 +9,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 
 import uvicorn
 from starlette.applications import Starlette
 from starlette.responses import Response
 
 from costscout.base.errors import UserError
-from costscout.costing.selection.simulation import Prospect, percentiles
-from costscout.costing.terms import Terms
+from costscout.costing.selection.simulation import draw_ahead
 from costscout.web import activity, bill, chats, documents, editor, outbox, proposals, questions, reports
 from costscout.web.guard import Guard
 from costscout.web.visits import Site, Visit, route, templates
-from costscout.workflows.view.contents import NotThere
+from costscout.workflows.view.contents import NotThere, latest_correlations
 
 _LOOPBACK = "127.0.0.1"
 _LARGEST_REQUEST = 2**20
@@ -33,11 +33,11 @@ def new_token() -> str:
     return secrets.token_urlsafe(24)
 
 
-def warm_up() -> None:
+def warm_up(outbox: Path) -> None:
     """Loads what the first page of any run would otherwise wait for."""
     import_module("highspy")
-    # The draws behind a range are the same in every run with the usual correlation, and are remembered.
-    percentiles((Prospect(1, (), 0.5, driver) for driver in range(_DRAWN_AHEAD)), float(Terms().correlation))
+    for correlation in latest_correlations(outbox):
+        draw_ahead(_DRAWN_AHEAD, correlation)
     for name in ("ranking", "run", "base", "parts", "headline", "proposals", "baseline"):
         templates().get_template(f"{name}.html")
 

@@ -31,7 +31,10 @@ _RESTS = (5, 10, 20, 40, 80)
 _PROVING_STEPS, _CLOSING_STEPS = 80, 12
 _PROVABLE = 4
 """The solver can close a slack of about 1% among 400 items, or of 4% among 100."""
-_NEAR_ENOUGH, _PRICE_FACTORS = 1.03, (1, 1.5, 2.5, 5)
+_CLOSE_ENOUGH, _FAR_OFF = 0.005, 0.03
+"""By what share a cost lies above the least that it can be."""
+_PRICE_FACTORS = (1, 1.5, 2.5, 5)
+_MOST_TO_CLOSE = 1000
 _MOST_SPLIT = 300
 """With more split items, one step of the solver takes seconds and proves nothing."""
 
@@ -91,7 +94,7 @@ def _near_cheapest(problem: Problem, target: int, costs: tuple[int, ...], known:
         return known
 
     choices = [reaching(shares), reaching(dict.fromkeys(known, 1))]
-    if weight_of(choices[0], gains) < bound * _NEAR_ENOUGH:
+    if weight_of(choices[0], gains) < bound * (1 + _FAR_OFF):
         # Rounding went badly. With a price on weight, the cheapest choice is a heaviest one, which swaps can find.
         dearest = max((price for item, price in prices.items() if shares[item]), default=0)
         for factor in _PRICE_FACTORS:
@@ -101,7 +104,8 @@ def _near_cheapest(problem: Problem, target: int, costs: tuple[int, ...], known:
             if weight_of(chosen, weights) >= target:
                 break
     start = with_bound(max(choices, key=lambda each: weight_of(each, gains)), gains, bound)
-    return improved(start, gains, limits, _CLOSING_STEPS) if start.slack else start
+    is_worth_it = start.slack > -bound * _CLOSE_ENOUGH and len(weights) <= _MOST_TO_CLOSE
+    return improved(start, gains, limits, _CLOSING_STEPS) if is_worth_it else start
 
 
 def at_least(target: int, weights: Mapping[int, int]) -> Limit:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -51,33 +51,44 @@ def percentiles(prospects: Iterable[Prospect], correlation: float) -> tuple[floa
     for prospect in prospects:
         own = np.zeros(DRAWS)
         for each in prospect.exposures:
-            own -= _rise(each, correlation) * each.quantity
+            own -= _extra_costs(each).take(_ranks(each.driver, correlation))
         if prospect.likelihood < 1:
-            own = np.where(_chances(prospect.driver, correlation) < prospect.likelihood, own, -prospect.saving)
+            adopted = int(_chances().searchsorted(prospect.likelihood))
+            own = np.where(_ranks(prospect.driver, correlation) < adopted, own, -prospect.saving)
         deviations += own
     deviations.sort()
     return float(deviations[DRAWS // 10]), float(deviations[DRAWS // 2]), float(deviations[DRAWS * 9 // 10])
 
 
-def _rise(exposure: Exposure, correlation: float) -> NDArray[np.float64]:
+def draw_ahead(drivers: int, correlation: float) -> None:
+    """The draws depend on nothing but these two and are remembered, so they can be made before anyone waits."""
+    for driver in range(drivers):
+        _ranks(driver, correlation)
+
+
+def _extra_costs(exposure: Exposure) -> NDArray[np.float64]:
+    """What the quantity costs above its likely rate, at each of the chances."""
     import numpy as np
 
-    chance = _chances(exposure.driver, correlation)
     below, above, width = exposure.likely - exposure.low, exposure.high - exposure.likely, exposure.high - exposure.low
-    return np.where(
-        chance * width < below,
-        np.sqrt(chance * (width * below)) - below,
-        above - np.sqrt((1 - chance) * (width * above)),
-    )
+    peak = (_chances() * width).searchsorted(below)
+    cheaper, dearer = _chances()[:peak], _chances()[peak:]
+    rises = np.sqrt(cheaper * (width * below)) - below, above - np.sqrt((1 - dearer) * (width * above))
+    costs: NDArray[np.float64] = np.concatenate(rises) * exposure.quantity
+    return costs
 
 
-def _chances(driver: int, correlation: float) -> NDArray[np.float64]:
-    """Evenly spaced probabilities, shuffled by a one-factor Gaussian copula. Ranking avoids the inexact normal CDF."""
-    return (_ranks(driver, correlation) + 0.5) / DRAWS
+@cache
+def _chances() -> NDArray[np.float64]:
+    """Evenly spaced probabilities, in rising order."""
+    import numpy as np
+
+    return (np.arange(DRAWS) + 0.5) / DRAWS
 
 
 @lru_cache(maxsize=8192)  # of 20 kB each, since a review totals again after every decision
 def _ranks(driver: int, correlation: float) -> NDArray[np.int16]:
+    """Which chance each draw gets, by a one-factor Gaussian copula. Ranking avoids the inexact normal CDF."""
     import numpy as np
 
     scores = math.sqrt(correlation) * _bell(0) + math.sqrt(1 - correlation) * _bell(driver + 1)
@@ -94,6 +105,7 @@ def _bell(stream: int) -> NDArray[np.float64]:
     """Sums of twelve uniforms, which are close to normal. Their mean and scale do not matter to a ranking."""
     import numpy as np
 
-    uniforms = np.random.PCG64([_SEED, stream]).random_raw((12, DRAWS)) >> np.uint64(32)
-    sums: NDArray[np.uint64] = uniforms.sum(axis=0)
+    generator, sums = np.random.PCG64([_SEED, stream]), np.zeros(DRAWS, np.uint64)
+    for _ in range(12):  # One row at a time stays in the processor's cache.
+        sums += generator.random_raw(DRAWS) >> np.uint64(32)
     return sums.astype(np.float64)

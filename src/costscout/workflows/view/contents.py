@@ -25,6 +25,7 @@ from costscout.workflows.chat.store import log_in
 from costscout.workflows.portfolio.entries import is_outdated, restated
 
 _REMEMBERED = 20_000
+_LATEST_RUNS = 10
 _PORTFOLIO = "-portfolio.json"
 
 
@@ -96,6 +97,13 @@ def runs_matching(outbox: Path, query: str) -> list[RunFiles]:
     ]
     words = query.casefold().split()
     return [files for files in runs if all(word in _searched(files) for word in words)]
+
+
+def latest_correlations(outbox: Path) -> list[float]:
+    """Up to three that the terms of the latest runs use."""
+    starts = (read_start(files.records) for files in runs_matching(outbox, "")[:_LATEST_RUNS])
+    used = (float(facts.terms.correlation) for started in starts if started for facts in started.bundles)
+    return list(dict.fromkeys(used))[:3]
 
 
 @dataclass(frozen=True)

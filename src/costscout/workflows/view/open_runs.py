@@ -3,6 +3,7 @@
 A decision is on the disk before its request is answered. The reports follow once decisions pause.
 """
 
+import gc
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -89,6 +90,7 @@ class OpenRun:
             review, last = self._review, self._snapshot
             if last is None or last.outcome is not review.outcome or last.bundles != review.bundles:
                 last = self._snapshot = Snapshot(review.history, review.outcome, review.bundles, review.moment)
+                _ = review.outcome.totals  # Every page shows them, and other threads should not work them out again.
             return last
 
     @contextmanager
@@ -141,7 +143,7 @@ class OpenRun:
         with self._publishing:
             if not self._begin_publishing():
                 return
-            job = (self.files, self._given, self._importer)
+            job = (self.files, self._given, self._importer, gc.get_threshold())
             ((_, is_done),) = run_isolated(_publish_in_worker, [job], patience=_PATIENCE)
             if is_done is True:
                 self.failure = None
@@ -179,8 +181,9 @@ class OpenRun:
         self.publish()
 
 
-def _publish_in_worker(job: tuple[RunFiles, Sequence[Path], Importer]) -> bool:
-    files, given, importer = job
+def _publish_in_worker(job: tuple[RunFiles, Sequence[Path], Importer, tuple[int, int, int]]) -> bool:
+    files, given, importer, thresholds = job
+    gc.set_threshold(*thresholds)  # With Python's own, a large run takes a third longer.
     with suppress(FixableError):
         open_review(files, History(read_records(files.records)), given, importer, reprice=False).publish()
         return True
