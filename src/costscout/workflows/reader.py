@@ -56,9 +56,8 @@ class Reader:
                 self.tell(f"Model use: {about_cost(history)}")
         conversation = history.by_id[_CONVERSATION]
         said = [step.text for step in conversation.steps if isinstance(step, Replied) and step.text]
-        ending = (
-            f"stopped, as {conversation.cut_short}" if conversation.cut_short else f"says: {one_line(said[-1], 600)}"
-        )
+        ending = f"says: {one_line(said[-1], 600)}" if said else "said nothing."
+        ending = f"stopped, as {conversation.cut_short}" if conversation.cut_short else ending
         self.tell(f"The model {ending}\nIts records: {files.records}")
         tried = [call for call in conversation.calls if call.name == TRY_LAYOUT.name and call.result.ok]
         return layout_in(tried[-1].arguments) if tried else None

@@ -3,21 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 
 from costscout.base.text import counted, listed, one_line
-from costscout.costing.bids.findings import BidFinding, in_order, names, show_change
+from costscout.costing.bids.findings import WHOLE_BID, BidFinding, in_order, names
 from costscout.costing.bids.flips import Flip, find_flips
 from costscout.costing.bids.front_loading import FrontLoading
 from costscout.costing.bids.irregularities import Irregularities
 from costscout.costing.bids.offers import BASE, ZERO, Submission
-from costscout.costing.bids.ranking import MOST_COMBINED, BidTable, Ranking
+from costscout.costing.bids.ranking import MOST_COMBINED, BidTable
+from costscout.costing.bids.ranking_findings import ranking_findings
 from costscout.costing.bids.rates import PastRate, RateRules
 from costscout.costing.bids.table import BidRow
-from costscout.costing.measures.money import show_money
-
-_FAR_FROM_ESTIMATE = Decimal("0.2")
-"""Half as much for an only bid."""
 
 PastRates = Callable[[BidTable], tuple[Mapping[BidRow, PastRate], list[str]]]
 """Gives the rates that past bids suggest, and notes on where they come from."""
@@ -55,15 +51,10 @@ def analyse(tender: Tender, past_rates: PastRates | None = None) -> BidAnalysis:
     flips = find_flips(table)
     history, sources = past_rates(table) if past_rates and table.bids else ({}, [])
     rules, front_loading = RateRules(table, flips, history), FrontLoading(table)
-    findings = [
-        *_not_ranked(not_ranked, table),
-        *_of_the_ranking(table),
-        *_deciding_discount(table),
-        *_identical(table),
-    ]
+    findings = ranking_findings(table, not_ranked)
     for text in tender.unread:
         effect = "It may hold a bid, or a part of one."
-        findings.append(BidFinding("unread", None, "The whole bid", ZERO, text, "", (), effect, True, True))
+        findings.append(BidFinding("unread", None, WHOLE_BID, ZERO, text, "", (), effect, True, True))
     for bid in table.bids:
         findings += bid_findings(table, bid, rules, front_loading, in_full=bid in table.base.lowest)
     notes = [f"{offer.name} is not used. {why}" for offer, why in left_out.items() if offer.role == "estimate"]
@@ -106,101 +97,20 @@ def _comparable(offers: Sequence[Submission]) -> tuple[str | None, dict[Submissi
     return currency, left_out
 
 
-def _not_ranked(offers: Mapping[Submission, str], table: BidTable) -> Iterator[BidFinding]:
-    for offer, why in offers.items():
-        total = offer.as_bid()
-        text = f"As read, it totals {show_money(total, offer.currency)}. {why}" if total else why
-        text += f" The file says of it: {'; '.join(offer.remarks)}." * bool(offer.remarks)
-        effect = "The ranking is incomplete without it." * bool(total and table.bids)
-        yield BidFinding("not_ranked", offer, "The whole bid", abs(total), text, "", (), effect, bool(total), True)
-
-
-def _of_the_ranking(table: BidTable) -> Iterator[BidFinding]:
-    if not table.bids:
-        return
-    base, low = table.base, table.bids[0]
-
-    def money(amount: Decimal) -> str:
-        return show_money(amount, table.currency)
-
-    def finding(rule: str, bid: Submission | None, stake: Decimal, text: str, *, decides: bool = True) -> BidFinding:
-        return BidFinding(rule, bid, "The whole bid", abs(stake), text, can_change_winner=decides, comes_first=decides)
-
-    as_bid = table.lowest_with({bid: bid.as_bid() - total for bid, total in base.totals.items()})
-    if as_bid != base.lowest:
-        moved = max({*as_bid, *base.lowest}, key=lambda bid: (abs(bid.as_bid() - base.totals[bid]), bid.name))
-        text = (
-            f"As bid, {names(as_bid)} was lowest. On corrected arithmetic it is {names(base.lowest)}, since the total "
-            f"of {moved.name} goes from {money(moved.as_bid())} to {money(base.totals[moved])}."
-        )
-        yield finding("changed_winner", moved, moved.as_bid() - base.totals[moved], text)
-    if len(base.lowest) > 1:
-        yield finding("tie", None, ZERO, f"{names(base.lowest)} have the same total, {money(base.totals[low])}.")
-    for bid in table.bids:
-        if bid.remarks:
-            text = f"The file says of this bid: {'; '.join(bid.remarks)}. It is ranked on its price alone."
-            yield finding("remark", bid, base.gap or ZERO if bid is low else ZERO, text, decides=bid in base.lowest)
-    if len(bases := {bid.tax_basis for bid in table.bids} - {None}) > 1:
-        said = (
-            f"{basis}: {names(bid for bid in table.bids if bid.tax_basis == basis)}"
-            for basis in sorted(map(str, bases))
-        )
-        yield finding("tax_basis", None, ZERO, f"The totals are not like for like. Prices {'; '.join(said)}.")
-    if others := [each for each in table.combinations if each.lowest and not set(each.lowest) & set(base.lowest)]:
-        cases = listed((f"with {alternates_of(each)} it is {names(each.lowest)}" for each in others), 3, "; ")
-        stake = max(each.totals.get(low, ZERO) - each.totals[each.lowest[0]] for each in others)
-        yield finding(
-            "alternates", None, max(stake, ZERO), f"On the base bid {names(base.lowest)} is lowest, but {cases}."
-        )
-    if base.estimate and base.estimate > 0:
-        gap, limit = base.totals[low] - base.estimate, _FAR_FROM_ESTIMATE / (1 if len(table.bids) > 1 else 2)
-        if abs(gap) > base.estimate * limit:
-            text = (
-                f"The bid is {show_change(gap / base.estimate)} {'above' if gap > 0 else 'below'} the estimate. Owners "
-                f"commonly record a reason beyond {limit:.0%}{' for an only bid' * (len(table.bids) == 1)}."
-            )
-            question = "Please confirm that your total covers all of the work in the tender documents." * (gap < 0)
-            yield BidFinding("far_from_estimate", low, "The whole bid", abs(gap), text, question)
-
-
-def _deciding_discount(table: BidTable) -> Iterator[BidFinding]:
-    """A credit for measured work, such as salvage, is a price like any other."""
-    sums = [row for row in table.parts[BASE] if not row.is_measured]
-    taken_off = {bid: -sum((min(row.amount(bid), ZERO) for row in sums), ZERO) for bid in table.bids}
-    if (before := table.lowest_with(taken_off)) != table.base.lowest:
-        bid = max(table.base.lowest, key=taken_off.__getitem__)
-        amount = show_money(taken_off[bid], table.currency)
-        text = f"The total is after {amount} is taken off. Before all deductions, the lowest is {names(before)}."
-        if taken_off[bid]:
-            yield BidFinding("discount", bid, "The whole bid", taken_off[bid], text, "", (), "", True, True)
-
-
-def alternates_of(ranking: Ranking) -> str:
-    return " + ".join(part.name for part in ranking.alternates)
-
-
-def _identical(table: BidTable) -> Iterator[BidFinding]:
-    first: dict[tuple[Decimal, ...], Submission] = {}
-    for bid in table.bids if len(table.rows) > 2 else ():
-        if (other := first.setdefault(tuple(row.rate(bid) for row in table.rows), bid)) is not bid:
-            text = f"Every rate equals that of {other.name}. Check that one bid was not entered twice."
-            yield BidFinding("identical_prices", bid, "The whole bid", ZERO, text, comes_first=True)
-
-
 def _notes(table: BidTable) -> Iterator[str]:
     estimate, currency = table.estimate, table.currency
     if estimate and (total := table.base.estimate):
         for part, totals in table.totals.items():
             if estimate in totals and abs(estimate.as_bid(part) - totals[estimate]) >= 1:
-                stated, corrected = (show_money(each, currency) for each in (estimate.as_bid(part), totals[estimate]))
+                stated, corrected = (table.money(each) for each in (estimate.as_bid(part), totals[estimate]))
                 name = part.name or "the base bid"
                 yield f"The estimate states {stated} for {name}. Its lines give {corrected}, which is used."
         alone = [row for row in table.parts[BASE] if row.amount(estimate) and not any(map(row.amount, table.bids))]
         if alone and table.bids:
             extra = sum((row.amount(estimate) for row in alone), ZERO)
             yield (
-                f"The estimate has {show_money(extra, currency)} in lines that no bid prices ({_some(alone)}). "
-                f"Without them it is {show_money(total - extra, currency)}."
+                f"The estimate has {table.money(extra)} in lines that no bid prices ({_some(alone)}). "
+                f"Without them it is {table.money(total - extra)}."
             )
         cells = ((row, row.cells[estimate]) for row in table.rows if estimate in row.cells and row.is_measured)
         if other := [row for row, cell in cells if cell.quantity != row.quantity]:

@@ -13,6 +13,8 @@ from costscout.costing.bids.ranking import BidTable
 from costscout.costing.bids.table import BidRow
 from costscout.costing.lines import is_token_rate
 
+WHOLE_BID = "The whole bid"
+"""The description of a finding that concerns no single line."""
 TITLES = {
     "changed_winner": "Correction changes the lowest bidder",
     "unread": "Not read",
@@ -86,11 +88,15 @@ def in_order(findings: Iterable[BidFinding], table: BidTable, flips: Iterable[Fl
 
 def rival_rates(row: BidRow, bid: Submission, table: BidTable) -> dict[Submission, Decimal]:
     """Those that are real prices for the same measure. One unit of money is a token only beside far higher rates."""
-    cells = {
-        each: row.cells[each] for each in table.bids if each is not bid and min(row.amount(each), row.rate(each)) > 0
+    rates = {
+        each: cell.line.rate
+        for each in table.bids
+        if each is not bid and (cell := row.cells.get(each)) and cell.amount > 0 and cell.line.rate > 0
+        if row.quantity is None or row.quantity == cell.quantity
     }
-    rates = {each: cell.line.rate for each, cell in cells.items() if row.quantity in (None, cell.quantity)}
-    highest = max([*rates.values(), row.rate(bid)])
+    if not any(map(is_token_rate, rates.values())):
+        return rates
+    highest = max(*rates.values(), row.rate(bid))
     return {each: rate for each, rate in rates.items() if not (is_token_rate(rate) and highest >= 10 * rate)}
 
 

@@ -10,7 +10,7 @@ from costscout.costing.bids.findings import BidFinding, item_name
 from costscout.costing.bids.offers import BASE, ZERO, Submission
 from costscout.costing.bids.ranking import BidTable
 from costscout.costing.bids.table import BidRow
-from costscout.costing.measures.money import round_money, show_money
+from costscout.costing.measures.money import round_money
 
 _MOBILISATION = re.compile(
     r"(?<!de)(?<!de-)(?<!im)(?<!des)(?<!re)mobili[sz]a|movilizaci|\bmob\b|site (establishment|set-?up|installation)"
@@ -68,7 +68,7 @@ class FrontLoading:
             return
         excess = round_money((share - usual) * total, table.currency)
         rows = sorted((row for row in rows if row.amount(bid) > 0), key=lambda row: -row.amount(bid))
-        amount = show_money(sum((row.amount(bid) for row in rows), ZERO), table.currency)
+        amount = table.money(sum((row.amount(bid) for row in rows), ZERO))
         whole = "the bid" if total == table.base.totals[bid] else "the bid, with its gaps at the others' prices,"
         said = [f"{amount} is {share:.1%} of {whole} and is paid early."]
         if len(rows) > 1:
@@ -81,7 +81,7 @@ class FrontLoading:
         decides = gap is not None and bid in table.base.lowest and interest > gap
         if gap is not None and bid in table.base.lowest:
             effect = (
-                f"A year's interest at {_INTEREST:.0%} on the excess is {show_money(interest, table.currency)}, "
+                f"A year's interest at {_INTEREST:.0%} on the excess is {table.money(interest)}, "
                 f"{'more' if decides else 'less'} than the gap to the second bid."
             )
         name = rows[0].line.description if cap or len(rows) == 1 else "Clearing, removals and other early work"

@@ -11,7 +11,7 @@ from costscout.costing.bids.ranking import BidTable
 from costscout.costing.bids.table import BidCell, BidRow, misses_its_percentage
 from costscout.costing.items import are_alike, item_key
 from costscout.costing.lines import is_token_rate
-from costscout.costing.measures.money import round_money, show_money, show_quantity
+from costscout.costing.measures.money import round_money, show_quantity
 from costscout.costing.measures.numbers import CENT
 
 _TOKEN_SHARE = Decimal("0.02")
@@ -19,7 +19,7 @@ _TOKEN_SHARE = Decimal("0.02")
 
 class Irregularities:
     def __init__(self, table: BidTable, bid: Submission) -> None:
-        self._table, self._bid = table, bid
+        self._table, self._bid, self._money = table, bid, table.money
 
     def __iter__(self) -> Iterator[BidFinding]:
         for part, rows in self._table.parts.items():
@@ -44,9 +44,6 @@ class Irregularities:
     def _finding(self, rule: str, row: BidRow, stake: Decimal, text: str, question: str) -> BidFinding:
         stake = round_money(abs(stake), self._table.currency)
         return BidFinding(rule, self._bid, row.line.description, stake, text, question, (row,))
-
-    def _money(self, amount: Decimal) -> str:
-        return show_money(amount, self._table.currency)
 
     def _alternate_not_bid(self, part: BidPart) -> Iterator[BidFinding]:
         if others := [total for offer, total in self._table.totals[part].items() if offer.role == "bid"]:
@@ -113,11 +110,13 @@ class Irregularities:
             text = f"The bid is for {own} in place of {tendered}. Its rate is counted at {tendered}."
             question = f"On {item_name(row)} you priced {own}. Does {show_rate(line.rate)} hold for {tendered}?"
             yield self._finding("changed_quantity", row, cell.amount - cell.own_amount, text, question)
-        is_retyped = not self._bid.is_tabulated and (line.description, line.unit) != (
-            row.line.description,
-            row.line.unit,
-        )
-        if is_retyped and item_key(line) != item_key(row.line) and not are_alike(line, row.line):
+        is_retyped = (line.description, line.unit) != (row.line.description, row.line.unit)
+        if (
+            is_retyped
+            and not self._bid.is_tabulated
+            and item_key(line) != item_key(row.line)
+            and not are_alike(line, row.line)
+        ):
             text = f'The bid has "{one_line(line.description, 80)}", {own}. It is compared as the same work.'
             question = f"On {item_name(row)} your wording or unit differs from the form. Is it the work as specified?"
             yield self._finding("changed_wording", row, cell.amount, text, question)
@@ -126,8 +125,10 @@ class Irregularities:
         rate, table = cell.line.rate, self._table
         if cell.amount <= 0 or row.is_percentage or row.quantity not in (None, cell.quantity):
             return
+        if not _is_token(rate, max(each.line.rate for each in row.cells.values())):
+            return  # spares nearly all lines the work of a median
         # A dollar that most bidders enter only keeps a pay item open.
-        if is_token_rate(rate) and sum(row.rate(bid) == rate for bid in table.bids) * 2 > len(table.bids) > 1:
+        if is_token_rate(rate) and table.bids_at(row, rate) * 2 > len(table.bids) > 1:
             return
         if (usual := usual_rate(row, self._bid, table)) and _is_token(rate, usual[0]):
             stake = (usual[0] - rate) * cell.quantity

@@ -9,6 +9,7 @@ from itertools import combinations
 
 from costscout.costing.bids.offers import BASE, ZERO, BidPart, Submission
 from costscout.costing.bids.table import BidRow, tabulate
+from costscout.costing.measures.money import show_money
 from costscout.costing.measures.units import unit_key
 
 MOST_COMBINED = 8
@@ -21,6 +22,10 @@ class Ranking:
     totals: dict[Submission, Decimal]
     """The lowest first. A bidder who has not priced one of the alternates is not among them."""
     estimate: Decimal | None
+
+    @property
+    def alternate_names(self) -> str:
+        return " + ".join(part.name for part in self.alternates)
 
     @cached_property
     def ranks(self) -> dict[Submission, int]:
@@ -86,6 +91,13 @@ class BidTable:
     @property
     def is_cut_short(self) -> bool:
         return sum(not part.replaces_work for part in self.alternates) > MOST_COMBINED
+
+    def money(self, amount: Decimal) -> str:
+        return show_money(amount, self.currency)
+
+    def bids_at(self, row: BidRow, rate: Decimal) -> int:
+        """How many bids price the row at exactly this rate."""
+        return sum(row.rate(bid) == rate for bid in self.bids)
 
     def lowest_with(self, changes: Mapping[Submission, Decimal]) -> list[Submission]:
         """Who would have the lowest base bid if these sums were added."""

@@ -12,7 +12,7 @@ from costscout.costing.bids.offers import BASE, Submission
 from costscout.costing.bids.ranking import BidTable
 from costscout.costing.bids.table import BidRow
 from costscout.costing.lines import is_token_rate
-from costscout.costing.measures.money import round_money, show_money, show_quantity
+from costscout.costing.measures.money import round_money, show_quantity
 
 MATERIAL = Decimal("0.005")
 """Of the bid's total."""
@@ -76,7 +76,7 @@ class RateRules:
         rivals = list(rival_rates(row, bid, table).values())
         # Of two bids, the odd one is that which the estimate does not bear out. A shared token is no odd rate.
         is_confirmed = len(rivals) == 1 and estimate and max(rate, estimate) < min(rate, estimate) * _NEAR
-        is_confirmed = is_confirmed or (is_token_rate(rate) and sum(row.rate(each) == rate for each in table.bids) > 1)
+        is_confirmed = is_confirmed or (is_token_rate(rate) and table.bids_at(row, rate) > 1)
         if not is_confirmed and (usual := odd_against_rivals(rate, rivals, quantity, total)):
             return "other_bids", usual
         if in_full and estimate and _is_far(rate, estimate, quantity, total):
@@ -139,7 +139,7 @@ class RateRules:
         said, lead = [], row.amount(second) - row.amount(winner)
         if lead >= gap / 4:
             share = "more than the whole" if lead > gap else f"{lead / gap:.0%} of the"
-            said.append(f"It holds {share} margin of {show_money(gap, table.currency)} over {second.name}.")
+            said.append(f"It holds {share} margin of {table.money(gap)} over {second.name}.")
         if decides and lead <= gap:
             said.append("At the others' rate, this bid would not be lowest.")
         if (flip := self._flips.get(row)) and abs(flip.change) <= 1:

@@ -28,8 +28,7 @@ def write_documents(items: Sequence[Item], label: str) -> tuple[list[ItemDocumen
     digits = max(2, len(str(len(groups))))
     documents, paths = [], {}
     for number, group in enumerate(groups, 1):
-        first, *_ = group
-        *_, last = group
+        first, last = next(iter(group)), next(reversed(group))
         topic = one_line((first.section or label).rpartition(" > ")[2], 80)
         slug = "-".join(word for word in words(topic) if word.isascii())[:40].strip("-") or "items"
         span = f", {first.code} to {last.code}" if first.code and last.code and first is not last else ""

@@ -75,6 +75,18 @@ class Item:
     is_garbled: bool = False
     """It is printed with something like a price that is no figure."""
 
+    @property
+    def product(self) -> Decimal | None:
+        return None if self.quantity is None or self.rate is None else self.quantity * self.rate
+
+    @property
+    def has_all_figures(self) -> bool:
+        """Whether the file itself gives a quantity, a rate and an amount, none of them zero."""
+        return bool(self.quantity and self.rate and self.amount) and not self.is_computed
+
+    def multiplies_to(self, amount: Decimal | None) -> bool:
+        return bool(self.quantity and self.rate and amount and multiplies_out(self.quantity, self.rate, amount))
+
 
 @dataclass
 class Reading:
@@ -137,5 +149,5 @@ def checked(amount: Decimal, where: str) -> Decimal:
     return amount
 
 
-def total_of(items: Iterable[Item]) -> Decimal:
+def total_of(items: Iterable[Item | FlaggedRow]) -> Decimal:
     return sum((item.amount for item in items if item.amount), Decimal(0))

@@ -16,15 +16,14 @@ from costscout.costing.measures.units import unit_kind
 from costscout.costing.price_sets import PricedLine, StoredPriceSet
 from costscout.ingest.schedules import reconciling
 from costscout.ingest.schedules.item_documents import ItemDocument, write_documents
-from costscout.ingest.schedules.items import Flag, FlaggedRow, Item, Line, Reading, checked, cost_line
+from costscout.ingest.schedules.items import Flag, FlaggedRow, Item, Line, Reading, checked, cost_line, total_of
 from costscout.ingest.schedules.source import Source
 from costscout.ingest.schedules.summary import PriceSetSummary
 from costscout.ingest.schedules.vocabulary import mentions, phrases, words
+from costscout.ingest.schedules.wording import as_sentence, quoted_row, some_of
 
 if TYPE_CHECKING:
-    from costscout.ingest.schedules.layouts.evidence import ReadingEvidence
-
-__all__ = ["ItemDocument", "PriceSet", "label_from", "link_rivals", "role_by_name"]
+    from costscout.ingest.schedules.layouts.evidence import ReadingEvidence, TablePart
 
 
 @dataclass(eq=False)
@@ -53,6 +52,11 @@ class PriceSet:
     @property
     def line_count(self) -> int:
         return len(self.counted_items)
+
+    @property
+    def table_parts(self) -> "Sequence[TablePart]":
+        """The rows that it was read from. An exchange file has none."""
+        return self.evidence.parts if self.evidence else ()
 
     @cached_property
     def counted_items(self) -> list[Item]:
@@ -118,12 +122,12 @@ class PriceSet:
         return (
             f"the lines of {name} add up to {show_money(total, self.currency)}, but it "
             f"states {show_money(stated, self.currency)}, a difference of {show_money(total - stated, self.currency)}. "
-            + (f"Look at {reconciling.some_of(suspects)}" if suspects else "No single row explains it")
+            + (f"Look at {some_of(suspects)}" if suspects else "No single row explains it")
         )
 
     @property
     def doubts(self) -> list[str]:
-        missed = [f"{self.discrepancy[0].upper()}{self.discrepancy[1:]}."] if self.discrepancy else []
+        missed = [as_sentence(self.discrepancy)] if self.discrepancy else []
         return missed + (self.evidence.doubts if self.evidence else [])
 
     @property
@@ -256,9 +260,9 @@ class PriceSet:
                 verdict = "Counted at the figure beside the one that is struck out"
             elif counts == flag.leaves_out:
                 verdict += f", because a total in the file is met only {'with' if counts else 'without'} them"
-            named = [f"{row.place}, {one_line(row.description, 60)!r}{self._shown(row.amount)}" for row in rows]
-            total = self._shown(sum((row.amount for row in rows if row.amount), Decimal(0)))
-            notes.append(f"{verdict} ({counted(len(rows), 'row')}{total}): {reconciling.some_of(named)}.")
+            named = [f"{quoted_row(row.place, row.description, 60)}{self._shown(row.amount)}" for row in rows]
+            total = self._shown(total_of(rows))
+            notes.append(f"{verdict} ({counted(len(rows), 'row')}{total}): {some_of(named)}.")
         return notes + self.reading.closing_notes
 
     def _shown(self, amount: Decimal | None) -> str:
@@ -268,10 +272,10 @@ class PriceSet:
         if odd := reconciling.odd_amounts(self._lines):
             yield (
                 f"On {counted(len(odd), 'line')} the file's amount is kept although it is not quantity × rate: "
-                f"{reconciling.some_of(odd)}."
+                f"{some_of(odd)}."
             )
         if missing := [item.place for item in self.reading.items if item.amount is None and not item.remark]:
-            yield f"Left out for lack of a price or a quantity: {reconciling.some_of(missing)}."
+            yield f"Left out for lack of a price or a quantity: {some_of(missing)}."
         if self.total is not None and self.stated_total not in (None, self.total) and not self.discrepancy:
             yield "The lines differ from the stated total by rounding only."
         if self.reading.currency not in (None, self.currency):

@@ -7,7 +7,8 @@ from costscout.costing.measures.money import show_number
 from costscout.costing.measures.numbers import CENT
 from costscout.ingest.schedules.items import Item, Line, total_of
 
-_MOST_NAMED = 6
+HALF_UNIT = Decimal("0.5")
+"""The most by which a total is off when it is rounded to whole units of money."""
 
 
 def rounding_allowance(count: int) -> Decimal:
@@ -25,7 +26,7 @@ def agrees(lines: Sequence[Line], stated: Decimal) -> bool:
     rounded = [residue for residue in residues if 0 < abs(residue) <= step / 2]
     allowance = rounding_allowance(len(lines)) + abs(sum(rounded, Decimal(0)))
     if stated % 1 == 0 and (rounded or not in_whole_units):
-        allowance += Decimal("0.5")
+        allowance += HALF_UNIT
     return abs(total - stated) <= allowance
 
 
@@ -52,9 +53,3 @@ def missed_subtotal(place: str, items: Sequence[Item], stated: Decimal | None) -
     if not stated or abs(total - stated) <= rounding_allowance(len(items)):
         return []
     return [f"{place} (it states {stated:,.2f}, and its items give {total:,.2f})"]
-
-
-def some_of(places: Sequence[str]) -> str:
-    places = list(dict.fromkeys(places))  # the rows of a print share their page
-    rest = len(places) - _MOST_NAMED
-    return "; ".join(places[:_MOST_NAMED]) + (f"; and {rest:,} more" if rest > 0 else "")

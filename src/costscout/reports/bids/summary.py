@@ -6,8 +6,8 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from costscout.base.text import counted, listed, one_line
-from costscout.costing.bids.analysis import BidAnalysis, alternates_of
-from costscout.costing.bids.findings import BidFinding, names, sentences, show_change
+from costscout.costing.bids.analysis import BidAnalysis
+from costscout.costing.bids.findings import WHOLE_BID, BidFinding, names, sentences, show_change
 from costscout.costing.bids.flips import Flip
 from costscout.costing.bids.offers import Submission
 from costscout.costing.bids.ranking import Ranking
@@ -45,7 +45,7 @@ def about_result(analysis: BidAnalysis) -> str:
     else:
         scope = " on the base bid" * bool(table.alternates) + " of those ranked" * is_incomplete
         standing = f"{'is' if base.gap else 'are tied as'} lowest{scope}"
-    first = f"{names(base.lowest)} {standing} at {show_money(total, table.currency)}"
+    first = f"{names(base.lowest)} {standing} at {table.money(total)}"
     if base.estimate is not None:
         first += f", which is {_difference(total - base.estimate, base.estimate, table.currency)} the estimate"
     second = base.gap and f"{table.bids[1].name} is second, {_difference(base.gap, total, table.currency)} that bid."
@@ -90,7 +90,7 @@ def subject(finding: BidFinding, limit: int = 120) -> str:
     """`Embankment (Acme)`."""
     part = finding.rows[0].line.part.name if finding.rows else ""
     name = one_line(finding.description, limit) + f", in {part}" * bool(part)
-    if finding.description == "The whole bid":
+    if finding.description == WHOLE_BID:
         return finding.bid.name if finding.bid and finding.rule != "changed_winner" else ""
     return f"{name} ({finding.bid.name})" if finding.bid else name
 
@@ -101,7 +101,7 @@ def headed(finding: BidFinding) -> str:
 
 
 def scope_of(ranking: Ranking) -> str:
-    return f"Base + {alternates_of(ranking)}" if ranking.alternates else "Base bid"
+    return f"Base + {ranking.alternate_names}" if ranking.alternates else "Base bid"
 
 
 def chosen_combinations(analysis: BidAnalysis, most: int) -> list[Ranking]:
@@ -135,18 +135,16 @@ def memo(analysis: BidAnalysis) -> list[MemoPart]:
     dated = f" The date given is {tender.date}." if tender.date else ""
     first = [headed(each) for each in analysis.findings if each.comes_first]
     own = [each for each in analysis.findings if each.bid in table.base.lowest and not each.comes_first]
-    more = [f"The comparison lists {counted(len(own) - _MOST_IN_MEMO, 'smaller finding')}."] * (
-        len(own) > _MOST_IN_MEMO
-    )
+    left_out = len(own) - _MOST_IN_MEMO
+    more = [f"The comparison lists {counted(left_out, 'smaller finding')}."] if left_out > 0 else []
     near = [
         f"{one_line(flip.row.line.description, 60)}: {flip.to.name} would be lowest at "
         f"{show_quantity(flip.flips_at, flip.row.line.unit)} in place of {show_quantity(flip.quantity)}."
         for flip in analysis.flips
         if flip.is_near
     ]
-    no_comparison = ["There is no second bid and no estimate to hold the total against."] * (
-        len(table.bids) == 1 and table.base.estimate is None
-    )
+    is_alone = len(table.bids) == 1 and table.base.estimate is None
+    no_comparison = ["There is no second bid and no estimate to hold the total against."] if is_alone else []
     none_near = ["No single quantity would change the lowest bidder by moving 25% or less."] * bool(table.base.gap)
     parts = [
         MemoPart("Subject", [f"{tender.name}: {about_bids(analysis)}, read from {files}.{dated}"]),
@@ -184,5 +182,5 @@ def _standings(analysis: BidAnalysis) -> Iterator[str]:
 def _about_combination(ranking: Ranking, analysis: BidAnalysis) -> str:
     if not ranking.lowest:
         return f"{scope_of(ranking)}: nobody has priced all of it."
-    total = show_money(ranking.totals[ranking.lowest[0]], analysis.table.currency)
+    total = analysis.table.money(ranking.totals[ranking.lowest[0]])
     return f"{scope_of(ranking)}: the lowest is {names(ranking.lowest)} at {total}."

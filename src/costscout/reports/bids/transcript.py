@@ -23,10 +23,9 @@ def transcript(analyses: Sequence[BidAnalysis]) -> str:
     if len(analyses) > _MOST_IN_FULL:
         parts = ["\n".join(_letting(analyses))]
     else:
-        parts = [f"The prices are for {len(analyses)} different pieces of work, each compared alone."] * (
-            len(analyses) > 1
-        )
-        parts += ("\n".join(_contract(each)) for each in analyses)
+        parts = ["\n".join(_contract(each)) for each in analyses]
+        if len(analyses) > 1:
+            parts.insert(0, f"The prices are for {len(analyses)} different pieces of work, each compared alone.")
     if any(bid.doubts and bid.as_bid() for each in analyses for bid in each.not_ranked):
         parts.append(
             "See how a bid in doubt was read with `costscout schedules`. If that is right, add --expect-total X."

@@ -34,9 +34,9 @@ def workbook(analyses: Sequence[BidAnalysis], created: str) -> bytes:
             ranking.add(
                 analysis.tender.name, None, bid.name, None, None, None, bid.as_bid() or None, f"Not ranked. {why}"
             )
-        for each in analysis.table.combinations[1:] if combined else ():
-            assert combined
-            _rank(combined, analysis, each, lines)
+        if combined:
+            for each in analysis.table.combinations[1:]:
+                _rank(combined, analysis, each, lines)
     return book.to_bytes()
 
 

@@ -79,8 +79,7 @@ class Alternates:
 
     def amount_of(self, item: Item) -> Decimal | None:
         """Of a line that the file leaves out of its total."""
-        product = None if item.quantity is None or item.rate is None else item.quantity * item.rate
-        return self._written.get((item.place, item.description), product) if item.remark == ALTERNATIVE else None
+        return self._written.get((item.place, item.description), item.product) if item.remark == ALTERNATIVE else None
 
     def stated_totals(self) -> dict[BidPart, Decimal]:
         """Where the file has one sum for the base bid alone, or for one alternate alone."""
@@ -146,7 +145,7 @@ def _option(item: Item, *, is_exchanged: bool) -> BidPart:
 def _labels(prices: PriceSet) -> Iterator[_Label]:
     """The table's rows that are no items: headings, sums and notes."""
     taken = {(item.sheet, item.row) for item in prices.reading.items}
-    for part in prices.evidence.parts if prices.evidence else ():
+    for part in prices.table_parts:
         for row in (row for row in part.rows if (part.table.sheet, row) not in taken):
             cells = part.table.grid.rows[row]
             texts = [cell for cell in cells if isinstance(cell, str) and 2 < len(cell) < 120 and not is_figure(cell)]

@@ -13,6 +13,7 @@ from costscout.ingest.schedules.layouts.book import Book
 from costscout.ingest.schedules.layouts.sheet_tables import SheetTable
 from costscout.ingest.schedules.priceset import PriceSet, label_from, role_by_name
 from costscout.ingest.schedules.proposing.choosing import UNREAD_SHEET
+from costscout.ingest.schedules.reconciling import HALF_UNIT
 from costscout.ingest.schedules.vocabulary import mentions, role_of
 from costscout.workflows.bids.offers import offer_from, sheet_of
 from costscout.workflows.bids.titles import bidders_without_prices, remarks_on, title_date, title_field
@@ -94,7 +95,7 @@ def _without_reprints(sets: list[PriceSet]) -> list[PriceSet]:
     first: dict[tuple[Decimal | None, int], PriceSet] = {}
 
     def tables(prices: PriceSet) -> set[SheetTable]:
-        return {part.table for part in prices.evidence.parts} if prices.evidence else set()
+        return {part.table for part in prices.table_parts}
 
     def is_reprint(prices: PriceSet) -> bool:
         original = first.setdefault((prices.total, prices.line_count), prices)
@@ -109,7 +110,7 @@ def _without_reprints(sets: list[PriceSet]) -> list[PriceSet]:
 
 def _without_parts_of_a_whole(sets: Sequence[PriceSet]) -> list[PriceSet]:
     def sheets(prices: PriceSet) -> set[int]:
-        return {part.table.sheet for part in prices.evidence.parts} if prices.evidence else set()
+        return {part.table.sheet for part in prices.table_parts}
 
     last = sets[-1]
     if last.evidence and not last.evidence.book.is_printed and len(whole := sheets(last)) > 1:
@@ -198,7 +199,7 @@ def _are_added_up(groups: list[OfferGroup], book: Book) -> bool:
     for offer in (offer for group in groups for offer in group.offers if offer.lines):
         sums[alphanumeric(offer.name)].append(offer.as_bid() - offer.carried.get(BASE, ZERO))
     whole = (sum(parts, ZERO) for parts in sums.values() if len(parts) == len(groups))
-    return any(book.figures_near(total, Decimal("0.5")) for total in whole)
+    return any(book.figures_near(total, HALF_UNIT) for total in whole)
 
 
 def _join(base: OfferGroup, group: OfferGroup) -> None:

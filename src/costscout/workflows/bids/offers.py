@@ -11,7 +11,7 @@ from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.grid import text_at
 from costscout.ingest.schedules.items import LUMP_SUM_LABEL, Flag, Item, cost_line
 from costscout.ingest.schedules.priceset import PriceSet
-from costscout.ingest.schedules.reconciling import rounding_allowance
+from costscout.ingest.schedules.reconciling import HALF_UNIT, rounding_allowance
 from costscout.workflows.bids.alternates import Alternates
 
 _GONE = (Flag.STRUCK, Flag.DELETED, Flag.HIDDEN)
@@ -61,7 +61,7 @@ def _carry_totals(offer: Submission, prices: PriceSet, stated: dict[BidPart, Dec
         lines = [line for line in offer.lines if line.part == part]
         written = offer.as_bid(part)
         offer.carried[part] = (total.copy_sign(written) if part != BASE else total) - written
-        if abs(offer.carried[part]) > Decimal("0.5") + rounding_allowance(len(lines)):
+        if abs(offer.carried[part]) > HALF_UNIT + rounding_allowance(len(lines)):
             offer.misadded.add(part)
     first = BASE if BASE in parts or not parts else parts[0]
     if first not in own and prices.total is not None and prices.stated_total is not None:
@@ -69,12 +69,9 @@ def _carry_totals(offer: Submission, prices: PriceSet, stated: dict[BidPart, Dec
         offer.misadded |= {first} if prices.discrepancy else set()
 
 
-def _worth(item: Item) -> Decimal | None:
-    return item.quantity * item.rate if item.quantity is not None and item.rate is not None else None
-
-
 def _code(item: Item) -> str | None:
-    return one_line(_KEPT_AS_TEXT.sub(r"\1", item.code)) or None if item.code else None
+    kept = _KEPT_AS_TEXT.match(item.code or "")
+    return one_line(kept[1] if kept else item.code or "") or None
 
 
 def _priced(item: Item, part: BidPart, currency: str | None) -> OfferLine:
@@ -98,8 +95,8 @@ def _is_a_percentage_of_its_rate(item: Item, amount: Decimal) -> bool:
 
 def _price_text(item: Item, prices: PriceSet) -> str:
     """The words that stand in place of its price."""
-    for part in prices.evidence.parts if prices.evidence and prices.total else ():
-        if part.table.sheet == item.sheet and item.row in part.table.rows:
+    for part in prices.table_parts if prices.total else ():
+        if part.table.sheet == item.sheet and item.row in part.table.row_set:
             texts = (text_at(part.table.grid.rows[item.row], column) for column in part.pricing.prices[::-1])
             if entry := next((one_line(text, 30) for text in texts if text and not is_figure(text)), ""):
                 return entry
@@ -143,15 +140,11 @@ def _doubts(prices: PriceSet) -> list[str]:
         return [*prices.doubts, "It has fewer rows than its rivals and no total, so some pages may not have been read."]
     if not evidence or not prices.doubts:
         return []
-    whole = [
-        item for item in prices.counted_items if item.quantity and item.rate and item.amount and not item.is_computed
-    ]
-    right = sum(multiplies_out(i.quantity or ZERO, i.rate or ZERO, i.amount or ZERO) for i in whole)
+    complete = [item for item in prices.counted_items if item.has_all_figures]
+    count, right = len(complete), sum(item.multiplies_to(item.amount) for item in complete)
     # In a short bill, two slips are most of the lines.
-    are_columns_right = right >= (
-        min(len(whole) / 2, len(whole) - 2) if evidence.has_plain_headers else len(whole) * 0.7
-    )
-    are_columns_right &= len(whole) - right <= max(_MOST_SLIPS, len(whole) / 10)
+    are_columns_right = right >= (min(count / 2, count - 2) if evidence.has_plain_headers else count * 0.7)
+    are_columns_right &= count - right <= max(_MOST_SLIPS, count / 10)
     if not are_columns_right or set(evidence.doubts) - set(evidence.slips):
         return prices.doubts
     # Rows of a print get lost, so there a total that nothing explains is not put down to the bidder.
@@ -167,6 +160,6 @@ def _may_be_a_fragment(prices: PriceSet) -> bool:
 
 def _is_explained(prices: PriceSet) -> bool:
     items, stated = prices.counted_items, prices.stated_total or ZERO
-    is_right_by_rates = abs(sum((_worth(item) or item.amount or ZERO for item in items), ZERO) - stated) < 1
+    is_right_by_rates = abs(sum((item.product or item.amount or ZERO for item in items), ZERO) - stated) < 1
     has_every_row = bool(prices.rivals) and all(len(items) >= rival.line_count for rival in prices.rivals)
     return is_right_by_rates or has_every_row

@@ -12,9 +12,8 @@ from itertools import zip_longest
 
 from costscout.base.text import one_line
 from costscout.costing.baseline import Measurement
-from costscout.costing.measures.currencies import currencies_in
 from costscout.costing.measures.numbers import figure
-from costscout.ingest.schedules.exchange.conventions import number_at
+from costscout.ingest.schedules.exchange.conventions import currency_of, number_at
 from costscout.ingest.schedules.items import checked
 
 _SUBTOTAL_ROWS, _FORMULA_ROW = ("1", "2"), "3"
@@ -67,7 +66,7 @@ class Bc3Records:
     def _add(self, fields: list[str]) -> None:
         match fields:
             case ["K", decimals, percentages, newer, *_]:
-                self.currency = min(currencies_in(_subfields(decimals)[:9] + _subfields(newer)[:15]), default=None)
+                self.currency = currency_of(*_subfields(decimals)[:9], *_subfields(newer)[:15])
                 places = [abs(int(part)) if re.fullmatch("-?[0-6]", part) else 2 for part in _subfields(decimals)]
                 places += [2] * 8
                 self.quantity_decimals, self.rate_decimals, self.amount_decimals = places[2], places[6], places[7]

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from costscout.base.errors import UserError
 from costscout.base.text import one_line
+from costscout.costing.measures.currencies import currencies_in
 from costscout.costing.measures.numbers import figure
 
 _USUAL_LETTERS = re.compile("[áéíóúñçàèòäöüßÁÉÍÓÚÑÄÖÜ]|m[²³]")
@@ -24,6 +25,14 @@ def iso_date(text: str) -> str | None:
     day, month, year = found.groups()
     year = year if len(year) == 4 else ("19" if year >= "80" else "20") + year
     return "-".join(part for part in (year, month, day) if part != "00") if text.strip("0.") else None
+
+
+def currency_of(*texts: str) -> str | None:
+    return min(currencies_in(texts), default=None)
+
+
+def damaged(name: str, error: Exception) -> UserError:
+    return UserError(f"{name} is damaged ({one_line(str(error), 160)}): export it again")
 
 
 def number_at(place: str, text: str) -> Decimal | None:

@@ -8,12 +8,11 @@ from decimal import Decimal
 from costscout.base.errors import UserError
 from costscout.base.text import one_line
 from costscout.costing.baseline import Component, Measurement
-from costscout.costing.measures.currencies import currencies_in
 from costscout.costing.measures.money import round_money, show_number
 from costscout.costing.measures.numbers import multiplies_out
 from costscout.ingest.formats import GAEB_SUFFIXES
 from costscout.ingest.schedules.exchange import markup
-from costscout.ingest.schedules.exchange.conventions import iso_date
+from costscout.ingest.schedules.exchange.conventions import currency_of, iso_date
 from costscout.ingest.schedules.exchange.gaeb_versions import parse_gaeb
 from costscout.ingest.schedules.exchange.markup import Element, is_yes, value
 from costscout.ingest.schedules.items import ALTERNATIVE, Item, Reading, checked, total_of
@@ -91,8 +90,8 @@ def _positions(bill: Element) -> dict[tuple[bool | str, ...], Element]:
 def _price_set(tender: Element, prices: Element, source: Source) -> PriceSet:
     reading = _BillReader(tender, prices, source.name).read()
     roots = [bill.getroottree().getroot() for bill in (prices, tender)]
-    named = (currencies_in([value(root, tag)]) for root in roots for tag in (".//Cur", ".//CurLbl"))
-    reading.currency = min(next(filter(None, named), ()), default=None)
+    named = (currency_of(value(root, tag)) for root in roots for tag in (".//Cur", ".//CurLbl"))
+    reading.currency = next(filter(None, named), None)
     dates = (value(roots[0], path) for path in ("Award/AwardInfo/BidDate", "*/Date", ".//BoQInfo/Date"))
     reading.price_date = iso_date(next(filter(None, dates), ""))
     bidder = value(roots[0], "Award/CTR/Address/Name1")

@@ -11,10 +11,9 @@ from lxml import etree
 from striprtf.striprtf import rtf_to_text
 
 from costscout.base.decoding import decode
-from costscout.base.errors import UserError
-from costscout.base.text import one_line, printable
+from costscout.base.text import printable
 from costscout.ingest.schedules.exchange import markup
-from costscout.ingest.schedules.exchange.conventions import code_page
+from costscout.ingest.schedules.exchange.conventions import code_page, damaged
 from costscout.ingest.schedules.exchange.markup import Element, value
 
 MOST_LEVELS = 40
@@ -37,7 +36,7 @@ def parse_gaeb(path: Path, name: str, encoding: str | None) -> Element | None:
             return _from_2000(text, head.end())
         return _from_90(text, head[1]) if (head := _HEAD_90.search(text)) else None
     except (ValueError, LookupError) as error:
-        raise UserError(f"{name} is damaged ({one_line(str(error), 160)}): export it again") from None
+        raise damaged(name, error) from None
 
 
 def _at(parent: Element, path: str) -> Element:

@@ -1,7 +1,6 @@
 """The unixml of KROS, a Czech estimating program: objects with divisions and items, and their texts in a catalogue."""
 
-from costscout.costing.measures.currencies import currencies_in
-from costscout.ingest.schedules.exchange.conventions import iso_date
+from costscout.ingest.schedules.exchange.conventions import currency_of, iso_date
 from costscout.ingest.schedules.exchange.markup import Element, number, value
 from costscout.ingest.schedules.items import Item, Reading
 from costscout.ingest.schedules.priceset import PriceSet
@@ -10,7 +9,7 @@ from costscout.ingest.schedules.source import Source
 
 def read_kros(root: Element, source: Source) -> list[PriceSet]:
     reading = Reading(price_date=iso_date(value(root, "stavba/datum")), tax_basis="excluding tax")
-    reading.currency = min(currencies_in([value(root, ".//mena_rozpocet")]), default=None)
+    reading.currency = currency_of(value(root, ".//mena_rozpocet"))
     for part in root.iter("stavba", "objekt"):
         title = f"{value(part, 'kod_objektu')} {value(part, 'nazev_objektu')}".strip()
         divisions = {value(entry, "kod_dilu"): value(entry, "nazev_dilu") for entry in part.iterfind("zdroje/*/*")}
@@ -22,7 +21,7 @@ def read_kros(root: Element, source: Source) -> list[PriceSet]:
             item.section = " > ".join([title, *(divisions.get(division) or division for division in reversed(above))])
             item.unit, item.text = value(entry, "merna_jednotka"), value(entry, "plny_popis_polozky")
             item.quantity, item.rate = (number(row, tag, source.name) for tag in ("mnozstvi", "jednotkova_cena"))
-            item.amount = None if item.quantity is None or item.rate is None else item.quantity * item.rate
+            item.amount = item.product
             reading.items.append(item)
         for cost in part.iterfind("kryci_list/*"):  # site costs on the cover sheet
             if amount := number(cost, "naklad", source.name):

@@ -9,7 +9,7 @@ from lxml.etree import _Element as Element
 
 from costscout.base.errors import UserError
 from costscout.base.text import one_line
-from costscout.ingest.schedules.exchange.conventions import number_at
+from costscout.ingest.schedules.exchange.conventions import damaged, number_at
 
 __all__ = ["Element", "is_yes", "number", "parse", "root_name", "value"]
 
@@ -38,7 +38,7 @@ def parse(path: Path, name: str) -> Element:
         for _, element in _events(path, "end"):
             element.tag = _local_name(element)
     except (etree.XMLSyntaxError, ValueError) as error:
-        raise UserError(f"{name} is damaged ({one_line(str(error), 160)}): export it again") from None
+        raise damaged(name, error) from None
     if any(True for _ in element.iter(etree.Entity)):
         raise UserError(f"{name} uses XML entities, which are not read: export it without them")
     return element

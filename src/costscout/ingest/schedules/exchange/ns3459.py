@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from costscout.base.text import one_line
-from costscout.costing.measures.currencies import currencies_in
 from costscout.costing.measures.units import unit_kind
+from costscout.ingest.schedules.exchange.conventions import currency_of
 from costscout.ingest.schedules.exchange.markup import Element, is_yes, number, value
 from costscout.ingest.schedules.items import ALTERNATIVE, Item, Reading, total_of
 from costscout.ingest.schedules.priceset import PriceSet, label_from
@@ -25,7 +25,7 @@ def read_ns3459(root: Element, source: Source) -> list[PriceSet]:
         _drop_sums_of_subposts(items)
         reading = Reading(
             items,
-            currency=min(currencies_in([value(project, ".//Valuta")]), default=None),
+            currency=currency_of(value(project, ".//Valuta")),
             price_date=value(root, ".//Generelt/Dato") or None,
         )
         if items:
@@ -55,7 +55,7 @@ def _item(post: Element, chapters: dict[tuple[str, ...], str], name: str) -> Ite
     )
     if not item.amount and item.rate:
         is_lump_sum = not item.quantity and unit_kind(item.unit) == "lump" and item.amount is None
-        item.amount = item.rate if is_lump_sum else None if item.quantity is None else item.quantity * item.rate
+        item.amount = item.rate if is_lump_sum else item.product
     if not (item.unit or item.quantity or item.rate or item.amount):
         item.amount, item.remark = None, "note"
     elif any(part is not None and is_yes(part.get("Opsjon") or value(part, "Opsjon")) for part in (post, prices)):

@@ -20,6 +20,7 @@ from costscout.ingest.schedules.layouts.sheet_tables import PriceColumns, SheetT
 from costscout.ingest.schedules.layouts.taxes import take_out_tax
 from costscout.ingest.schedules.layouts.totals import TotalFinder
 from costscout.ingest.schedules.priceset import PriceSet, label_from, link_rivals
+from costscout.ingest.schedules.reconciling import HALF_UNIT
 from costscout.ingest.schedules.rows.accounting import account_for
 
 _MOST_READINGS = 120
@@ -44,9 +45,28 @@ class LayoutReader:
 
     def apply(self, layout: Layout, *, is_from_user: bool = False) -> list[PriceSet]:
         """`is_from_user` says that a person has named the columns."""
+        self._mark = layout.decimal or self.book.source.options.decimal
+        by_set = self._parts_by_set(layout)
+        by_contract: defaultdict[tuple[str, str], list[PriceSet]] = defaultdict(list)
+        for key, parts in by_set.items():
+            if (price_set := self._price_set(key, parts, layout)).reading.items:
+                by_contract[key.name, key.contract].append(price_set)
+        prover = Prover(
+            self.book, [part.table for parts in by_set.values() for part in parts], is_from_user=is_from_user
+        )
+        price_sets = []
+        for bids in by_contract.values():
+            # Spare columns for more bidders are no price sets.
+            bids = [bid for bid in bids if any(item.rate or item.amount for item in bid.reading.items)] or bids[:1]
+            link_rivals(bids)
+            for bid in bids:
+                prover.judge(bid)
+            price_sets += bids
+        return price_sets
+
+    def _parts_by_set(self, layout: Layout) -> dict[_SetKey, list[TablePart]]:
         by_set: defaultdict[_SetKey, list[TablePart]] = defaultdict(list)
         budget = _MOST_READINGS * sum(len(grid.rows) for grid in self.book.grids)
-        self._mark = layout.decimal or self.book.source.options.decimal
         for spec in layout.tables:
             for table in self._sheet_tables(spec):
                 budget -= len(table.rows) * len(table.pricings) + len(table.grid.rows) * len(table.origins)
@@ -65,24 +85,9 @@ class LayoutReader:
                         )
                         total = each.total or spec.total
                         by_set[key].append(TablePart(table, pricing, _without_total(rows, total, table), total))
-        by_contract: defaultdict[tuple[str, str], list[PriceSet]] = defaultdict(list)
         if self.book.is_printed:
             _join_clipped_names(by_set)
-        for key, parts in by_set.items():
-            if (price_set := self._price_set(key, parts, layout)).reading.items:
-                by_contract[key.name, key.contract].append(price_set)
-        prover = Prover(
-            self.book, [part.table for parts in by_set.values() for part in parts], is_from_user=is_from_user
-        )
-        price_sets = []
-        for bids in by_contract.values():
-            # Spare columns for more bidders are no price sets.
-            bids = [bid for bid in bids if any(item.rate or item.amount for item in bid.reading.items)] or bids[:1]
-            link_rivals(bids)
-            for bid in bids:
-                prover.judge(bid)
-            price_sets += bids
-        return price_sets
+        return by_set
 
     def _sheet_tables(self, spec: Table) -> list[SheetTable]:
         key = spec.model_copy(update={"name": "", "total": None})
@@ -92,9 +97,8 @@ class LayoutReader:
 
     def _price_set(self, key: _SetKey, parts: list[TablePart], layout: Layout) -> PriceSet:
         # The sums of one printed bill run through all its pages, and those of a sheet end with it.
-        by_sheet = [
-            list(run) for _, run in groupby(parts, lambda part: bool(part.table.grid.pages) or -part.table.sheet - 1)
-        ]
+        runs = groupby(parts, lambda part: None if part.table.grid.pages else part.table.sheet)
+        by_sheet = [list(run) for _, run in runs]
         readings = [self._reading(run) for run in by_sheet]
         reading = _joined(readings, [run[0].table.grid.sheet for run in by_sheet])
         self._totals.set_stated_total(reading, parts, key.bidder)
@@ -104,7 +108,7 @@ class LayoutReader:
         return PriceSet(self.book.source, label, reading, key.bidder, key.contract, evidence=evidence)
 
     def _reading(self, parts: Sequence[TablePart]) -> Reading:
-        key = (self._mark, *((part.table, part.pricing, len(part.rows), *part.rows[:1]) for part in parts))
+        key = (self._mark, *((part.table, part.pricing, *part.rows) for part in parts))
         if key not in self._readings:
             self._readings[key] = self._read(parts)
         return self._readings[key]
@@ -177,5 +181,5 @@ def _joined(readings: Sequence[Reading], sheets: Sequence[str | None]) -> Readin
         whole.suspects += reading.suspects
         whole.doubts += reading.doubts
         whole.flagged += reading.flagged
-    whole.leeway = Decimal("0.5") * len(readings)
+    whole.leeway = HALF_UNIT * len(readings)
     return whole

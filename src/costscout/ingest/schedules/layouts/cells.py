@@ -255,7 +255,7 @@ class CellReader:
         width = self._width
         if not any(map(is_figure, row[width:])):
             return
-        if not (item.quantity and item.rate and item.amount and multiplies_out(item.quantity, item.rate, item.amount)):
+        if not item.multiplies_to(item.amount):
             raise UserError(
                 f"{self._source.name}, {item.place} has {len(row)} cells and the header has {width}: "
                 "put quotation marks around the cell that holds the delimiter"

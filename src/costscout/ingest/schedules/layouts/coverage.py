@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import accumulate, islice
 
-from costscout.base.text import one_line
 from costscout.costing.measures.numbers import figure
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Grid, Row, cell_at, text_at
@@ -14,8 +13,8 @@ from costscout.ingest.schedules.layouts.book import Book
 from costscout.ingest.schedules.layouts.evidence import TablePart
 from costscout.ingest.schedules.layouts.sheet_tables import SheetTable
 from costscout.ingest.schedules.priceset import PriceSet
-from costscout.ingest.schedules.reconciling import some_of
 from costscout.ingest.schedules.rows.labels import RowLabel, label_of
+from costscout.ingest.schedules.wording import places_of, quoted_row, some_of
 
 _MOST_TABLES = 30
 _MOST_AMOUNTS = 150
@@ -116,7 +115,7 @@ def _odd_rows(prices: PriceSet, parts: Sequence[TablePart]) -> Iterator[str]:
         yield f"A price could not be read: {some_of(garbled)}."
     items = prices.counted_items
     if parts[0].table.grid.pages and 0 < len(loose := [i for i in items if i.unit and not i.code]) < 0.1 * len(items):
-        yield f"Printed without an item's number, so perhaps a part of another: {some_of([i.place for i in loose])}."
+        yield f"Printed without an item's number, so perhaps a part of another: {places_of(loose)}."
     grids = {part.table.sheet: part.table.grid for part in parts if len(part.table.pricings) == 1}
     unpriced = (item for item in prices.reading.items if item.amount is None and not item.remark and prices.total)
     if places := [i.place for i in unpriced if i.sheet in grids and all(looks_like_item(grids[i.sheet].rows[i.row]))]:
@@ -125,4 +124,4 @@ def _odd_rows(prices: PriceSet, parts: Sequence[TablePart]) -> Iterator[str]:
 
 def _named(grid: Grid, index: int) -> str:
     words = max((cell for cell in grid.rows[index] if isinstance(cell, str)), key=len, default="")
-    return f"{grid.place(index)}, {one_line(words, 30)!r}"
+    return quoted_row(grid.place(index), words, 30)

@@ -20,6 +20,7 @@ from costscout.costing.measures.numbers import (
 from costscout.ingest.schedules.grids.grid import Row, cell_at, column_letters
 from costscout.ingest.schedules.layouts.sheet_tables import PriceColumns, SheetTable
 from costscout.ingest.schedules.source import Source
+from costscout.ingest.schedules.wording import as_sentence
 
 _TESTED_ROWS = 200
 _MAY_GROUP = re.compile(r"[.,]\d{3}(?!\d)")
@@ -82,7 +83,7 @@ def choose_marks(
     [marks[column]] = (
         mark for mark in MARKS if (mark == grouping_mark(str(body[doubtful[column]][column]))) != has_decimals
     )
-    return marks, None if has_decimals and len(cells) > 5 else f"{problem[0].upper()}{problem[1:]}."
+    return marks, None if has_decimals and len(cells) > 5 else as_sentence(problem)
 
 
 def _shown(cells: Iterable[str]) -> Iterator[Mark]:

@@ -11,8 +11,8 @@ from costscout.costing.measures.numbers import CENT, is_figure, multiplies_out
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.contents import letters_in
 from costscout.ingest.schedules.items import Item
-from costscout.ingest.schedules.reconciling import some_of
 from costscout.ingest.schedules.vocabulary import FIGURE_ROLES
+from costscout.ingest.schedules.wording import places_of, quoted_row, some_of
 
 _MAY_FAIL = 0.05
 """Of the rows, or of the money. Bidders make slips, and the file's own amount then stands, with a note."""
@@ -24,7 +24,7 @@ class Products:
 
     def __init__(self, lines: Sequence[Item]) -> None:
         self._lines = [item for item in lines if item.amount]
-        self._complete = [item for item in self._lines if item.quantity and item.rate and not item.is_computed]
+        self._complete = [item for item in self._lines if item.has_all_figures]
         self._wrong = [item for item in self._complete if not _multiplies(item)]
 
     @property
@@ -42,8 +42,7 @@ class Products:
             yield f"Quantity × rate is not the amount on {len(wrong):,} of {counted(len(complete), 'line')}: {places}."
         computed = [item for item in self._lines if item.is_computed]
         if complete and not is_met and self._hold_much_money(computed):
-            places = some_of([item.place for item in computed])
-            yield f"Much of the total is on rows that have no amount, although others have one: {places}."
+            yield f"Much of the total is on rows that have no amount, although others have one: {places_of(computed)}."
 
     def _are_many(self, items: Sequence[Item]) -> bool:
         return len(items) > _MAY_FAIL * len(self._complete)
@@ -79,7 +78,7 @@ def shape_doubts(lines: Sequence[Item], *, has_only_codes: bool) -> Iterator[str
     if not has_only_codes and len(nameless) > (
         0.3 if all(item.section and item.code for item in nameless) else 0.1
     ) * len(lines):
-        yield f"Some descriptions have no words: {some_of([item.place for item in nameless])}."
+        yield f"Some descriptions have no words: {places_of(nameless)}."
     elif sum(bool(unit_kind(item.description[:20])) for item in lines) * 2 > len(lines) > 1:
         yield "The descriptions look like units."
     elif len({item.description for item in lines}) * 5 < len({(item.quantity, item.rate) for item in lines}):
@@ -97,6 +96,8 @@ def repeat_doubts(lines: Sequence[Item]) -> Iterator[str]:
     if len({(item.sheet, item.row, item.description) for item in lines}) < len(lines):
         rows = Counter((item.place, item.row, item.description) for item in lines)
         yield f"Read more than once: {some_of([place for (place, *_), count in rows.items() if count > 1])}."
+    if len({item.description for item in lines if item.quantity}) == sum(bool(item.quantity) for item in lines):
+        return  # spares a long bill the hashing of its decimals, which is slow
     priced = {(item.section, item.description, item.quantity, item.amount) for item in lines if item.quantity}
     priced = {each for each in priced if each[2] != 1}
     if len(priced) > 3 and len({each[:3] for each in priced}) <= 0.6 * len(priced):
@@ -134,7 +135,7 @@ def counted_sum_doubts(lines: Sequence[Item], *, is_met: bool) -> Iterator[str]:
         item, amount = lines[position], running[position + 1] - running[position]
         above = starts.get(round(running[position] - amount), position)
         below = starts.get(round(running[position + 1] + amount), position)
-        named = f"{item.place}, {one_line(item.description, 40)!r} is counted"
+        named = f"{quoted_row(item.place, item.description)} is counted"
         # Round lump sums often add up to one another.
         if (above < position - 1 or below > position + 2) and abs(amount) > 1_000 and amount % 500:
             yield f"{named}, but is the sum of its neighbours."

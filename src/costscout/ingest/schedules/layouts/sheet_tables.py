@@ -79,6 +79,10 @@ class SheetTable:
         return self.origins.get(column, column)
 
     @cached_property
+    def row_set(self) -> set[int]:
+        return set(self.rows)
+
+    @cached_property
     def used(self) -> set[int]:
         """The file's columns that have a role."""
         figures = (column for _, pricing in self.pricings for column in pricing.columns)
@@ -105,9 +109,8 @@ def sheet_tables(spec: Table, book: Book) -> Iterator[SheetTable]:
             header = _header(spec, book, grid, rows[0])
             titles = [grid.rows[index] for index in header.rows]
             body = [index for index in rows if grid.rows[index] not in titles]
-            yield _ColumnResolver(
-                SheetTable(spec, sheet, grid, header, body, repeated_headers=len(rows) - len(body))
-            ).run()
+            table = SheetTable(spec, sheet, grid, header, body, repeated_headers=len(rows) - len(body))
+            yield _ColumnResolver(table).run()
 
 
 def _header(spec: Table, book: Book, grid: Grid, first: int) -> Header:
@@ -153,17 +156,18 @@ class _ColumnResolver:
         expression, table = Expression.parse(text), self._table
         if text.isalpha() and not as_copy:
             return expression.columns[0]
-        if as_copy or text not in self._computed:
+        key = "" if as_copy else text
+        if as_copy or key not in self._computed:
             if not table.origins:
                 width = min(max(len(table.header.titles), *map(len, self._file_rows)), _reach(table.spec))
                 rows = [row[:width] + [""] * (width - len(row)) for row in self._file_rows]
                 table.grid = replace(table.grid, rows=rows)
             column = len(table.grid.rows[0])
             table.origins[column] = expression.columns[0]
-            self._computed[text * (not as_copy)] = column
+            self._computed[key] = column
             for row, cell in zip(table.grid.rows, _values(expression, self._file_rows), strict=True):
                 row.append(cell)
-        return self._computed[text * (not as_copy)]
+        return self._computed[key]
 
     def _blocks(self, column: int) -> list[list[int]]:
         """Among an item's bidders, a new page may repeat its number."""
@@ -192,23 +196,17 @@ class _ColumnResolver:
         texts = (rows[index][description] for index in block)
         if not priced or not (first_text := next((text for text in texts if letters_in(str(text)) > 1), "")):
             return block
-        is_shared = bidder == table.origin(description)
-        shared_columns = {
-            table.texts.get("code"),
-            table.texts.get("unit"),
-            *(each.quantity for _, each in table.pricings),
-        }
+        has_bidder_for_text = bidder == table.origin(description)
+        common = {table.texts.get("code"), table.texts.get("unit"), *(each.quantity for _, each in table.pricings)}
         sources = priced + [index for index in reversed(block) if index not in priced]
         cells = {
-            c: next((rows[i][c] for i in sources if cell_at(rows[i], c) != ""), "")
-            for c in shared_columns
-            if c is not None
+            c: next((rows[i][c] for i in sources if cell_at(rows[i], c) != ""), "") for c in common if c is not None
         }
         uses_first_text = False
         for index in priced:
             row = rows[index]
             if (
-                is_shared
+                has_bidder_for_text
                 or letters_in(str(row[description])) < 2
                 or (len(priced) == 1 and says_sum(str(row[description])))
             ):

@@ -5,7 +5,6 @@ from decimal import Decimal
 from itertools import product
 
 from costscout.costing.measures.money import round_money
-from costscout.costing.measures.numbers import multiplies_out
 from costscout.ingest.schedules.items import Item, Reading, checked, total_of
 
 # A column of tax holds a percentage, a share or a sum.
@@ -24,13 +23,13 @@ def take_out_tax(reading: Reading, columns: Sequence[dict[Item, Decimal]]) -> No
     for taxes, without in product(columns, _WITHOUT_TAX):
         nets = {i: without(i.amount, abs(taxes[i])) for i in reading.items if i.amount and taxes.get(i)}
         measured = [i for i in nets if i.quantity and i.rate]
-        proven = {i for i in measured if _is_product(i, nets[i]) and not _is_product(i, i.amount)}
+        proven = {i for i in measured if i.multiplies_to(nets[i]) and not i.multiplies_to(i.amount)}
         if len(proven) * 2 <= len(measured):
             continue
         gross = total_of(reading.items)
         share = sum(nets.values()) / (total_of(nets) or Decimal(1))
         for item in reading.items:
-            if item.amount and (item in proven or not (item in nets and _is_product(item, item.amount))):
+            if item.amount and (item in proven or not (item in nets and item.multiplies_to(item.amount))):
                 # A discount that names no tax is taken off the gross amounts.
                 net = nets.get(item, item.amount * share if item.amount < 0 else item.amount)
                 item.amount = round_money(checked(net, item.place), reading.currency)
@@ -39,7 +38,3 @@ def take_out_tax(reading: Reading, columns: Sequence[dict[Item, Decimal]]) -> No
         reading.tax_basis = "excluding tax"
         reading.closing_notes.append("The file's amounts include tax. It is taken out of the lines and the total.")
         return
-
-
-def _is_product(item: Item, amount: Decimal | None) -> bool:
-    return bool(item.quantity and item.rate and amount and multiplies_out(item.quantity, item.rate, amount))

@@ -10,12 +10,10 @@ from costscout.ingest.schedules.items import Reading, total_of
 from costscout.ingest.schedules.layouts.book import Book, PossibleTotal
 from costscout.ingest.schedules.layouts.evidence import TablePart
 from costscout.ingest.schedules.layouts.layout import parse_place
-from costscout.ingest.schedules.reconciling import rounding_allowance
-from costscout.ingest.schedules.rows.accounting import OtherSheets
+from costscout.ingest.schedules.reconciling import HALF_UNIT, rounding_allowance
+from costscout.ingest.schedules.rows.assumptions import OtherSheets
 from costscout.ingest.schedules.rows.labels import says_sum
 from costscout.ingest.schedules.vocabulary import words
-
-_HALF = Decimal("0.5")
 
 
 class TotalFinder:
@@ -36,15 +34,15 @@ class TotalFinder:
 
     def set_stated_total(self, reading: Reading, parts: Sequence[TablePart], bidder: str) -> None:
         total = total_of(reading.items)
+        # A cell that is named without its sheet counts once on each sheet.
         named = {
             (part.total, parse_place(part.total)[0] is None and part.table.sheet): part for part in parts if part.total
         }
         if named:
             reading.stated_total = sum((self._at(part, total) for part in named.values()), Decimal(0))
         elif reading.stated_total is None and total:
-            reading.stated_total = self._repeated(parts[0], total) or self._matching_figure(
-                reading, parts, total, bidder
-            )
+            repeated = self._repeated(parts[0], total)
+            reading.stated_total = repeated or self._matching_figure(reading, parts, total, bidder)
 
     def _at(self, part: TablePart, total: Decimal) -> Decimal:
         assert part.total
@@ -87,33 +85,29 @@ class TotalFinder:
         lines = {(item.sheet, item.row) for item in reading.items if item.amount}
         names = {words(name) for name in (bidder, parts[0].table.grid.sheet) if name}
 
-        def is_named(candidate: PossibleTotal, names: set[tuple[str, ...]]) -> bool:
-            return any(words(text) in names for text in self._labels(candidate))
+        def is_named(near: PossibleTotal, names: set[tuple[str, ...]]) -> bool:
+            return any(words(text) in names for text in self._labels(near))
 
         own = {part.table.sheet for part in parts}
-        for candidate in self._book.figures_near(total, max(_HALF, reading.leeway, rounding_allowance(len(lines)))):
-            if candidate.sheet not in own and not self._book.is_summary(candidate.sheet):
+        for near in self._book.figures_near(total, max(HALF_UNIT, reading.leeway, rounding_allowance(len(lines)))):
+            if near.sheet not in own and not self._book.is_summary(near.sheet):
                 continue
-            is_close = abs(candidate.value - total) <= rounding_allowance(len(lines))
-            is_labelled = is_named(candidate, names) or any(map(says_sum, self._labels(candidate)))
-            is_no_coincidence = (
-                len(lines) > 1 and len(candidate.value.normalize().as_tuple().digits) > 4 and total > 1_000
-            )
+            is_close = abs(near.value - total) <= rounding_allowance(len(lines))
+            is_labelled = is_named(near, names) or any(map(says_sum, self._labels(near)))
+            is_no_coincidence = len(lines) > 1 and len(near.value.normalize().as_tuple().digits) > 4 and total > 1_000
             if (
-                (candidate.sheet, candidate.row) not in lines
+                (near.sheet, near.row) not in lines
                 and (is_labelled or is_no_coincidence)
-                and (is_close or (is_labelled and candidate.value % 1 == 0))
+                and (is_close or (is_labelled and near.value % 1 == 0))
             ):
-                return candidate.value
+                return near.value
         # A cover that lists the bids states each total, also one that the lines miss.
-        near = self._book.figures_near(total, abs(total) / 2) if bidder else []
-        listed = {
-            candidate.value for candidate in near if candidate.sheet not in own and is_named(candidate, {words(bidder)})
-        }
+        nearby = self._book.figures_near(total, abs(total) / 2) if bidder else []
+        listed = {near.value for near in nearby if near.sheet not in own and is_named(near, {words(bidder)})}
         return listed.pop() if len(listed) == 1 else None
 
-    def _labels(self, candidate: PossibleTotal) -> list[str]:
-        row = self._book.grids[candidate.sheet].rows[candidate.row][: candidate.column]
+    def _labels(self, near: PossibleTotal) -> list[str]:
+        row = self._book.grids[near.sheet].rows[near.row][: near.column]
         return [cell for cell in row if isinstance(cell, str) and cell and not is_figure(cell)]
 
 

@@ -13,10 +13,9 @@ from costscout.ingest.schedules.layouts.applying import LayoutReader
 from costscout.ingest.schedules.layouts.book import Book
 from costscout.ingest.schedules.layouts.layout import Layout, Table, as_column
 from costscout.ingest.schedules.priceset import PriceSet
-from costscout.ingest.schedules.reconciling import rounding_allowance
+from costscout.ingest.schedules.reconciling import HALF_UNIT, rounding_allowance
 
 BySheet = dict[int, list[PriceSet]]
-_HALF = Decimal("0.5")
 
 
 def is_summary(sheet: int, by_sheet: BySheet, book: Book) -> bool:
@@ -84,7 +83,7 @@ def _proposals(reader: LayoutReader, parts: dict[int, PriceSet]) -> Iterator[lis
             yield from _totalled(book, tables, name, summary.stated_total, 0, parts)
     tables = [table for part in parts.values() for table in _tables(part)]
     total = sum((part.total for part in parts.values() if part.total), Decimal(0))
-    leeway = max(_HALF * len(parts), rounding_allowance(sum(part.line_count for part in parts.values())))
+    leeway = max(HALF_UNIT * len(parts), rounding_allowance(sum(part.line_count for part in parts.values())))
     yield from _totalled(
         book, tables, f"all {len(parts)} priced sheets, as the workbook totals them", total, leeway, parts
     )
@@ -106,7 +105,7 @@ def _tables(part: PriceSet) -> list[Table]:
 
 def _lists_of_sums(reader: LayoutReader, parts: dict[int, PriceSet]) -> Iterator[tuple[PriceSet, Table]]:
     """Each column that has a part's total, read as a list of sums, where it adds up to a total itself."""
-    near = reader.book.figures_near(next(iter(parts.values())).total or Decimal(0), _HALF)
+    near = reader.book.figures_near(next(iter(parts.values())).total or Decimal(0), HALF_UNIT)
     for sheet, column in sorted({(found.sheet, found.column) for found in near if found.sheet not in parts}):
         rows = [row[:column] for row in reader.book.grids[sheet].rows if cell_at(row, column) != ""]
         if (description := Contents(rows, ()).wordiest()) is not None:
@@ -119,4 +118,6 @@ def _lists_of_sums(reader: LayoutReader, parts: dict[int, PriceSet]) -> Iterator
 def _is_entry_for(entry: Item, part: PriceSet) -> bool:
     if not (entry.amount and part.total):
         return False
-    return abs(entry.amount - part.total) <= max(rounding_allowance(part.line_count), _HALF * (entry.amount % 1 == 0))
+    return abs(entry.amount - part.total) <= max(
+        rounding_allowance(part.line_count), HALF_UNIT * (entry.amount % 1 == 0)
+    )

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
-from costscout.costing.measures.numbers import is_figure
+from costscout.costing.measures.numbers import Cell, is_figure
 from costscout.ingest.schedules.grids.contents import Contents, letters_in
 from costscout.ingest.schedules.grids.grid import Row, cell_at, text_at
 from costscout.ingest.schedules.layouts.sheet_tables import PriceColumns
@@ -12,6 +13,13 @@ from costscout.ingest.schedules.proposing.drafts import Draft
 from costscout.ingest.schedules.rows.labels import says_sum
 
 _MOST_BIDDERS = 60
+
+
+class _PricedRow(NamedTuple):
+    work: tuple[str, str, Cell]
+    """The contract, the item and its quantity."""
+    bidder: str
+    price: Cell
 
 
 def with_bidder_column(draft: Draft) -> Draft:
@@ -32,17 +40,17 @@ def with_bidder_column(draft: Draft) -> Draft:
     ]
     for column in named + [column for column in text_columns if column not in named]:
         priced = _priced_rows(rows if column in named else rows[:1_000], draft, column)
-        work, prices = {each[:3] for each in priced}, {(*each[:3], each[4]) for each in priced}
-        names = {each[:4] for each in priced}
-        is_rivalry = len(work) < 0.7 * len(prices) and len(names) > 0.9 * len(priced)
-        if is_rivalry or (column in named and (len(work) < 0.8 * len(names) or _has_one_bidder_per_contract(priced))):
+        work, bids = {each.work for each in priced}, {(each.work, each.bidder) for each in priced}
+        is_named = column in named and (len(work) < 0.8 * len(bids) or _has_one_bidder_per_contract(priced))
+        if is_named or (
+            len(bids) > 0.9 * len(priced) and len(work) < 0.7 * len({(each.work, each.price) for each in priced})
+        ):
             return replace(draft, texts=draft.texts | {"bidder": column})
     return draft
 
 
-def _priced_rows(rows: Sequence[Row], draft: Draft, bidder: int) -> set[tuple[object, ...]]:
-    """The contract, item, quantity, bidder and price of each priced row."""
-    pricing, priced = draft.pricings[0], set[tuple[object, ...]]()
+def _priced_rows(rows: Sequence[Row], draft: Draft, bidder: int) -> set[_PricedRow]:
+    pricing, priced = draft.pricings[0], set[_PricedRow]()
     columns = draft.texts.get("contract"), draft.texts["description"] if draft.item is None else draft.item, bidder
     contract = item = name = ""
     for row in rows:
@@ -51,12 +59,13 @@ def _priced_rows(rows: Sequence[Row], draft: Draft, bidder: int) -> set[tuple[ob
         )
         # Sums and markups have an amount too, and are nobody's offer.
         if is_figure(price := cell_at(row, (pricing.rates or pricing.prices)[-1])):
-            priced.add((contract, item, draft.item is None and cell_at(row, pricing.quantity), name, price))
+            quantity = cell_at(row, pricing.quantity) if draft.item is None else ""
+            priced.add(_PricedRow((contract, item, quantity), name, price))
     return priced
 
 
-def _has_one_bidder_per_contract(priced: set[tuple[object, ...]]) -> bool:
-    return len({each[0] for each in priced}) == len({(each[0], each[3]) for each in priced})
+def _has_one_bidder_per_contract(priced: set[_PricedRow]) -> bool:
+    return len({each.work[0] for each in priced}) == len({(each.work[0], each.bidder) for each in priced})
 
 
 def with_multirow_items(draft: Draft) -> Draft:
@@ -96,9 +105,8 @@ def variants(draft: Draft) -> Iterator[Draft]:
     if all(each.rates and not each.amounts and not draft.header.role(each.rates[0]) for each in draft.pricings):
         yield replace(draft, pricings=[PriceColumns(each.quantity, amounts=each.rates) for each in draft.pricings])
     if len(draft.pricings) == 1:
-        for column in [column for column in draft.header.columns("amount") if column > max(pricing.prices, default=0)][
-            :3
-        ]:
+        later = [column for column in draft.header.columns("amount") if column > max(pricing.prices, default=0)]
+        for column in later[:3]:
             yield replace(draft, pricings=[PriceColumns(pricing.quantity, amounts=(column,))], needs_total=True)
     if "contract" not in texts:
         runs = [

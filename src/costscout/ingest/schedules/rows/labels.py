@@ -98,6 +98,7 @@ def flag_in(text: str) -> Flag | None:
     return strongest(*flags)
 
 
+@lru_cache(maxsize=2_000)
 def flag_in_remark(text: str) -> Flag | None:
     """A short remark speaks of its row. A long text may speak of any detail, unless it opens with the word."""
     flag = flag_in(text)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from costscout.ingest.schedules.items import Flag, Item, strongest
+from costscout.ingest.schedules.rows.codes import is_parent_code
 from costscout.ingest.schedules.rows.item_builder import is_text
 from costscout.ingest.schedules.rows.labels import RowLabel, flag_in, flag_in_remark, label_of, says_sum
-from costscout.ingest.schedules.rows.sums import is_parent_code
 from costscout.ingest.schedules.vocabulary import phrases, words
 
 _LONGEST_SECTION = 200  # rows

@@ -4,7 +4,6 @@ A row with nothing but an amount may be a lump sum, a subtotal, a heading with i
 forward, an entry on a summary page or tax. Arithmetic decides where it can, and the row's words where it cannot.
 """
 
-import re
 from bisect import bisect_left, insort
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +15,7 @@ from costscout.costing.measures.numbers import multiplies_out
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.items import Item
 from costscout.ingest.schedules.reconciling import rounding_allowance
+from costscout.ingest.schedules.rows.codes import code_depth, is_next_number, is_parent_code
 from costscout.ingest.schedules.rows.labels import (
     RowLabel,
     is_firm_discount,
@@ -25,8 +25,6 @@ from costscout.ingest.schedules.rows.labels import (
     says_sum,
 )
 from costscout.ingest.schedules.vocabulary import Words, words
-
-_NUMBERED = re.compile(r"(.{0,40}?)([0-9]{1,9})\.?")
 
 
 class Kind(StrEnum):
@@ -169,10 +167,10 @@ class RunningTotals:
                     starts.add(running, count)
                 continue
             is_parent = below is not None and is_parent_code(row.code, below.code)
-            if below is not None and _depth(row.code) > _depth(below.code):
+            if below is not None and code_depth(row.code) > code_depth(below.code):
                 starts.add(running, count)
-            is_item = row.rate != 0 and below and _is_next_number(row.code, below.code)
-            may_be_heading = is_parent or (unmeasured and not is_item)
+            is_numbered_item = unmeasured and row.rate != 0 and below and is_next_number(row.code, below.code)
+            may_be_heading = is_parent or (unmeasured and not is_numbered_item)
             start = starts.start_of(amount, running, count) if amount and may_be_heading else None
             if start is not None and row.description and (is_parent or nearest_measured > start):
                 self.kinds[row] = Kind.HEADING
@@ -250,7 +248,7 @@ class RunningTotals:
             self._tax = amount + (self._tax or 0)
             return Kind.TAX
         is_named_sum = says_sum(row.description) or not (row.description or row.code)
-        if not is_named_sum and self.lines and _is_next_number(self.lines[-1].code, row.code):
+        if not is_named_sum and self.lines and is_next_number(self.lines[-1].code, row.code):
             return Kind.LINE
         start = self._starts.start_of(amount, self.total, count) if amount else None
         if start is not None and (is_named_sum or self._looks_like_sum(row, start, follows_sum)):
@@ -354,23 +352,3 @@ class RunningTotals:
             self.lines.append(row)
             self.discounts.append(row)
         self.sums[-1] = last._replace(amount=last.amount - sum(cuts.values()), stop=len(self.lines))
-
-
-def is_parent_code(code: str | None, below: str | None) -> bool:
-    """`2.1` is the parent of `2.1.4`, and not of `2.10`."""
-    if not code or not below:
-        return False
-    stem = code.rstrip(".")
-    return below.startswith(stem) and len(below) > len(stem) + 1 and not below[len(stem)].isalnum()
-
-
-def _is_next_number(code: str | None, following: str | None) -> bool:
-    """`2.3` and `2.4` are items of one list, so neither is the sum of the other."""
-    first, second = (_NUMBERED.fullmatch(text or "") for text in (code, following))
-    if not first or not second or first[1] != second[1]:
-        return False
-    return int(first[2]) < int(second[2]) and len(second[2]) <= len(first[2]) + 1
-
-
-def _depth(code: str | None) -> int:
-    return code.rstrip(".").count(".") if code else 0
