@@ -32,14 +32,14 @@ _CONVERSATION = "reader"
 
 @dataclass
 class Reader:
-    """The records are named after the file's content, so the same question is never paid for twice."""
+    """Asks the model for a layout. The records are named by the file's content, so no question is paid for twice."""
 
     outbox: Path
     settings: Settings
     fallback_model: Callable[[], str | None]
     tell: Callable[[str], None]
     usage: Usage = field(default_factory=Usage)
-    """Of this command's calls, which count against its budget."""
+    """The usage of this command's own calls, which counts against its budget."""
     spent_elsewhere: Amount = field(default_factory=Amount)
 
     def __call__(self, source: Source) -> Layout | None:

@@ -1,4 +1,4 @@
-"""All that code can say of the bids for one contract."""
+"""The analysis of one contract's bids: the ranking, the findings, and the quantities that change the winner."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -65,7 +65,7 @@ def analyse(tender: Tender, past_rates: PastRates | None = None) -> BidAnalysis:
 def bid_findings(
     table: BidTable, bid: Submission, rules: RateRules, front_loading: FrontLoading | None, *, in_full: bool
 ) -> list[BidFinding]:
-    """A line's price is questioned once, by the rule that says most about it."""
+    """The findings on one bid. A line's price gets only one, from the most specific rule."""
     found = [*Irregularities(table, bid), *(front_loading.findings(bid) if front_loading else ())]
     seen = {each.rows[0] for each in found if each.rule in ("token_price", "front_loading") and len(each.rows) == 1}
     close = rules.close_quantities() if bid is table.bids[0] else ()
@@ -77,7 +77,7 @@ def bid_findings(
 
 
 def _comparable(offers: Sequence[Submission]) -> tuple[str | None, dict[Submission, str]]:
-    """The contract's currency, and why each offer is left out that cannot stand beside the others."""
+    """The contract's currency, and the offers that cannot be compared, each with the reason."""
     left_out = {offer: " ".join(offer.doubts) for offer in offers if offer.doubts}
     sound = [offer for offer in offers if not offer.doubts]
     votes: Counter[str] = Counter()

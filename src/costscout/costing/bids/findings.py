@@ -1,4 +1,4 @@
-"""A finding about a bid, and the words and yardsticks that the rules share."""
+"""A finding about a bid, and the wording and reference rates that the rules share."""
 
 import re
 from collections.abc import Iterable
@@ -55,13 +55,13 @@ class BidFinding:
     at_stake: Decimal
     text: str
     question: str = ""
-    """For the bidder, so it gives away no other price."""
+    """The question to put to the bidder. It gives away no other bidder's price."""
     rows: tuple[BidRow, ...] = ()
     effect: str = ""
     """What it means for the order of the bids."""
     can_change_winner: bool = False
     comes_first: bool = False
-    """The ranking cannot be relied on without it."""
+    """It must be settled before the ranking can be relied on."""
 
     @property
     def title(self) -> str:
@@ -73,7 +73,10 @@ class BidFinding:
 
 
 def in_order(findings: Iterable[BidFinding], table: BidTable, flips: Iterable[Flip]) -> list[BidFinding]:
-    """By money: double where it could change the winner, half in an alternate, a tenth outside the lowest bid."""
+    """Sorts by the money at stake, after the findings that come first.
+
+    The money counts double where it could change the winner, half in an alternate, and a tenth outside the lowest bid.
+    """
     rules, near = list(TITLES), {flip.row for flip in flips if flip.is_near}
 
     def place(finding: BidFinding) -> tuple[int, Decimal]:
@@ -87,7 +90,10 @@ def in_order(findings: Iterable[BidFinding], table: BidTable, flips: Iterable[Fl
 
 
 def rival_rates(row: BidRow, bid: Submission, table: BidTable) -> dict[Submission, Decimal]:
-    """Those that are real prices for the same measure. One unit of money is a token only beside far higher rates."""
+    """The other bids' rates for the same quantity, without tokens.
+
+    A rate of 1 is a token only beside far higher ones.
+    """
     rates = {
         each: cell.line.rate
         for each in table.bids
@@ -114,7 +120,7 @@ def usual_rate(row: BidRow, bid: Submission, table: BidTable) -> tuple[Decimal, 
 
 
 def sentences(*parts: str) -> str:
-    """One that ends in `Inc.` needs no second full stop."""
+    """Joins sentences, with no second full stop after one that ends in `Inc.`."""
     return re.sub(r"(?<=\w)\.\.(?!\.)", ".", " ".join(filter(None, parts)))
 
 
@@ -123,7 +129,7 @@ def names(offers: Iterable[Submission]) -> str:
 
 
 def item_name(row: BidRow) -> str:
-    """For a bidder to find it by."""
+    """The line's number and description, by which a bidder can find it."""
     line = row.line
     part = "" if line.part == BASE else f" in {line.part.name}"
     return f'{f"item {line.code}, " if line.code else ""}"{one_line(line.description, 80)}"{part}'
@@ -134,6 +140,6 @@ def show_rate(rate: Decimal) -> str:
 
 
 def show_change(share: Decimal) -> str:
-    """Without its sign, and never rounded to nothing."""
+    """A share as a percentage, without its sign, and never rounded to zero."""
     size = abs(share)
     return "under 0.1%" if 0 < size < Decimal("0.0005") else f"{size:,.1%}" if size < 1 else f"{size:,.0%}"

@@ -38,6 +38,7 @@ def find_flips(table: BidTable) -> list[Flip]:
 
 
 def _nearest(row: BidRow, table: BidTable) -> Flip | None:
+    """The smallest change in the row's quantity at which a rival draws level."""
     quantity, totals = row.quantity, table.base.totals
     if not quantity or quantity < 0:
         return None

@@ -1,4 +1,7 @@
-"""More money than usual in the work that is paid first. No bid has a programme, so that work is known by its name."""
+"""Front-loading: more money than usual in the work that is paid first.
+
+A bid has no programme, so that work is recognised by its name.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -27,7 +30,7 @@ _EARLY = re.compile(
 _RATIO = Decimal("1.3")
 _LEAST_EXCESS = Decimal("0.02")
 _USUAL_CAP = Decimal("0.1")
-"""Owners commonly hold back what mobilisation exceeds this share of the contract."""
+"""Owners commonly hold back the part of mobilisation that exceeds this share of the contract."""
 _INTEREST = Decimal("0.05")
 
 
@@ -36,7 +39,7 @@ class FrontLoading:
         self._table = table
         work = table.parts[BASE]
         self._wholes = {offer: total + self._left_out(offer) for offer, total in table.totals[BASE].items()}
-        """A bid that leaves work unpriced has not thereby moved money forward."""
+        """Each total with its unpriced work added, so that a gap does not look like money moved forward."""
         self._mobilisation = [row for row in work if _MOBILISATION.search(row.line.description)]
         self._early = [row for row in work if _EARLY.search(row.line.description) and row not in self._mobilisation]
 
@@ -46,7 +49,7 @@ class FrontLoading:
             yield from self._finding(bid, self._early, None)
 
     def _left_out(self, offer: Submission) -> Decimal:
-        """At the rivals' median, of the lines that all of them price."""
+        """What the offer's unpriced lines would cost at the rivals' median, where all of them price the line."""
         rivals = [each for each in self._table.bids if each is not offer]
         gaps = (row for row in self._table.parts[BASE] if rivals and offer.role == "bid" and not row.amount(offer))
         amounts = ([row.amount(each) for each in rivals] for row in gaps if row not in self._table.choices)

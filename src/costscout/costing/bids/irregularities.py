@@ -164,7 +164,10 @@ class Irregularities:
         yield self._finding("missing_price", row, stake, text, question)
 
     def _with_joint_effect(self, missing: list[BidFinding], part: BidPart) -> Iterator[BidFinding]:
-        """Several small gaps can win a contract as well as one large one."""
+        """The findings on missing prices, the largest with their joint effect.
+
+        Several small gaps can win a contract.
+        """
         if missing and part == BASE and self._bid in self._table.base.lowest:
             largest, *missing = sorted(missing, key=lambda finding: -finding.at_stake)
             total = sum((finding.at_stake for finding in missing), largest.at_stake)
@@ -174,6 +177,7 @@ class Irregularities:
         yield from missing
 
     def _with_effect(self, finding: BidFinding, change: Decimal, case: str, *, comes_first: bool = True) -> BidFinding:
+        """The finding, with who would be lowest if the bid's total moved by `change`, where that is someone else."""
         lowest = self._table.lowest_with({self._bid: change})
         if finding.rows[0].line.part != BASE or lowest == self._table.base.lowest:
             return finding
@@ -192,10 +196,10 @@ def _is_token(rate: Decimal, usual: Decimal) -> bool:
 
 
 def _is_added(row: BidRow, table: BidTable) -> bool:
-    """One bid has it, against at least two lists without it. Between two, the other may as well have left it out."""
+    """Whether only one bid has the line. That takes three lists: of two, the other may as well have left it out."""
     return len(row.cells) == 1 and len(table.totals[row.line.part]) > 2 and next(iter(row.cells)).role == "bid"
 
 
 def _is_on_the_form(row: BidRow, cell: BidCell | None) -> bool:
-    """An estimate may have lines, such as a contingency, that no bidder is asked to price."""
+    """Whether bidders were asked to price the line. An estimate may have others, such as a contingency."""
     return cell is not None or row.is_measured or any(offer.role == "form" for offer in row.cells)

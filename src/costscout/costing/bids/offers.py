@@ -37,19 +37,21 @@ class OfferLine:
     rate: Decimal
     """Zero where there is no price."""
     amount: Decimal | None
-    """As the bidder wrote it, if at all."""
+    """As the bidder wrote it, or None where it is blank."""
     part: BidPart = BASE
     entry: str = ""
     """What stands in place of a price, such as `No bid`."""
 
     @property
     def is_free(self) -> bool:
-        """The bidder says in words that it adds nothing."""
+        """Whether the bidder says in words, such as `included`, that the line costs nothing extra."""
         return bool(_AT_NO_COST.match(self.entry))
 
 
 @dataclass(eq=False)
 class Submission:
+    """An offer as it was handed in: a bid, the estimate or the blank form."""
+
     name: str
     role: Literal["bid", "estimate", "form"]
     lines: list[OfferLine]
@@ -59,7 +61,7 @@ class Submission:
     carried: dict[BidPart, Decimal] = field(default_factory=dict)
     """By how much the total that the file states for a part exceeds the amounts written in it."""
     misadded: set[BidPart] = field(default_factory=set)
-    """The parts where that is more than rounding."""
+    """The parts where that difference is more than rounding."""
     is_tabulated: bool = False
     """It stands in one table with its rivals, so the wording of its lines is not the bidder's."""
     doubts: list[str] = field(default_factory=list)
@@ -77,7 +79,7 @@ class Submission:
 
     @property
     def figures(self) -> Counter[tuple[Decimal, Decimal]]:
-        """The same for a copy, whatever its order and wording."""
+        """The quantities and amounts. They are the same for a copy of the bid, whatever its order and wording."""
         return Counter((line.quantity, line.amount) for line in self.lines if line.amount)
 
     def as_bid(self, part: BidPart = BASE) -> Decimal:
@@ -86,7 +88,10 @@ class Submission:
 
 
 def are_for_one_job(lines: Sequence[OfferLine], others: Sequence[OfferLine]) -> bool:
-    """Looser than for reference rates: a bid that leaves much out must still meet its rivals, to be found out."""
+    """Whether two lists price the same work.
+
+    It is looser than `price_the_same_job`, because a bid that leaves much out must still be compared with its rivals.
+    """
     measured = min(sum(line.quantity != 1 for line in each) for each in (lines, others))
     pairs = align(lines, others).items()
     if not measured:

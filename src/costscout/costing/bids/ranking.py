@@ -39,7 +39,7 @@ class Ranking:
 
     @cached_property
     def gap(self) -> Decimal | None:
-        """From the first bid to the second."""
+        """How much dearer the second bid is than the first."""
         totals = list(self.totals.values())
         return totals[1] - totals[0] if len(totals) > 1 else None
 
@@ -71,7 +71,7 @@ class BidTable:
 
     @cached_property
     def either_or(self) -> list[list[BidRow]]:
-        """Lines of one measured quantity, of which every bid prices just one: the form lets the bidder choose."""
+        """Groups of lines that a bidder may choose among: they share a quantity, and each bid prices just one."""
         alike: defaultdict[object, list[BidRow]] = defaultdict(list)
         for row in self.rows:
             if row.is_measured and not all(map(row.amount, self.bids)):
@@ -117,7 +117,7 @@ class BidTable:
 
 
 def _has_priced(offer: Submission, part: BidPart, rows: Sequence[BidRow]) -> bool:
-    """`No change` is a price for an alternate."""
+    """Whether the offer has a price for the part. For an alternate, `No change` is one."""
     is_free = part != BASE and all((cell := row.cells.get(offer)) and cell.line.is_free for row in rows)
     return is_free or any(row.amount(offer) for row in rows)
 

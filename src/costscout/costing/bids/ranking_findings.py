@@ -10,7 +10,7 @@ from costscout.costing.bids.ranking import BidTable
 from costscout.costing.measures.money import show_money
 
 _FAR_FROM_ESTIMATE = Decimal("0.2")
-"""Half as much for an only bid."""
+"""The gap to the estimate that calls for a reason. For an only bid it is half as much."""
 
 
 def ranking_findings(table: BidTable, not_ranked: Mapping[Submission, str]) -> list[BidFinding]:
@@ -72,7 +72,7 @@ def _of_the_ranking(table: BidTable) -> Iterator[BidFinding]:
 
 
 def _deciding_discount(table: BidTable) -> Iterator[BidFinding]:
-    """A credit for measured work, such as salvage, is a price like any other."""
+    """A finding if a discount changes the lowest bidder. A credit for measured work, such as salvage, is not one."""
     sums = [row for row in table.parts[BASE] if not row.is_measured]
     taken_off = {bid: -sum((min(row.amount(bid), ZERO) for row in sums), ZERO) for bid in table.bids}
     if (before := table.lowest_with(taken_off)) != table.base.lowest:

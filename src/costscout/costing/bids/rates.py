@@ -15,9 +15,9 @@ from costscout.costing.lines import is_token_rate
 from costscout.costing.measures.money import round_money, show_quantity
 
 MATERIAL = Decimal("0.005")
-"""Of the bid's total."""
+"""The least share of a bid's total that is worth a finding."""
 _BANDS = ((Decimal("1.5"), MATERIAL), (Decimal("1.2"), Decimal("0.02")))
-"""Rates for one line commonly differ by half, so a smaller ratio counts only where much money hangs on it."""
+"""Pairs of a ratio and a share of the total. Rates often differ by half, so a smaller ratio needs more money."""
 _NEAR = _BANDS[1][0]
 _CLEAR = Decimal("1.1")
 
@@ -50,7 +50,7 @@ class RateRules:
         self._flips = {flip.row: flip for flip in flips}
 
     def findings(self, bid: Submission, *, in_full: bool) -> Iterator[BidFinding]:
-        """One for a line at most. What sets all bids apart from the estimate or the past is said only `in_full`."""
+        """At most one finding for each line. Rates are held against the estimate and the history only if `in_full`."""
         for row in self._table.rows:
             cell = row.cells.get(bid)
             if not cell or cell.amount <= 0 or cell.quantity <= 0 or row.is_percentage:
@@ -59,7 +59,7 @@ class RateRules:
                 yield self._finding(row, bid, *found)
 
     def close_quantities(self) -> Iterator[BidFinding]:
-        """What is at stake is how much dearer the lowest bid would be after a quarter's change."""
+        """Findings on quantities that decide the winner. At stake is what the lowest bid loses after a 25% change."""
         for flip in (flip for flip in self._flips.values() if flip.is_near):
             winner, row = self._table.bids[0], flip.row
             room = flip.quantity / 4 - abs(flip.flips_at - flip.quantity)
@@ -74,7 +74,7 @@ class RateRules:
         table, rate, quantity = self._table, row.rate(bid), row.cells[bid].quantity
         total, estimate, past = table.base.totals[bid], estimate_rate(row, table), self._history.get(row)
         rivals = list(rival_rates(row, bid, table).values())
-        # Of two bids, the odd one is that which the estimate does not bear out. A shared token is no odd rate.
+        # Of two bids, the one near the estimate is not the odd one. Nor is a token rate that others share.
         is_confirmed = len(rivals) == 1 and estimate and max(rate, estimate) < min(rate, estimate) * _NEAR
         is_confirmed = is_confirmed or (is_token_rate(rate) and table.bids_at(row, rate) > 1)
         if not is_confirmed and (usual := odd_against_rivals(rate, rivals, quantity, total)):

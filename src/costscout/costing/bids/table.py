@@ -16,7 +16,7 @@ from costscout.costing.percentage_lines import PercentageLines, states_a_percent
 
 _ONE = Decimal(1)
 _VOTES = {"form": 3, "bid": 2, "estimate": 1}
-"""On a line's quantity. A form or an estimate may be older than an addendum, so two bids outvote it."""
+"""Votes on a line's quantity. A form or an estimate may be older than an addendum, so two bids outvote it."""
 _MAY_BE_A_SHARE = re.compile(r"%|per ?cent|pro[sz]ent|v\. ?H\.", re.IGNORECASE)
 _MOST_LEFT_OVER = 50
 
@@ -25,14 +25,14 @@ _MOST_LEFT_OVER = 50
 class BidCell:
     line: OfferLine
     position: int
-    """Among its offer's lines."""
+    """The line's index in its offer."""
     quantity: Decimal = ZERO
     amount: Decimal = ZERO
-    """Corrected."""
+    """The corrected amount: the unit price at the tender's quantity."""
     own_amount: Decimal = ZERO
-    """Corrected, but at the bidder's own quantity."""
+    """The unit price at the bidder's own quantity."""
     weight: Decimal = _ONE
-    """What one more of this amount adds to the total, after percentage lines."""
+    """How much the total grows when this amount grows by 1, after discounts and markups in percent."""
     percent: Decimal | None = None
     base: Sequence["BidCell"] = ()
     """The lines that the percentage is taken of."""
@@ -41,15 +41,15 @@ class BidCell:
 @dataclass(slots=True, eq=False)
 class BidRow:
     line: OfferLine
-    """As most of the offers word it."""
+    """The line as most of the offers word it."""
     cells: dict[Submission, BidCell] = field(default_factory=dict)
     quantity: Decimal | None = None
-    """The tender's. None where the bids differ and nothing shows which is right."""
+    """The tender's quantity. None where the bids differ and nothing shows which is right."""
     is_percentage: bool = False
 
     @property
     def is_measured(self) -> bool:
-        """Its quantity can change. Tabulations often label a lump sum EACH."""
+        """Whether its quantity can change. One of EACH cannot, since tabulations often label a lump sum so."""
         is_whole = self.quantity == 1 and unit_kind(self.line.unit) != "measured"
         return not (is_whole or self.is_percentage or self.quantity is None)
 
@@ -94,7 +94,7 @@ def _add_to_rows(offer: Submission, cells: list[BidCell], rows: list[BidRow]) ->
 
 
 def _is_the_same_list(lines: list[OfferLine], known: list[OfferLine]) -> bool:
-    """By their words, or by their numbers where the words are not merely in another order."""
+    """Whether the lists match line by line: in their quantities, and in their descriptions or else their numbers."""
     if [line.quantity for line in lines] != [line.quantity for line in known]:
         return False
     ours, theirs = ([line.description for line in each] for each in (lines, known))
@@ -106,7 +106,10 @@ def _is_the_same_list(lines: list[OfferLine], known: list[OfferLine]) -> bool:
 
 
 def _pairs(lines: list[OfferLine], known: list[OfferLine]) -> dict[int, int]:
-    """Bids answer one form, so what is left over on both sides and agrees in all but its words is one line."""
+    """Matches a bid's lines to the known rows, by position in each list.
+
+    Bids answer one form, so two lines that are left over and differ only in their wording are the same line.
+    """
     if not known:
         return {}
     pairs: dict[int, int] = {}
@@ -140,6 +143,7 @@ def _pairs(lines: list[OfferLine], known: list[OfferLine]) -> dict[int, int]:
 
 
 def _extend(row: BidRow, currency: str | None) -> None:
+    """Settles the row's quantity and wording by vote, and works out each offer's corrected amount."""
     votes: Counter[Decimal] = Counter()
     wordings: Counter[str] = Counter()
     for offer, cell in row.cells.items():
@@ -164,7 +168,7 @@ def _extend(row: BidRow, currency: str | None) -> None:
 
 
 def _extension(line: OfferLine, currency: str | None) -> Decimal:
-    """The bidder's own rounding stands, to the cent or to whole units."""
+    """Quantity × rate. The bidder's own rounding stands, to the cent or to whole units."""
     product = line.quantity * line.rate
     if line.amount is not None:
         difference = abs(product - line.amount)
@@ -174,7 +178,7 @@ def _extension(line: OfferLine, currency: str | None) -> Decimal:
 
 
 def _follow_percentages(cells: list[BidCell], currency: str | None) -> None:
-    """A stated percentage follows the corrected work that it is taken of. A discount of a fixed sum stays."""
+    """Recomputes each discount or markup in percent on the corrected work. A discount of a fixed sum stays."""
     if not any(cell.amount and _MAY_BE_A_SHARE.search(cell.line.description + cell.line.unit) for cell in cells):
         return
     shares: dict[int, Decimal] = {}
@@ -199,7 +203,7 @@ def _follow_percentages(cells: list[BidCell], currency: str | None) -> None:
 
 
 def misses_its_percentage(cell: BidCell) -> bool:
-    """A discount that names a percentage, which is that of no set of lines."""
+    """Whether the line is a discount whose stated percentage fits no set of lines."""
     return cell.percent is None and cell.amount < 0 and states_a_percentage(_cost_line(cell, cell.amount))
 
 

@@ -1,1 +1,1 @@
-"""Pages that must be looked at to be read: drawing sheets, scans and pasted pictures."""
+"""Reading pages from their picture: drawing sheets, scans and pasted pictures."""

@@ -45,12 +45,12 @@ def arrange(lines: Sequence[Lettering], rulings: Rulings) -> list[Paragraph]:
 
 
 def _is_stray_mark(line: Lettering) -> bool:
-    """A grid reference or a key means nothing away from its spot, and nor do the letters around a seal."""
+    """Whether it is a grid reference, a key or a letter around a seal, which mean nothing away from their spot."""
     return len(line.text) < 2 or (len(line.text) < 4 and line.text.isalpha() and 5 < line.angle % 90 < 85)
 
 
 def notes(lines: Sequence[Lettering], rulings: Rulings, overhang: float = 8) -> Iterator[list[Lettering]]:
-    """Lines that stand close under one another. A rule parts them if it overhangs them, as an underline does not."""
+    """Groups lines that stand close under one another. A rule that overhangs them parts them; an underline does not."""
     yield from ([line] for line in lines if line.wraps)
     for angle, group in by_angle(line for line in lines if not line.wraps).items():
         group.sort(key=lambda line: line.level(angle).y)
@@ -94,7 +94,7 @@ def _tabulated(table: Table) -> Paragraph:
 
 
 def _columns(paragraphs: Sequence[Paragraph]) -> list[list[Paragraph]]:
-    """A heading over two columns joins one of them only, since each paragraph has one above it and one below."""
+    """Chains paragraphs into columns. Each has only one above and one below, so a wide heading joins one column."""
     pairs = _next_below([each.box for each in paragraphs], _NOTE_GAP, [min(each.height, 40) for each in paragraphs])
     above = {lower: upper for upper, lower in pairs}
     return [[paragraphs[index] for index in column] for column in connected(len(paragraphs), list(above.items()))]

@@ -18,7 +18,7 @@ _SAME_ANGLE = 6
 
 
 def by_angle(pieces: Iterable[Lettering]) -> dict[float, list[Lettering]]:
-    """Those that lie about the same way, under their middle angle."""
+    """Groups the pieces that lie at about the same angle, under their median angle."""
     groups: list[list[Lettering]] = []
     for piece in sorted(pieces, key=lambda piece: piece.angle):
         is_new = not groups or piece.angle - groups[-1][0].angle > _SAME_ANGLE
@@ -29,7 +29,7 @@ def by_angle(pieces: Iterable[Lettering]) -> dict[float, list[Lettering]]:
 
 
 def join_pieces(pieces: Iterable[Lettering], rulings: Rulings) -> list[Lettering]:
-    """The words of a line become one, and so do a note's number and its first line. A cell's side keeps them apart."""
+    """Joins the words of a line, and a note's number with its first line, but never across a cell's side."""
     cells: defaultdict[Box | None, list[Lettering]] = defaultdict(list)
     lines: list[Lettering] = []
     for piece in pieces:

@@ -1,4 +1,4 @@
-"""Putting what was read from looking at pages together with the rest of their file."""
+"""Merging the pages that were read from their picture with the rest of their file."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ _LITTLE_READ = "little could be read, so look at the page itself"
 
 
 def merge_readings(extraction: Extraction, readings: Sequence[PageReading]) -> Extraction:
-    """The pages that turned out to be drawing sheets leave it, as each becomes a document of its own."""
+    """The file's text with what OCR read. Drawing sheets are taken out, as each becomes a document of its own."""
     passages: defaultdict[int, list[Passage]] = defaultdict(list)
     for passage in extraction.passages:
         passages[int(passage.place.removeprefix("page "))].append(passage)

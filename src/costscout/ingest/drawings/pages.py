@@ -1,4 +1,4 @@
-"""A page that has to be looked at, and what comes of it. Both cross between processes, so nothing heavy loads here."""
+"""The job of reading one page, and its result. Both pass between processes, so no heavy library loads here."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,12 +47,12 @@ class PageReading:
     problem: str | None = None
     """Why nothing was read."""
     may_pass: bool = False
-    """The problem may not happen again."""
+    """The problem may be a passing one, so the page is tried again next time."""
     revision_note: str = ""
 
 
 def look_at(job: PageJob) -> PageReading:
-    """For a worker to call, which alone loads the libraries."""
+    """Reads the page in a worker process, so that only the worker loads the libraries."""
     from costscout.ingest.drawings.reading import read_page
 
     return read_page(job)

@@ -60,7 +60,7 @@ def pdf_content(page: pypdfium2.PdfPage, *, trust_text: bool) -> PageContent:
 
 
 def _once(pieces: Iterable[Lettering]) -> Iterator[Lettering]:
-    """A text may be plotted twice on one spot, by mistake or to look bold, or be both real text and an annotation."""
+    """Drops a text that stands twice on one spot: by mistake, to look bold, or as both text and annotation."""
     seen: defaultdict[str, list[Lettering]] = defaultdict(list)
     for piece in pieces:
         reach = min(piece.length, piece.height) / 2
@@ -96,7 +96,7 @@ class _PixelMap:
 
 
 def _is_mapped(layer: pypdfium2.PdfTextPage) -> bool:
-    """A font that maps its letters to the wrong characters shows in signs where letters should be."""
+    """Whether the fonts give the right characters. Wrong ones show as signs such as `$` in the middle of words."""
     count, words = layer.count_chars(), layer.get_text_range().split()
     unmapped: int = sum(raw.FPDFText_HasUnicodeMapError(layer, index) > 0 for index in range(count))
     garbled = sum(bool(_SIGN_IN_WORD.search(word)) for word in words)
@@ -122,7 +122,7 @@ def _text_runs(layer: pypdfium2.PdfTextPage, pixel_map: _PixelMap, rulings: Ruli
 
 
 def _characters(layer: pypdfium2.PdfTextPage, pixel_map: _PixelMap) -> Iterator[tuple[str, bool, float, Box]]:
-    """Each with whether a space comes before it, its angle, and its box as seen at that angle."""
+    """Each character, with whether a space comes before it, its angle, and its box as seen at that angle."""
     matrix, x, y = raw.FS_MATRIX(), ctypes.c_double(), ctypes.c_double()
     is_after_space = False
     for index in range(layer.count_chars()):
@@ -146,7 +146,7 @@ def _characters(layer: pypdfium2.PdfTextPage, pixel_map: _PixelMap) -> Iterator[
 
 
 def _cad_texts(page: pypdfium2.PdfPage, pixel_map: _PixelMap) -> Iterator[Lettering]:
-    """AutoCAD plots its own fonts as strokes, and can put each text's wording into an annotation over them."""
+    """The wording that AutoCAD puts into annotations over its own fonts, which it plots as strokes."""
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         note, area = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF()
         if _entry(note, b"T") == CAD_TEXT and raw.FPDFAnnot_GetRect(note, area):
@@ -158,7 +158,7 @@ def _cad_texts(page: pypdfium2.PdfPage, pixel_map: _PixelMap) -> Iterator[Letter
 
 
 def _in_its_box(text: str, box: Box) -> Lettering:
-    """An annotation gives no angle and no line breaks, so the box's shape has to tell."""
+    """Guesses an annotation's angle and wrapping from the shape of its box, as it states neither."""
     is_upright = len(text) > 2 and box.height > 1.5 * box.width
     length, height = (box.height, box.width) if is_upright else (box.width, box.height)
     line = Lettering(text, box.x, box.y, length, height, -90 if is_upright else 0)
@@ -189,6 +189,6 @@ def _hide_linework(page: pypdfium2.PdfPage, longest: float) -> bool:
 
 
 def _is_one_stroke(path: Any) -> bool:
-    """Plotters also join a leader and the letters beside it into one path."""
+    """Whether the path is unbroken. Plotters also join a leader and the letters beside it into one path."""
     segments = (raw.FPDFPath_GetPathSegment(path, index) for index in range(1, raw.FPDFPath_CountSegments(path)))
     return all(raw.FPDFPathSegment_GetType(segment) != raw.FPDF_SEGMENT_MOVETO for segment in segments)

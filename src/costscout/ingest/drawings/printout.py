@@ -30,7 +30,7 @@ def _rows(placed: _Row) -> list[_Row]:
 
 
 def _columns(placed: _Row) -> list[list[_Row]]:
-    """Columns of prose come one after the other, between whatever runs across them."""
+    """Splits columns of prose, so that one is read after the other. A row that runs across them stays in its place."""
     rows = _rows(placed)
     gaps = [
         (left.right, right.left)

@@ -1,4 +1,4 @@
-"""Looking at one page: whether it is a drawing sheet, and what it says."""
+"""Reading one page from its picture: whether it is a drawing sheet, and what it says."""
 
 import io
 import math
@@ -47,7 +47,7 @@ _IDEOGRAPH = re.compile("[\u2e80-\ud7ff]")
 
 
 def read_page(job: PageJob) -> PageReading:
-    """Whatever is wrong with the page is told in the result."""
+    """Reads the page. A fault in it is reported in the result, and never raised."""
     cv2.setNumThreads(0)  # Pages run side by side.
     try:
         return _read(job, _from_pdf(job) if job.is_pdf else _from_picture(job))
@@ -109,7 +109,11 @@ def _read(job: PageJob, page: PageContent) -> PageReading:
 
 
 def _is_sheet(job: PageJob, page: PageContent, number: str, is_drawn: Callable[[], bool]) -> bool:
-    """Bid tabulations are printed large too, and count their sheets. Any scan has specks that look drawn."""
+    """Whether the page is a drawing sheet.
+
+    Size is not enough: bid tabulations are printed large too, and number their sheets. And any scan has specks that
+    look drawn.
+    """
     is_drawing_number = bool(number) and not number.isdigit()
     if page.is_large:
         return page.is_from_cad or is_drawing_number or ((bool(number) or not job.is_scan) and is_drawn())
@@ -126,7 +130,11 @@ def _by_tesseract(picture: Grey) -> PageReading:
 
 
 def _legible(found: Sequence[Lettering]) -> list[Lettering]:
-    """Manholes and hatching are taken for Chinese, and specks for accents, so the page's other words must have them."""
+    """The lines that were read with confidence, with common misreadings mended.
+
+    OCR takes manholes and hatching for Chinese, and specks for accents. So those stay only if the page's words have
+    them.
+    """
     words = "".join(line.text for line in found if len(line.text) > 3)
     has_ideographs = len(_IDEOGRAPH.findall(words)) > len(words) / 10
     has_accents = len(_ACCENTED.findall(words)) > len(words) / 400

@@ -25,7 +25,7 @@ _READER = ("recognition", "networks", "lettering", "lines", "rulings")
 _SHRINK = 2  # Lines are found in a smaller picture than they are read from, as finding costs by the pixel.
 _INCHES = re.compile(r'\d"')
 _SURE = 0.9
-_RIM = 1  # Of a cell, where its rules may blur into it.
+_RIM = 1  # Pixels at a cell's edge, into which its rules may blur.
 _MARGIN = 0.3  # Of a line's height, on each side.
 _LONGEST_STRIP = 6_000
 _SQUEEZED, _ROOMY = 0.9, 1.15
@@ -34,7 +34,7 @@ _LONG_LINE = 14  # In its heights.
 
 
 def recognise(picture: Grey, rulings: Rulings) -> list[Lettering]:
-    """Every line that was found, however poorly it was read. The same picture is never read twice."""
+    """Every line that was found, however poorly it was read. The result is cached by the picture's content."""
     folder = cache_folder() / "lettering"
     file = folder / digest(f"{_method()} {picture.shape} {digest(picture.tobytes())} {rulings.cells}".encode())
     if (known := recall(file)) is not None:
@@ -60,7 +60,7 @@ def recognise(picture: Grey, rulings: Rulings) -> list[Lettering]:
 
 @cache
 def _method() -> str:
-    """Changes with the code and the networks that read, and not with a release that leaves them alone."""
+    """The cache key for the code and the networks. A release that leaves them alone keeps the cache."""
     code = b"".join((files(__package__) / f"{module}.py").read_bytes() for module in _READER)
     return f"{digest(code)} {version('rapidocr')}"
 
@@ -89,7 +89,7 @@ def _find_lines(picture: Grey) -> Iterator[Lettering]:
 
 
 def _cells_of_tables(lines: Sequence[Lettering], rulings: Rulings) -> list[Box]:
-    """Hatching and floor plans make grids too, but few of their cells have text."""
+    """The cells of the grids that hold text. Hatching and floor plans make grids too, but mostly empty ones."""
     level = [line for line in lines if abs(line.angle) < 5]
     filled = {rulings.cell_at(line.x, line.y) for line in level}
     tables = (grid for grid in rulings.grids() if len(filled.intersection(grid)) >= max(6, len(grid) / 5))
@@ -109,7 +109,7 @@ def _cut_at_cells(line: Lettering, cells: Sequence[Box], picture: Grey) -> Itera
 
 
 def _by_ink(cells: Sequence[Box], lines: Sequence[Lettering], picture: Grey) -> dict[Box, Lettering]:
-    """The cells of one line, with that line. The network misses a lone digit, or takes a 6 for a 9 on its side."""
+    """The cells with one line of text, found by their ink. The network misses a lone digit, or turns a 6 into a 9."""
     heights = [line.height for line in lines if abs(line.angle) < 5 and line.length > 3 * line.height]
     usual = median(heights) if heights else 24
     inks = ((cell, _ink_in(cell.grown(-_RIM), picture)) for cell in cells)
@@ -142,7 +142,7 @@ def _read_any_way_up(picture: Grey, line: Lettering) -> Lettering:
 
 
 def _read(picture: Grey, line: Lettering, within: Box | None = None) -> Lettering:
-    """`within` leaves out the rules around a cell, which would be read as a 1 or a bracket."""
+    """Reads one line. `within` leaves out the rules around a cell, which would be read as a 1 or a bracket."""
     show_progress()
     rows, columns = (within or line.box.grown(line.height)).pixels
     x, y = line.x - columns.start, line.y - rows.start

@@ -21,7 +21,7 @@ _ROW_GAP, _DATE_WIDTH, _TABLE_WIDTH = 6, 5, 40
 
 
 def revision_note(lines: Sequence[Lettering], revision: str) -> str:
-    """Such as "4/22/22 UTILITY CONFLICT REDESIGN". Empty where no row can be that of `revision`."""
+    """The date and reason of `revision`, such as "4/22/22 UTILITY CONFLICT REDESIGN". Empty if no row fits."""
     level = [line for line in lines if abs(line.angle) < 5]
     for head in (line for line in level if _DATE_LABEL.fullmatch(line.text)):
         labels = [line for line in _beside(head, level, _TABLE_WIDTH) if _NOTE_LABEL.fullmatch(line.text)]
@@ -45,7 +45,7 @@ def _beside(line: Lettering, others: Sequence[Lettering], reach: float) -> list[
 
 
 def _dates(head: Lettering, lines: Sequence[Lettering]) -> Iterator[Lettering]:
-    """Those in its column, the nearest first. One may have run together with the note beside it."""
+    """The dates in the head's column, the nearest first. One may have run together with the note beside it."""
     column = [
         line
         for line in lines

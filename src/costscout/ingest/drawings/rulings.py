@@ -34,7 +34,7 @@ class Rulings:
         self._edges = np.array(self.cells).reshape(-1, 4).T
 
     def cell_at(self, x: float, y: float) -> Box | None:
-        """The innermost."""
+        """The innermost cell at the point."""
         left, top, right, bottom = self._edges
         found = np.flatnonzero((left <= x) & (x <= right) & (top <= y) & (y <= bottom))
         return self.cells[found[0]] if found.size else None
@@ -51,7 +51,7 @@ class Rulings:
         return bool(between.size and between.all(axis=0).any())
 
     def is_blank(self, area: Box) -> bool:
-        """Whether it holds nothing but rules."""
+        """Whether the area holds nothing but rules."""
         return not (self._ink[area.pixels] > self.mask[area.pixels]).any()
 
     def grids(self) -> list[list[Box]]:

@@ -35,7 +35,7 @@ def ruled_tables(lines: Sequence[Lettering], rulings: Rulings) -> Iterator[Table
 
 
 def _is_regular(table: Table) -> bool:
-    """Title blocks and dimension lines make grids too, but few of their cells line up."""
+    """Whether enough cells are filled and level. Title blocks and dimension lines make grids too, but ragged ones."""
     cells = [cell for row in table for cell in row]
     filled = list(filter(None, cells))
     level = [cell for cell in filled if all(abs(line.angle) < 3 for line in cell)]
@@ -52,7 +52,7 @@ def _edges(edges: Iterable[float]) -> list[float]:
 
 
 def aligned_tables(lines: Sequence[Lettering], rulings: Rulings) -> Iterator[Table]:
-    """Rows whose entries line up."""
+    """The tables without rules: runs of rows whose entries line up."""
     level = [line for line in lines if abs(line.angle) < 3 and not line.wraps]
     boxes = [line.box for line in level]
     cells = [rulings.cell_at(line.x, line.y) for line in level]
@@ -87,12 +87,12 @@ def aligned_tables(lines: Sequence[Lettering], rulings: Rulings) -> Iterator[Tab
 
 
 def _gap(left: Box, right: Box) -> Box:
-    """Between two callouts lies the drawing. Between two entries lie at most dots, which are lower than this."""
+    """The upper half of the space between two texts. In a table it is blank, as leader dots sit lower."""
     return Box(left.right + left.height, left.top, right.left - left.height, left.y)
 
 
 def _are_two_columns(rows: Sequence[tuple[Lettering, Lettering]]) -> bool:
-    """Notes and callouts also fall level with one another, but neither side then consists of codes or figures."""
+    """Whether the pairs form a table. Notes may be level by chance, but then neither side is codes or figures."""
     firsts, seconds = ([row[side].text for row in rows] for side in (0, 1))
     if len(rows) < _FEWEST_ROWS + (max(map(len, firsts + seconds)) <= _SHORT_ENTRY):
         return False
@@ -108,7 +108,7 @@ def _are_entries(texts: Sequence[str]) -> bool:
 
 
 def _take_in(table: Table, line: Lettering) -> bool:
-    """A line alone in its row keeps that row, since nothing says whether it carries on the entry above."""
+    """Adds a line that fits a column as a row of its own, since nothing says that it continues the entry above."""
     box = line.box
     above = [index for index, row in enumerate(table) if any(cell and cell[0].y < box.top for cell in row)]
     row = table[above[-1]] if above else []

@@ -49,7 +49,7 @@ def read_title_block(lines: Sequence[Lettering], rulings: Rulings, page: Box, fi
 
 
 def _plain(text: str) -> str:
-    """One character for each, so that offsets hold."""
+    """Lower case without accents, with one character for each so that offsets hold."""
     return "".join(unicodedata.normalize("NFD", character)[0].lower()[0] for character in text)
 
 
@@ -77,7 +77,10 @@ class _TitleBlockArea:
         return best if best and scores[best] > 1 else None
 
     def revision(self) -> str:
-        """A table of revisions has the same label over several marks, of which the nearest need not be the last."""
+        """The mark nearest the corner.
+
+        Marks in a table of revisions are skipped, as the nearest need not be the last.
+        """
         marks = [
             (self._from_corner(line.box), mark)
             for text, line in self._values(_REVISION)

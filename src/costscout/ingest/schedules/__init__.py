@@ -1,1 +1,1 @@
-"""Price schedules into price sets, from which a cost baseline and quotable item texts are made."""
+"""Reading price schedules. Each gives price sets, from which the cost baseline and the item documents are made."""

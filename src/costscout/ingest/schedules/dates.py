@@ -12,7 +12,7 @@ _DATE = re.compile(
 
 
 def stated_date(lines: Iterable[str]) -> str | None:
-    """As it is written: nothing tells the day from the month in 01/02/2024."""
+    """The date as the file writes it, since nothing tells the day from the month in 01/02/2024."""
     for line in lines:
         for found in _DATE.finditer(line[:500]):
             label = re.split(r" {2,}", line[: found.start()].rstrip(" :"))[-1]

@@ -9,8 +9,8 @@ from costscout.costing.measures.money import show_number
 from costscout.ingest.schedules.items import Item
 from costscout.ingest.schedules.vocabulary import words
 
-_LARGEST = 8_000  # characters, so that a concept fits one read
-_SMALLEST = 2_000  # a shorter section shares its concept with the next
+_LARGEST = 8_000  # characters, so that a model gets a document in one read
+_SMALLEST = 2_000  # a shorter section shares its document with the next
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +23,7 @@ class ItemDocument:
 
 
 def write_documents(items: Sequence[Item], label: str) -> tuple[list[ItemDocument], dict[Item, str]]:
-    """The concepts, and the path of the one that holds each item."""
+    """The documents, and for each item the path of the one that holds it."""
     groups = list(_groups(items))
     digits = max(2, len(str(len(groups))))
     documents, paths = [], {}
@@ -91,5 +91,5 @@ def _shown(value: Decimal | None) -> str:
 
 
 def _escaped(text: str) -> str:
-    """Text from a file must not pass for one of our place marks."""
+    """Keeps text from a file from passing for one of our `<!-- at: ... -->` marks."""
     return printable(text).replace("<!--", "&lt;!--")

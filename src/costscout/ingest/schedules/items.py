@@ -17,7 +17,7 @@ LUMP_SUM_LABEL = "LS"
 
 
 class Flag(StrEnum):
-    """What puts it in question whether a row counts, the strongest first."""
+    """A reason why a row may not count towards the total, the strongest first."""
 
     STRUCK = "struck out"
     DELETED = "marked as deleted"
@@ -31,7 +31,7 @@ class Flag(StrEnum):
 
     @property
     def leaves_out(self) -> bool:
-        """Unless a stated total shows otherwise."""
+        """Whether such a row is left out, unless a stated total shows that it counts."""
         return self in (Flag.STRUCK, Flag.DELETED, Flag.OPTIONAL, Flag.HIDDEN)
 
 
@@ -49,7 +49,7 @@ class FlaggedRow(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Item:
-    """Without an amount an item can be read and quoted, but it is no cost line."""
+    """One row, position or post. Without an amount it can be read and quoted, but it is not a cost line."""
 
     place: str
     """Where it stands in its file: `item 1.6.1`, `sheet Prices, row 17`."""
@@ -63,17 +63,17 @@ class Item:
     text: str = ""
     """The full item text, where the file has one beside the description."""
     remark: str = ""
-    """Why it is no cost line, if that is not merely the lack of a price."""
+    """Why it is not a cost line, where the reason is other than a missing price."""
     build_up: tuple[Component, ...] = ()
     take_off: tuple[Measurement, ...] = ()
     flag: Flag | None = None
     sheet: int = 0
     row: int = 0
-    """Where it stands among its file's grids, from 0."""
+    """With `sheet`, its position in the file's grids, from 0."""
     is_computed: bool = False
     """Its amount is quantity × rate because the file gives none."""
     is_garbled: bool = False
-    """It is printed with something like a price that is no figure."""
+    """The PDF shows something like a price that could not be read as a number."""
 
     @property
     def product(self) -> Decimal | None:
@@ -98,15 +98,15 @@ class Reading:
     price_date: str | None = None
     tax_basis: str | None = None
     rows_left_out: Counter[str] = field(default_factory=Counter)
-    """Rows that are not even items, by kind."""
+    """A count of the rows that are not items, such as headings and sums, by kind."""
     notes: list[str] = field(default_factory=list)
     closing_notes: list[str] = field(default_factory=list)
-    """Why the total is not the file's own figure, or may not be what is paid."""
+    """Notes on why the total differs from the file's own figure, or from what will be paid."""
     suspects: list[str] = field(default_factory=list)
     """Where to look if the lines miss the stated total."""
     flagged: list[FlaggedRow] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
-    """Guesses that reading had to make."""
+    """Guesses that had to be made while reading."""
     leeway: Decimal = Decimal(0)
     """How far the file's own rounding of its parts may take the stated total from the lines."""
 
@@ -122,7 +122,7 @@ class Line(NamedTuple):
 
 
 def cost_line(item: Item, currency: str | None = None, file: str = "the file") -> Line:
-    """Fills in the figures that a priced item leaves unsaid. Its amount is only ever rounded."""
+    """Works out a missing quantity or rate. The amount is rounded, but never recomputed."""
     assert item.amount is not None
     checked(item.amount, f"{file}, {item.place}")
     unit, quantity, rate, amount = item.unit, item.quantity, item.rate, round_money(item.amount, currency)

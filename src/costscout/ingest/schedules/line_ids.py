@@ -21,7 +21,7 @@ def keep_ids(new: Baseline, previous: Baseline, highest_used: int = 0) -> Baseli
 
 
 def highest_number(baseline: Baseline) -> int:
-    """17, if `L17` is the highest of the ids that an import gives."""
+    """The highest number among the ids of the form `L17`, which are those that an import gives."""
     return max(
         (int(line.id[1:]) for line in baseline.lines if line.id[:1] == "L" and line.id[1:].isdecimal()), default=0
     )

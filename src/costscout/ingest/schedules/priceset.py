@@ -34,13 +34,13 @@ class PriceSet:
     bidder: str = ""
     contract: str = ""
     rivals: Sequence["PriceSet"] = field(default=(), repr=False)
-    """The sets that the file's own layout shows to be for the same items."""
+    """The other sets that the file shows to be for the same items, such as bidders side by side."""
     evidence: "ReadingEvidence | None" = field(default=None, repr=False)
     """None for an exchange format, whose fields leave no doubt of what they hold."""
 
     def __post_init__(self) -> None:
         self.label = one_line(self.label, 200)
-        # Eager, so that a figure beyond all reason is refused while the file is read.
+        # Done at once, so that an absurdly large figure is refused while the file is read.
         priced = (item for item in self.reading.items if item.amount is not None)
         self._lines: list[Line] = [cost_line(item, self.currency, self.source.name) for item in priced]
 
@@ -60,7 +60,7 @@ class PriceSet:
 
     @cached_property
     def counted_items(self) -> list[Item]:
-        """The cost lines or, where there are no prices, the items that wait for one."""
+        """The items that are cost lines or, in an unpriced form, the items that are to be priced."""
         if self.why_unpriced:
             return [item for item in self.reading.items if not item.remark]
         return [line.item for line in self._lines]
@@ -132,7 +132,7 @@ class PriceSet:
 
     @property
     def is_read_right(self) -> bool:
-        """As far as the prover can tell. The file may still miss its own total."""
+        """Whether the prover has no doubt about the reading. The lines may still miss the file's own total."""
         return not (self.evidence and self.evidence.doubts)
 
     @property
@@ -205,12 +205,12 @@ class PriceSet:
 
     @property
     def role(self) -> PriceRole:
-        """A named bidder's columns are a bid, even on a sheet that is called an estimate."""
+        """Bid or estimate. A named bidder's columns are a bid, even on a sheet that is called an estimate."""
         name = self.bidder or f"{self.label} {PurePosixPath(self.source.name).stem}"
         return role_by_name(name)
 
     def listed_lines(self) -> list[dict[str, Any]]:
-        """As JSON in the baseline's shape. The items of a form have no rate and no amount."""
+        """The lines as JSON in the baseline's shape. The items of a form have no rate and no amount."""
         if baseline := self.baseline():
             return [line.model_dump(mode="json") for line in baseline.lines]
         return [
@@ -283,13 +283,13 @@ class PriceSet:
 
 
 def link_rivals(bids: Sequence[PriceSet]) -> None:
-    """Makes each of the bids for one contract know the others."""
+    """Gives each of the bids for one contract the others as its `rivals`."""
     for bid in bids:
         bid.rivals = [other for other in bids if other is not bid and not other.why_unpriced]
 
 
 def role_by_name(name: str) -> PriceRole:
-    """`Budget Paving` and `EE Cruz & Co` are firms."""
+    """Whether a name is a bidder's or an estimate's. `Budget Paving` and `EE Cruz & Co` are bidders."""
     is_firm = words(name)[:1] in (("budget",), ("ee",)) and mentions(name, "firm")
     is_own = phrases("amount").remove(phrases("rate").remove(words(name))) in phrases("estimator")
     return "estimate" if is_own or (mentions(name, "estimate") and not is_firm) else "bid"

@@ -1,4 +1,4 @@
-"""The way in: any file to the price sets that it holds."""
+"""Reading a file of any supported format into the price sets that it holds."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,7 +22,7 @@ from costscout.ingest.schedules.source import ReadOptions, Sheets, Source
 __all__ = ["SUFFIXES", "TABLE_SUFFIXES", "ReadOptions", "read_price_sets"]
 
 MOST_BYTES = 200 << 20
-"""For a file that is not a PDF."""
+"""The size limit for all formats but PDF."""
 
 _WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
 TABLE_SUFFIXES = _WORKBOOKS | {".csv", ".tsv", ".txt"}

@@ -12,11 +12,15 @@ HALF_UNIT = Decimal("0.5")
 
 
 def rounding_allowance(count: int) -> Decimal:
-    """Rounding errors mostly cancel, so they grow with the root of the count. A missing row must not hide in them."""
+    """How far a sum of `count` rounded amounts may be off.
+
+    Rounding errors mostly cancel, so they grow with the root of the count. A wider allowance could hide a missing row.
+    """
     return CENT * Decimal(f"{count**0.5:.2f}")
 
 
 def agrees(lines: Sequence[Line], stated: Decimal) -> bool:
+    """Whether the lines add up to the stated total, allowing for the file's rounding."""
     total = sum((line.amount for line in lines), Decimal(0))
     if total == stated:
         return True
@@ -31,6 +35,7 @@ def agrees(lines: Sequence[Line], stated: Decimal) -> bool:
 
 
 def odd_amounts(lines: Sequence[Line]) -> list[str]:
+    """Names each line whose amount is not quantity × rate."""
     return [
         f"{item.place} ({show_number(quantity)} × {show_number(rate)} is {quantity * rate:,.2f}, not {amount:,f})"
         for item, _, quantity, rate, amount in lines
@@ -48,7 +53,7 @@ def suspects(lines: Sequence[Line], excess: Decimal) -> list[str]:
 
 
 def missed_subtotal(place: str, items: Sequence[Item], stated: Decimal | None) -> list[str]:
-    """The chapter as a suspect, if its items miss the total that it states."""
+    """Names the chapter as a place to look, if its items do not add up to its stated total."""
     total = total_of(items)
     if not stated or abs(total - stated) <= rounding_allowance(len(items)):
         return []

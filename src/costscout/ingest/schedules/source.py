@@ -23,13 +23,14 @@ class ReadOptions(Frozen):
     """The decimal mark, for a file whose figures can be read either way."""
     layout: Layout | None = None
     is_assisted: bool = False
-    """The layout is a model's, so no person vouches for it."""
+    """A model proposed the layout, so it is trusted only if it meets a stated total."""
 
     def left_to_a_model(self) -> "ReadOptions":
+        """These options without the user's columns or layout, for a model to propose its own."""
         return self.model_copy(update={"layout": None, "columns": None, "is_assisted": True})
 
     def said(self) -> dict[str, object]:
-        """For a file's recipe, which earlier releases made without the fields of a layout."""
+        """The options as they enter a file's recipe hash. Without a layout, they hash as in earlier releases."""
         return self.model_dump(exclude=None if self.layout else {"layout", "is_assisted"})
 
 

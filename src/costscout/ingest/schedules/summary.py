@@ -1,4 +1,4 @@
-"""A price set, as far as choosing it and trusting it need."""
+"""What is needed to choose a price set and to decide whether to trust it, without its lines."""
 
 from costscout.base.digests import digest
 from costscout.base.frozen import Frozen
@@ -20,9 +20,9 @@ class PriceSetSummary(Frozen):
     discrepancy: str | None
     role: PriceRole = "bid"
     work: str = ""
-    """The same for the sets that their file shows to be rival bids."""
+    """A key that is the same for all sets that one file shows to be rival bids."""
     items_not_bid: int = 0
-    """Those that all its rivals price."""
+    """How many items all its rivals price and it does not."""
     proof: Proof | None = None
     doubts: tuple[str, ...] = ()
     columns: str = ""
@@ -38,7 +38,7 @@ class PriceSetSummary(Frozen):
 
     @property
     def question(self) -> str:
-        """What a person needs to see before they confirm it."""
+        """The doubts and sample rows that a person is shown before they confirm the set."""
         first, *more = map(one_line, self.doubts)
         return "\n".join(
             [f"{self.summary} is not proven. {first}", *more, *(f"  {row}" for row in self.sample.splitlines())]
@@ -46,5 +46,5 @@ class PriceSetSummary(Frozen):
 
     @property
     def fingerprint(self) -> str:
-        """Changes with anything that a person who confirmed it was shown."""
+        """A hash of the figures and columns that a person confirmed. If it changes, they are asked again."""
         return digest(repr((self.file, self.label, self.lines, self.total, self.stated_total, self.columns)).encode())

@@ -35,6 +35,8 @@ def words(text: str) -> Words:
 
 
 class Phrases:
+    """One list of `vocabulary.toml`, such as the words for a total."""
+
     def __init__(self, lines: Iterable[str]) -> None:
         entries = [entry.strip() for line in lines for entry in line.split(",")]
         self._phrases = {words(entry) for entry in entries}
@@ -77,7 +79,7 @@ def mentions(text: str, name: str) -> bool:
 
 
 def may_mention(text: str, *names: str) -> bool:
-    """A quick test that spares most rows the slower ones."""
+    """A quick check for the phrases' key words, which spares most rows the full search."""
     said = _WORD.findall(text.lower()) if text.isascii() else words(text)
     return not _longest_words(names).isdisjoint(said)
 
@@ -90,7 +92,7 @@ def _longest_words(names: tuple[str, ...]) -> set[str]:
 class ColumnRole(NamedTuple):
     name: str
     exact: bool
-    """The header says nothing else, but for a currency or a tax basis."""
+    """The header has no other words, apart from a currency or a tax basis."""
 
 
 @lru_cache(maxsize=20_000)

@@ -13,7 +13,7 @@ from costscout.reports.rendering import render
 from costscout.reports.writing import write_report
 
 _CREATED = "2000-01-01T00:00:00+00:00"
-"""The same bids give the same bytes."""
+"""A fixed date, so that the same bids give the same bytes."""
 
 
 def publish_bids(analyses: Sequence[BidAnalysis], outbox: Path) -> list[Path]:

@@ -69,7 +69,7 @@ def against(total: Decimal, other: Decimal | None) -> str:
 
 
 def warnings(analysis: BidAnalysis, bid: Submission) -> str:
-    """What must stand beside a bid's total."""
+    """The irregularities and remarks that are shown beside a bid's total."""
     own = [each for each in analysis.findings if each.bid is bid]
     rules = Counter(each.rule for each in own if each.rows)
     said = [counted(rules[rule], rule.replace("_", " "), _plural(rule)) for rule in _IRREGULAR if rules[rule]]
@@ -87,7 +87,7 @@ def is_corrected(analysis: BidAnalysis, bid: Submission) -> bool:
 
 
 def subject(finding: BidFinding, limit: int = 120) -> str:
-    """`Embankment (Acme)`."""
+    """The line and bidder that a finding is about, as in `Embankment (Acme)`."""
     part = finding.rows[0].line.part.name if finding.rows else ""
     name = one_line(finding.description, limit) + f", in {part}" * bool(part)
     if finding.description == WHOLE_BID:
@@ -105,19 +105,19 @@ def scope_of(ranking: Ranking) -> str:
 
 
 def chosen_combinations(analysis: BidAnalysis, most: int) -> list[Ranking]:
-    """The base bid, the whole, and first of the rest those with another winner."""
+    """The combinations to show: the base bid, the last and largest, and then those with another winner."""
     every, lowest = analysis.table.combinations, analysis.table.base.lowest
     by_interest = sorted(range(len(every)), key=lambda n: (0 < n < len(every) - 1, every[n].lowest == lowest))
     return [every[n] for n in sorted(by_interest[:most])] if len(every) > 1 else []
 
 
 def chosen_flips(analysis: BidAnalysis, most: int) -> list[Flip]:
-    """Those within a doubling of the quantity, or else the nearest."""
+    """The flips to show: those within a doubling of the quantity, or else the nearest one."""
     return [flip for flip in analysis.flips[:most] if abs(flip.change) <= 1] or analysis.flips[:1]
 
 
 def clarifications(analysis: BidAnalysis) -> dict[Submission, list[str]]:
-    """For each bid, every departure from the form, then its weightiest prices."""
+    """The questions for each bidder: every departure from the form, then the prices with most at stake."""
     asked: defaultdict[Submission | None, list[BidFinding]] = defaultdict(list)
     for finding in analysis.findings:
         if finding.question:

@@ -143,7 +143,7 @@ def _letting(analyses: Sequence[BidAnalysis]) -> Iterator[str]:
 
 
 def _largest(analyses: Sequence[BidAnalysis]) -> Iterator[str]:
-    """One for a contract, so that the largest contract does not fill the list."""
+    """The largest finding of each contract, only one each so that a large contract does not fill the list."""
     tops = [
         (analysis, finding)
         for analysis in analyses

@@ -91,7 +91,7 @@ class _LinesSheet:
         return cell.line.rate, self._rounded(product, cell.quantity * cell.line.rate, cell.amount)
 
     def _rounded(self, product: str, exact: Decimal, amount: Decimal) -> Formula:
-        """With the bidder's own rounding, where that differs."""
+        """A formula that rounds the product, and adds any difference that the bidder's own rounding makes."""
         rest = amount - round_money(exact, self._currency)
         return Formula(f"=ROUND({product},{self._decimals})" + f"{rest:+f}" * bool(rest), amount)
 

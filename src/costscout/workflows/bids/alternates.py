@@ -24,7 +24,7 @@ _UNNUMBERED = re.compile(r"\b(alternates?|additive|deductive)\b", re.IGNORECASE)
 _WITH_BASE = re.compile(r"\bbase\b.*(\+|&|\b(and|plus|with)\b)|\b(incl\w*|with|plus)\b", re.IGNORECASE)
 _BASE = re.compile(r"\bbase bid\b|\btotal\W+base\W*$|^\W*base total", re.IGNORECASE)
 _PLAINLY = re.compile(r"\b(alternate|(add)?alt|additive)\b\W*(bid|no|[A-Z]\b|\d)", re.IGNORECASE)
-"""An option or an alternative may be a note on the item above."""
+"""Headings that surely open an alternate. A row with `option` or `alternative` may be a note on the item above."""
 _DEDUCTS = re.compile(r"\bdeduct", re.IGNORECASE)
 _REPLACES = re.compile(r"\b(alternativ\w*|wahlposition\w*|variante?\w*|instead of|in lieu of)\b", re.IGNORECASE)
 _ADDS = re.compile(r"\b(add|additive|deduct\w*|extra)\b", re.IGNORECASE)
@@ -55,7 +55,7 @@ class Alternates:
         self._sums = [each for each in self._labels if says_sum(each.label)]
         self._written = {(row.place, row.description): row.amount for row in prices.reading.flagged}
         self.parts: dict[Item, BidPart] = {}
-        """Of the items outside the base bid."""
+        """The alternate of each item that is not in the base bid."""
         self.deducting: set[BidPart] = set()
         self.headings: set[Item] = set()
         """Left-out rows that only carry the total of the rows below them."""
@@ -78,11 +78,11 @@ class Alternates:
                 self._assign(item, whole)
 
     def amount_of(self, item: Item) -> Decimal | None:
-        """Of a line that the file leaves out of its total."""
+        """The amount of an optional line, which the price set leaves out of its total."""
         return self._written.get((item.place, item.description), item.product) if item.remark == ALTERNATIVE else None
 
     def stated_totals(self) -> dict[BidPart, Decimal]:
-        """Where the file has one sum for the base bid alone, or for one alternate alone."""
+        """The total of each part, base bid or alternate, for which the file states exactly one sum."""
         found: defaultdict[BidPart, list[Decimal]] = defaultdict(list)
         for each in self._sums:
             is_base = _BASE.search(each.label) and not (_NUMBERED.search(each.label) or _UNNUMBERED.search(each.label))
@@ -97,14 +97,17 @@ class Alternates:
             self.deducting.add(part)
 
     def _sheet_name(self, sheet: str) -> str:
-        """If it is an alternate's. Its closing sum may give the number that its name lacks."""
+        """The sheet's name, if it is an alternate's. Its closing sum may give the number that the name lacks."""
         labels = [each.label for each in self._sums if alternate_named(each.label)]
         if (part := alternate_named(sheet)) and part.name == "Alternate" and len(labels) == 1:
             return f"{labels[0]}, {sheet}"
         return sheet if part else ""
 
     def _by_labels(self) -> None:
-        """By the sum that closes the lines, or else by the heading above them, which the reader may take for text."""
+        """Assigns items by the heading above them, or else by the sum that closes them.
+
+        It reads the table's own rows, since the schedule reader may have taken such a heading for item text.
+        """
         items = sorted(self._prices.reading.items, key=lambda item: (item.sheet, item.row), reverse=True)
         heading, since_sum = "", list[Item]()
         for each in [*self._labels, _END]:
@@ -136,7 +139,7 @@ class Alternates:
 
 
 def _option(item: Item, *, is_exchanged: bool) -> BidPart:
-    """A line that the file keeps out of its total, under no number."""
+    """An alternate for a single line that the file keeps out of its total and does not number."""
     text = f"{item.section or ''} {item.description}"
     replaces_work = is_exchanged or bool(_REPLACES.search(text) and not _ADDS.search(text))
     return BidPart(one_line(item.description, 60), replaces_work)

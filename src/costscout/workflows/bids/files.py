@@ -30,7 +30,7 @@ class OfferGroup:
     file: str
     sheet: str
     contract: str
-    """As the file's own column of contracts has it."""
+    """The contract's name, where the file has a column of contracts."""
     title: str
     date: str | None
     offers: list[Submission]
@@ -72,7 +72,7 @@ def groups_in(file: str, sets: Sequence[PriceSet], confirmed: Collection[PriceSe
 
 
 def _without_unnamed_copies(groups: list[OfferGroup]) -> list[OfferGroup]:
-    """Beside a table of named bidders, a priced list under no name is a copy of one of them, or nobody's bid."""
+    """Drops an unnamed list that copies a bid of the tabulation. One that differs from them all gets a doubt."""
     tables = [group for group in groups if sum(bool(offer.name) for offer in group.offers) > 1]
     known = [offer.figures for table in tables for offer in table.offers] if len(tables) < len(groups) else []
     kept = []
@@ -91,7 +91,7 @@ def _without_unnamed_copies(groups: list[OfferGroup]) -> list[OfferGroup]:
 
 
 def _without_reprints(sets: list[PriceSet]) -> list[PriceSet]:
-    """A report may print the lowest bid and the estimate once more, in a table of their own under other titles."""
+    """Drops the lowest bid and the estimate where a report prints them once more, under other titles."""
     first: dict[tuple[Decimal | None, int], PriceSet] = {}
 
     def tables(prices: PriceSet) -> set[SheetTable]:
@@ -142,7 +142,7 @@ def _group(file: str, sets: list[PriceSet], confirmed: Collection[PriceSet]) -> 
 
 
 def _is_computed(prices: PriceSet) -> bool:
-    """A column of the bids' average, or of their lowest or highest price for each line. `Low bid` may be a bid."""
+    """Whether the set is the bids' average, or each line's lowest or highest price. `Low bid` may be a real bid."""
     if mentions(prices.bidder, "firm"):
         return False
     bids = [each for each in prices.rivals if each.role == "bid" and not mentions(each.bidder, "statistic")]
@@ -155,14 +155,14 @@ def _is_computed(prices: PriceSet) -> bool:
 
 
 def _notes(prices: PriceSet) -> list[str]:
-    """What the reader left out that is no alternate, or may have missed."""
+    """Notes on priced rows that were left out, other than alternates, and on anything that may have been missed."""
     gone = [row for row in prices.reading.flagged if row.amount and not row.counts and row.flag is not Flag.OPTIONAL]
     named = listed((f"{one_line(row.description, 40)} ({row.flag})" for row in gone), 4, "; ")
     return [*([f"Left out, although priced: {named}."] if gone else []), *prices.reading.closing_notes]
 
 
 def _with_sheets_joined(groups: list[OfferGroup], book: Book) -> list[OfferGroup]:
-    """An alternate joins the base bid before it. Other sheets are one bid only where the workbook adds them up."""
+    """Joins each sheet of alternates to the base bid before it, and sheets that the workbook adds up to one another."""
     if any(group.contract for group in groups) or len(groups) < 2:
         return groups
     bases = [group for group in groups if group.has_base]
@@ -179,7 +179,7 @@ def _with_sheets_joined(groups: list[OfferGroup], book: Book) -> list[OfferGroup
 
 
 def add_up(groups: Sequence[OfferGroup], why: str) -> None:
-    """Into the first of them."""
+    """Merges the groups into the first of them, with each sheet as a section."""
     first = groups[0]
     for group in groups:
         for offer in group.offers:

@@ -1,4 +1,4 @@
-"""A price set as an offer: with its blank prices, its alternates and its own slips, which a baseline does without."""
+"""Turning a price set into an offer. Unlike a baseline, an offer keeps blank prices, alternates and slips."""
 
 import re
 from dataclasses import replace
@@ -16,11 +16,11 @@ from costscout.workflows.bids.alternates import Alternates
 
 _GONE = (Flag.STRUCK, Flag.DELETED, Flag.HIDDEN)
 _MOST_SLIPS = 5
-"""Or a tenth of the lines. More are likelier to be a column that was not read."""
+"""The most wrong extensions, or a tenth of the lines, to blame on a bidder. More suggest a misread column."""
 _SIGN = re.compile(r"^(?:add|deduct|credit)\b:?\s*", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r",\d\d?\D*$|\.\d{3}\D*$")
 _KEPT_AS_TEXT = re.compile(r'^="(.*)"$')
-"""How exports keep a spreadsheet from taking a code for a figure."""
+"""Exports write `="0010"` to keep a spreadsheet from taking a code for a number."""
 
 
 def sheet_of(prices: PriceSet) -> str:
@@ -28,7 +28,7 @@ def sheet_of(prices: PriceSet) -> str:
 
 
 def offer_from(prices: PriceSet, *, is_confirmed: bool) -> Submission:
-    """Its name and role are still those that the set gives itself."""
+    """The offer, with the set's own name and role, which the caller may change."""
     currency = prices.reading.currency or prices.currency
     offer = Submission(prices.bidder, prices.role, [], prices.source.name, currency, prices.reading.tax_basis)
     offer.is_tabulated = bool(prices.rivals)
@@ -54,7 +54,7 @@ def offer_from(prices: PriceSet, *, is_confirmed: bool) -> Submission:
 
 
 def _carry_totals(offer: Submission, prices: PriceSet, stated: dict[BidPart, Decimal]) -> None:
-    """Beside alternates, a part's own sum says more than the last total of the sheet."""
+    """Records how far each part's stated total is from its lines. A part's own sum goes before the sheet's total."""
     parts = list(dict.fromkeys(line.part for line in offer.lines))
     own = {part: stated[part] for part in parts if part in stated} if parts != [BASE] else {}
     for part, total in own.items():
@@ -88,7 +88,7 @@ def _priced(item: Item, part: BidPart, currency: str | None) -> OfferLine:
 
 
 def _is_a_percentage_of_its_rate(item: Item, amount: Decimal) -> bool:
-    """A markup is written as 5 times its base, where a slip of two decimal places has a real unit."""
+    """Whether the line is a markup such as 5 × its base. With a real unit, it is a slip of two decimal places."""
     is_share = multiplies_out((item.quantity or ZERO) / 100, item.rate or ZERO, amount)
     return is_share and item.quantity != 1 and not unit_kind(item.unit)
 
@@ -104,7 +104,7 @@ def _price_text(item: Item, prices: PriceSet) -> str:
 
 
 def _in_words(entry: str) -> Decimal | None:
-    """`Add $2,000` or `Deduct 9,000`, where the form leaves the sign to the bidder."""
+    """Reads `Add $2,000` or `Deduct 9,000`, where the form leaves the sign to the bidder."""
     text, signs = _SIGN.subn("", entry)
     amount = figure(text, "," if _DECIMAL_COMMA.search(text) else ".") if signs == 1 and is_figure(text) else None
     return amount and (abs(amount) if "add" in entry.casefold() else -abs(amount))
@@ -123,7 +123,7 @@ def _unpriced(item: Item, part: BidPart, prices: PriceSet) -> OfferLine:
 
 
 def _deduct(offer: Submission, part: BidPart) -> None:
-    """A deductive alternate is commonly written without its sign."""
+    """Makes a deductive alternate negative, since it is commonly written without its sign."""
     if all(line.rate >= 0 for line in offer.lines if line.part == part):
         offer.lines = [
             replace(line, rate=-line.rate, amount=line.amount and -line.amount) if line.part == part else line
@@ -134,7 +134,7 @@ def _deduct(offer: Submission, part: BidPart) -> None:
 
 
 def _doubts(prices: PriceSet) -> list[str]:
-    """Wrong arithmetic is the bidder's, and no doubt of the reading, where the rest shows the columns to be right."""
+    """The doubts that keep a bid from being ranked. A bidder's own slips do not, if the columns are clearly right."""
     evidence = prices.evidence
     if evidence and evidence.book.is_printed and _may_be_a_fragment(prices):
         return [*prices.doubts, "It has fewer rows than its rivals and no total, so some pages may not have been read."]

@@ -1,4 +1,4 @@
-"""Which offers of which files are for one contract, and what each is called."""
+"""Grouping the offers of all files by contract, and naming each offer and contract."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -23,7 +23,10 @@ from costscout.workflows.bids.untitled_columns import price_sets_in
 def read_tenders(
     paths: Sequence[Path], options: IngestOptions, ask: WhoToAsk, *, estimate: Path | None, totals: Sequence[str]
 ) -> list[Tender]:
-    """A file that cannot be read stops it all, as the bid in it might be the lowest. `totals` confirm doubted sets."""
+    """The contracts in the files. `totals` confirm bids that are in doubt.
+
+    A file that cannot be read stops the comparison, as the bid in it might be the lowest.
+    """
     files = short_names([*paths, *([estimate] if estimate else [])])
     found = {
         path: price_sets_in(path, options, ask, is_alone=len(paths) == 1 and path == real_path(paths[0]))
@@ -74,7 +77,7 @@ def _place(group: OfferGroup) -> str:
 
 
 def _with_bills_added(groups: list[OfferGroup]) -> list[OfferGroup]:
-    """A bidder whose sum of the sheets is wrong or missing has still bid for what a rival's workbook adds up."""
+    """Adds up a file's sheets where a rival's workbook has them as one bid. Its own sum may be wrong or missing."""
     files: defaultdict[str, list[OfferGroup]] = defaultdict(list)
     for group in groups:
         files[group.file].append(group)
@@ -91,7 +94,10 @@ def _with_bills_added(groups: list[OfferGroup]) -> list[OfferGroup]:
 
 
 def jobs_of(groups: Sequence[OfferGroup]) -> list[list[OfferGroup]]:
-    """The fullest lists meet first, so that a bid with gaps is held against a whole one."""
+    """The groups by the work that they price.
+
+    The longest lists go first, so a bid with gaps is matched to a whole one.
+    """
     jobs: list[list[OfferGroup]] = []
     quantities = {group: {line.quantity for line in group.fullest.lines} for group in groups}
 
@@ -119,7 +125,10 @@ def jobs_of(groups: Sequence[OfferGroup]) -> list[list[OfferGroup]]:
 
 
 def _are_apart(one: OfferGroup, other: OfferGroup) -> bool:
-    """In one file, the same bidders on two sheets bid for two things, and a shorter list is a part or a variation."""
+    """Whether two groups of one file price different work.
+
+    They do if the same bidder is in both, or if one list is only a part or a variation of the other.
+    """
     bidders = ({offer.name for offer in group.offers if offer.name} for group in (one, other))
     if one.contract != other.contract or set.intersection(*bidders):
         return True
@@ -127,6 +136,7 @@ def _are_apart(one: OfferGroup, other: OfferGroup) -> bool:
 
 
 def tender_of(job: list[OfferGroup], owners: set[Submission], *, is_alone: bool) -> Tender:
+    """One job's offers, each with a name and a role. `owners` are the offers that the user gave as estimates."""
     sheets_in_file = Counter(group.file for group in job)
     files_with_sheet = Counter(group.sheet for group in job)
     for group in job:
@@ -169,7 +179,7 @@ def _name(job: list[OfferGroup], *, is_alone: bool) -> str:
 
 
 def _add_offer(offer: Submission, tender: Tender) -> None:
-    """A bid that is given twice counts once. Two under one name are both kept, and told apart."""
+    """Adds the offer unless it is a copy of another. Two different bids under one name are both kept."""
     if offer.role == "form":
         if any(line.amount for line in offer.lines) or offer.file not in {each.file for each in tender.offers}:
             tender.notes.append(f"{offer.file} is not ranked, as {offer.notes[0]}. Its quantities are used.")

@@ -18,7 +18,7 @@ _VERDICT = re.compile(
 )
 _MARKS = "*^†‡#+"
 _EDGE = 60
-"""Rows at the top and the foot of a sheet."""
+"""How many rows at the top and at the foot of a sheet are searched."""
 
 
 def title_field(prices: PriceSet, role: str) -> str:
@@ -30,7 +30,7 @@ def title_field(prices: PriceSet, role: str) -> str:
 
 
 def title_date(prices: PriceSet) -> str | None:
-    """That of the prices, or else one that stands alone above the table."""
+    """The date of the prices, or else a date that stands alone above the table."""
     dates = (row[0] for row in _titles(prices) if len(row) == 1 and not row[0].isdigit() and possible_dates(row[0]))
     return prices.reading.price_date or next(dates, None)
 
@@ -43,7 +43,7 @@ def _titles(prices: PriceSet) -> list[list[str]]:
 
 
 def bidders_without_prices(sets: Sequence[PriceSet]) -> list[str]:
-    """Those whose columns on one sheet are empty or say `No bid`."""
+    """The bidders whose columns are empty or say `No bid`."""
     if not (evidence := sets[0].evidence) or sets[0].contract:
         return []
     named = (each.name for table in evidence.layout.tables for each in table.across)
@@ -52,7 +52,7 @@ def bidders_without_prices(sets: Sequence[PriceSet]) -> list[str]:
 
 
 def remarks_on(bidders: Sequence[str], book: Book) -> dict[str, list[str]]:
-    """In a bidder's row of a summary, or in a footnote whose mark stands in that row or on the name."""
+    """Remarks such as `non-responsive`, by bidder: from the bidder's row, or a footnote marked there or on the name."""
     names = {alphanumeric(name): name for name in bidders}
     remarks: defaultdict[str, list[str]] = defaultdict(list)
     for grid in (grid for grid in book.grids if not grid.hidden and not grid.pages):
@@ -69,7 +69,7 @@ def remarks_on(bidders: Sequence[str], book: Book) -> dict[str, list[str]]:
 
 
 def _footnotes(rows: Sequence[list[str]]) -> Iterator[tuple[str, str]]:
-    """Those that give a verdict. Where one mark is explained twice, the first holds."""
+    """The mark and text of each footnote with such a remark. Where one mark is explained twice, the first holds."""
     notes: dict[str, str] = {}
     for text in (row[0] for row in rows if row and row[0][0] in _MARKS):
         notes.setdefault(text[: len(text) - len(text.lstrip(_MARKS))], text.lstrip(_MARKS + " "))

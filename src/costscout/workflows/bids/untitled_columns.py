@@ -1,4 +1,8 @@
-"""Figures under nothing but names. In a tender pack they could be anything; handed in as bids, they are prices."""
+"""Tables with only the bidders' names above their figures.
+
+In a tender pack such figures could be anything, so the schedule reader passes them over. Given as bids, they are
+prices.
+"""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -27,11 +31,11 @@ _TOP = 30
 
 
 def price_sets_in(path: Path, options: IngestOptions, ask: WhoToAsk, *, is_alone: bool) -> _Found:
-    """Beside other files, one without prices is the form."""
+    """The file's price sets. A file without prices is read again only if it is alone; beside others, it is the form."""
     try:
         found = list_price_sets(path, options, ask)
     except UserError as error:
-        # Only the want of a schedule, and never a cell that is at fault.
+        # Retry only where no schedule was found. A faulty cell must still be reported.
         if "columns" in error.options and (found := _under_names(path, options)):
             return found
         raise
@@ -88,7 +92,10 @@ def _table(sheet: int, grid: Grid) -> Table | None:
 
 
 def _role(items: Sequence[Row], quantity: int | None, names: Sequence[int]) -> str | None:
-    """Amounts divide by their quantities to the cent. Figures that add up to the quantity are its shares."""
+    """Whether the figures are amounts, which divide by their quantities to the cent, or rates.
+
+    None if they add up to the quantity, as they then only split it up.
+    """
     if quantity is None:
         return "amount"
     rows = [[figure(cell_at(row, c), ".") or Decimal(0) for c in (quantity, *names)] for row in items]

@@ -50,13 +50,13 @@ def _root(records: Bc3Records) -> Concept:
 
 
 def _is_chapter(concept: Concept) -> bool:
-    """Some programs mark only the upper levels."""
+    """A `#` marks a chapter, but some programs mark only the upper levels."""
     is_built_up = any(use.concept.is_resource or _mask(use.concept) is not None for use in concept.uses)
     return bool(concept.hashes or (concept.uses and not (concept.unit or concept.price or is_built_up)))
 
 
 def _mask(concept: Concept) -> str | None:
-    """A code with `%` or `&` is a percentage of the earlier parts whose codes begin as it does."""
+    """The code's start before `%` or `&`. Such a concept is a percentage of the earlier parts with that start."""
     before, *rest = re.split("[%&]", concept.code, maxsplit=1)
     return before if rest else None
 

@@ -33,6 +33,8 @@ class Use:
 
 @dataclass(eq=False)
 class Concept:
+    """The standard's word for any entry of a budget: a chapter, an item or a resource."""
+
     code: str = ""
     """Empty once the concept is deleted."""
     unit: str = ""
@@ -49,7 +51,7 @@ class Concept:
 
 
 class Bc3Records:
-    """They come in any order, and a later one overrides an earlier."""
+    """The records may come in any order, and a later one overrides an earlier one."""
 
     def __init__(self, text: str, name: str) -> None:
         self.name = name

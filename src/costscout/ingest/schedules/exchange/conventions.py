@@ -1,4 +1,4 @@
-"""The letters, dates and numbers of exchange files, which many programs write in their own way."""
+"""Encodings, dates and numbers in exchange files, which many programs write in their own way."""
 
 import re
 from decimal import Decimal
@@ -12,7 +12,7 @@ _USUAL_LETTERS = re.compile("[áéíóúñçàèòäöüßÁÉÍÓÚÑÄÖÜ]|m[
 
 
 def code_page(data: bytes) -> str:
-    """For a file that names none. That means DOS, but Windows programs leave the name out too."""
+    """The likelier code page of a file that names none. That should mean DOS, but Windows programs omit it too."""
     return max("cp850", "cp1252", key=lambda page: len(_USUAL_LETTERS.findall(data.decode(page, "replace"))))
 
 

@@ -67,7 +67,7 @@ def _bid(bid: Element, others: list[Element], source: Source) -> PriceSet:
 
 
 def _answers(bid: Element, tender: Element) -> bool:
-    """Many tenders number their positions alike, so a name that both files give must agree as well."""
+    """Whether the bid is for this tender. Many tenders number their positions alike, so their names must agree too."""
     names = {value(bill, "BoQInfo/Name") for bill in (bid, tender)} - {""}
     return len(names) < 2 and _positions(bid).keys() <= _positions(tender).keys()
 
@@ -79,7 +79,7 @@ def _code(element: Element) -> str:
 
 
 def _address(element: Element) -> tuple[bool | str, ...]:
-    """Only its number ties a bid's position to the tender's: the ids differ between the files."""
+    """A key that matches a bid's position to the tender's. It uses the number, as the ids differ between files."""
     return (element.tag in _POSITIONS, *(part.lstrip("0") for part in _code(element).split(".")))
 
 

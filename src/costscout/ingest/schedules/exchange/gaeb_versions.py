@@ -53,12 +53,12 @@ def _set(parent: Element, path: str, text: str, line: int) -> None:
 
 
 def _parts(number: str, mask: str) -> list[str]:
-    """The mask `1122PPPPI` cuts a number into two levels, the position and its index."""
+    """Cuts a number by a mask. `1122PPPPI` gives two levels, the position and its index."""
     return [part for level in re.finditer(r"([^0 ])\1*", mask) if (part := number[slice(*level.span())].strip())]
 
 
 def _from_90(text: str, mask: str) -> Element:
-    """Records of 80 columns. Some open a group, position or note, and those that follow add to it."""
+    """Reads GAEB 90: records of 80 columns. Some open a group, position or note, and those that follow add to it."""
     root = etree.Element("GAEB")
     award, lot = _at(root, "Award"), _at(root, "Award/BoQ")
     group = current = lot
@@ -105,7 +105,7 @@ def _add_fields(target: Element, record: str, line: int) -> None:
 
 
 def _from_2000(text: str, start: int) -> Element:
-    """Nested objects from `#begin[Name]` to `#end[Name]`, with fields from `[Name]` to `[end]`."""
+    """Reads GAEB 2000: nested objects from `#begin[Name]` to `#end[Name]`, with fields from `[Name]` to `[end]`."""
     root, keywords = etree.Element("GAEB"), _FIELDS["keywords"]
     stack, line, done = [root], 1, 0
     for token in _TOKEN_2000.finditer(text, start):

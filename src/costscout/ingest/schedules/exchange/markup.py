@@ -26,7 +26,7 @@ def _local_name(element: Element) -> str:
 
 
 def root_name(path: Path) -> str | None:
-    """Reads only the start of the file. None for what is no XML."""
+    """The name of the root element, or None if the file is not XML. Only the start of the file is read."""
     try:
         return _local_name(next(_events(path, "start"))[1])
     except (etree.XMLSyntaxError, StopIteration):

@@ -1,1 +1,1 @@
-"""A layout says how to read a file's grids. One reader applies it and one prover judges the result."""
+"""A layout says how to read a file's grids. `applying` reads by it, and `proving` checks the result."""

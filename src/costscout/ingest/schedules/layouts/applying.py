@@ -1,4 +1,4 @@
-"""The one reader: a layout and a file's grids give price sets, each with the prover's verdict."""
+"""Applying a layout to a file's grids, which gives price sets, each checked by the prover."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ class _SetKey(NamedTuple):
 
 
 class LayoutReader:
-    """Reads each table once, however many layouts have it."""
+    """Applies layouts to one file. A table that several layouts share is read only once."""
 
     def __init__(self, book: Book) -> None:
         self.book = book
@@ -44,7 +44,7 @@ class LayoutReader:
         self._mark = book.source.options.decimal
 
     def apply(self, layout: Layout, *, is_from_user: bool = False) -> list[PriceSet]:
-        """`is_from_user` says that a person has named the columns."""
+        """The layout's price sets. `is_from_user` says that a person named the columns."""
         self._mark = layout.decimal or self.book.source.options.decimal
         by_set = self._parts_by_set(layout)
         by_contract: defaultdict[tuple[str, str], list[PriceSet]] = defaultdict(list)
@@ -56,7 +56,7 @@ class LayoutReader:
         )
         price_sets = []
         for bids in by_contract.values():
-            # Spare columns for more bidders are no price sets.
+            # Empty columns that a form keeps for more bidders give no price sets.
             bids = [bid for bid in bids if any(item.rate or item.amount for item in bid.reading.items)] or bids[:1]
             link_rivals(bids)
             for bid in bids:
@@ -134,7 +134,7 @@ class LayoutReader:
 
 
 def _join_clipped_names(by_set: dict[_SetKey, list[TablePart]]) -> None:
-    """A print cuts a long name shorter on some pages. The bid goes on in the same columns, with other items."""
+    """Rejoins a bid whose name a PDF cuts shorter on some pages. It goes on in the same columns, with other items."""
 
     def opening(part: TablePart) -> list[Row]:
         rows = (part.table.grid.rows[index] for index in part.rows)
@@ -153,7 +153,7 @@ def _join_clipped_names(by_set: dict[_SetKey, list[TablePart]]) -> None:
 
 
 def _without_total(rows: list[int], total: str | None, table: SheetTable) -> list[int]:
-    """The row that is named as the total is no line, whatever it says."""
+    """Leaves out the row that the layout names as the total, whatever that row says."""
     sheet, _, row = parse_place(total) if total else (None, 0, None)
     if row is None or sheet not in (None, table.sheet):
         return rows
@@ -161,7 +161,7 @@ def _without_total(rows: list[int], total: str | None, table: SheetTable) -> lis
 
 
 def _joined(readings: Sequence[Reading], sheets: Sequence[str | None]) -> Reading:
-    """A copy, since another layout may have the same parts."""
+    """The sheets' readings as one. It is always a copy, since other layouts share the cached readings."""
     whole = replace(readings[0], notes=list(readings[0].notes))
     if len(readings) == 1:
         return whole

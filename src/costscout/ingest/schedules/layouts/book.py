@@ -19,6 +19,8 @@ _LAST_ROWS = 60
 
 
 class PossibleTotal(NamedTuple):
+    """A figure near the top or the foot of a grid, in a row that has no unit."""
+
     value: Decimal
     sheet: int
     row: int
@@ -27,10 +29,12 @@ class PossibleTotal(NamedTuple):
 
 @dataclass(eq=False)
 class Book:
+    """The sheets of a workbook, the tables of a PDF, or the single grid of a text file."""
+
     source: Source
     grids: list[Grid]
     notes: list[str] = field(default_factory=list)
-    """What holds for every price set in it."""
+    """Notes that apply to every price set in the file."""
 
     def __post_init__(self) -> None:
         self._headers: dict[Grid, list[Header]] = {}
@@ -39,7 +43,7 @@ class Book:
 
     @property
     def is_printed(self) -> bool:
-        """Then its grids are runs of pages, and parts of one document."""
+        """Whether the file is a PDF. Its grids are then runs of pages, and parts of one document."""
         return any(grid.pages for grid in self.grids[:1])
 
     def headers(self, grid: Grid) -> list[Header]:
@@ -48,14 +52,14 @@ class Book:
         return self._headers[grid]
 
     def field(self, grid: Grid, role: str) -> str:
-        """What the head of a printed table says, as in `Contract ID: B-42780`."""
+        """A field above a PDF's table, as in `Contract ID: B-42780`."""
         if (grid, role) not in self._fields:
             head = grid.rows[: next((header.rows.start for header in self.headers(grid) if grid.pages), 0)]
             self._fields[grid, role] = field_in(("  ".join(map(str, row)) for row in head), role)
         return self._fields[grid, role]
 
     def figures_near(self, value: Decimal, within: Decimal) -> list[PossibleTotal]:
-        """Among those that could be a total: on a cover, on a summary, above or below a table."""
+        """The figures near `value` that could be a total: on a cover, on a summary, above or below a table."""
         start = bisect_left(self._possible_totals, (value - within,))
         return self._possible_totals[
             start : bisect_left(self._possible_totals, (value + within, len(self.grids)), start)

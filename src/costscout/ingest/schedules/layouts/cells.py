@@ -1,4 +1,4 @@
-"""Reading what the cells of a table say, row by row, for one bidder's columns."""
+"""Turning each row of a table into an item, for one bidder's columns."""
 
 import re
 from collections.abc import Sequence
@@ -52,16 +52,17 @@ class CellReader:
         self.marks, self.doubt = given if mark else choose_marks(table, pricing, source, currency)
 
     def read(self, indices: Sequence[int]) -> list[Item]:
-        """Just what the cells say."""
+        """One item for each row, headings and sums included. `account_for` tells them apart later."""
         self._faults: list[tuple[int, UserError]] = []
         items = [self._item(index) for index in indices]
         is_form = bool(self._pricing.rates) and not any(item.rate or item.amount for item in items)
         for column, fault in self._faults:
-            if not (is_form and column in self._pricing.amounts):  # until it is priced, its formulas may well fail
+            if not (is_form and column in self._pricing.amounts):  # a blank form's formulas may fail until it is priced
                 raise fault
         return items
 
     def taxes(self, items: Sequence[Item]) -> list[dict[Item, Decimal]]:
+        """For each column of tax, the figure that each priced item has in it."""
         return [{item: self._tax_at(item.row, column) for item in items if item.amount} for column in self._tax_columns]
 
     @property
@@ -78,7 +79,7 @@ class CellReader:
         return rows[:top] if is_first else rows[: min(top, _TITLE_ROWS)] + rows[max(top - 3, _TITLE_ROWS) : top]
 
     def _file_header(self) -> list[Row]:
-        """Of delimited text, in which a row may be longer than its header."""
+        """The header rows, if the file is delimited text. Only there can a row be longer than its header."""
         is_delimited = self._grid.sheet is None and not self._grid.pages and not self._table.origins
         return [self._grid.rows[index] for index in self._table.header.rows] if is_delimited else []
 
@@ -88,14 +89,14 @@ class CellReader:
         return figure(cell) or figure(cell, self.marks[self._pricing.prices[-1]]) or Decimal(0)
 
     def find_date(self, first: Sequence[int]) -> str | None:
-        """In a column of its own, which may differ between contracts, or in the titles above the table."""
+        """The price date, from a column in the `first` row (contracts may differ) or from the titles above."""
         header, rows = self._table.header, self._grid.rows
         columns = (f"{header.title(c)}: {text_at(rows[index], c)}" for index in first for c in self._unknown_columns)
         titles = ("  ".join(map(str, row)) for row in self._titles())
         return stated_date([*columns, *titles])
 
     def _find_currency(self) -> str | None:
-        """What the price columns say, or else the titles above the table and the totals below it."""
+        """The currency in the price columns, or else in the titles above the table and the totals below it."""
         header, rows = self._table.header, self._grid.rows
         columns = [*self._pricing.prices, self._table.texts.get("currency")]
         cells = (cell_at(rows[index], column) for index in chain(header.rows, self._table.rows) for column in columns)
@@ -146,12 +147,13 @@ class CellReader:
         return item
 
     def _is_measured_only_by_others(self, row: Row) -> bool:
-        """As a change order is, which has a final quantity and none in the bid."""
+        """Whether only another set has a quantity here. A change order has a final quantity, and none in the bid."""
         own = self._pricing.quantity
         others = (each.quantity for _, each in self._table.pricings)
         return own is not None and cell_at(row, own) == "" and any(is_figure(cell_at(row, each)) for each in others)
 
     def _settle_unit(self, item: Item) -> None:
+        """Drops text that has run into the unit column, or takes a unit from the start of the description."""
         if item.quantity is None and item.unit:
             is_stray = bool(self._grid.pages) or (has_digit(item.unit) and not unit_kind(item.unit))
             has_more = item.code or item.rate is not None or item.amount
@@ -163,7 +165,7 @@ class CellReader:
                 item.unit, item.description = opening, rest  # as Spanish bills have it
 
     def _read_remarks(self, item: Item, row: Row) -> None:
-        """Adds to the item's text what other columns say of whether it counts."""
+        """Adds remarks from other columns, such as `optional`, to the item's text, where they flag the row."""
         for column in self._remark_columns:
             if isinstance(remark := cell_at(row, column), str) and remark:
                 if column in self._tick_columns and (remark in "✓✔☑☒" or words(remark) in phrases("yes")):
@@ -172,7 +174,7 @@ class CellReader:
                     item.text = f"{remark}: {item.text}".strip(": ")
 
     def _read_quantity_in_words(self, item: Item, row: Row) -> None:
-        """`120 m`, or `Item` for a lump sum."""
+        """Reads a quantity cell such as `120 m`, or `Item` for a lump sum."""
         if self._pricing.quantity is None or not (text := text_at(row, self._pricing.quantity)):
             return
         if (parts := _QUANTITY_WITH_UNIT.fullmatch(text)) and (
@@ -183,7 +185,7 @@ class CellReader:
             item.unit = item.unit or text
 
     def _gather_label(self, item: Item, row: Row) -> None:
-        """Headings and the labels of sums stand in any column."""
+        """Takes the description from other columns, since a heading or a sum's label may stand in any of them."""
         has_figures = item.quantity is not None or item.rate is not None
         if item.code and item.code != item.description:
             is_sentence = len(item.code) > _LONGEST_CODE or (" " in item.code and not item.description)
@@ -251,7 +253,7 @@ class CellReader:
             raise self._refusal(item, self._discount, f"is {text} a share, a percentage or a sum? Add the amounts")
 
     def _check_width(self, item: Item, row: Row) -> None:
-        """A delimiter inside a cell that is not quoted moves every figure after it into the next column."""
+        """Refuses a row that is too long: an unquoted delimiter moves every figure after it to the next column."""
         width = self._width
         if not any(map(is_figure, row[width:])):
             return

@@ -1,4 +1,4 @@
-"""Whether a table's headers, and the columns that were not read, agree with those that were."""
+"""Checks of the columns that were read, against the table's header and against the unread columns."""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,6 +15,7 @@ from costscout.ingest.schedules.vocabulary import FIGURE_ROLES, is_taxed, mentio
 
 
 def has_plain_headers(part: TablePart) -> bool:
+    """Whether the header calls each column of figures what it was read as."""
     table, roles = part.table, part.roles()
     is_priced = any(figure(cell_at(table.grid.rows[index], c)) for index in part.rows for c in part.pricing.prices)
     if is_priced and "quantity" in roles and "rate" not in roles:
@@ -28,7 +29,7 @@ def has_plain_headers(part: TablePart) -> bool:
 
 
 def header_doubts(part: TablePart, items: Sequence[Item], *, is_met: bool) -> Iterator[str]:
-    """A header may be unknown to us or vague, but it must not say that the figures are elsewhere."""
+    """Doubts where the header contradicts the reading. An unknown or vague title is no contradiction."""
     table, header, roles = part.table, part.table.header, part.roles()
     for role, computed in _figure_columns(part):
         column = table.origin(computed)
@@ -55,7 +56,10 @@ def header_doubts(part: TablePart, items: Sequence[Item], *, is_met: bool) -> It
 
 
 def _larger_amounts(part: TablePart, rows: Sequence[Row], unread: Sequence[int], *, is_met: bool) -> Iterator[str]:
-    """Material alone meets its own total, and a basic value multiplies out although a surcharge follows."""
+    """Doubts where the real amounts may be further right.
+
+    A column for material alone meets its own total, and an amount before surcharges still multiplies out.
+    """
     header, ours, sample = part.table.header, part.pricing.amounts[-1], sample_figures(rows)
     shares = [column for column in unread if not is_taxed(header.title(column))]
     for column in (column for column in shares if column > ours):
@@ -80,7 +84,7 @@ def _titled(part: TablePart, column: int) -> str:
 
 
 def content_doubts(part: TablePart, items: Sequence[Item], *, is_met: bool) -> Iterator[str]:
-    """Whether a column cannot hold what it was read as, or one that was not read fits better."""
+    """Doubts where a column's cells do not suit its role, or where an unread column suits it better."""
     table, roles = part.table, part.roles()
     rows, is_priced = [table.grid.rows[item.row] for item in items], any(item.amount for item in items)
     for role, column in _figure_columns(part):

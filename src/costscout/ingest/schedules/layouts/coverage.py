@@ -46,7 +46,7 @@ class LayoutCoverage:
             yield from _odd_rows(prices, parts)
 
     def _sheets(self, parts: Sequence[TablePart]) -> list[int]:
-        """The set's own, and the other pages of a print that are for the same contract."""
+        """The set's own sheets or, in a PDF, all the pages that are for the same contract."""
         book = self._book
         if not book.is_printed:
             return sorted({part.table.sheet for part in parts})
@@ -57,7 +57,7 @@ class LayoutCoverage:
         grid, tables, read = self._book.grids[sheet], self._tables[sheet][:_MOST_TABLES], self._read[sheet]
         headers = {header.rows.start: header for header in self._book.headers(grid)}
         titles = {index for table in tables for index in table.header.rows} | headers.keys()
-        # Among measured lines, what is not in their total is a breakdown. Beyond them, it may be more work.
+        # If the lines meet their total, unread rows between them are breakdowns. Rows beyond them may be more work.
         among = range(min(read), max(read)) if is_whole and read else range(0)
         # Programs keep their own notes far to the right.
         width = max((column for table in tables for column in table.used), default=MOST_COLUMNS) + 4
@@ -75,7 +75,10 @@ class LayoutCoverage:
                 yield _named(grid, index)
 
     def _unread_amounts(self, prices: PriceSet, parts: Sequence[TablePart]) -> Iterator[str]:
-        """A layout may leave out sums. Under a total that is met it may leave out more, but never a deduction."""
+        """Names the unread rows that have an amount.
+
+        A layout may skip sums. If the stated total is met it may skip other amounts too, but never a deduction.
+        """
         running: set[int] = set()
         for part in parts:
             for index, amount in islice(self._amounts_beside(part), _MOST_AMOUNTS):
@@ -110,7 +113,7 @@ def _fills(table: SheetTable, row: Row, *, is_met: bool) -> bool:
 
 
 def _odd_rows(prices: PriceSet, parts: Sequence[TablePart]) -> Iterator[str]:
-    """Rows that may have been cut up or read wrongly, which only a total would show."""
+    """Doubts about rows that may have been cut up or misread. They matter where no total proves the lines."""
     if garbled := [item.place for item in prices.reading.items if item.is_garbled]:
         yield f"A price could not be read: {some_of(garbled)}."
     items = prices.counted_items

@@ -29,7 +29,10 @@ _MAY_GROUP = re.compile(r"[.,]\d{3}(?!\d)")
 def choose_marks(
     table: SheetTable, pricing: PriceColumns, source: Source, currency: str | None
 ) -> tuple[dict[int, Mark], str | None]:
-    """The mark of each column, as it shows itself, as arithmetic proves or as the others show; and any doubt."""
+    """The decimal mark of each column, and a doubt if it had to be guessed.
+
+    A column's own figures decide first, then quantity × rate = amount, then the marks of the other columns.
+    """
     grid = table.grid
     body = [grid.rows[index] for index in table.rows]
     shown: dict[int, set[Mark]] = {}

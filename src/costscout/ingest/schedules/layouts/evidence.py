@@ -37,7 +37,7 @@ class ReadingEvidence:
     book: Book = field(repr=False)
     doubts: list[str] = field(default_factory=list)
     slips: list[str] = field(default_factory=list)
-    """Those of the doubts that a bidder's own wrong arithmetic would explain."""
+    """The doubts that a bidder's own wrong arithmetic would explain."""
     multiplies: bool = False
     """Most lines have all three figures in the file, and they multiply out."""
     has_plain_headers: bool = False
@@ -47,7 +47,7 @@ class ReadingEvidence:
         return max(self.parts, key=lambda part: len(part.rows))
 
     def columns(self) -> str:
-        """`description B 'Text', quantity D 'Qty'`, of the longest table."""
+        """The columns of the longest table, as in `description B 'Text', quantity D 'Qty'`."""
         table = self.main.table
 
         def named(column: int) -> str:

@@ -41,7 +41,10 @@ class Expression(NamedTuple):
 
 
 def finder(pattern: str) -> Callable[[str], str]:
-    """Gives a text's first match, or the match's first group. The engine's time is linear, whatever the pattern."""
+    """A function that gives the pattern's first match in a text, or that match's first group.
+
+    It uses RE2, which takes linear time whatever pattern a user or a model writes.
+    """
     import re2
 
     options = re2.Options()
@@ -161,7 +164,7 @@ def read_layout(path: Path) -> Layout:
 
 
 def positions(numbers: str, count: int) -> Iterator[int]:
-    """From 0, in order and each once, of the `count` sheets that there are."""
+    """The indices that text such as `3,5-9,14-` selects among `count` sheets: from 0, in order and each once."""
     for first, last in _ranges(numbers, count):
         yield from range(first - 1, last)
 
@@ -182,6 +185,7 @@ def _ranges(numbers: str, count: int) -> Iterator[tuple[int, int]]:
 
 
 def as_numbers(indices: Iterable[int]) -> str:
+    """The reverse of `positions`."""
     runs = ([index + 1 for _, index in run] for _, run in groupby(enumerate(indices), lambda pair: pair[1] - pair[0]))
     return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 

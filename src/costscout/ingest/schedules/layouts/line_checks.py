@@ -1,4 +1,4 @@
-"""What the lines of a price set must look like if they were read right. Each check gives its doubts."""
+"""Checks that the lines of a price set look as they would if read right. Each check yields its doubts."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -15,12 +15,12 @@ from costscout.ingest.schedules.vocabulary import FIGURE_ROLES
 from costscout.ingest.schedules.wording import places_of, quoted_row, some_of
 
 _MAY_FAIL = 0.05
-"""Of the rows, or of the money. Bidders make slips, and the file's own amount then stands, with a note."""
+"""The share of rows or money that may be wrong. Bidders make slips, and their amount then stands, with a note."""
 _LONGEST_UNIT = 16
 
 
 class Products:
-    """How the lines for which the file gives all three figures multiply out."""
+    """Checks quantity × rate = amount on the lines for which the file gives all three figures."""
 
     def __init__(self, lines: Sequence[Item]) -> None:
         self._lines = [item for item in lines if item.amount]
@@ -29,7 +29,7 @@ class Products:
 
     @property
     def prove_the_columns(self) -> bool:
-        """A quantity of 1 makes a product of any two equal columns."""
+        """Whether enough lines multiply out. A quantity of 1 proves nothing, as any two equal columns would pass."""
         has_real_product = any(item.quantity != 1 and item.rate != 1 for item in self._complete)
         return has_real_product and len(self._complete) * 2 >= len(self._lines) and not self._are_many(self._wrong)
 
@@ -62,7 +62,7 @@ def _money(items: Sequence[Item]) -> Decimal:
 
 
 def _multiplies(item: Item) -> bool:
-    """Either factor may be printed to the cent, and the quantity may be a percentage."""
+    """A looser `multiplies_out`: either factor may be shown rounded, and the quantity may be a percentage."""
     quantity, rate, amount = (abs(figure or Decimal(0)) for figure in (item.quantity, item.rate, item.amount))
     if multiplies_out(quantity, rate, amount) or multiplies_out(quantity / 100, rate, amount):
         return True
@@ -73,6 +73,7 @@ def _multiplies(item: Item) -> bool:
 
 
 def shape_doubts(lines: Sequence[Item], *, has_only_codes: bool) -> Iterator[str]:
+    """Doubts where the descriptions, units or figures look like another kind of column."""
     # A size such as 200 may be all that sets an item apart under its heading.
     nameless = [item for item in lines if letters_in(item.description) < 2]
     if not has_only_codes and len(nameless) > (
@@ -93,6 +94,7 @@ def shape_doubts(lines: Sequence[Item], *, has_only_codes: bool) -> Iterator[str
 
 
 def repeat_doubts(lines: Sequence[Item]) -> Iterator[str]:
+    """Doubts where a row was read twice, or several bids were read as one."""
     if len({(item.sheet, item.row, item.description) for item in lines}) < len(lines):
         rows = Counter((item.place, item.row, item.description) for item in lines)
         yield f"Read more than once: {some_of([place for (place, *_), count in rows.items() if count > 1])}."
@@ -105,7 +107,10 @@ def repeat_doubts(lines: Sequence[Item]) -> Iterator[str]:
 
 
 def swap_doubts(lines: Sequence[Item], rivals: Sequence[Sequence[Item]]) -> Iterator[str]:
-    """Arithmetic cannot tell a quantity from a rate, but lump sums, counted things and rival bids can."""
+    """A doubt if quantity and rate seem swapped.
+
+    Arithmetic cannot show that. But lump sums and counted things have whole quantities, and rivals share theirs.
+    """
     priced = [item for item in lines if item.quantity and item.rate]
     wholes = [item for item in priced if unit_kind(item.unit) in ("lump", "counted")]
     signs = sum(_is_like_a_count(item.rate) - _is_like_a_count(item.quantity) for item in wholes)
@@ -122,7 +127,7 @@ def _is_like_a_count(value: Decimal | None) -> int:
 
 
 def counted_sum_doubts(lines: Sequence[Item], *, is_met: bool) -> Iterator[str]:
-    """A sum that was taken for a line. A total does not show it if its formula took in the same sum."""
+    """Doubts where a sum was counted as a line. The stated total may hide that, if its formula did the same."""
     unmeasured = [
         n for n, item in enumerate(lines) if item.amount and item.quantity in (None, 0, 1) and not unit_kind(item.unit)
     ]

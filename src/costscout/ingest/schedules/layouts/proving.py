@@ -1,4 +1,4 @@
-"""The one prover. It asks of every price set whether it was read right, whoever proposed the layout."""
+"""The prover checks whether a price set was read right, whoever proposed the layout."""
 
 from collections.abc import Sequence
 
@@ -14,12 +14,13 @@ _UNPROVEN = "No total is stated, too few rows multiply out, and the headers do n
 
 
 class Prover:
-    """For the price sets of one layout. `is_from_user` says that a person has named its columns."""
+    """Checks the price sets of one layout. `is_from_user` says that a person named its columns."""
 
     def __init__(self, book: Book, tables: Sequence[SheetTable], *, is_from_user: bool) -> None:
         self._book, self._coverage, self._is_from_user = book, LayoutCoverage(book, tables), is_from_user
 
     def judge(self, prices: PriceSet) -> None:
+        """Records the doubts, and what proves the reading, in the set's `evidence`."""
         evidence = prices.evidence
         assert evidence
         is_met, lines = prices.meets_its_total, prices.counted_items

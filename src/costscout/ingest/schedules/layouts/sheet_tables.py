@@ -1,4 +1,4 @@
-"""A layout's table on one grid: which rows it reads, and a plain column for each role."""
+"""A layout's table applied to one grid: the rows that it reads, and the column number for each role."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -64,7 +64,7 @@ class SheetTable:
     spec: Table
     sheet: int
     grid: Grid
-    """What a table computes, such as the match of a pattern, stands in columns of its own on the right."""
+    """A column that the layout computes, such as the match of a pattern, is appended on the right."""
     header: Header
     rows: list[int]
     texts: dict[str, int] = field(default_factory=dict)
@@ -73,7 +73,7 @@ class SheetTable:
     """The file's column behind each computed one."""
     repeated_headers: int = 0
     covered: Sequence[int] = ()
-    """Its rows, and those that lent their cells to them."""
+    """`rows`, and the rows whose cells were merged into them because an item takes several rows."""
 
     def origin(self, column: int) -> int:
         return self.origins.get(column, column)
@@ -89,7 +89,7 @@ class SheetTable:
         return {self.origin(column) for column in (*self.texts.values(), *figures)}
 
     def groups(self) -> dict[Group, list[int]]:
-        """A long table names contract and bidder in each row. A blank cell continues the name above it."""
+        """The rows by contract and bidder, where a column names them. A blank cell continues the name above it."""
         contracts, bidders = self.texts.get("contract"), self.texts.get("bidder")
         if contracts is None and bidders is None:
             return {Group(): self.rows}
@@ -122,6 +122,8 @@ def _header(spec: Table, book: Book, grid: Grid, first: int) -> Header:
 
 
 class _ColumnResolver:
+    """Turns the layout's column expressions into column numbers, and applies its `where` and `item`."""
+
     def __init__(self, table: SheetTable) -> None:
         self._table, self._file_rows = table, table.grid.rows
         self._computed: dict[str, int] = {}
@@ -152,7 +154,7 @@ class _ColumnResolver:
         return Expression.parse(text).columns if text.replace("+", "").isalpha() else (self._column(text),)
 
     def _column(self, text: str, *, as_copy: bool = False) -> int:
-        """`as_copy` asks for a copy, whose cells may then be changed."""
+        """The column's number. `as_copy` asks for a copy, whose cells may then be changed."""
         expression, table = Expression.parse(text), self._table
         if text.isalpha() and not as_copy:
             return expression.columns[0]
@@ -170,7 +172,7 @@ class _ColumnResolver:
         return self._computed[key]
 
     def _blocks(self, column: int) -> list[list[int]]:
-        """Among an item's bidders, a new page may repeat its number."""
+        """The rows of each item. Where bidders are listed under an item, a new page may repeat the item's number."""
         blocks: list[list[int]] = [[]]
         last: Cell = ""
         for index in self._table.rows:
@@ -182,7 +184,7 @@ class _ColumnResolver:
         return blocks
 
     def _complete(self, block: list[int]) -> list[int]:
-        """Fills in the item's priced rows, and gives the rows that are left to read."""
+        """Copies an item's description, code, unit and quantity into its priced rows. Gives the rows left to read."""
         table, rows = self._table, self._table.grid.rows
         description, bidder = table.texts["description"], table.texts.get("bidder")
         rates = [

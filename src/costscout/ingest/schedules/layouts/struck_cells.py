@@ -1,4 +1,4 @@
-"""What its struck-out cells say about a row, for one bidder's columns."""
+"""Reading rows that have struck-out cells, for one bidder's columns."""
 
 from decimal import Decimal
 from functools import cached_property
@@ -16,7 +16,10 @@ class StruckCells:
         self._grid, self._table, self._pricing = table.grid, table, pricing
 
     def read(self, index: int) -> tuple[Row, Flag | None]:
-        """The row as it now stands. Struck-out work keeps its figures, since the stated total may need them."""
+        """The row with its corrections, and its flag.
+
+        Struck-out work keeps its figures, as the total may include it.
+        """
         cells = self._grid.rows[index]
         if index not in self._grid.struck_rows:
             return cells, None
@@ -40,7 +43,7 @@ class StruckCells:
 
     @cached_property
     def _corrections(self) -> list[int]:
-        """Columns with figures only in rows where something is struck out. Another bidder has them in all rows."""
+        """The columns of corrected figures, which are filled only in rows where something is struck out."""
         header, rows, struck = self._table.header, self._grid.rows, self._grid.struck_rows
         taken = {*self._pricing.columns, *self._table.texts.values()}
         return [

@@ -21,6 +21,7 @@ class TotalFinder:
         self._book = book
 
     def elsewhere(self, parts: Sequence[TablePart]) -> OtherSheets | None:
+        """Look-ups of figures on the other sheets, or None if the set covers every sheet."""
         own = {part.table.sheet for part in parts}
 
         def sheets_with(value: Decimal) -> set[int]:
@@ -33,6 +34,7 @@ class TotalFinder:
         )
 
     def set_stated_total(self, reading: Reading, parts: Sequence[TablePart], bidder: str) -> None:
+        """Takes the total from the cell that the layout names or, if the table states none, searches the file."""
         total = total_of(reading.items)
         # A cell that is named without its sheet counts once on each sheet.
         named = {
@@ -63,7 +65,7 @@ class TotalFinder:
         return min(values, key=lambda value: abs(value - total))
 
     def _repeated(self, part: TablePart, total: Decimal) -> Decimal | None:
-        """Exports of a database have the total of a bid in each of its rows."""
+        """The total in a column that repeats it in every row, as exports from a database do."""
         if len(part.rows) < 2:
             return None
         rows, header = part.table.grid.rows, part.table.header
@@ -82,6 +84,7 @@ class TotalFinder:
     def _matching_figure(
         self, reading: Reading, parts: Sequence[TablePart], total: Decimal, bidder: str
     ) -> Decimal | None:
+        """A figure on a cover or a summary, or beside the table, that equals the sum of the lines."""
         lines = {(item.sheet, item.row) for item in reading.items if item.amount}
         names = {words(name) for name in (bidder, parts[0].table.grid.sheet) if name}
 
@@ -101,7 +104,7 @@ class TotalFinder:
                 and (is_close or (is_labelled and near.value % 1 == 0))
             ):
                 return near.value
-        # A cover that lists the bids states each total, also one that the lines miss.
+        # A cover that lists the bids by name gives the bid's total, even if the lines miss it.
         nearby = self._book.figures_near(total, abs(total) / 2) if bidder else []
         listed = {near.value for near in nearby if near.sheet not in own and is_named(near, {words(bidder)})}
         return listed.pop() if len(listed) == 1 else None

@@ -1,4 +1,4 @@
-"""The names of bidders who stand side by side, or whose bids stand below one another."""
+"""The names of bidders whose columns stand side by side."""
 
 import re
 from collections import Counter

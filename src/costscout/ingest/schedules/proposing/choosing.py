@@ -1,4 +1,4 @@
-"""Choosing a file's layouts by proof: each proposal is read and judged, and the best proven one stands."""
+"""Choosing a file's layouts. Each proposal is read and checked, and the best proven one is kept."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -49,7 +49,7 @@ def find_price_sets(book: Book) -> list[PriceSet]:
 
 
 def _possible_sheets(book: Book) -> list[int]:
-    """Of our own report, only the revised bill is a schedule: its other sheets hold the arithmetic of savings."""
+    """All sheets, unless the file is a costscout report, where only the revised bill is a schedule."""
     is_report = any(grid.rows[:1] == [[*REPORT_HEADER]] and grid.sheet == "Summary" for grid in book.grids[:1])
     return [n for n, grid in enumerate(book.grids) if not is_report or (grid.sheet or "").startswith(REVISED_BILL)]
 
@@ -80,14 +80,14 @@ def _best(reader: LayoutReader, sheets: Sequence[int]) -> list[PriceSet]:
 
 
 def _score(sets: Sequence[PriceSet]) -> tuple[float, ...]:
-    """A total that is missed may be the file's fault, so it weighs less than a doubt of the reading."""
+    """Higher is better. A missed total may be the file's own fault, so it weighs less than a doubt of the reading."""
     met = sum(each.meets_its_total for each in sets)
     doubted = sum(bool(each.evidence and each.evidence.doubts) for each in sets)
     return not doubted, met / len(sets), -doubted / len(sets)
 
 
 def _drops_a_bidder(sets: Sequence[PriceSet], best: Sequence[PriceSet]) -> bool:
-    """A bidder's wrong arithmetic is not mended by reading the table without that bidder."""
+    """Whether a reading scores better only by leaving out a bidder whose arithmetic is wrong."""
     kept = {each.bidder for each in sets}
     named = {each.bidder for each in best if each.total and each.evidence and each.evidence.has_plain_headers}
     return len(named) > 1 and len(sets) < len(named) and (kept < named or len(sets) == 1)
@@ -98,7 +98,7 @@ def _name(grid: Grid) -> str:
 
 
 def _proposals(book: Book, sheets: Sequence[int]) -> Iterator[_Proposal]:
-    """The likeliest first, since the search ends with the first that leaves no doubt."""
+    """The layouts to try, the likeliest first, since the search ends with the first that leaves no doubt."""
     first = [(sheet, draft) for sheet in sheets for draft in _by_headers(book, book.grids[sheet])]
     first = _bills_only(first)
     yield first
@@ -117,7 +117,7 @@ def _proposals(book: Book, sheets: Sequence[int]) -> Iterator[_Proposal]:
 
 
 def _bills_only(proposal: _Proposal) -> _Proposal:
-    """Beside a bill, a table without quantities or prices is its summary, a list of discounts or the like."""
+    """Drops the tables without quantities or prices, if there are others. They are summaries or lists of discounts."""
     bills = [(sheet, draft) for sheet, draft in proposal if draft.has_quantities and not draft.needs_total] or proposal
     return [(sheet, draft) for sheet, draft in bills if draft.pricings[0].prices] or bills
 

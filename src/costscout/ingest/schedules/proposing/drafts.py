@@ -20,6 +20,8 @@ from costscout.ingest.schedules.vocabulary import ColumnRole
 
 @dataclass
 class Draft:
+    """A proposed table of a layout, with column numbers where a `Table` has letters."""
+
     grid: Grid
     header: Header
     rows: range
@@ -27,12 +29,12 @@ class Draft:
     """The column for each of `TEXT_ROLES` that the table has."""
     pricings: list[PriceColumns]
     needs_total: bool = False
-    """Other tables than schedules look like this, so it is one only if it states a total."""
+    """Tables of other kinds look like this too, so it counts as a schedule only if it states a total."""
     is_proven: bool = False
     """Its columns multiply out."""
     item: int | None = None
     bidder: str = ""
-    """Whose bid the whole table is."""
+    """Set where the whole table is one bidder's."""
 
     @property
     def has_quantities(self) -> bool:
@@ -75,7 +77,7 @@ def _first_rows(grid: Grid, rows: range) -> list[Row]:
 def draft_table(
     grid: Grid, header: Header, rows: range, mapping: str | None = None, *, by_words: bool = True
 ) -> Draft | None:
-    """Without `by_words`, the header is only shown, and arithmetic and the look of the cells decide."""
+    """A table for the rows, if they have one. Without `by_words`, only arithmetic and the cells' contents decide."""
     known, body = header if by_words else Header(), _first_rows(grid, rows)
     sample = sample_figures(grid.rows[rows.start : rows.stop])
     figured = [row for row in body if any(map(is_figure, row))] or body
@@ -107,7 +109,7 @@ def draft_table(
 def _beside_units(
     pricings: list[PriceColumns], texts: dict[str, int], body: Sequence[Row], header: Header
 ) -> list[PriceColumns]:
-    """Where no title names them, the quantities stand beside the units."""
+    """Takes the quantities from the column beside the units, for when no title names them."""
     unit, prices = texts["unit"], {column for pricing in pricings for column in pricing.prices}
     contents = Contents([row for row in body if unit_kind(str(cell_at(row, unit))[:20])], {*prices, *texts.values()})
     beside = (c for c in (unit + 1, unit - 1) if c > 0 and header.role(c) in (None, "unit") and contents.has_figures(c))
@@ -117,7 +119,10 @@ def _beside_units(
 
 
 def _complete_texts(draft: Draft, taken: set[int], *, is_given: bool) -> bool:
-    """Where no title names them, the description is the wordiest column and the code the numbered one before it."""
+    """Finds the text columns that no title names. False if there is no description.
+
+    The description is the column with the most words, and the code is a numbered column before it.
+    """
     texts, items = draft.texts, draft.item_rows()
     others = {column for role, column in texts.items() if role not in ("code", "text", "description")}
     contents = Contents(items, taken | others)
@@ -147,7 +152,7 @@ def _complete_texts(draft: Draft, taken: set[int], *, is_given: bool) -> bool:
 
 
 def if_a_schedule(draft: Draft) -> Draft | None:
-    """Documents are full of tables of rooms, loads and risks, and prose has commas too."""
+    """The draft, or None if it is more likely a table of rooms, loads or risks, or prose with commas in it."""
     first, texts, items, header = draft.pricings[0], draft.texts, draft.item_rows(), draft.header
     units = sum(bool(unit_kind(str(cell_at(row, texts.get("unit")))[:20])) for row in items)
     names_price = bool(header.columns("rate") or header.columns("amount"))

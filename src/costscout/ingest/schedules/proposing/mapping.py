@@ -46,7 +46,10 @@ def parse_mapping(mapping: str, header: Header, width: int) -> dict[str, int]:
 def apply_mapping(
     texts: dict[str, int], pricings: list[PriceColumns], given: dict[str, int]
 ) -> tuple[dict[str, int], list[PriceColumns]]:
-    """What the user names wins; the rest stays as found, unless the user gave its column another role."""
+    """Overrides the columns that were found with the user's.
+
+    A found column that the user gave another role is dropped.
+    """
     if _NO_SUCH_COLUMN in given.values():
         return texts, []
     named = set(given.values())

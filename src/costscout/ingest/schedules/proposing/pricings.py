@@ -15,7 +15,7 @@ from costscout.ingest.schedules.vocabulary import is_taxed, mentions
 
 
 def proven_pricings(sample: Sequence[Figures], header: Header, unit: int | None, titles: Header) -> list[PriceColumns]:
-    """`titles` only tell the quantity from the rate, which arithmetic cannot."""
+    """The columns that multiply out. `titles` only tell the quantity from the rate, which arithmetic cannot."""
     least = 1 if header.strength else 2
     # "No." heads a column of quantities only where no other column does.
     no_figures = ("measure", "discount", "code") if header.columns("quantity") else ("measure", "discount")
@@ -53,7 +53,7 @@ def _holds_amounts(header: Header, column: int) -> bool:
 
 
 def _after_discount(pricing: PriceColumns, header: Header, sample: Sequence[Figures]) -> PriceColumns:
-    """Quantity × rate gives the list price. What is paid stands further right, where a column takes a discount off."""
+    """Takes the amount from a column after a discount, where quantity × rate gives only the list price."""
     columns = range(len(header.titles))
     cuts = [
         column for column in columns if header.role(column) == "discount" or mentions(header.title(column), "discount")
@@ -67,7 +67,7 @@ def _after_discount(pricing: PriceColumns, header: Header, sample: Sequence[Figu
 def complete_pricings(
     proven: list[PriceColumns], rows: Sequence[Row], header: Header, sample: Sequence[Figures]
 ) -> list[PriceColumns]:
-    """Every bidder's columns, from those that arithmetic has proven. An unpriced bill has one without prices."""
+    """Every bidder's columns, starting from the proven ones. An unpriced bill gets one entry without prices."""
     pricings = _merge_shares(_with_named_pricings(proven, header, sample), header, sample)
     if pricings and not pricings[0].prices:
         return _totalled_columns(rows, header, pricings[0].quantity) or pricings
@@ -75,7 +75,7 @@ def complete_pricings(
 
 
 def _with_named_pricings(proven: list[PriceColumns], header: Header, sample: Sequence[Figures]) -> list[PriceColumns]:
-    """Adds the columns that only the header vouches for: blank ones, lump sums, rates without amounts."""
+    """Adds the columns that only the header identifies: blank ones, lump sums and rates without amounts."""
     quantity = proven[0].quantity if proven else header.best("quantity")
     quantity = header.best("hours") if quantity is None else quantity
     taken = {column for pricing in proven for column in pricing.columns}
@@ -102,14 +102,14 @@ def _with_named_pricings(proven: list[PriceColumns], header: Header, sample: Seq
 
 
 def _totalled_columns(rows: Sequence[Row], header: Header, quantity: int | None) -> list[PriceColumns]:
-    """Rates may stand under nothing but their bidders' names, and then only a total shows that they are rates."""
+    """Columns of rates under nothing but a bidder's name. Only a total below shows that they are prices."""
     total = next((row for row in reversed(rows[-10:]) if any(says_sum(str(cell)) for cell in row[:quantity])), [])
     columns = (column for column, cell in enumerate(total) if column > (quantity or 0) and is_figure(cell))
     return [PriceColumns(quantity, rates=(column,)) for column in columns if header.role(column) is None]
 
 
 def _merge_shares(pricings: list[PriceColumns], header: Header, sample: Sequence[Figures]) -> list[PriceColumns]:
-    """Material and labour columns look like two bidders, but they add up to one price."""
+    """Merges columns such as material and labour, which look like two bidders but add up to one price."""
     if len(pricings) < 2 or len({pricing.quantity for pricing in pricings}) > 1:
         return pricings
     for whole in pricings:

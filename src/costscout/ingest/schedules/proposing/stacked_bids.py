@@ -11,11 +11,11 @@ from costscout.ingest.schedules.rows.labels import says_sum
 from costscout.ingest.schedules.vocabulary import mentions
 
 _LEAST_SHARED = 0.6
-"""Of the longest list. A bidder may leave lines out or change a quantity."""
+"""The share of the longest list that a rival bid must have. A bidder may omit lines or change a quantity."""
 
 
 def stacked_bids(draft: Draft, headers: Sequence[Header]) -> list[Draft]:
-    """The same items again are another bid: under the same header again, or under a firm's name."""
+    """A draft for each bid, where the same items come again under a repeated header or under a firm's name."""
     if len(draft.pricings) > 1 or "bidder" in draft.texts:
         return []
     rows = draft.grid.rows
@@ -37,7 +37,7 @@ def stacked_bids(draft: Draft, headers: Sequence[Header]) -> list[Draft]:
 
 
 def _prices(draft: Draft, block: range) -> dict[tuple[Cell, Cell], Row]:
-    """By description and quantity."""
+    """The block's prices, by description and quantity."""
     pricing, description = draft.pricings[0], draft.texts["description"]
     return {
         (cell_at(row, description), quantity): [cell_at(row, column) for column in pricing.prices]
@@ -47,7 +47,7 @@ def _prices(draft: Draft, block: range) -> dict[tuple[Cell, Cell], Row]:
 
 
 def _are_rivals(lists: Sequence[dict[tuple[Cell, Cell], Row]]) -> bool:
-    """Two houses of one bill may share most of their items too, but at the same prices."""
+    """Whether the lists have the same items at other prices. Two houses in one bill would share the prices too."""
     longest = max(lists, key=len)
     for each in (each for each in lists if each is not longest):
         if sum(item in longest and each[item] != longest[item] for item in each) < len(longest) * _LEAST_SHARED:

@@ -1,4 +1,4 @@
-"""Summary sheets: they are no prices of their own, but they show which sheets are parts of one job."""
+"""Summary sheets, which are not price sets themselves but show which sheets are parts of one job."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -35,7 +35,7 @@ def is_summary(sheet: int, by_sheet: BySheet, book: Book) -> bool:
 
 
 def is_summary_of(whole: PriceSet, prices: PriceSet) -> bool:
-    """Beside bills of a single line, only the whole shows which sheet merely lists them."""
+    """Whether `prices` merely lists the parts of `whole`. `is_summary` cannot tell if those have one line each."""
     return prices.total == whole.stated_total and not _is_measured(prices)
 
 
@@ -45,7 +45,7 @@ def _is_measured(prices: PriceSet) -> bool:
 
 
 def whole_workbook(reader: LayoutReader, by_sheet: BySheet) -> list[PriceSet]:
-    """One more price set where the sheets are parts of one job, which only a total in the workbook itself can show."""
+    """One more price set for several sheets together, if a total in the workbook shows them to be one job."""
     parts = {
         sheet: sets[0]
         for sheet, sets in by_sheet.items()
@@ -104,7 +104,7 @@ def _tables(part: PriceSet) -> list[Table]:
 
 
 def _lists_of_sums(reader: LayoutReader, parts: dict[int, PriceSet]) -> Iterator[tuple[PriceSet, Table]]:
-    """Each column that has a part's total, read as a list of sums, where it adds up to a total itself."""
+    """The columns on other sheets that list a part's total and meet a total of their own, each read as a table."""
     near = reader.book.figures_near(next(iter(parts.values())).total or Decimal(0), HALF_UNIT)
     for sheet, column in sorted({(found.sheet, found.column) for found in near if found.sheet not in parts}):
         rows = [row[:column] for row in reader.book.grids[sheet].rows if cell_at(row, column) != ""]

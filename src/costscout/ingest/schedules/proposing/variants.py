@@ -23,7 +23,7 @@ class _PricedRow(NamedTuple):
 
 
 def with_bidder_column(draft: Draft) -> Draft:
-    """Bidders price the same work. Where each name has work of its own, the column lists one job's suppliers."""
+    """Adds a column of bidders, if its names price the same work. If each has its own work, they are suppliers."""
     if "bidder" in draft.texts or len(draft.pricings) > 1 or not draft.pricings[0].prices:
         return draft
     rows = draft.grid.rows[draft.rows.start : draft.rows.stop]
@@ -69,7 +69,7 @@ def _has_one_bidder_per_contract(priced: set[_PricedRow]) -> bool:
 
 
 def with_multirow_items(draft: Draft) -> Draft:
-    """Where most priced rows have no number, and no words or only a name, an item takes several rows."""
+    """Lets an item take several rows, where most priced rows have no number, and no words or only a name."""
     pricing, rows = draft.pricings[0], draft.grid.rows[draft.rows.start : draft.rows.stop][:1_000]
     priced = [row for row in rows if any(is_figure(cell_at(row, column)) for column in pricing.rates or pricing.prices)]
     texts = [text_at(row, draft.texts["description"]) for row in priced]

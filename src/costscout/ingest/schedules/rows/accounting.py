@@ -17,7 +17,10 @@ from costscout.ingest.schedules.wording import places_of, quoted_row, some_of
 
 
 def account_for(rows: Sequence[Item], elsewhere: OtherSheets | None = None) -> Reading:
-    """Sorts rows that hold just what their cells say. An empty row separates; a row with a remark is no line."""
+    """Picks the items out of a table's rows, and finds their total.
+
+    An empty row separates what is above it from what is below. A row that has a remark is never a cost line.
+    """
     _blank_empty_sums(rows)
     flag_by_words(rows)
     _flag_sums_of_flagged_rows(rows)
@@ -35,7 +38,7 @@ def account_for(rows: Sequence[Item], elsewhere: OtherSheets | None = None) -> R
     for row in running.discounts:
         row.quantity = row.rate = None
         if "discount" not in row.description.lower():
-            row.description = f"Discount ({row.description})"  # by this word it follows the work that it is taken of
+            row.description = f"Discount ({row.description})"  # this word lets later steps scale it with the work
     amounts = {row: amount_as_line(row) for row in flagged}
     ItemBuilder(running, left_out, reading).run()
     reading.flagged = [
@@ -47,7 +50,7 @@ def account_for(rows: Sequence[Item], elsewhere: OtherSheets | None = None) -> R
 
 
 def _blank_empty_sums(rows: Sequence[Item]) -> None:
-    """Until a form is priced, its headings and sums show 0. Where work has units, such a row is only its words."""
+    """Clears the zeros that an unpriced form shows on its headings and sums, so that they are not taken for items."""
     if sum(bool(row.unit) for row in rows[:2_000]) > 0:
         for row in rows:
             if row.amount == 0 and not (row.unit or row.quantity or row.rate):
@@ -61,7 +64,7 @@ def _blank_empty_sums(rows: Sequence[Item]) -> None:
 
 
 def _flag_sums_of_flagged_rows(rows: Sequence[Item]) -> None:
-    """The sum of nothing but flagged rows goes or stays with them."""
+    """Gives a sum of nothing but flagged rows their flag, so that it is counted or left out with them."""
     running = Decimal(0)
     starts: dict[Decimal, Flag] = {}
     for row in rows:
@@ -88,7 +91,7 @@ def _tax_basis(running: RunningTotals) -> str | None:
 
 
 def _contains_tax(running: RunningTotals) -> bool:
-    """`of which VAT` speaks of the lines, unless the file also states them with that tax on top."""
+    """Whether a row such as `of which VAT` shows that the lines include tax. Not if a total adds that tax on top."""
     taxes = [row for row, kind in running.kinds.items() if kind is Kind.TAX]
     if not taxes or any(mentions(r.description, "negation") or not mentions(r.description, "contained") for r in taxes):
         return False

@@ -13,18 +13,18 @@ from costscout.ingest.schedules.rows.labels import says_sum
 from costscout.ingest.schedules.rows.sums import Kind, RunningTotals
 
 _MOST_COMBINED = 12
-"""Of flagged rows. Among more, some set adds up to any figure by chance."""
+"""The most flagged rows to try in every combination. Among more, some would meet any total by chance."""
 
 
 class OtherSheets(NamedTuple):
-    """Whether any other sheet of the file has a figure, and whether a summary has."""
+    """Look-ups: `state` tells whether any other sheet has a figure, and `summarise` whether a summary has."""
 
     state: Callable[[Decimal], bool]
     summarise: Callable[[Decimal], bool]
 
 
 class _Assumptions(NamedTuple):
-    """What a table cannot say for certain. All hold unless the stated total is met only without some of them."""
+    """Choices that a table leaves open. The usual ones hold, unless only others meet the stated total."""
 
     blank_amounts_count: bool
     left_out: set[Item]
@@ -34,7 +34,7 @@ class _Assumptions(NamedTuple):
 def best_totals(
     rows: Sequence[Item], flagged: dict[Item, Flag], blanks: bool, elsewhere: OtherSheets | None
 ) -> tuple[RunningTotals, set[Item]]:
-    """The reading that meets the file's own sums, and the flagged rows that it leaves out."""
+    """The running totals that best meet the file's own sums, and the flagged rows that they leave out."""
 
     def add_up(assumed: _Assumptions) -> RunningTotals:
         running = RunningTotals(rows, [_amount(row, assumed) for row in rows], assumed.trust_arithmetic)
@@ -87,7 +87,7 @@ def _choices(in_doubt: bool) -> tuple[bool, ...]:
 
 
 def _reversals(flagged: dict[Item, Flag], left_out: set[Item], gap: Decimal | None) -> Iterator[set[Item]]:
-    """Sets of rows to treat against their flag: none, all with some flags, or the only ones that close the gap."""
+    """Sets of rows whose flag to overrule: none, all rows with certain flags, or the one set that closes the gap."""
     flags = [flag for flag in reversed(Flag) if any(amount_as_line(row) for row in flagged if flagged[row] is flag)]
     for size in sorted({0, 1, 2, len(flags)}):
         for chosen in combinations(flags, size):
@@ -107,7 +107,7 @@ def _closes(gap: Decimal | None, reversed_rows: Collection[Item], left_out: set[
 
 
 def _count_sums_met(running: RunningTotals) -> int:
-    """How many sums the lines meet. The sum of a hidden or optional section does not speak for its rows."""
+    """How many stated sums the lines meet. A hidden or optional section's own sum is no reason to count its rows."""
     headings = [row for row, kind in running.kinds.items() if kind is Kind.HEADING]
     met = [found.row for found in running.sums if not found.error and found.start < found.stop]
     return sum(not row.flag or not row.flag.leaves_out for row in headings + met)
@@ -120,6 +120,7 @@ def _amount(row: Item, assumed: _Assumptions) -> Decimal | None:
 
 
 def amount_as_line(row: Item) -> Decimal | None:
+    """What the row would add to the total: its amount, or else quantity × rate, or a lump sum's rate."""
     if row.amount is not None or row.rate is None:
         return row.amount
     if row.quantity is not None:

@@ -40,7 +40,7 @@ class ItemBuilder:
         self._opening: Item | None = None
         """The numbered text under which unnumbered rows are being priced."""
         self._between: list[Item] = []
-        """The rows since that item. They may belong to it, to the next item or to neither."""
+        """The rows since the last item. They may belong to it, to the next item or to neither."""
 
     def run(self) -> None:
         for row, amount in zip(self._running.rows, self._running.amounts, strict=True):
@@ -75,7 +75,7 @@ class ItemBuilder:
         self._item_above = row
 
     def _claim_opening(self, item: Item) -> None:
-        """An item may begin some rows above its figures, with its code, its text and its take-off."""
+        """Gives the item its code, text and take-off from the rows above, if it begins there."""
         if item.code:
             self._opening = None
             return
@@ -108,7 +108,7 @@ class ItemBuilder:
         item.description = joint.join(filter(None, (self._opening.description or item.text.partition("\n")[0], own)))
 
     def _settle_rows_between(self) -> None:
-        """What stands straight below an item is more of that item. The rest are headings, or notes if they are long."""
+        """Attaches the rows straight below an item to it. The rest are headings, or notes if they are long."""
         rows, self._between = self._between, []
         if self._item_above and rows:
             measured = max((index for index, row in enumerate(rows) if row.quantity is not None), default=-1)
@@ -148,7 +148,7 @@ class ItemBuilder:
         return not self._has_codes and text[0].isupper() and len(text) < _LONGEST_UNNUMBERED_HEADING
 
     def _enter(self, heading: Item) -> None:
-        """A numbered heading stays in force while the numbers below begin with its own."""
+        """Opens a section. A numbered heading above stays in force while the numbers below begin with its own."""
         code = heading.code
         self._headings = [
             above

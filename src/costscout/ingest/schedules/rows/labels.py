@@ -1,4 +1,4 @@
-"""What the words on a row say about it."""
+"""What a row's words say: that it is a sum, a tax or a discount, or that it is optional or deleted."""
 
 import re
 from decimal import Decimal
@@ -61,13 +61,16 @@ def mentions_discount(text: str) -> bool:
 
 
 def is_firm_discount(description: str) -> bool:
-    """Not one that depends on early payment, or that the rates already allow for."""
+    """Whether the row is a discount that applies: not one for early payment, or one already in the rates."""
     is_named = label_of(description) is RowLabel.DISCOUNT and mentions_discount(description)
     return is_named and not any(mentions(description, name) for name in ("condition", "contained", "gross"))
 
 
 def is_withheld(description: str, amount: Decimal) -> bool:
-    """`Less retention 5%`, but not a discount for paying in advance, nor the cost of a retention bond."""
+    """Whether the row is money held back or paid already, as in `Less retention 5%`.
+
+    A discount for paying in advance is not, and nor is the cost of a retention bond.
+    """
     is_deduction = amount < 0 or mentions(description, "minus")
     return is_deduction and mentions(description, "withheld") and not mentions_discount(description)
 
@@ -79,7 +82,7 @@ def says_only(description: str, name: str) -> bool:
 
 
 def flag_in(text: str) -> Flag | None:
-    """A word flags its row if it stands apart like a tag. Within a sentence it describes the work."""
+    """The flag for a word such as `optional` that stands apart like a tag. Within a sentence it describes the work."""
     if not may_mention(text, "alternative", "optional", "deleted"):
         return None
     flags = [_tag(text)]
@@ -100,7 +103,7 @@ def flag_in(text: str) -> Flag | None:
 
 @lru_cache(maxsize=2_000)
 def flag_in_remark(text: str) -> Flag | None:
-    """A short remark speaks of its row. A long text may speak of any detail, unless it opens with the word."""
+    """As `flag_in`. In a long text the word may concern any detail, so it is certain only at the start."""
     flag = flag_in(text)
     if len(text) > _LONGEST_REMARK:
         return _tag(text) or _in_doubt(flag)

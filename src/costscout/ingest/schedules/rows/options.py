@@ -1,4 +1,4 @@
-"""Finding the rows that words take out of the total: their own, or those of their heading."""
+"""Flagging rows as optional or deleted, by their own words or by those of their heading."""
 
 import re
 from collections.abc import Sequence
@@ -84,7 +84,7 @@ def _begins_like_heading(row: Item) -> bool:
 
 
 def _ends_section(heading: Item, last: Item | None, row: Item) -> bool:
-    """`last` is the section's latest item."""
+    """Whether `row` ends the section under `heading`, whose latest item is `last`."""
     if _is_below(heading, row):
         return False
     if not is_text(row) and not row.unit and label_of(row.description) in _CLOSING:

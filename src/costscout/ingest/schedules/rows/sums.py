@@ -50,7 +50,7 @@ class Sum(NamedTuple):
 
 
 class _SumStarts:
-    """The running totals at which a sum may begin: the start, each heading, each earlier sum."""
+    """The running totals at which a sum may begin: the start, each heading and each earlier sum."""
 
     def __init__(self) -> None:
         self._starts: list[tuple[Decimal, int]] = [(Decimal(0), 0)]
@@ -85,7 +85,7 @@ class RunningTotals:
 
     rows: Sequence[Item]
     amounts: list[Decimal | None]
-    """What each row would add, were it a line. A discount gets its minus sign here."""
+    """What each row would add if it were a line. A discount gets its minus sign here."""
     trust_arithmetic: bool = True
     kinds: dict[Item, Kind] = field(default_factory=dict)
     sums: list[Sum] = field(default_factory=list)
@@ -103,9 +103,9 @@ class RunningTotals:
         self._chapter_starts: dict[Words, int] = {}
         self._chapter_codes: set[str | None] = set()
         self._summed: set[Decimal] = set()
-        self._restated: Sum | None = None  # the sum of all, given again although lines have come between
+        self._restated: Sum | None = None  # the grand total, where it is given again after more lines
         self._tax: Decimal | None = None  # since the last line
-        self._is_in_payments = False  # since the last line, the rows have turned from the price to what is due
+        self._is_in_payments = False  # the rows since the last line are about payment, such as a retention
         if self.trust_arithmetic:
             self._find_headings_with_totals()
             self._find_opening_summary()
@@ -133,7 +133,7 @@ class RunningTotals:
         return self.total + sum(wrong.values()) if wrong else None
 
     def drop_wider_totals(self, is_elsewhere: Callable[[Decimal], bool]) -> None:
-        """Below its own total, a sheet may state that total together with another sheet's."""
+        """Drops a total that takes in another sheet too. Some sheets state one below their own total."""
         closing = [s for s in self.sums if s.start == 0 and s.stop == len(self.lines)]
         if closing and not closing[0].error:
             wider = [s for s in closing if s.error and is_elsewhere(s.error)]
@@ -157,7 +157,7 @@ class RunningTotals:
         return label is RowLabel.TAX or adds_every_column or row.quantity == 1
 
     def _find_headings_with_totals(self) -> None:
-        """Walks up from the end, so that the lines below a row are known when it is reached."""
+        """Finds headings that carry their chapter's total. It works upwards, so that the lines below are known."""
         starts, running, count, nearest_measured = _SumStarts(), Decimal(0), 0, 0
         below: Item | None = None
         for row, amount in zip(reversed(self.rows), reversed(self.amounts), strict=True):
@@ -183,7 +183,7 @@ class RunningTotals:
             below = row
 
     def _find_opening_summary(self) -> None:
-        """A summary ahead of the bill repeats the names and the totals of its chapters."""
+        """Finds a summary ahead of the bill, which repeats the names and the totals of its chapters."""
         priced = [(row, amount) for row, amount in zip(self.rows, self.amounts, strict=True) if amount is not None]
         first = next((index for index, (row, _) in enumerate(priced) if not self._is_unmeasured(row)), 0)
         if not first:
@@ -272,7 +272,7 @@ class RunningTotals:
         return Kind.SUM if label is RowLabel.GROSS or not amount else self._kind_of_unproven(row, amount)
 
     def _is_added_after_tax(self, start: int, tax: Decimal) -> bool:
-        """Shipping, say. It counts if the next total takes it in, and if it is more than a rounding."""
+        """Whether a row after the tax, such as shipping, counts: the next total includes it, and it is not a rounding."""
         expected, row = self.total + tax, self.rows[start]
         for each, amount in zip(self.rows[start : start + 6], self.amounts[start : start + 6], strict=True):
             if amount is not None and says_sum(each.description):
@@ -290,13 +290,13 @@ class RunningTotals:
         return start is not None and self._starts.has_start_at(self._running[start] + amount, after=start)
 
     def _looks_like_sum(self, row: Item, start: int, follows_sum: bool) -> bool:
-        """One lump sum may well equal another, or two others."""
+        """Whether an unlabelled row that equals the lines above is their sum. A lump sum may equal them by chance."""
         if row.code and (follows_sum or len(self.lines) - start == 1):
             return False
         return self.trust_arithmetic and self._last_measured > start
 
     def _kind_of_unproven(self, row: Item, amount: Decimal) -> Kind:
-        """The row says that it is a sum, and no lines add up to it. It is taken for the sum that it is nearest to."""
+        """For a row that is labelled as a sum although no lines add up to it. It is taken for the nearest sum."""
         count = len(self.lines)
         is_closed = any(s.is_final and not s.error and s.start == 0 < s.stop == count for s in self.sums[-1:])
         # Below a total that is right: a total per square metre, or a formula that added the total to its own lines.
@@ -318,7 +318,7 @@ class RunningTotals:
         return Kind.SUM
 
     def _drop_figures_below_total(self) -> None:
-        """Loose figures below a total that is right, such as a deposit or a cost per square metre, are no work."""
+        """Drops unmeasured figures below a total that is met, such as a deposit or a cost per square metre."""
         proven = [s for s in self.sums if s.start == 0 < s.stop and not s.error]
         if not proven or not (proven[-1].is_final or self.total > 2 * proven[-1].amount > 0):
             return
@@ -333,9 +333,9 @@ class RunningTotals:
             self._take_off_discounts(last, [index for index, row in enumerate(self.rows) if row in loose])
 
     def _take_off_discounts(self, last: Sum, loose: list[int]) -> None:
-        """Of the loose rows, a discount does count, and so does the step down to an agreed price."""
+        """Counts those of the dropped rows that lower the price: a discount, or the step down to an agreed price."""
         if not loose or any(self.kinds.get(row) is Kind.SUM for row in self.rows[loose[0] :]):
-            return  # a sum further down has the last word
+            return  # a later sum decides
         sizes = {index: abs(self.amounts[index] or Decimal(0)) for index in loose}
         cuts: dict[int, Decimal] = {}
         for index, size in sizes.items():
