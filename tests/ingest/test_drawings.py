@@ -70,6 +70,12 @@ def test_columns_of_real_text_and_tables_stay_apart(tender):
     assert not any("OCR" in each for each in (sheet.text, *result.notices))
 
 
+@pytest.mark.parametrize(("shape", "is_text"), [("0.00", False), ("CAR PARK", True)])
+def test_large_rings_beside_real_text_are_artwork_but_large_words_are_read(tender, shape, is_text):
+    _, [sheet] = read(tender, [NOTES, outlined(text(300, 400, shape, size=60)), title_block("C-1", "PLAN")])
+    assert (shape in sheet.text, "read by OCR" in sheet.text) == (is_text, is_text)
+
+
 def test_autocad_annotations_are_the_text_and_a_reviewer_s_are_comments(tender):
     page = [
         annotation(300, 200, 90, 10, "24%%C PIPE, 60'%%P"),

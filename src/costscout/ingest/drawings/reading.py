@@ -43,6 +43,7 @@ _MISREADINGS = (
     (re.compile(r'^-(?=[^\W\d]|[\d.]+"ø)|^\|+|\|+$'), ""),  # The end of a leader, or a rule.
 )
 _FIGURE = re.compile(r"\b(?=O[.,]|\d)[\dO.,]*\d[\dO.,]*(?![^\W\d])")
+_RINGS = re.compile(r"[0Oo\W]+")
 _IDEOGRAPH = re.compile("[\u2e80-\ud7ff]")
 
 
@@ -87,6 +88,8 @@ def _read(job: PageJob, page: PageContent) -> PageReading:
     has_ink = bool(((page.rest < 200) & (rulings.mask == 0)).any())
     found = recognise(page.rest, rulings) if has_ink else []
     read = _legible(found)
+    if _is_only_artwork(read, page.stated):
+        read = []
     lines = join_pieces([*page.stated, *read], rulings)
     whole = Box(0, 0, *page.picture.shape[::-1])
     title_block = read_title_block(lines, rulings, whole, job.name)
@@ -153,6 +156,14 @@ def _legible(found: Sequence[Lettering]) -> list[Lettering]:
         if re.search(r"\w", line.text)
         and (line.confidence or 0) >= (_LEGIBLE if len(line.text) > 2 else _LEGIBLE_IF_SHORT)
     ]
+
+
+def _is_only_artwork(read: Sequence[Lettering], stated: Sequence[Lettering]) -> bool:
+    """Whether, beside real text, OCR found only shapes that look like letters, such as trees or a row of bays."""
+    tallest = max((line.height for line in stated if not line.wraps), default=None)
+    return tallest is not None and all(
+        len(line.text) < 2 or (line.height > 2 * tallest and _RINGS.fullmatch(line.text)) for line in read
+    )
 
 
 def _illegible_share(found: Sequence[Lettering], stated: Sequence[Lettering]) -> float:
