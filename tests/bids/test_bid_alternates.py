@@ -101,3 +101,27 @@ def test_combinations_are_bounded_and_the_limit_is_stated(cli, count, combinatio
     (entry,) = compared(cli, *files(cli, acme=[*with_total(priced(ACME)), *extra]))
     assert len(entry["combinations"]) == combinations and len(entry["combinations"][-1]["alternates"]) == count
     assert any("more than 8 alternates" in note for note in entry["notes"]) == (count > 8)
+
+
+@pytest.mark.parametrize("name", ["1{}", "No. 1-{}", "1 ({})", "1 {}"])
+def test_alternates_with_one_number_are_never_added_together(cli, name):
+    titles = [f"Alternate {name.format('A')}: steel fence", f"Alternate {name.format('B')}: timber fence"]
+    titles.append("Alternate 2: A gate")
+    extra = [[f"X{n}", title, "LF", 10, 100 * n, 1000 * n] for n, title in enumerate(titles, 1)]
+    (entry,) = compared(cli, *files(cli, acme=[*with_total(priced(ACME)), *extra]))
+    assert [(" + ".join(names).replace("Alternate ", ""), total) for names, _, total in winners(entry)] == [
+        ("1A", "105000.00"),
+        ("1B", "106000.00"),
+        ("2", "107000.00"),
+        ("1A + 2", "108000.00"),
+        ("1B + 2", "109000.00"),
+    ]
+    assert any("exclude each other" in note for note in entry["notes"])
+
+
+def test_among_many_alternates_a_later_letter_replaces_the_earlier(cli):
+    numbers = ["1A", "1B", *range(2, 10)]
+    extra = [[f"X{n}", f"Alternate {number}: lamp", "EA", 2, n, 2 * n] for n, number in enumerate(numbers, 100)]
+    (entry,) = compared(cli, *files(cli, acme=[*with_total(priced(ACME)), *extra]))
+    assert entry["combinations"][-1]["alternates"] == [f"Alternate {number}" for number in numbers[1:]]
+    assert not any({"Alternate 1A", "Alternate 1B"} <= set(each["alternates"]) for each in entry["combinations"])

@@ -122,6 +122,8 @@ def _notes(table: BidTable) -> Iterator[str]:
         yield f"No currency is named by {names(silent)}; {currency} is assumed."
     for rows in table.either_or:
         yield f"Taken as the bidder's choice, since each bid prices just one of them: {_some(rows)}."
+    if rivals := [part.name for part in table.alternates if any(map(part.excludes, table.alternates))]:
+        yield f"Alternates with one number are taken to exclude each other, and never added up: {listed(rivals)}."
     if table.is_cut_short:
         yield f"With more than {MOST_COMBINED} alternates, each is ranked alone and all are added in their order."
     if apart := [part.name for part in table.alternates if part.replaces_work]:

@@ -11,6 +11,7 @@ from costscout.costing.items import align
 from costscout.costing.price_sets import StoredPriceSet
 
 ZERO = Decimal(0)
+_LETTERED = re.compile(r"(\w+ \d+)[A-Z]")
 _AT_NO_COST = re.compile(
     r"\W*(in[ck]l|inc\b|no (change|charge|cost|extra)|n/?c\b|free\b|enthalten|compris)", re.IGNORECASE
 )
@@ -22,6 +23,11 @@ class BidPart(NamedTuple):
     name: str
     replaces_work: bool = False
     """It stands in place of base work that the file does not name, so it cannot be added to the base bid."""
+
+    def excludes(self, other: "BidPart") -> bool:
+        """`Alternate 1A` and `Alternate 1B` are two ways of doing one thing, so at most one is awarded."""
+        ours, theirs = _LETTERED.fullmatch(self.name), _LETTERED.fullmatch(other.name)
+        return bool(ours and theirs and ours[1] == theirs[1]) and self != other
 
 
 BASE = BidPart("")

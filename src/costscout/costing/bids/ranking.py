@@ -123,10 +123,17 @@ def _has_priced(offer: Submission, part: BidPart, rows: Sequence[BidRow]) -> boo
 
 
 def _choices(alternates: list[BidPart]) -> Iterator[tuple[BidPart, ...]]:
+    """The sets of alternates to rank. None holds two that exclude each other."""
     count = len(alternates)
     if count <= MOST_COMBINED:
-        for size in range(1, count + 1):
-            yield from combinations(alternates, size)
-    else:
-        yield from ((part,) for part in alternates)
-        yield from (tuple(alternates[:size]) for size in sorted({*range(2, min(count, 2**MOST_COMBINED)), count}))
+        every = (chosen for size in range(1, count + 1) for chosen in combinations(alternates, size))
+        yield from (
+            chosen for chosen in every if not any(one.excludes(other) for one, other in combinations(chosen, 2))
+        )
+        return
+    yield from ((part,) for part in alternates)
+    chosen: tuple[BidPart, ...] = ()
+    for size, part in enumerate(alternates, 1):
+        chosen = (*(earlier for earlier in chosen if not earlier.excludes(part)), part)
+        if len(chosen) > 1 and (size < 2**MOST_COMBINED or size == count):
+            yield chosen

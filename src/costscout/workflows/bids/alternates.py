@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import zip_longest
 from typing import NamedTuple
 
-from costscout.base.text import one_line
+from costscout.base.text import alphanumeric, one_line
 from costscout.costing.bids.offers import BASE, BidPart
 from costscout.costing.measures.numbers import MARKS, figure, is_figure
 from costscout.ingest.schedules.grids.grid import cell_at
@@ -16,9 +16,9 @@ from costscout.ingest.schedules.priceset import PriceSet
 from costscout.ingest.schedules.rows.labels import says_sum
 
 _WORD = r"(?i:alternates?|alternatives?|(?:add)?alt(?:\b\.?|(?=\d))|additives?|options?|opsjon)"
-_NUMBERED = re.compile(
-    rf"\b({_WORD})(?i:\s+bid)?[\s_-]*(?i:no\.?|nr\.?|#)?\s*(\d{{1,2}}[A-Za-z]?|[A-Z]\d?|[IVX]{{2,4}})\b"
-)
+_NUMBER = r"\d{1,2}(?:[A-Za-z]|[-.][A-Z](?![\w-])| ?\([A-Za-z](?=\))| [A-Z](?= *(?:[–:]|- |$)))?|[A-Z]\d?|[IVX]{2,4}"
+"""Such as 1, 1A, 1-A, 1(a), B2 or IV."""
+_NUMBERED = re.compile(rf"\b({_WORD})(?i:\s+bid)?[\s_-]*(?i:no\.?|nr\.?|#)?\s*({_NUMBER})\b")
 _OPENS = re.compile(rf"\W*(?i:(?:sub)?total\W+)?(?i:(?:amount|for|bid|add|additive|deduct|deductive)\W+)*{_WORD}")
 _UNNUMBERED = re.compile(r"\b(alternates?|additive|deductive)\b", re.IGNORECASE)
 _WITH_BASE = re.compile(r"\bbase\b.*(\+|&|\b(and|plus|with)\b)|\b(incl\w*|with|plus)\b", re.IGNORECASE)
@@ -45,7 +45,7 @@ def alternate_named(text: str) -> BidPart | None:
         return None
     if found:
         kind = "Option" if found[1].lower().startswith("op") else "Alternate"
-        return BidPart(f"{kind} {found[2].upper().lstrip('0') or '0'}")
+        return BidPart(f"{kind} {alphanumeric(found[2]).upper().lstrip('0') or '0'}")
     return BidPart("Alternate") if _UNNUMBERED.search(text) else None
 
 
