@@ -122,3 +122,11 @@ def test_the_model_is_shown_a_derived_rate_and_an_item_that_has_no_price(cli, se
     shown = server.requests[2].results[0]
     assert "Screed | m2 | 50 | 0.32 | 16" in shown
     assert "for lack of a price or a quantity: 1!4" in shown
+
+
+def test_a_retry_that_moves_only_the_total_is_read_anew(cli, server, bill):
+    text = STATED.replace("16\n", "16,7\n")
+    table = TABLE | {"rows": "2-4"}
+    server.model = reader(table | {"total": "E3"}, table | {"total": "E4"})
+    cli("schedules", bill(text), "--assist").ok()
+    assert "2 lines; total 2000.00, stated total 2000.00" in server.requests[3].results[0]

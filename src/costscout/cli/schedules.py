@@ -55,7 +55,7 @@ def schedules(
 
 
 def _as_json(offer: "PriceSetSummary", prices: "PriceSet") -> dict[str, Any]:
-    shown = offer.model_dump(mode="json", exclude={"file", "position", "work", "sample"})
+    shown = offer.model_dump(mode="json", exclude={"file", "position", "work", "quantity_sum", "sample"})
     return {"pick": offer.position, **shown, "row_notes": prices.row_notes()}
 
 

@@ -1,5 +1,6 @@
 """Which of several price sets the user means, and whether they have confirmed one that is in doubt."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -61,7 +62,7 @@ def _named(offers: Sequence[PriceSetSummary], name: str) -> list[PriceSetSummary
 
 
 def _lowest(offers: Sequence[PriceSetSummary]) -> list[PriceSetSummary]:
-    """Of bids for the same work. Among a workbook's bills or a letting's contracts, the word means nothing."""
+    """The lowest on corrected arithmetic, of bids for the same work. Bills or contracts side by side are refused."""
     priced = [offer for offer in offers if offer.total is not None]
     bids = [offer for offer in priced if offer.role == "bid" and not mentions(offer.label, "statistic")] or priced
     counts = [offer.lines for offer in bids]
@@ -70,9 +71,12 @@ def _lowest(offers: Sequence[PriceSetSummary]) -> list[PriceSetSummary]:
         raise UserError(
             f"these are not bids for the same work, so none is the lowest:\n{listing(offers)}", options=["pick"]
         )
-    least = min((bid.total or Decimal(0) for bid in bids), default=None)
-    lowest = [offer for offer in bids if offer.total == least]
-    if any(offer.items_not_bid for offer in lowest):
+    totals = [bid.corrected_total or bid.total or Decimal(0) for bid in bids]
+    lowest = [bid for bid, total in zip(bids, totals, strict=True) if total == min(totals)]
+    # Quantities that most of the bids share are the tender's.
+    sums = Counter(bid.quantity_sum for bid in bids)
+    tendered = next((each for each, count in sums.items() if count * 2 > len(bids)), Decimal(0))
+    if any(offer.items_not_bid or 0 < offer.quantity_sum < tendered for offer in lowest):
         raise UserError(f"the lowest total is not for all of the work:\n{listing(offers)}", options=["pick"])
     return lowest
 

@@ -161,11 +161,21 @@ class PriceSet:
             role=self.role,
             work=min(each.label for each in (self, *self.rivals)),
             items_not_bid=self.items_not_bid,
+            corrected_total=self._corrected_total(),
+            quantity_sum=sum((line.quantity for line in self._lines if line.quantity != 1), Decimal(0)),
             proof=self.proof,
             doubts=tuple(self.doubts),
             columns=evidence.columns() if evidence else "",
             sample=evidence.sample(self.counted_items) if evidence and self.doubts else "",
         )
+
+    def _corrected_total(self) -> Decimal | None:
+        if self.total is None or not reconciling.odd_amounts(self._lines):
+            return None
+        from costscout.ingest.schedules.offer_lines import corrected_total
+
+        corrected = corrected_total(self.counted_items, self.currency)
+        return None if corrected == self.total else corrected
 
     def baseline(self) -> Baseline | None:
         if self.why_unpriced:

@@ -1,5 +1,7 @@
 """What is needed to choose a price set and to decide whether to trust it, without its lines."""
 
+from decimal import Decimal
+
 from costscout.base.digests import digest
 from costscout.base.frozen import Frozen
 from costscout.base.text import counted, one_line
@@ -23,6 +25,10 @@ class PriceSetSummary(Frozen):
     """A key that is the same for all sets that one file shows to be rival bids."""
     items_not_bid: int = 0
     """How many items all its rivals price and it does not."""
+    corrected_total: Figure | None = None
+    """The total at its unit prices, where wrong extensions make that differ from `total`."""
+    quantity_sum: Figure = Decimal(0)
+    """The sum of its measured quantities, as a check that rival bids are for the same work."""
     proof: Proof | None = None
     doubts: tuple[str, ...] = ()
     columns: str = ""

@@ -6,10 +6,10 @@ from decimal import Decimal
 
 from costscout.base.text import one_line
 from costscout.costing.bids.offers import BASE, ZERO, BidPart, OfferLine, Submission
-from costscout.costing.measures.numbers import figure, is_figure, multiplies_out
-from costscout.costing.measures.units import unit_kind
+from costscout.costing.measures.numbers import figure, is_figure
 from costscout.ingest.schedules.grids.grid import text_at
-from costscout.ingest.schedules.items import LUMP_SUM_LABEL, Flag, Item, cost_line
+from costscout.ingest.schedules.items import Flag, Item
+from costscout.ingest.schedules.offer_lines import plain_code, priced_line
 from costscout.ingest.schedules.priceset import PriceSet
 from costscout.ingest.schedules.reconciling import HALF_UNIT, rounding_allowance
 from costscout.workflows.bids.alternates import Alternates
@@ -19,8 +19,6 @@ _MOST_SLIPS = 5
 """The most wrong extensions, or a tenth of the lines, to blame on a bidder. More suggest a misread column."""
 _SIGN = re.compile(r"^(?:add|deduct|credit)\b:?\s*", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r",\d\d?\D*$|\.\d{3}\D*$")
-_KEPT_AS_TEXT = re.compile(r'^="(.*)"$')
-"""Exports write `="0010"` to keep a spreadsheet from taking a code for a number."""
 
 
 def sheet_of(prices: PriceSet) -> str:
@@ -36,11 +34,11 @@ def offer_from(prices: PriceSet, *, is_confirmed: bool) -> Submission:
     for item in (item for item in prices.reading.items if item not in alternates.headings):
         part = alternates.parts.get(item, BASE)
         if amount := alternates.amount_of(item):
-            offer.lines.append(_priced(replace(item, amount=amount), part, currency))
+            offer.lines.append(priced_line(replace(item, amount=amount), part, currency))
         elif item.amount is not None:
-            offer.lines.append(_priced(item, part, currency))
+            offer.lines.append(priced_line(item, part, currency))
         elif part != BASE and (amount := _in_words(_price_text(item, prices))):
-            offer.lines.append(_priced(replace(item, rate=None, amount=amount), part, currency))
+            offer.lines.append(priced_line(replace(item, rate=None, amount=amount), part, currency))
         elif (item.unit or item.quantity) and not (item.flag in _GONE and item.remark and not prices.total):
             offer.lines.append(_unpriced(item, part, prices))
     _carry_totals(offer, prices, alternates.stated_totals())
@@ -69,30 +67,6 @@ def _carry_totals(offer: Submission, prices: PriceSet, stated: dict[BidPart, Dec
         offer.misadded |= {first} if prices.discrepancy else set()
 
 
-def _code(item: Item) -> str | None:
-    kept = _KEPT_AS_TEXT.match(item.code or "")
-    return one_line(kept[1] if kept else item.code or "") or None
-
-
-def _priced(item: Item, part: BidPart, currency: str | None) -> OfferLine:
-    if item.amount and 0 in (item.quantity, item.rate):  # it is priced as a sum
-        item = replace(item, quantity=item.quantity or None, rate=None)
-    _, unit, quantity, rate, amount = cost_line(item, currency)
-    if item.quantity is None and item.rate and item.rate != amount and unit_kind(item.unit) == "lump":
-        quantity, rate = Decimal(1), item.rate
-    elif rate and not multiplies_out(quantity, rate, amount) and _is_a_percentage_of_its_rate(item, amount):
-        unit, quantity, rate = LUMP_SUM_LABEL, Decimal(1), amount
-    return OfferLine(
-        _code(item), item.section, one_line(item.description), one_line(unit), quantity, rate, amount, part
-    )
-
-
-def _is_a_percentage_of_its_rate(item: Item, amount: Decimal) -> bool:
-    """Whether the line is a markup such as 5 × its base. With a real unit, it is a slip of two decimal places."""
-    is_share = multiplies_out((item.quantity or ZERO) / 100, item.rate or ZERO, amount)
-    return is_share and item.quantity != 1 and not unit_kind(item.unit)
-
-
 def _price_text(item: Item, prices: PriceSet) -> str:
     """The words that stand in place of its price."""
     for part in prices.table_parts if prices.total else ():
@@ -118,7 +92,7 @@ def _unpriced(item: Item, part: BidPart, prices: PriceSet) -> OfferLine:
         rate = ZERO
     description, unit = one_line(item.description), one_line(item.unit)
     return OfferLine(
-        _code(item), item.section, description, unit, quantity, rate, None, part, _price_text(item, prices)
+        plain_code(item), item.section, description, unit, quantity, rate, None, part, _price_text(item, prices)
     )
 
 

@@ -272,7 +272,7 @@ class RunningTotals:
         return Kind.SUM if label is RowLabel.GROSS or not amount else self._kind_of_unproven(row, amount)
 
     def _is_added_after_tax(self, start: int, tax: Decimal) -> bool:
-        """Whether a row after the tax, such as shipping, counts: the next total includes it, and it is not a rounding."""
+        """Whether a row after the tax, such as shipping, counts: it is in the next total, and is not a rounding."""
         expected, row = self.total + tax, self.rows[start]
         for each, amount in zip(self.rows[start : start + 6], self.amounts[start : start + 6], strict=True):
             if amount is not None and says_sum(each.description):
