@@ -210,3 +210,22 @@ def test_an_account_calls_an_overrun_what_its_bridge_does(cli):
     put(cli, {"bid.csv": BID, "paid.csv": paid})
     shown = " ".join(cli("changes", "bid.csv", "paid.csv", "--final-account").ok().stdout.replace("|", "").split())
     assert "Slot drain other rate" in shown and "Pipe 150 mm underrun" in shown and "verrun" not in shown
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "differs"),
+    [
+        ("1,500", "1.500", True),
+        ("12.500", "12,500", True),
+        ("1,500.000", "1.500.000", True),
+        ("1,500", "1500", True),
+        ("1,5", "1.5", False),
+        ("0,125", "0.125", False),
+        ("1,250.50", "1.250,50", False),
+    ],
+)
+def test_a_comma_for_a_point_is_a_change_if_the_figure_may_be_another(cli, before, after, differs):
+    clause = "The slab shall carry {} kg on each square metre.".format
+    put(cli, {"old/spec.txt": clause(before), "new/spec.txt": clause(after)})
+    shown = [(was, now) for passages in documents(changes(cli, "old", "new")).values() for was, now, _ in passages]
+    assert shown == [(clause(before), clause(after))] * differs

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from costscout.bundles.bundle import Bundle
-from costscout.bundles.differences import PARAGRAPH, Wording
 from costscout.bundles.document import Document
+from costscout.bundles.wording import PARAGRAPH, Wording
 from costscout.costing.baseline import Baseline
 from costscout.costing.items import words
 from costscout.ingest.formats import Format, format_of
