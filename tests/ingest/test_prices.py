@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from costscout.base.errors import UserError
+from costscout.bundles.bundle import open_bundle
 from costscout.ingest.options import IngestOptions
 from costscout.ingest.pipeline import ingest
 from ingest.specimens import schedule
@@ -97,3 +98,10 @@ def test_import_options_are_refused_for_what_is_a_bundle_already(tender, tmp_pat
     tender.put({"bid.csv": LOW}).ingest()
     refusal = Cli(tmp_path, "http://127.0.0.1:9")("run", "bundle", "--offline", "--pick", "2").refused
     assert "would do nothing" in refusal and "--pick" in refusal
+
+
+@pytest.mark.parametrize("name", ["terms.toml.txt", "Notes/Terms.toml (1).TXT"])
+def test_terms_that_notepad_saved_as_text_apply(tender, name):
+    tender.put({"spec.txt": "Kerbs are granite.", name: "\ufeffbudget = 5000\r\n"}).ingest()
+    bundle = open_bundle(tender.out)
+    assert (bundle.terms.budget, bundle.paths()) == (5000, ("spec.md",))

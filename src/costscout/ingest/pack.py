@@ -58,7 +58,7 @@ class Pack:
         return name in self._uses
 
     def _take(self, name: str, path: Path, depth: int, *, is_whole_pack: bool = False) -> None:
-        kind = format_of(name)
+        kind = None if _carried_as(name) else format_of(name)
         if kind is Format.ZIP:
             with self._reading(name), zipfile.ZipFile(path) as archive:
                 members = list(zip_members(archive))
@@ -153,6 +153,7 @@ def _carried_as(name: str) -> str | None:
     """Terms and a baseline count wherever the user keeps them, but not when somebody else has sent them."""
     *folders, file = name.casefold().split("/")
     own_name = re.sub(r" \(\d+\)(?=\.)", "", file)  # as `_unique` or a browser numbers a second copy
+    own_name = own_name.removesuffix(".txt")  # Notepad adds it, and Explorer hides it.
     is_attachment = any(format_of(folder) is Format.MAIL for folder in folders)
     return own_name if own_name in (TERMS, BASELINE) and not is_attachment else None
 
