@@ -58,7 +58,7 @@ def test_an_edit_while_open_does_not_poison_the_cache(large):
     assert found(large, "asphalt") == []
 
 
-@pytest.mark.parametrize("name", ["manifest", ".seal", ".managed.json", "meta.json", "words", "*.idx", "*.store"])
+@pytest.mark.parametrize("name", ["catalogue", ".seal", ".managed.json", "meta.json", "words", "*.idx", "*.store"])
 @pytest.mark.parametrize("damage", ["overwritten", "removed"])
 def test_a_damaged_cache_is_rebuilt(large, cache, name, damage):
     assert found(large, "granites 7") == ["07.md"]

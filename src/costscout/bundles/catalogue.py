@@ -16,6 +16,7 @@ from costscout.bundles.document import Document, parse_document
 from costscout.bundles.folder import FileListing, Unread, is_document, is_reserved, list_files, read_bytes, text_of
 from costscout.bundles.front_matter import split_front_matter
 
+_FILE = "catalogue"  # Release 0.4 keeps another shape under the name "manifest", and would fail on this one.
 _LAYOUT = f"{__version__}/3"
 # Up to here, reading a bundle anew is as quick as a cache, and a portfolio of them leaves nothing behind.
 _SMALL_FILES = 40
@@ -50,7 +51,7 @@ class Catalogue:
         return _parse_row(self.rows[path])
 
 
-class _Manifest(NamedTuple):
+class _Stored(NamedTuple):
     """What the cache holds. It is laid out so that opening an unchanged bundle does no work for each file."""
 
     rows: dict[str, str]
@@ -70,24 +71,24 @@ def read_catalogue(root: Path) -> Catalogue:
     listing = list_files(root)
     small = len(listing.stamps) <= _SMALL_FILES and listing.size <= _SMALL_BYTES
     cache = None if small else cache_for(root)
-    stored = recall(cache / "manifest") if cache else None
-    manifest = _Manifest(*stored[1:]) if isinstance(stored, list) and stored[0] == _LAYOUT else _Manifest({}, [])
+    stored = recall(cache / _FILE) if cache else None
+    known = _Stored(*stored[1:]) if stored and stored[0] == _LAYOUT else _Stored({}, [])
 
     just_read: dict[str, Document] = {}
     # A file that is too fresh for a stamp, or could not be read and so has no row, is read at every opening.
-    is_complete = len(manifest.rows) == len(listing.stamps) and None not in manifest.stamps
-    if not is_complete or manifest.listing != _listing_digest(listing):
-        earlier, manifest = manifest, _refreshed(manifest, root, listing, just_read)
-        if cache and manifest != earlier:
-            store(cache / "manifest", [_LAYOUT, *manifest])
-    documents = list(manifest.rows)
-    for position in reversed(manifest.not_documents):
+    is_complete = len(known.rows) == len(listing.stamps) and None not in known.stamps
+    if not is_complete or known.listing != _listing_digest(listing):
+        earlier, known = known, _refreshed(known, root, listing, just_read)
+        if cache and known != earlier:
+            store(cache / _FILE, [_LAYOUT, *known])
+    documents = list(known.rows)
+    for position in reversed(known.not_documents):
         del documents[position]
     unread, hidden = sorted(listing.unread), sorted(listing.hidden)
-    return Catalogue(manifest.rows, tuple(documents), manifest.contents, unread, hidden, cache, just_read)
+    return Catalogue(known.rows, tuple(documents), known.contents, unread, hidden, cache, just_read)
 
 
-def _refreshed(known: _Manifest, root: Path, listing: FileListing, just_read: dict[str, Document]) -> _Manifest:
+def _refreshed(known: _Stored, root: Path, listing: FileListing, just_read: dict[str, Document]) -> _Stored:
     """Reads the files whose stamps have changed. It adds to `just_read`, and to the listing's unread files."""
     known_stamps, rows = dict(zip(known.rows, known.stamps, strict=True)), {}
     for path, stamp in sorted(listing.stamps.items()):
@@ -103,7 +104,7 @@ def _refreshed(known: _Manifest, root: Path, listing: FileListing, just_read: di
         if document:
             just_read[path] = document
     documents = list(filter(is_document, rows))
-    return _Manifest(
+    return _Stored(
         rows,
         stamps=[listing.stamps[path] for path in rows],
         not_documents=[position for position, path in enumerate(rows) if not is_document(path)],
