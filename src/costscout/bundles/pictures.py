@@ -140,6 +140,17 @@ def open_picture(path: Path) -> "Image":
         raise Unreadable(f"larger than {MAX_PICTURE_PIXELS:,} pixels; save it smaller") from None
 
 
+def flattened(image: "Image") -> "Image":
+    """The picture as it looks on white paper, in 8-bit grey or colour."""
+    from PIL import Image
+
+    if image.mode.startswith("I;16"):  # Converting it directly would turn all but the darkest greys white.
+        return image.convert("I").point(lambda grey: grey / 256).convert("L")
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("L" if image.mode in ("1", "L") else "RGB")
+
+
 def _require_page(number: int, count: int) -> None:
     if not 1 <= number <= count:
         raise Unreadable(f"it has {counted(count, 'page')}")
@@ -174,10 +185,6 @@ class _PhotoCanvas:
 
         left, top, right, bottom = (share * side for share, side in zip(region, self._image.size * 2, strict=True))
         part = self._image.crop((int(left), int(top), math.ceil(right), math.ceil(bottom)))
-        if part.mode.startswith("I;16"):  # Converting would turn all but the darkest greys white.
-            part = part.point(lambda grey: grey / 256)
         sides = (self.width * (region[2] - region[0]), self.height * (region[3] - region[1]))
         width, height = (max(round(side * scale), 1) for side in sides)
-        part = part.convert("RGBA" if part.has_transparency_data else "L" if part.mode == "1" else "RGB")
-        part = part.resize((width, height), Image.Resampling.LANCZOS).convert("RGBA")
-        return Image.alpha_composite(Image.new("RGBA", part.size, "white"), part).convert("RGB")
+        return flattened(part).resize((width, height), Image.Resampling.LANCZOS).convert("RGB")

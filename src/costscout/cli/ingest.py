@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from costscout.ingest.options import IngestOptions
     from costscout.ingest.picking import WhoToAsk
     from costscout.ingest.schedules.summary import PriceSetSummary
-    from costscout.workflows.reader import Reader
     from costscout.workflows.sources import Importer
 
 
@@ -76,13 +75,11 @@ def importer(outbox: Path, flags: Flags | None = None, run: "Configuration | Non
     """With a progress bar and questions where there is a terminal. A `run` with a model lends it to the reader."""
     from costscout.workflows.sources import Importer
 
-    options, ask, reader = import_choices(outbox, flags or {}, run)
-    return Importer(outbox, options, _progress_bar, ask, reader)
+    options, ask = import_choices(outbox, flags or {}, run)
+    return Importer(outbox, options, _progress_bar, ask)
 
 
-def import_choices(
-    outbox: Path, flags: Flags, run: "Configuration | None" = None
-) -> "tuple[IngestOptions, WhoToAsk, Reader | None]":
+def import_choices(outbox: Path, flags: Flags, run: "Configuration | None" = None) -> "tuple[IngestOptions, WhoToAsk]":
     """All that a command needs which reads schedules and makes no bundle."""
     from costscout.ingest.options import IngestOptions
     from costscout.ingest.picking import WhoToAsk
@@ -98,7 +95,7 @@ def import_choices(
             raise UserError("--assist needs a model, and --offline uses none")
         reader = Reader(outbox, run.settings, run.fallback_model, tell)
     ask = WhoToAsk(_pick, _confirm, reader) if _can_ask() else WhoToAsk(reader=reader)
-    return options, ask, reader
+    return options, ask
 
 
 @contextmanager

@@ -37,7 +37,7 @@ def price(
     from costscout.reports.writing import latest_copy
     from costscout.workflows.rates.pricing import price_file
 
-    options, ask, _ = import_choices(outbox := outbox_from(outbox), flags)
+    options, ask = import_choices(outbox := outbox_from(outbox), flags)
     bill = price_file(file, history_file(rates), options, ask, given_date(date), place)
     files = publish_bill(bill, outbox, source_name(file))
     if as_json:

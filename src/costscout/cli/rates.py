@@ -60,7 +60,7 @@ def add(
     from costscout.workflows.rates.adding import AddRequest, add_files
 
     store = history_file(rates)
-    options, ask, _ = import_choices(assist_outbox(outbox, flags), flags)
+    options, ask = import_choices(assist_outbox(outbox, flags), flags)
     ask_date = _ask_date if ask.confirm else None
     added = add_files(AddRequest(files, store, options, given_date(date), date_order, place, ask, ask_date))
     held = list_contracts(store) if store.exists() else []

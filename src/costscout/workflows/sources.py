@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from costscout.base.errors import UserError
 from costscout.base.file_names import INGEST_REPORT
@@ -34,8 +34,11 @@ class Importer:
     options: IngestOptions = field(default_factory=IngestOptions)
     progress: Callable[[], AbstractContextManager[ProgressListener | None]] = nullcontext
     ask: WhoToAsk = NOBODY
-    reader: "Reader | None" = None
-    """The one that `ask` has, which knows what it has spent."""
+
+    @property
+    def reader(self) -> "Reader | None":
+        """The model that proposes layouts, with what it has spent."""
+        return cast("Reader | None", self.ask.reader)
 
     def bundles(self, sources: Sequence[Path]) -> list[Path]:
         if len(sources) > 1 and self.options.schedule not in (None, NO_SCHEDULE):

@@ -14,7 +14,7 @@ from PIL import Image, ImageOps
 
 from costscout.base.errors import Unreadable
 from costscout.base.text import one_line
-from costscout.bundles.pictures import open_picture
+from costscout.bundles.pictures import flattened, open_picture
 from costscout.ingest.converters import ocr
 from costscout.ingest.drawings.blocks import arrange
 from costscout.ingest.drawings.lettering import Box, Grey, Lettering
@@ -67,12 +67,8 @@ def _from_pdf(job: PageJob) -> PageContent:
 def _from_picture(job: PageJob) -> PageContent:
     with open_picture(job.path) as file:
         file.seek(job.page - 1)
-        image = ImageOps.exif_transpose(file)
+        image = flattened(ImageOps.exif_transpose(file))
         dpi = float(file.info.get("dpi", (0,))[0])  # A camera states 72, whatever it saw.
-    if image.mode.startswith("I;16"):
-        image = Image.fromarray((np.array(image) >> 8).astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     pixels = image.width * image.height
     scale = min(math.sqrt(min(max(pixels, _LEAST_PIXELS), _MOST_PIXELS) / pixels), 3)
     picture = np.array(ImageOps.scale(image.convert("L"), scale), np.uint8)
