@@ -104,4 +104,4 @@ def test_import_options_are_refused_for_what_is_a_bundle_already(tender, tmp_pat
 def test_terms_that_notepad_saved_as_text_apply(tender, name):
     tender.put({"spec.txt": "Kerbs are granite.", name: "\ufeffbudget = 5000\r\n"}).ingest()
     bundle = open_bundle(tender.out)
-    assert (bundle.terms.budget, bundle.paths()) == (5000, ("spec.md",))
+    assert (bundle.terms.budget, bundle.paths()) == (5000, ("spec-txt.md",))
