@@ -22,6 +22,7 @@ from collections import defaultdict
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
+from functools import cache
 from itertools import permutations
 from pathlib import Path
 from unittest import mock
@@ -200,7 +201,9 @@ def speed(corpus: Path, folder: Path) -> None:
         with gzip.open(source, "rt", newline="") as file:
             yield from csv.DictReader(file)
 
-    def shaken(figure):
+    @cache
+    def shaken(copy, figure):
+        """Equal prices stay equal, or a bid that the file repeats would become two bids that nothing parts."""
         return f"{float(figure) * chance.uniform(0.8, 1.25):.2f}"
 
     sample = [row for row in rows() if chance.random() < 0.04]
@@ -208,7 +211,7 @@ def speed(corpus: Path, folder: Path) -> None:
         (writer := csv.DictWriter(file, list(sample[0]))).writeheader()
         for copy in range(10):
             writer.writerows(
-                row | {"contract": f"{row['contract']}/{copy}", "price": shaken(row["price"])} for row in rows()
+                row | {"contract": f"{row['contract']}/{copy}", "price": shaken(copy, row["price"])} for row in rows()
             )
     table, last = defaultdict(list), sample[-1]["contract"]
     for times, history in ((1, source), (10, folder / "ten.csv.gz")):
