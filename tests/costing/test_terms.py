@@ -87,3 +87,8 @@ def test_a_lock_that_protects_nothing_is_a_problem():
         'The locked line "TERRNATU" is not in the cost baseline. It is the code of L1, L2: lock lines by id.',
     ]
     assert len(terms.problems(None)) == 3
+
+
+def test_a_term_below_the_markups_is_told_where_to_go():
+    with pytest.raises(ValidationError, match=r"move budget above the first \[\[markups\]\]"):
+        read(FULL + "budget = 600000\n")

@@ -46,6 +46,14 @@ class Markup(Frozen):
     base: tuple[str, ...] = Field((DIRECT,), min_length=1)
     """What the percentage is taken of: the sum of `direct` and any earlier markups named here."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _holds_no_other_terms(cls, given: object) -> object:
+        """TOML gives a key that is added at the end of the file to the last markup."""
+        if isinstance(given, dict) and (misplaced := [key for key in given if key in Terms.model_fields]):
+            raise ValueError(f"move {listed(misplaced)} above the first [[markups]], or it is read as part of a markup")
+        return given
+
 
 class Terms(Frozen):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)

@@ -44,7 +44,8 @@ def check_store(path: Path, *, may_be_new: bool = False) -> None:
     except FileNotFoundError:
         if may_be_new:
             return
-        raise UserError(f"there is no price history at {shown}: add past bids to it first", options=["rates"]) from None
+        advice = "make one with `costscout rates add`"
+        raise UserError(f"there is no price history at {shown}: {advice}", options=["rates"]) from None
     except OSError as error:
         raise UserError(f"cannot open {shown}: {error.strerror}", options=["rates"]) from None
     if header and not (header.startswith(b"SQLite format 3\0") and header[68:72] == _APPLICATION):

@@ -1,6 +1,7 @@
 """Finding the lines that are like a given one, as comparable rates."""
 
 import heapq
+import sys
 from collections import defaultdict
 
 from costscout.costing.baseline import Baseline, CostLine
@@ -19,12 +20,13 @@ class Similarity:
         self._lines = [line for line in baseline.lines if line.amount and not is_placeholder(line)]
         self._by_code: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
         self._by_word: defaultdict[str, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+        self._words = [tuple(map(sys.intern, vocabulary(line))) for line in self._lines]  # sets take 7 times the memory
         for position, line in enumerate(self._lines):
             measure = _measure(line)
             if line.code:
                 self._by_code[measure, line.code].append(position)
             postings = self._by_word[measure]
-            for word in vocabulary(line):
+            for word in self._words[position]:
                 postings[word].append(position)
 
     def like(self, line: CostLine, limit: int = 3) -> list[CostLine]:
@@ -41,7 +43,7 @@ class Similarity:
         for position in candidates:
             other = self._lines[position]
             same_code = bool(line.code) and other.code == line.code
-            share = overlap(own, vocabulary(other))
+            share = overlap(own, set(self._words[position]))
             if other.id != line.id and (same_code or share >= _LEAST_OVERLAP):
                 ranked.append((not same_code, -share, unit_key(other.unit) != unit_key(line.unit), position))
         return [self._lines[position] for *_, position in heapq.nsmallest(limit, ranked)]
