@@ -23,7 +23,6 @@ TARGET = 3
 _LEADS = 20
 _SPREADS = {"equal": 0, "similar": 0.1, "varied": 0.9}
 """How far a saving may lie from the average, as a share of that."""
-_RUN, _AT_THE_PROMPT = "`run`", "All at the prompt"
 
 
 @dataclass(frozen=True)
@@ -72,17 +71,21 @@ class Case:
             return cpu_seconds(["run", ID, "--run-id", "r", *NO_LIMITS], folder, url=server.url)
 
     def measure(self, folder: Path, with_prompt: bool) -> Iterator[tuple[str, str]]:
-        yield _RUN, f"{self.run(folder):.1f}"
+        """Each command starts without decisions. The one proposal is accepted against the set, to force a search."""
+        yield "`run`", f"{self.run(folder):.1f}"
         result = orjson.loads((folder / "outbox" / "r-result.json").read_bytes())
         assert len(result["proposals"]) == self.proposals
+        left_out = next(each["id"] for each in result["proposals"] if each["status"] == "excluded")
         commands = {
             "`review`": (["review", "r"], "q\n"),
-            "`--accept`": (["review", "r", "--accept", "P1.1"], ""),
+            "`--accept`": (["review", "r", "--accept", left_out], ""),
+            "`--accept` all": (["review", "r", *(f"--accept={each['id']}" for each in result["proposals"])], ""),
             "`report`": (["report", "r"], ""),
         }
         if with_prompt:
-            commands[_AT_THE_PROMPT] = ["review", "r"], "a\n" * self.proposals
+            commands["All at the prompt"] = ["review", "r"], "a\n" * self.proposals
         for name, (command, typed) in commands.items():
+            (folder / "outbox" / "r-decisions.jsonl").unlink(missing_ok=True)
             yield name, f"{cpu_seconds(command, folder, typed):.1f}"
         yield "Most that a better set could add", _unproved(result["totals"][0])
 
@@ -114,7 +117,7 @@ def main() -> int:
             rows.append(row)
             shutil.rmtree(folder / "case")
     print_table([list(rows[0]), *(list(row.values()) for row in rows)])
-    slowest = max(float(row[name]) for row in rows for name in ("`review`", "`--accept`", "`report`"))
+    slowest = max(float(row[name]) for row in rows for name in ("`review`", "`--accept`", "`--accept` all", "`report`"))
     if is_missed := options.proposals <= 400 and slowest > TARGET:
         print(f"\nMISSED: {slowest} s, where the target is {TARGET} s")
     return int(is_missed)

@@ -122,3 +122,10 @@ def test_setting_a_quantity_back_gives_the_first_figures(finished):
     for quantity in (11, 22):
         finished("review", "r", "--set", f"A1:L11={quantity}").ok()
     assert entry(finished, "A1")["saving"] == saving
+
+
+def test_running_costs_follow_the_quantity(finished):
+    for quantity, yearly in (("400", 96), ("250", 60), ("500", 120)):
+        finished("review", "r", "--set", f"P1.1r1:L6={quantity}").ok()
+        proposal = next(each for each in finished.artefact("result")["proposals"] if each["id"] == "P1.1r1")
+        assert float(proposal["proposal"]["yearly_cost_change"]) == yearly

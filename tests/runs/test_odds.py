@@ -159,6 +159,7 @@ FALSE = {
     "It changes 777 m2.": "777",
     "As its author says, it is worth EUR 61,000.": "EUR 61,000",
     "It saves EUR 500.": "EUR 500",
+    "The kerbs are in P7.1.": "P7.1",
 }
 
 

@@ -228,17 +228,18 @@ def run_cautions(history: History) -> Iterator[Caution]:
 
 def bundle_cautions(outcome: Outcome, facts: BundleFacts, standings: list[Standing]) -> Iterator[Caution]:
     if facts.id in outcome.repriced:
-        reopened = counted(sum(each.reopened for each in standings), "decision is", "decisions are")
+        count = sum(each.reopened for each in standings)
+        reopened = f", and {counted(count, 'decision is', 'decisions are')} reopened" if count else ""
         yield Caution(
             "Baseline changed",
-            f"The cost baseline or the terms of {facts.id} have changed since the run. "
-            f"Every proposal was validated and priced again, and {reopened} reopened.",
+            "The bill or the owner's terms have changed since the run. "
+            f"Every proposal was validated and priced again{reopened}.",
         )
     if banked := [each.appraisal.id for each in standings if each.is_in_the_bill and each.status != "rejected"]:
         yield Caution("Already in the bill", f"Part of the baseline now, and not counted again: {listed(banked)}.", "")
     if failed := [e.appraisal.id for e in standings if e.fault and e.status != "rejected" and not e.is_in_the_bill]:
         yield Caution(
-            "No longer valid", f"Since the run, the bundle has changed so that these stop counting: {listed(failed)}."
+            "No longer valid", f"Since the run, the project has changed so that these stop counting: {listed(failed)}."
         )
     if facts.survey is None:
         yield Caution("No cost baseline", "Nothing can be priced, so proposals are listed and never totalled.")

@@ -127,7 +127,7 @@ def _standings(found: Findings) -> Iterator[str]:
     for each in found.standings:
         title = each.appraisal.proposal.title + by_whom(each.appraisal)
         yield f"{each.appraisal.id} {_state(each)}, {_saving(each, found)}: {title}"
-        if each.effect:
+        if each.effect and each.status != "rejected":
             yield f"{each.appraisal.id}: {sentence(str(each.effect))}"
     if not found.standings:
         yield "No proposals."

@@ -17,13 +17,13 @@ from costscout.results.standings import Standing
 
 _LONGEST = 6000
 _LARGEST_REFERENCE = 1000
-"""Below it, a bare number may be a clause or a size that only a proposal's own words give."""
+"""A smaller number without a currency may be a clause or a size, so a proposal's own words can vouch for it."""
 # A sentence goes on after an abbreviation, and wherever a small letter or a digit follows.
 _SENTENCE_BREAK = re.compile(
     r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)(?<!\bapprox\.)(?<!\bca\.)(?<!\b[ei][xn]cl\.)(?<!\.[a-z]\.)\s+(?=[^\W\d_a-z])"
 )
 _MARKUP = re.compile(r"^\s*(?:\d{1,2}[.)]\s+|[-*•]\s+|[#|].*)|\*\*")
-_ID = re.compile(r"\bP\d[\w.]*\w")
+_PROPOSAL_ID = re.compile(r"\bP\d+\.\d[\w.]*(?<!\.)")
 
 
 def checked_summary(
@@ -35,21 +35,26 @@ def checked_summary(
     *,
     is_reviewed: bool,
 ) -> Summary:
-    """A review outdates many figures at once, and the sentences around them would then make no sense."""
+    """Leaves out each sentence with an unknown figure or proposal.
+
+    After a review the whole paragraph goes, as many figures are outdated at once and the rest would make no sense.
+    """
     set_aside = {
         each.appraisal.id
         for each in standings
         if is_reviewed and each.status != "selected" and (each.trail or each.fault)
     }
     known = KnownFigures(facts, [each for each in standings if each.appraisal.id not in set_aside], questions, totals)
+    ids = {version.id for each in standings for version in (each.appraisal, *each.candidate.earlier)}
     paragraphs: list[str] = []
     unverified: list[str] = []
     for paragraph in unicodedata.normalize("NFKC", text[: 2 * _LONGEST]).splitlines():
         kept, before = [], len(unverified)
         for sentence in _SENTENCE_BREAK.split(one_line(_MARKUP.sub("", paragraph))):
-            unverified += (wrong := known.missing_from(sentence))
+            strangers = [name for name in _PROPOSAL_ID.findall(sentence) if name not in ids]
+            unverified += (wrong := [*known.missing_from(sentence), *strangers])
             kept += [] if wrong else [sentence]
-        unverified += sorted(set_aside.intersection(_ID.findall(paragraph)))
+        unverified += sorted(set_aside.intersection(_PROPOSAL_ID.findall(paragraph)))
         paragraphs.append("" if is_reviewed and len(unverified) > before else " ".join(kept))
     whole = "\n".join(filter(None, paragraphs))
     shown = whole if len(whole) <= _LONGEST else whole[: max(whole.rfind(". ", 0, _LONGEST) + 1, 0)]
@@ -90,12 +95,11 @@ class KnownFigures:
 
     def _holds(self, figure: WrittenPrice, text: str) -> bool:
         """A figure may be rounded at its last digit, by a twentieth at most."""
-        last_place = Decimal(1).scaleb(int(figure.value.normalize().as_tuple().exponent))
-        kinds, leeway = [self._money, self._numbers], min(last_place / 2, figure.value / 20)
+        kinds, leeway = [self._money, self._numbers], min(figure.last_place / 2, figure.value / 20)
         if figure.sign:
             kinds = [self._money] if figure.may_be_in(self._facts.currency) else []
         elif _is_percent(figure, text):
-            kinds, leeway = [self._percentages], min(last_place, Decimal(1)) / 2
+            kinds, leeway = [self._percentages], min(figure.last_place, Decimal(1)) / 2
         batch = 10
         while not any(abs(abs(each) - figure.value) <= leeway for known in kinds for each in known):
             if not self._unread:

@@ -269,7 +269,8 @@ class Review:
         if request.seen not in (None, standing.state):
             last = f" {about_decision(standing.decision)}" if standing.decision else ""
             raise ChangedMeanwhile(f"{request.proposal_id} has changed since you saw it.{last}")
-        changed = with_quantities(standing, request.quantities) if request.quantities else request.changed
+        currency = self.outcome.bundles[standing.appraisal.bundle_id].currency
+        changed = with_quantities(standing, request.quantities, currency) if request.quantities else request.changed
         modified = None if changed is None else self.modification(standing, changed)
         return self.decision(standing, request.disposition, who, why, modified)
 

@@ -6,15 +6,19 @@ from decimal import Decimal
 
 from costscout.base.errors import UserError
 from costscout.base.text import listed, one_line
-from costscout.costing.measures.money import show_number
-from costscout.costing.measures.numbers import MARKS, figure
+from costscout.costing.measures.money import round_money, show_number
+from costscout.costing.measures.numbers import possible_values
 from costscout.costing.proposal import Addition, Proposal
 from costscout.costing.rescaling import with_removed
+from costscout.costing.verdict import PricedItem
 from costscout.results.standings import Standing
 
 
-def with_quantities(standing: Standing, typed: Mapping[str, str]) -> Proposal:
-    """A key is a line that it removes from, or `+1` for its first added item. The other added items follow."""
+def with_quantities(standing: Standing, typed: Mapping[str, str], currency: str | None) -> Proposal:
+    """Each key is the id of a removed line, or `+1` for the first added item.
+
+    The other added items, and the running costs, change in proportion to what is removed.
+    """
     proposal, pricing = standing.appraisal.proposal, standing.appraisal.pricing or standing.candidate.appraisal.pricing
     lines = {item.line_id or "": item for item in (pricing.removed if pricing else ())}
     removed = {item.line_id for item in proposal.remove}
@@ -28,9 +32,12 @@ def with_quantities(standing: Standing, typed: Mapping[str, str]) -> Proposal:
     }
     units = {line_id: item.unit for line_id, item in lines.items()}
     original, so_far = standing.candidate.appraisal.proposal, {item.line_id: item.quantity for item in proposal.remove}
-    if with_removed(original, so_far, units) == proposal and len(original.add) == len(added):
-        # From the start again, or what was rounded up last time would be rounded up twice.
-        proposal, quantities, added = original, so_far | quantities, dict(zip(added, original.add, strict=True))
+    proposal = with_running_costs(proposal, _share_removed(lines, quantities), currency)
+    as_before = with_removed(original, so_far, units)
+    if (as_before.remove, as_before.add) == (proposal.remove, proposal.add) and len(original.add) == len(added):
+        # Start again from the original quantities, or what was rounded up last time would be rounded up twice.
+        proposal = proposal.model_copy(update={"remove": original.remove, "add": original.add})
+        quantities, added = so_far | quantities, dict(zip(added, original.add, strict=True))
     items: list[Addition] = []
     for key, item in added.items():
         own_quantity = [item.model_copy(update={"quantity": quantities[key]})] if key in quantities else None
@@ -42,9 +49,24 @@ def with_quantities(standing: Standing, typed: Mapping[str, str]) -> Proposal:
     return changed
 
 
+def _share_removed(lines: Mapping[str, PricedItem], quantities: Mapping[str, Decimal]) -> Decimal:
+    """What the new quantities remove, as a share of the cost that was removed before."""
+    before = sum(item.amount for item in lines.values())
+    after = sum(e.amount * quantities.get(name, e.quantity) / e.quantity for name, e in lines.items() if e.quantity)
+    return Decimal(after) / before if before else Decimal(1)
+
+
+def with_running_costs(proposal: Proposal, ratio: Decimal, currency: str | None) -> Proposal:
+    yearly = proposal.yearly_cost_change and round_money(proposal.yearly_cost_change * ratio, currency)
+    later = tuple(
+        e.model_copy(update={"amount": round_money(e.amount * ratio, currency)}) for e in proposal.later_costs
+    )
+    return proposal if ratio == 1 else proposal.model_copy(update={"yearly_cost_change": yearly, "later_costs": later})
+
+
 def read_quantity(text: str, most: Decimal | None = None) -> Decimal:
-    """With a decimal point or comma. `1.250` can be either of two numbers, unless one is far over `most`."""
-    readings = {value for mark in MARKS if (value := figure(text.strip(), mark)) is not None}
+    """Takes a decimal point or comma. `1.250` is refused as ambiguous, unless 1250 would be far over `most`."""
+    readings = possible_values(text)
     if not readings or re.search(r"[^\d.,'’\s-]", text):
         raise UserError(f'"{one_line(text, 40)}" cannot be read; give a number such as 1250.5, without a unit')
     if len(readings) > 1 and (most is None or abs(max(readings, key=abs)) <= abs(most) * 10):

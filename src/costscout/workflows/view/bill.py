@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from costscout.bundles.words import plain
 from costscout.costing.baseline import Baseline, CostLine
-from costscout.costing.measures.numbers import MARKS, figure
+from costscout.costing.measures.numbers import possible_values
 from costscout.reports.findings import Findings
 
 
@@ -19,7 +19,7 @@ def lines_matching(baseline: Baseline, query: str, section: str) -> list[CostLin
     if section:
         lines = (line for line in lines if f"{line.section} > ".startswith(f"{section} > "))
     if words := plain(query).split():
-        figures = {word: {figure(word, mark) for mark in MARKS} - {None} for word in words}
+        figures = {word: possible_values(word) for word in words}
         texts = ((line, plain(f"{line.id} {line.code or ''} {line.description}")) for line in lines)
         lines = (
             line for line, text in texts if all(word in text or _has_figure(line, figures[word]) for word in words)
@@ -27,7 +27,7 @@ def lines_matching(baseline: Baseline, query: str, section: str) -> list[CostLin
     return list(lines)
 
 
-def _has_figure(line: CostLine, readings: Iterable[Decimal | None]) -> bool:
+def _has_figure(line: CostLine, readings: Iterable[Decimal]) -> bool:
     return any(each in (line.quantity, line.rate, line.amount) for each in readings)
 
 
