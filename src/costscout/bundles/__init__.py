@@ -1,1 +1,1 @@
-"""Reading, searching and quoting knowledge bases."""
+"""Reading, searching and quoting a bundle: one project's documents and prices."""

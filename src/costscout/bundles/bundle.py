@@ -54,7 +54,7 @@ _NO_ORIGINALS = (
 
 
 class NoSuchPath(Exception):
-    """The message is for a model, and names the paths that would work."""
+    """A path that a model named cannot be read. The message names the paths that would work."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,7 +131,7 @@ class Bundle:
 
     @cached_property
     def price_sets(self) -> tuple[StoredPriceSet, ...]:
-        """The baseline's, then the other bids and any estimate for the same job."""
+        """The baseline's price set, then the other bids and any estimate for the same job."""
         from costscout.bundles.prices import parse_price_sets
 
         with self._data_file(PRICE_SETS) as text:
@@ -152,7 +152,7 @@ class Bundle:
 
     @cached_property
     def originals(self) -> Mapping[str, Original]:
-        """By their names in the pack."""
+        """The PDFs and pictures that the bundle keeps, by their names in the pack."""
         return read_originals(self.root)
 
     def original_of(self, document: Document) -> Original | None:
@@ -165,7 +165,7 @@ class Bundle:
         return self._ingest_report.parts
 
     def parts_beside(self, document: Document) -> Sequence[Document]:
-        """All that were made of its file."""
+        """All the documents that were made from the same file as this one."""
         return self.parts_of(self._files.get(document.path, ""))
 
     def parts_of(self, file: str) -> Sequence[Document]:
@@ -199,7 +199,7 @@ class Bundle:
         return self._catalogue.row(path).is_sheet
 
     def hashes(self) -> dict[str, str]:
-        """Originals count too: a drawing can change while its text does not."""
+        """The digest of each file. Originals are included, since a drawing can change while its text does not."""
         originals = {f"{ORIGINALS}/{file}": each.kept_as[:16] for file, each in self.originals.items()}
         return {path: self._catalogue.row(path).digest for path in self._catalogue.rows} | originals
 
@@ -226,12 +226,12 @@ class Bundle:
         return folders + documents
 
     def with_copies(self, paths: Collection[str]) -> frozenset[str]:
-        """The paths, and those that hold the same bytes, as a link or a second copy does."""
+        """These paths and those of all files with the same bytes, such as a link or a second copy."""
         digests = {self._catalogue.row(path).digest for path in paths if path in self._catalogue.rows}
         return frozenset([*paths, *(path for path, each in self.hashes().items() if each in digests)] if paths else ())
 
     def document(self, path: str, unlisted: Collection[str] = ()) -> Document:
-        """An index comes without its entries for the documents in `unlisted`, since it repeats their titles."""
+        """One document. An index omits its entries for the documents in `unlisted`, since it repeats their titles."""
         found = resolve(path, self._catalogue.rows)
         if found is None or found in DATA_FILES:
             raise NoSuchPath(self._no_document(path))
@@ -254,7 +254,7 @@ class Bundle:
         return self.searcher(without).search(query, limit)
 
     def searcher(self, without: Collection[str] = ()) -> Searcher:
-        """It finds nothing in the documents in `without`."""
+        """A searcher that leaves out the documents in `without`."""
         from costscout.bundles.search import Searcher
 
         resolved = filter(None, (resolve(path, self._catalogue.rows) for path in without))
@@ -264,7 +264,11 @@ class Bundle:
     def cite(
         self, path: str, quote: str, read: Callable[[str], Document] | None = None, without: Collection[str] = ()
     ) -> Citation | Miss:
-        """`read` may refuse a document. Those in `without` are not searched for a quote that is not where it says."""
+        """Checks a quote against its document.
+
+        `read` may refuse a document. A quote that is not where it is said to be is looked for elsewhere, but not in the
+        documents in `without`.
+        """
         from costscout.bundles.citing import cite
         from costscout.costing.verdict import Miss
 
@@ -275,11 +279,11 @@ class Bundle:
         if is_reserved(document.path):
             return Miss(reason=f"{document.path} only describes the bundle. Quote one of the documents.")
 
-        def likely_homes() -> Iterator[Document]:
+        def other_documents() -> Iterator[Document]:
             hits = self.search(quote, without=[document.path, *without])
             return map(self._document_or_blank, dict.fromkeys(hit.path for hit in hits))
 
-        return cite(document, quote, likely_homes, self.original_of(document), partial(self.parts_beside, document))
+        return cite(document, quote, other_documents, self.original_of(document), partial(self.parts_beside, document))
 
     def cite_region(self, evidence: Evidence) -> Citation | Miss:
         from costscout.bundles.pages import find_page
@@ -329,7 +333,7 @@ class Bundle:
 
     @contextmanager
     def _data_file(self, name: str) -> Iterator[str | None]:
-        """The file's text, or None without one. A fault in it, here or in the block, is the user's to mend."""
+        """The file's text, or None without one. A fault in the file, found here or in the block, is a `UserError`."""
         from costscout.bundles.prices import Invalid
 
         try:

@@ -1,4 +1,4 @@
-"""What is known of each file without reading it again. A large bundle keeps this in the cache, keyed by file stamps."""
+"""What is known of each file without reading it again. A large bundle caches this with the files' stamps."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

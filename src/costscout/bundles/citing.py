@@ -24,11 +24,11 @@ _LEAD = 60
 def cite(
     document: Document,
     quote: str,
-    likely_homes: Callable[[], Iterable[Document]],
+    other_documents: Callable[[], Iterable[Document]],
     original: Original | None = None,
     parts: Callable[[], Sequence[Document]] = tuple,
 ) -> Citation | Miss:
-    """`likely_homes` gives other documents to look in for a missing quote, and `parts` those of the same file."""
+    """`other_documents` gives other documents to look in for a missing quote, and `parts` those of the same file."""
     if reason := why_superseded(document):
         return Miss(reason=reason)
     needle = quotes.fold_quote(quote)
@@ -46,7 +46,7 @@ def cite(
         return struck_out_in(document)
     if whole := quotes.complete_quote(page, needle):
         return Miss(reason=f'The quote begins or ends inside a word or number. {document.path} reads: "{whole}"')
-    return Miss(reason=f"The quote is not in {document.path}. {_advice(page, needle, likely_homes())}")
+    return Miss(reason=f"The quote is not in {document.path}. {_advice(page, needle, other_documents())}")
 
 
 def struck_out_in(document: Document) -> Miss:
@@ -63,11 +63,11 @@ def why_superseded(document: Document) -> str | None:
 
 def _advice(page: Folded, needle: str, others: Iterable[Document]) -> str:
     advice = []
-    homes = (other for other in others if quotes.find_quote(fold_document(other.text), needle))
-    if home := next(homes, None):
-        if not home.superseded:
-            return f"It stands in {home.path}: give that path."
-        advice.append(f"It stands in {home.path}, which is superseded and cannot be evidence.")
+    holding = (other for other in others if quotes.find_quote(fold_document(other.text), needle))
+    if other := next(holding, None):
+        if not other.superseded:
+            return f"It stands in {other.path}: give that path."
+        advice.append(f"It stands in {other.path}, which is superseded and cannot be evidence.")
     if passage := quotes.nearest_passage(page, needle):
         advice.append(f'Copy exactly, stray numbers and split words included. The nearest passage: "{passage}"')
     return " ".join(advice) or "Nothing there is like it. Search for the passage and copy it exactly."
@@ -78,7 +78,7 @@ def citation_of(
 ) -> Citation:
     before, after = quotes.surroundings(document.text, start, end)
     wording, place = document.text[start:end], document.place_at(start)
-    table = _table(document.text, start, end)
+    table = _table_around(document.text, start, end)
     spots = tuple(_spots(document, start, end, original, region)) if original else ()
     return Citation(
         path=document.path,
@@ -87,13 +87,13 @@ def citation_of(
         after=after,
         place=place,
         table=table,
-        heading=_heading(document.text, start),
+        heading=_table_heading(document.text, start),
         spots=spots,
     )
 
 
 def _spots(document: Document, start: int, end: int, original: Original, region: Region | None) -> Iterator[Spot]:
-    """One for each page that the quote is on."""
+    """Where the quote is printed: a spot for each page that it is on."""
     for page, first, last in pages_of(document):
         low, high = max(start, first), min(end, last)
         if words := document.text[low:high].strip():
@@ -109,20 +109,23 @@ def _spots(document: Document, start: int, end: int, original: Original, region:
             )
 
 
-def _bars(row: str) -> int:
+def _count_bars(row: str) -> int:
     return row.count("|") - row.count("\\|")
 
 
-def _heading(text: str, start: int) -> str:
-    """Of a Markdown table: the row above its rule."""
+def _table_heading(text: str, start: int) -> str:
+    """The titles of the Markdown table that the text at `start` is in, if any."""
     first = text.rfind("\n", 0, start) + 1
     above = text[max(first - _LONGEST_TABLE, 0) : first].split("\n")[-2::-1] if text.startswith("|", first) else []
     rows = list(takewhile(lambda row: row.startswith("|"), above))
     return rows[-1][:_LONGEST_ROWS] if len(rows) > 1 and not rows[-2].strip("|-: ") else ""
 
 
-def _table(text: str, start: int, end: int) -> str:
-    """Rows are parted into cells by bars, or in a printed table by runs of spaces."""
+def _table_around(text: str, start: int, end: int) -> str:
+    """The caption, titles and rows of the table that the quote is in, a line each; empty outside a table.
+
+    Cells are parted by bars, or in a printed table by runs of spaces.
+    """
     first, last = text.rfind("\n", 0, start) + 1, text.find("\n", end)
     rows = text[first : len(text) if last < 0 else last]
     if len(rows) > _LONGEST_ROWS or not all(_ROW.search(row) for row in rows.split("\n") if row.strip()):
@@ -130,7 +133,11 @@ def _table(text: str, start: int, end: int) -> str:
     above = reversed(text[max(first - _LONGEST_TABLE, 0) : first].split("\n"))
     upwards = (line for line in (rows.partition("\n")[0], *above) if line.strip())
     for line in upwards:
-        if line.startswith("|") and _bars(line) != _bars(rows.partition("\n")[0]) and _heading(text, start):
+        if (
+            line.startswith("|")
+            and _count_bars(line) != _count_bars(rows.partition("\n")[0])
+            and _table_heading(text, start)
+        ):
             break  # It is a row of the table before.
         if _ROW.search(line) and not _FIGURE_CELL.search(line) and column_of_prices(line):
             caption = next(upwards, "")

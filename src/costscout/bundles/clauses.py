@@ -1,7 +1,7 @@
 """The clauses that govern a cost line: where it is measured and paid, or failing that, specified.
 
-A wrong hint costs more than none, so the index only nominates passages. One counts if it names the item: by its code
-in a heading, or by its words in one sentence or one row of a list of pay items.
+A wrong hint costs more than none, so the index only suggests passages. A passage counts if it names the item: by its
+code in a heading, or by its words in one sentence or one row of a list of pay items.
 """
 
 import re
@@ -14,13 +14,13 @@ from tantivy import Query
 from costscout.bundles.headings import names_an_item
 from costscout.bundles.hits import Hit
 from costscout.bundles.index import BODY, CHAPTER, HEADING, Genre, Match, StoredPassage
-from costscout.bundles.query import ask, rarity
+from costscout.bundles.query import parse_query, rarity
 from costscout.bundles.references import chapter_of
 from costscout.bundles.search import Searcher, best_first, narrowed
 from costscout.bundles.words import WORD, plain
 from costscout.costing.baseline import CostLine
 
-# As `words.plain` spells them.
+# In lower case and without accents, as `words.plain` gives them.
 _PAYMENT_HEADINGS = (
     *("payment", "measurement", "measurements", "abrechnung", "aufmass", "vergutung", "maleregler", "avregning"),
     *("medicion", "abono"),
@@ -56,13 +56,13 @@ _NEAR_THE_HEADING = 4000
 @dataclass(frozen=True, slots=True)
 class Clause:
     hit: Hit
-    """Its snippet shows where the item is named."""
+    """The snippet of this hit shows where the item is named."""
     pays: bool
-    """It says how the item is measured or paid, and not only what it is."""
+    """The clause says how the item is measured or paid, and not only what it is."""
     start: int
     end: int
     is_own: bool
-    """It is about this item alone."""
+    """The clause is about this item alone."""
 
     @property
     def offset(self) -> int:
@@ -71,7 +71,7 @@ class Clause:
 
 
 def clauses_of(line: CostLine, searcher: Searcher) -> list[Clause]:
-    """At most two, the likeliest first."""
+    """The line's clauses: at most two, the likeliest first."""
     item = _Item(line, searcher)
     if not item.weights:
         return []
@@ -89,7 +89,7 @@ def payment_beyond_snippet(clause: Clause, text: str) -> str:
 
 
 def general_rules(searcher: Searcher) -> list[Hit]:
-    """The clauses on measurement or payment, of a pack with so few that each must be meant for many lines."""
+    """The clauses on measurement or payment, if the pack has so few that each must be meant for many lines."""
     headed = Query.term_set_query(searcher.index.schema, HEADING, list(_PAYMENT_HEADINGS))
     matches = searcher.best(searcher.of_genre(headed, Genre.TEXT), _CANDIDATES)
     passages = ((match, searcher.index.passage(match)) for match in sorted(matches, key=lambda match: match.order))
@@ -111,9 +111,9 @@ class _Item:
         self.searcher, self._schema = searcher, searcher.index.schema
         self._code = line.code or ""
         name = plain(_ASIDE.sub(" ", line.description[:_LONGEST_NAME]).strip() or line.description[:_LONGEST_NAME])
-        self._question = ask(searcher.index, name)
+        self._parsed = parse_query(searcher.index, name)
         self.figures = set(_FIGURE.findall(name))
-        counts = {word.text: word.frequency for word in self._question.words} | dict.fromkeys(self._question.unknown, 0)
+        counts = {word.text: word.frequency for word in self._parsed.words} | dict.fromkeys(self._parsed.unknown, 0)
         words = [word for word in WORD.findall(name) if word.isalpha() and len(word) > 2 and word not in _SMALL_WORDS]
         size = searcher.index.size
         self.weights = {
@@ -122,7 +122,7 @@ class _Item:
         }
 
     def share_in(self, text: str) -> float:
-        """Spaces do not count, since a PDF splits words: "Tr ansition"."""
+        """The share of the item's words, by weight, in a text. Spaces do not count, since a PDF splits words."""
         letters = _NOT_LETTERS.sub("", plain(text))
         return sum(weight for stem, weight in self.weights.items() if stem in letters) / sum(self.weights.values())
 
@@ -148,7 +148,7 @@ class _Item:
         return _with_its_neighbour(sorted(found, key=lambda each: (not each.is_under_payment, -each.share)))
 
     def named_in_full(self) -> list["_Candidate"]:
-        """With nothing but words to go by, two clauses that fit alike mean that neither can be trusted."""
+        """Clauses that are found by the description alone. If two fit equally well, neither is given."""
         for conditions in ([self._about_payment], []):
             found = [each for each in self._candidates(*self._its_chapter, *conditions) if each.share >= _ON_ITS_OWN]
             found = [each for each in found if each.is_titled or (conditions and each.is_its_subject)]
@@ -162,7 +162,7 @@ class _Item:
 
     @cached_property
     def _its_chapter(self) -> list[Query]:
-        """A condition, where the code begins with the number of a chapter that the pack has."""
+        """A search condition for the item's chapter, if its code begins with the number of one that the pack has."""
         chapter = chapter_of(self._code)
         is_known = chapter and self.searcher.index.frequency(CHAPTER, chapter)
         return [self._having(CHAPTER, [chapter])] if chapter and is_known else []
@@ -179,7 +179,7 @@ class _Item:
 
     def _candidates(self, *conditions: Query) -> Iterator["_Candidate"]:
         searcher = self.searcher
-        matches = searcher.best(searcher.of_genre(narrowed(self._question.query, *conditions), Genre.TEXT), _CANDIDATES)
+        matches = searcher.best(searcher.of_genre(narrowed(self._parsed.query, *conditions), Genre.TEXT), _CANDIDATES)
         for match in best_first(matches):
             row = searcher.catalogue.row(searcher.paths[match.document])
             if not row.superseded and not row.is_sheet:
@@ -224,7 +224,7 @@ class _Candidate:
 
     @property
     def lists_it(self) -> bool:
-        """A pay item may leave blanks for type and size, "Fence, ____ ..... LFT", and then has no word of its own."""
+        """Whether a list of pay items has the item with blanks for its type and size: "Fence, ____ ..... LFT"."""
         rows = (_NOT_LETTERS.sub(" ", plain(row)).split() for row in _PAY_ITEM_ROW.findall(self.passage.text))
         names = ([word[:_STEM] for word in row if len(word) > 2] for row in rows)
         return self.is_under_payment and any(name and self.item.weights.keys() >= set(name) for name in names)
@@ -246,14 +246,14 @@ class _Candidate:
 
     @cached_property
     def fit(self) -> float:
-        """Sizes tell apart items that are worded alike."""
+        """How well the passage fits the item. Sizes count, since they tell apart items that are worded alike."""
         text = self.heading if self.is_titled or not self.statement else self.statement[0]
         figures = self.item.figures
         sizes = len(figures.intersection(_FIGURE.findall(text))) / len(figures) if figures and self.is_titled else 0
         return self.share + self.is_titled + sizes
 
     def adjoins(self, other: "_Candidate") -> bool:
-        """It is in the same clause, or the two are the measurement and the payment of one chapter."""
+        """Whether both are in one clause, or are the measurement and the payment clause of one chapter."""
         (start, end), (other_start, other_end) = self.passage.clause, other.passage.clause
         is_pair = self.is_under_payment and other.is_under_payment and (start == other_end or end == other_start)
         return self.match.document == other.match.document and (start == other_start or is_pair)
@@ -266,7 +266,10 @@ class _Candidate:
 
 
 def _with_its_neighbour(found: list[_Candidate]) -> list[_Candidate]:
-    """The first, and the other half of its measurement and payment. Payment leads, as it says what a rate includes."""
+    """The best candidate, and the measurement or payment clause that goes with it.
+
+    Payment comes first, since it says what a rate includes.
+    """
     others = (each for each in found if each.adjoins(found[0]) and each.passage.clause != found[0].passage.clause)
     pair = [*found[:1], *[*others][:1]]
     return sorted(pair, key=lambda each: -each.passage.clause[0])

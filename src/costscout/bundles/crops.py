@@ -23,7 +23,7 @@ class Crop:
     path: Path
     page: int
     region: Region | None
-    """What the evidence points at, which is framed."""
+    """The region that the evidence points at, which gets a frame."""
     lines: tuple[Region, ...]
     """Where its words are printed. If that is not known, `words` are looked for."""
     words: str
@@ -31,7 +31,7 @@ class Crop:
 
 
 def draw_crop(crop: Crop) -> bytes | None:
-    """The whole page where the words cannot be placed, as on a scan; None for a page that cannot be drawn."""
+    """Shows the whole page if the words cannot be found, as on a scan. None if the page cannot be drawn."""
     try:
         with open_page(crop.path, crop.page) as canvas:
             lines = lines_of(crop, canvas)

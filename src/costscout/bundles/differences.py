@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from costscout.bundles.wording import Span, Wording, excerpt_of, key_of, run_together
+from costscout.bundles.wording import Segment, Wording, excerpt_of, key_of, run_together
 from costscout.results.changes import Difference
 
 _CONTEXT = 6  # words
@@ -20,7 +20,7 @@ class _Run(NamedTuple):
     """Sentences or words that follow each other, and the text between their neighbours."""
 
     wording: Wording
-    found: Sequence[Span]
+    found: Sequence[Segment]
     start: int
     end: int
 
@@ -36,7 +36,7 @@ class _Run(NamedTuple):
     def in_words(self) -> "_Run":
         text = self.wording.body.text
         found = (word for each in self.found for word in _WORD.finditer(text, each.start, each.end))
-        return self._replace(found=[Span(key, *word.span()) for word in found if (key := key_of(word[0]))])
+        return self._replace(found=[Segment(key, *word.span()) for word in found if (key := key_of(word[0]))])
 
     def excerpt(self, span: range) -> tuple[str, str]:
         """The text of these words with a few more on either side, and its place."""

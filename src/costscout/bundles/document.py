@@ -21,7 +21,7 @@ _OPENING_HEADING = re.compile(r"\s*#{1,6}[ \t]+(.+)")
 
 
 class TitleBlock(NamedTuple):
-    """What a drawing sheet says of itself. What could not be read is empty."""
+    """What a drawing sheet's title block says. A field that could not be read is empty."""
 
     number: str = ""
     title: str = ""
@@ -50,7 +50,7 @@ class Document:
     problem: str | None = None
     """What was wrong with the front matter."""
     digest: str = ""
-    """Of the file as it was read."""
+    """The digest of the file as it was read."""
     sheet: TitleBlock | None = None
     """Set for a drawing sheet."""
     little_read: bool = False

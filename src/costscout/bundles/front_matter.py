@@ -1,4 +1,4 @@
-"""The YAML header of a concept, read as tolerantly as the Open Knowledge Format asks."""
+"""The YAML header of a document, read as tolerantly as the Open Knowledge Format asks."""
 
 import re
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ class FrontMatter:
 
     @property
     def source(self) -> str:
-        """The original file that the concept was made from."""
+        """The original file that the document was made from."""
         sources = self.keys.get("sources")
         entries = sources if isinstance(sources, list) else [sources]
         resources = [_first_text(entry.get("resource")) for entry in entries if isinstance(entry, dict)]

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from costscout.base.text import one_line
 
-CLAUSE_NUMBER = r"\d{1,4}(?:\.\d{1,3}){1,5}"
+CLAUSE_NUMBER = re.compile(r"\d{1,4}(?:\.\d{1,3}){1,5}")
 CLAUSE_LEVEL = 7
-"""Below all six levels of markdown."""
+"""The level of a numbered clause, below all six levels of markdown."""
 UNDERLINING = re.compile("</?u>")
 
 _CAPITAL = "A-ZÆØÅÄÖÜ"
@@ -17,9 +17,8 @@ _ITEM_LABEL = r"(?:(?:Bid|Pay|BID|PAY) )?(?:Item|ITEM)(?: N[oO]\.?)? [\w.-]{0,12
 _ITEM_TITLE = rf"(?:<u>)?{_ITEM_LABEL}[\d{_CAPITAL}](?:(?! A\. |</u>).){{2,200}}(?:</u>)?"
 _ITEM = re.compile(_ITEM_TITLE)
 _ITEM_WORD = re.compile("I(?:tem|TEM) ")
-_NUMBER = re.compile(CLAUSE_NUMBER)
 _NUMBERED = re.compile(
-    rf"""{CLAUSE_NUMBER}(?P<dot>\.)?[ ]{{1,2}}
+    rf"""{CLAUSE_NUMBER.pattern}(?P<dot>\.)?[ ]{{1,2}}
       (?: (?-x:{_ITEM_TITLE})
         | <u>[{_CAPITAL}][^<\n]{{2,120}}</u>
         | [{_CAPITAL}]{{4}}[{_CAPITAL} ,;'’/&()-]{{0,120}}?(?=[ ]A\.[ ]|[ ]?$)
@@ -38,7 +37,7 @@ class Heading(NamedTuple):
 
 
 def find_headings(text: str) -> Iterator[Heading]:
-    """In the order of the text."""
+    """Markdown headings, numbered clauses and pay items, in the order of the text."""
     end = 0
     for heading in sorted([*marked_headings(text), *_clause_headings(text), *_item_headings(text)]):
         if heading.start >= end:
@@ -51,12 +50,12 @@ def marked_headings(text: str) -> Iterator[Heading]:
 
 
 def names_an_item(heading: str) -> bool:
-    """As "2.6 Bid Item No. R-5: Concrete base" does."""
+    """Whether the heading names a pay item, as "2.6 Bid Item No. R-5: Concrete base" does."""
     return bool(_ITEM.search(heading))
 
 
 def _clause_headings(text: str) -> Iterator[Heading]:
-    for number in _NUMBER.finditer(text):
+    for number in CLAUSE_NUMBER.finditer(text):
         if not (found := _NUMBERED.match(text, number.start())):
             continue
         # A number with a full stop in the middle of a line ends a sentence: "as in 601.07. Posts are of steel."

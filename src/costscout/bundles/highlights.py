@@ -24,7 +24,7 @@ def printed_at(canvas: PdfCanvas, words: str, lead: str) -> list[Region]:
     found = _positions("".join(letter for _, letter in letters), _letters(words), _letters(lead))
 
     def displayed(x: float, y: float) -> tuple[float, float]:
-        """The page may be turned, and may not begin at 0."""
+        """A point as a fraction of the displayed page, which may be turned and may not begin at 0."""
         across, down = ctypes.c_int(), ctypes.c_int()
         pdfium.FPDF_PageToDevice(canvas.page, 0, 0, _GRID, _GRID, 0, x, y, across, down)
         return across.value / _GRID, down.value / _GRID
@@ -45,7 +45,11 @@ def _letters(text: str) -> str:
 
 
 def _positions(page: str, words: str, lead: str) -> list[int]:
-    """Tables and margin numbers are stored in another order than they are read, so it is found piece by piece."""
+    """The positions of the words' letters among the page's.
+
+    Tables and margin numbers are stored in another order than they are read, so the words may have to be found piece by
+    piece.
+    """
     if not words:
         return []
     if starts := list(_starts(page, words)):

@@ -14,11 +14,11 @@ class NearCopy:
     offset: int
     superseded: bool
     changes: tuple[str, ...]
-    """Such as `"10" for "8"`, since one figure may be the whole point of a revision."""
+    """How it differs, such as `"10" for "8"`. One figure may be the whole point of a revision."""
 
     @property
     def remark(self) -> str:
-        """What sets it apart, in brackets; or nothing."""
+        """How it differs from the hit, in brackets. Empty if it does not."""
         remarks = ["SUPERSEDED" * self.superseded, listed(self.changes, 5)]
         return f" ({', '.join(filter(None, remarks))})" if any(remarks) else ""
 

@@ -51,12 +51,12 @@ class Content:
         )
 
     def resembles(self, other: "Content") -> bool:
-        """Enough for a revision. Where nothing can be compared, nothing speaks against it."""
+        """Whether the two are alike enough to be revisions of one project. True if nothing can be compared."""
         if not (self.items and other.items):
             alike = max(_shared(self.documents, other.documents), _shared(self.paths, other.paths))
             return alike >= 1 / 2 or not (self.documents and other.documents)
         if min(self.measures.total(), other.measures.total()) >= _ENOUGH_LINES:
-            # Such bills decide alone: standard specifications and items come with every job of one owner.
+            # Long bills decide alone, since standard specifications and items come with every job of one owner.
             return _shared(self.measures, other.measures) >= 1 / 2 or _shared(self.rates, other.rates) >= 1 / 2
         is_short = max(self.items.total(), other.items.total()) < _ENOUGH_LINES
         return (
@@ -67,7 +67,10 @@ class Content:
         )
 
     def matches(self, other: "Content") -> bool:
-        """Enough to take it for the same project elsewhere. One owner's jobs share specifications, items and rates."""
+        """Whether the two are alike enough to be one project in another place.
+
+        That takes more than a revision does, since one owner's jobs share specifications, items and rates.
+        """
         if self.id and other.id:
             return self.id == other.id and self.resembles(other)
         if self.title and other.title and self.title != other.title:
@@ -85,14 +88,14 @@ class Identity:
 
     content: Content
     place: str
-    """Where it was."""
+    """The path that the project had."""
     places_today: tuple[str, ...]
-    """What is left of that place and of the one that lies the same way from the outbox, the likelier first."""
+    """That path, and the one that lies the same way from the outbox, if they still exist. The likelier is first."""
     others: frozenset[str] = frozenset()
-    """Places that held a project while it was still in its own."""
+    """The paths of other projects that were seen while this one was still in its own place."""
 
     def is_now(self, places: Collection[str], content: Content) -> bool:
-        """`places` are the names of one place."""
+        """Whether the project with this content is the same one. `places` are the different paths to its one place."""
         if self.place in places:
             return self.content.resembles(content)
         if self.places_today:
@@ -103,5 +106,5 @@ class Identity:
 
 
 def _shared(ours: Counter[Hashable], theirs: Counter[Hashable], of: Callable[[int, int], int] = min) -> float:
-    """By default of the smaller, since an addendum only adds."""
+    """The share that two collections have in common. By default it is of the smaller, since an addendum only adds."""
     return (ours & theirs).total() / (of(ours.total(), theirs.total()) or 1)

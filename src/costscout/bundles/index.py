@@ -18,7 +18,7 @@ from costscout.bundles.document import Document
 from costscout.bundles.headings import UNDERLINING, find_headings, marked_headings
 from costscout.bundles.kinds import DocumentKind, kind_of
 from costscout.bundles.passages import SearchPassage, split_passages
-from costscout.bundles.references import chapter_of, is_signpost, mentions
+from costscout.bundles.references import chapter_of, is_list_of_contents, mentions
 from costscout.bundles.words import Vocabulary, plain
 
 BODY, HEADING, TITLE, CHAPTER, DOCUMENT, GENRE = "body", "heading", "title", "chapter", "document", "genre"
@@ -30,10 +30,10 @@ _MAX_HEAP = 2_000_000_000
 
 
 class Genre(IntEnum):
-    """All but `TEXT` are full of the right words, and seldom the answer."""
+    """The kind of a passage. All but `TEXT` are full of the right words, but are seldom the answer."""
 
     TEXT = 0
-    SIGNPOST = 1
+    CONTENTS = 1
     LISTING = 2
     """Rows of the price schedule, which only repeat the cost lines. An item's own long text is `TEXT`."""
     FORM = 3
@@ -50,7 +50,7 @@ class Match(NamedTuple):
 
 
 class StoredPassage(NamedTuple):
-    """All that a hit shows, so that a search opens no document."""
+    """Everything that a hit shows, so that a search opens no document."""
 
     offset: int
     text: str
@@ -96,7 +96,7 @@ def recall_index(cache: Path, contents: str) -> PassageIndex | None:
 
 
 def build_index(documents: Sequence[Document], cache: Path | None, contents: str) -> PassageIndex:
-    """In the cache, or in memory where there is none or it cannot be written."""
+    """Builds the index in the cache, or in memory if there is no cache or it cannot be written."""
     if cache:
         from filelock import FileLock
 
@@ -147,13 +147,13 @@ def _fill(index: tantivy.Index, documents: Sequence[Document]) -> bytes:
         for each in documents
     ]
     kinds = _kinds(documents)
-    said_elsewhere = mentions(passages)
+    mentioned = mentions(passages)
     # One thread, and room for a single segment: passages keep their order, so equal scores always rank the same way.
     heap = min(_MIN_HEAP + 30 * sum(len(document.text) for document in documents), _MAX_HEAP)
     with index.writer(heap, num_threads=1) as writer:
         numbered = ((number, passage) for number, own in enumerate(passages) for passage in own)
         for order, (number, passage) in enumerate(numbered):
-            entry = _entry(documents[number], passage, said_elsewhere.get((number, passage.offset), []))
+            entry = _entry(documents[number], passage, mentioned.get((number, passage.offset), []))
             entry.add_unsigned(DOCUMENT, number)
             entry.add_unsigned(_ORDER, order)
             entry.add_unsigned(GENRE, int(_genre(passage, kinds[number])))
@@ -165,7 +165,7 @@ def _fill(index: tantivy.Index, documents: Sequence[Document]) -> bytes:
 
 
 def _kinds(documents: Sequence[Document]) -> list[DocumentKind | None]:
-    """The file that a schedule was imported from is a schedule, whatever it is called."""
+    """The kind of each document. The file that the prices came from is a schedule, whatever it is called."""
     kinds = [None if each.sheet else kind_of(each.path) for each in documents]
     schedules = {each.source for each in documents if each.source and each.path.startswith("schedule/")}
     return [
@@ -179,12 +179,12 @@ def _genre(passage: SearchPassage, kind: DocumentKind | None) -> Genre:
     if kind is DocumentKind.CONTRACT:  # A bid form holds the bill once more, without prices.
         is_table = passage.text.count("\n|") > 2 and not _PROSE.search(passage.text)
         return Genre.LISTING if is_table else Genre.FORM
-    return Genre.SIGNPOST if is_signpost(passage) else Genre.TEXT
+    return Genre.CONTENTS if is_list_of_contents(passage) else Genre.TEXT
 
 
-def _entry(document: Document, passage: SearchPassage, said_elsewhere: list[str]) -> tantivy.Document:
+def _entry(document: Document, passage: SearchPassage, mentioned: list[str]) -> tantivy.Document:
     entry = tantivy.Document()
-    for text in (UNDERLINING.sub("", passage.text), *said_elsewhere):
+    for text in (UNDERLINING.sub("", passage.text), *mentioned):
         entry.add_text(BODY, plain(text))
     entry.add_text(HEADING, plain(" ".join(passage.headings)))
     # A part that is named for a clause, "3.2 Installation", is still about what its file is about.

@@ -70,7 +70,7 @@ def kind_of(path: str) -> DocumentKind | None:
 
 
 def kinds_missing(paths: Iterable[str]) -> list[DocumentKind]:
-    """Those that nothing is named as."""
+    """The kinds that no document's name suggests."""
     names = "\n".join(map(_words_of, paths))
     return [kind for kind, pattern in _PATTERNS.items() if not pattern.search(names)]
 

@@ -1,4 +1,4 @@
-"""Search as a reader needs it: quoted phrases hold, near copies are shown once, and what matched nothing is said."""
+"""The search that people and models use. It keeps to quoted phrases, merges near copies and reports missing words."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,13 +10,13 @@ from costscout.base.text import counted, listed, one_line
 from costscout.bundles.bundle import Bundle
 from costscout.bundles.hits import Hit, NearCopy
 from costscout.bundles.index import BODY, TITLE, Genre
-from costscout.bundles.query import Phrase, SearchQuery, Word, ask, quoted_phrases
+from costscout.bundles.query import Phrase, SearchQuery, Word, parse_query, quoted_phrases
 from costscout.bundles.search import Searcher, WordMatches, narrowed
 from costscout.bundles.sheets import note_spans, place_of_span
 from costscout.bundles.words import WORD, plain
 
 _NEAR_COPY = 0.75
-"""The share of their pairs of neighbouring words that two snippets have in common."""
+"""Two snippets are near copies if they share this much of their pairs of neighbouring words."""
 _PHRASE_WORTH = 1000.0
 _LINES_IN_A_NOTE = 6
 _RARE, _RARER_BY, _KEY_HITS = 5, 10, 2
@@ -26,17 +26,17 @@ _RARE, _RARER_BY, _KEY_HITS = 5, 10, 2
 class SearchResult:
     hits: Sequence[Hit]
     notes: Sequence[str]
-    """What the hits would hide: words and phrases that were not found."""
+    """Which words and phrases were not found, since the hits alone do not show that."""
     has_more: bool
 
 
 def look_up(bundle: Bundle, text: str, limit: int, without: Collection[str] = (), skip: int = 0) -> SearchResult:
     """At most `limit` hits, after the best `skip`."""
     searcher = bundle.searcher(without)
-    question, phrases = ask(searcher.index, text), quoted_phrases(text)
-    shown: list[_Shown] = []
+    parsed, phrases = parse_query(searcher.index, text), quoted_phrases(text)
+    shown: list[_Found] = []
     has_more = False
-    for found in _passages(searcher, question, phrases, skip + limit) if question.words and limit > 0 else ():
+    for found in _passages(searcher, parsed, phrases, skip + limit) if parsed.words and limit > 0 else ():
         if original := next((each for each in shown if found.repeats(each)), None):
             original.copies.append(found.as_copy_of(original))
         elif has_more := len(shown) == skip + limit:
@@ -46,7 +46,7 @@ def look_up(bundle: Bundle, text: str, limit: int, without: Collection[str] = ()
     shown = shown[skip:]
     if skip and not shown:
         return SearchResult([], [], has_more=False)
-    notes = list(_word_notes(searcher, question, shown))
+    notes = list(_word_notes(searcher, parsed, shown))
     if phrases and not shown:
         wanted = " together with ".join(f'"{one_line(str(phrase), 80)}"' for phrase in phrases)
         notes.append(f"No passage has the exact words {wanted}. Without the quotation marks, they may stand apart.")
@@ -54,24 +54,24 @@ def look_up(bundle: Bundle, text: str, limit: int, without: Collection[str] = ()
 
 
 def lacked_by_all(hits: Sequence[Hit]) -> set[str]:
-    """The notes name these words, so no hit need."""
+    """The words of the query that no hit has. The notes name them, so the hits need not."""
     return set(hits[0].lacks).intersection(*(hit.lacks for hit in hits)) if hits else set()
 
 
-class _Shown:
+class _Found:
     def __init__(self, hit: Hit, genre: Genre, matches: WordMatches) -> None:
-        """`matches` has the offsets of the document."""
+        """The offsets in `matches` are those of the document."""
         self.hit, self.genre, self.matches = hit, genre, matches
         self.copies: list[NearCopy] = []
         self._words = WORD.findall(plain(hit.snippet))
         self._pairs = set(pairwise(["", *self._words]))
 
-    def repeats(self, better: "_Shown") -> bool:
+    def repeats(self, better: "_Found") -> bool:
         if better.hit.superseded and not self.hit.superseded:
             return False
         return len(self._pairs & better._pairs) >= _NEAR_COPY * max(len(self._pairs), len(better._pairs))
 
-    def as_copy_of(self, better: "_Shown") -> NearCopy:
+    def as_copy_of(self, better: "_Found") -> NearCopy:
         changes = dict.fromkeys(_changes(self._words, better._words))
         return NearCopy(self.hit.path, self.hit.offset, self.hit.superseded, tuple(changes))
 
@@ -96,7 +96,10 @@ class _Shown:
 
 
 def _changes(words: list[str], original: list[str]) -> Iterator[str]:
-    """More or fewer words at either end are no change: two snippets are not cut at the same places."""
+    """How the words differ from the original's.
+
+    Extra words at either end do not count, as snippets are cut anywhere.
+    """
     from rapidfuzz.distance import Levenshtein
 
     steps = list(Levenshtein.opcodes(original, words))
@@ -109,10 +112,10 @@ def _changes(words: list[str], original: list[str]) -> Iterator[str]:
             yield f'with "{new}"' if new else f'without "{old}"'
 
 
-def _passages(searcher: Searcher, question: SearchQuery, phrases: list[Phrase], limit: int) -> Iterator[_Shown]:
-    query = narrowed(question.query, *(each.query(searcher.index) for each in phrases)) if phrases else question.query
+def _passages(searcher: Searcher, parsed: SearchQuery, phrases: list[Phrase], limit: int) -> Iterator[_Found]:
+    query = narrowed(parsed.query, *(each.query(searcher.index) for each in phrases)) if phrases else parsed.query
     matches = searcher.ranked(query, limit)
-    if key := _key_word(question):
+    if key := _rare_word(parsed):
         with_key = searcher.of_genre(narrowed(query, _any_form(searcher, key)), Genre.TEXT, Genre.FORM)
         leading = [each for each in searcher.ranked(with_key, _RARE) if not searcher.is_superseded(each)][:_KEY_HITS]
         matches = chain(leading, (each for each in matches if all(each.order != other.order for other in leading)))
@@ -121,20 +124,20 @@ def _passages(searcher: Searcher, question: SearchQuery, phrases: list[Phrase], 
         spans = [span for phrase in phrases if (span := phrase.find(passage.text))]
         if len(spans) < len(phrases):
             continue
-        words = searcher.word_matches(question, passage.text)
+        words = searcher.word_matches(parsed, passage.text)
         words |= {start: (f"phrase {number}", _PHRASE_WORTH) for number, (start, _) in enumerate(spans)}
         hit = searcher.hit(match, passage, words)
         present = set(WORD.findall(plain(f"{hit.title} {hit.heading} {passage.text}")))
-        lacks = tuple(word.text for word in question.words if _is_telling(word) and present.isdisjoint(word.variants))
+        lacks = tuple(word.text for word in parsed.words if _is_significant(word) and present.isdisjoint(word.variants))
         offsets = {passage.offset + offset: each for offset, each in words.items()}
-        yield _Shown(replace(hit, lacks=lacks), match.genre, offsets)
+        yield _Found(replace(hit, lacks=lacks), match.genre, offsets)
 
 
-def _key_word(question: SearchQuery) -> Word | None:
-    """A word so much rarer than the others that it is what the query is about, whatever they add up to."""
-    if len(question.words) < 2:
+def _rare_word(parsed: SearchQuery) -> Word | None:
+    """A word that is so much rarer than the others that it is what the query is about."""
+    if len(parsed.words) < 2:
         return None
-    rarest, second, *_ = sorted(question.words, key=lambda word: word.frequency)
+    rarest, second, *_ = sorted(parsed.words, key=lambda word: word.frequency)
     stands_out = 0 < rarest.frequency <= min(_RARE, second.frequency // _RARER_BY)
     return rarest if stands_out and rarest.text.isalpha() and len(rarest.text) > 3 else None
 
@@ -144,15 +147,15 @@ def _any_form(searcher: Searcher, word: Word) -> Query:
     return Query.disjunction_max_query([Query.term_set_query(schema, field, forms) for field in (BODY, TITLE)])
 
 
-def _is_telling(word: Word) -> bool:
+def _is_significant(word: Word) -> bool:
     return len(word.text) > 3 or word.text.isdigit() or word.frequency < 20
 
 
-def _word_notes(searcher: Searcher, question: SearchQuery, shown: list[_Shown]) -> Iterator[str]:
-    for whole, (first, second) in question.taken_apart.items():
+def _word_notes(searcher: Searcher, parsed: SearchQuery, shown: list[_Found]) -> Iterator[str]:
+    for whole, (first, second) in parsed.taken_apart.items():
         yield f'No document has "{whole}", so it was looked for as "{first}" and "{second}".'
-    nowhere, only_priced = [word for word in question.unknown if word not in question.taken_apart], list[str]()
-    for word in filter(_is_telling, question.words):
+    nowhere, only_priced = [word for word in parsed.unknown if word not in parsed.taken_apart], list[str]()
+    for word in filter(_is_significant, parsed.words):
         if any(each.genre is not Genre.LISTING and word.text not in each.hit.lacks for each in shown):
             continue
         query = _any_form(searcher, word)
@@ -166,7 +169,7 @@ def _word_notes(searcher: Searcher, question: SearchQuery, shown: list[_Shown]) 
             f"None of these hits has {_quoted(elsewhere)}, though other passages do. "
             "Put a word in quotation marks to require it."
         )
-    key = _key_word(question)
+    key = _rare_word(parsed)
     if key and key.text not in said + elsewhere and any(key.text in each.hit.lacks for each in shown):
         yield f'Only {counted(key.frequency, "passage has", "passages have")} "{key.text}".'
     if only_priced:

@@ -15,7 +15,7 @@ class OriginalPage:
     original: Original
     number: int
     document: Document | None
-    """The one that was named; None if the original itself was."""
+    """The document that was asked for. None if the original itself was."""
     shows: tuple[str, ...]
     """The documents that are printed on it, in any copy of the file; the file's own name where it gave none."""
 
@@ -29,7 +29,11 @@ def pages_of(document: Document) -> Iterator[tuple[int, int, int]]:
 
 
 def find_page(bundle: Bundle, path: str, number: int | None, read: Callable[[str], Document]) -> OriginalPage:
-    """`path` is a document or an original's name, which is all that a file without text has. `read` may refuse."""
+    """Finds a page of an original.
+
+    `path` names a document, or the original itself, since a file without text has no document. `read` may refuse a
+    document.
+    """
     document = None if path in bundle.originals else read(path)
     original = bundle.original_of(document) if document else bundle.originals[path]
     if original is None:
@@ -46,7 +50,7 @@ def find_page(bundle: Bundle, path: str, number: int | None, read: Callable[[str
 
 
 def _documents_on(bundle: Bundle, file: str, number: int) -> list[str]:
-    """A page without text goes with the document before it, so that every page can be withheld."""
+    """The documents on a page. A page without text counts as part of the one before, so that it can be withheld too."""
     pages = [(page, part.path) for part in bundle.parts_of(file) for page, _, _ in pages_of(part)]
     if not pages:
         return [file]

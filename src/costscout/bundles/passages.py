@@ -30,7 +30,7 @@ class SearchPassage:
     offset: int
     text: str
     headings: tuple[str, ...]
-    """Those that it stands under, outermost first."""
+    """The headings that it stands under, outermost first."""
     clause: tuple[int, int]
     """Where the text under its heading starts and ends."""
 

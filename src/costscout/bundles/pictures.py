@@ -53,7 +53,7 @@ class Rendering:
     width: int
     height: int
     region: Region
-    """What it shows, which is more than was asked for if that was tiny."""
+    """The region that it shows. A tiny region is widened."""
     pages: int
     is_coarse: bool
     """Small lettering may not be legible."""
@@ -172,7 +172,7 @@ class PdfCanvas:
 
 
 class _PhotoCanvas:
-    """Sized so that the whole of it is never enlarged."""
+    """A picture as a page, of such a size that drawing the whole of it never enlarges it."""
 
     def __init__(self, image: "Image", count: int) -> None:
         from PIL import ImageOps

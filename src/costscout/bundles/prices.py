@@ -109,14 +109,15 @@ def _check_lines(baseline: Baseline) -> None:
 
 
 def _is_in_range(figure: Decimal) -> bool:
-    """Beyond this, decimal arithmetic overflows or drops cents."""
+    """Outside this range, decimal arithmetic overflows or drops cents."""
     return -40 < figure.adjusted() < 18
 
 
 def _describe(error: ValidationError) -> str:
+    from costscout.costing.validation.parsing import field_path
+
     problems = [
-        "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in problem["loc"]).lstrip(".")
-        + f"{': ' if problem['loc'] else ''}{problem['msg'].removeprefix('Value error, ')}"
+        field_path(problem["loc"]) + f"{': ' if problem['loc'] else ''}{problem['msg'].removeprefix('Value error, ')}"
         for problem in error.errors()[:_SHOWN_PROBLEMS]
     ]
     if error.error_count() > _SHOWN_PROBLEMS:

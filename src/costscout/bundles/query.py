@@ -13,7 +13,7 @@ from costscout.bundles.words import COMPOUND, WORD, compound_splits, plain
 
 _FIELD_WEIGHTS = {BODY: 1.0, HEADING: 0.2, TITLE: 2.0}
 _MINOR_WORD = 0.4
-"""Figures and the shortest words say little alone: sizes, margin numbers, "of"."""
+"""The weight of figures and the shortest words, which say little alone: sizes, margin numbers, "of"."""
 _ADJACENT, _NEARBY, _NEARBY_WORDS = 0.25, 0.5, 3
 _CODE_WEIGHTS = {BODY: 1.5, HEADING: 3.0, TITLE: 3.0}
 
@@ -35,7 +35,7 @@ class Word:
     variants: dict[str, float]
     """The indexed words that stand for it, each with the share of a match that it is worth."""
     frequency: int
-    """In about how many passages it stands, in any inflection."""
+    """About how many passages have the word, in any inflection."""
     weight: float
 
 
@@ -46,7 +46,7 @@ class SearchQuery:
     unknown: Sequence[str]
     """The words that no document has in any form."""
     taken_apart: Mapping[str, Sequence[str]]
-    """Those of them that are looked for as two words, with the two."""
+    """The unknown words that are looked for as two known words, each with its two."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Phrase:
         return " ".join(self.words)
 
     def query(self, index: PassageIndex) -> Query:
-        """Finds a few passages too many, which `find` tells apart."""
+        """The query lets other words stand in between, so check each match with `find`."""
         if len(self.words) == 1:
             return Query.term_query(index.schema, BODY, self.words[0])
         return Query.phrase_query(index.schema, BODY, list(self.words), 1 + len(self.words) // _WORDS_IN_A_LINE)
@@ -94,12 +94,12 @@ def quoted_phrases(text: str) -> list[Phrase]:
     return [Phrase(tuple(words)) for words in quoted if words][:_MAX_PHRASES]
 
 
-def ask(index: PassageIndex, text: str) -> SearchQuery:
+def parse_query(index: PassageIndex, text: str) -> SearchQuery:
     text = plain(text[:_MAX_CHARACTERS])
     written = WORD.findall(text)[:_MAX_READ_WORDS]
     readings = [_decompound(index, word) for word in written]
     sequence = [part for reading in readings for part in reading]
-    words, unknown = _telling_words(index, sequence)
+    words, unknown = _rarest_words(index, sequence)
     taken_apart = {whole: parts for whole, *parts in readings if parts and whole in unknown}
     codes = dict.fromkeys(code for code in _CODE.findall(text) if any(map(str.isdigit, code)))
     clauses = [
@@ -122,7 +122,7 @@ def rarity(frequency: int, total: int) -> float:
 
 
 def _decompound(index: PassageIndex, word: str) -> list[str]:
-    """The word; and if the documents lack it, the two of theirs that it is made of."""
+    """The word. If no document has it, also the two known words that it is made of."""
     if not index.frequency(BODY, word):
         for parts in compound_splits(word):
             if all(index.frequency(BODY, part) for part in parts):
@@ -130,8 +130,11 @@ def _decompound(index: PassageIndex, word: str) -> list[str]:
     return [word]
 
 
-def _telling_words(index: PassageIndex, sequence: list[str]) -> tuple[dict[str, Word], list[str]]:
-    """The rarest words that the documents have, which bounds the time that a long query takes; and those they lack."""
+def _rarest_words(index: PassageIndex, sequence: list[str]) -> tuple[dict[str, Word], list[str]]:
+    """The rarest words of a query that the documents have, and the words that they lack.
+
+    Leaving out the commoner ones bounds the time that a long query takes.
+    """
     counts = {text: index.frequency(BODY, text) for text in sequence}
     rarest = sorted(counts, key=counts.__getitem__)
     words: dict[str, Word] = {}

@@ -7,23 +7,22 @@ from collections.abc import Sequence
 from costscout.bundles.headings import CLAUSE_NUMBER
 from costscout.bundles.passages import SearchPassage
 
-_NUMBER = re.compile(CLAUSE_NUMBER)
 _LINE_OPENING = re.compile(r"(?:\n(?:#+ )?|  )\Z")
 _CLAUSE_TITLE = re.compile(r"\.? {1,2}[A-ZÆØÅÄÖÜ]")
 _DOT_LEADER = re.compile(r"\.{3,}")
-_POINTER = re.compile(rf"\.{{5}} ?{CLAUSE_NUMBER}")
+_CONTENTS_ENTRY = re.compile(rf"\.{{5}} ?{CLAUSE_NUMBER.pattern}")
 _CHAPTER = re.compile(r"(?<![^\W_])(?<!\d[.-])(?:\d\d(?:[ _-]?\d\d){2}|\d{3,4})(?![^\W_])")
-_CHARACTERS_PER_POINTER = 200
+_CHARACTERS_PER_ENTRY = 200
 _MENTION_CHARACTERS = 100
 _MAX_MENTIONS = 24
 # A number that opens a clause in more documents than this, as "1.1" will, does not say which one is meant.
-_MAX_HOMES = 2
+_MAX_DOCUMENTS = 2
 
 
-def is_signpost(passage: SearchPassage) -> bool:
-    """Part of an index of clauses: full of the right words, and never the clause itself."""
-    pointers = len(_POINTER.findall(passage.text))
-    return pointers > 2 and pointers * _CHARACTERS_PER_POINTER > len(passage.text)
+def is_list_of_contents(passage: SearchPassage) -> bool:
+    """Whether the passage is part of a table of contents, which has the right words but is never the clause."""
+    entries = len(_CONTENTS_ENTRY.findall(passage.text))
+    return entries > 2 and entries * _CHARACTERS_PER_ENTRY > len(passage.text)
 
 
 def chapter_of(name: str) -> str | None:
@@ -36,25 +35,28 @@ def chapter_of(name: str) -> str | None:
 
 
 def mentions(documents: Sequence[Sequence[SearchPassage]]) -> dict[tuple[int, int], list[str]]:
-    """By document and offset of the passage that opens a clause: the words that lead up to its number elsewhere."""
-    homes: dict[str, dict[int, int]] = defaultdict(dict)
+    """The words that lead up to a clause's number in other documents.
+
+    They are listed by the document and offset of the passage that opens the clause.
+    """
+    openings: dict[str, dict[int, int]] = defaultdict(dict)
     cited: list[tuple[int, str, str]] = []
     for document, passages in enumerate(documents):
         for passage in passages:
             text, previous = "\n" + _DOT_LEADER.sub(" ", passage.text), 0
-            for number in _NUMBER.finditer(text):
+            for number in CLAUSE_NUMBER.finditer(text):
                 lead = text[max(previous, number.start() - _MENTION_CHARACTERS) : number.start()]
                 previous = number.end()
                 if _CLAUSE_TITLE.match(text, number.end()) and _LINE_OPENING.search(lead[-8:]):
-                    homes[number[0]].setdefault(document, passage.offset)
+                    openings[number[0]].setdefault(document, passage.offset)
                 elif words := lead.rpartition("\n")[2].strip():
                     cited.append((document, number[0], words))
 
     found: dict[tuple[int, int], list[str]] = defaultdict(list)
     for document, clause, words in cited:
-        home = homes.get(clause, {})
-        if document not in home and len(home) <= _MAX_HOMES:
-            for passage_key in home.items():
+        opening = openings.get(clause, {})
+        if document not in opening and len(opening) <= _MAX_DOCUMENTS:
+            for passage_key in opening.items():
                 if len(found[passage_key]) < _MAX_MENTIONS and words not in found[passage_key]:
                     found[passage_key].append(words)
     return dict(found)

@@ -1,4 +1,4 @@
-"""Evidence that is a region of a page. Its words are matched where they can be, and are else the model's reading."""
+"""Evidence that points at a region of a page. Its words are checked against the text where there is any."""
 
 from collections.abc import Callable
 
@@ -21,7 +21,7 @@ def cite_region(
     read: Callable[[str], Document],
     find_page: Callable[[str, int | None], OriginalPage],
 ) -> Citation | Miss:
-    """`read` and `find_page` may refuse."""
+    """Words that the text lacks count as the model's own reading. `read` and `find_page` may refuse a path."""
     assert evidence.region
     try:
         if evidence.path not in bundle.originals and (found := _matched(bundle, read(evidence.path), evidence)):
@@ -48,7 +48,7 @@ def cite_region(
 def _matched(
     bundle: Bundle, document: Document, evidence: Evidence, number: int | None = None
 ) -> Citation | Miss | None:
-    """None if the words are not in the region. Where the text has no positions, the page has to do."""
+    """The citation, or None if the words are not in the region. Text without positions need only be on the page."""
     assert evidence.region
     if reason := why_superseded(document):
         return Miss(reason=reason)

@@ -27,7 +27,7 @@ _ROMAN = tuple("x" * tens + ones for tens in range(3) for ones in _ROMAN_ONES)
 
 
 def without_running_heads(document: Document, parts: Sequence[Document]) -> Document:
-    """`parts` are all the documents of its file, in which the pages nearby may stand."""
+    """`parts` are all the documents of the same file, since the pages nearby may be in any of them."""
     own = list(pages_of(document))
     if not own or len(own) != len(document.places):  # Text that is on no page would be skipped.
         return document
@@ -47,7 +47,10 @@ def without_running_heads(document: Document, parts: Sequence[Document]) -> Docu
 
 
 class _Pages:
-    """Lines are listed from an edge inwards. A header in columns is cut into other lines on each page."""
+    """The lines at the top and the foot of each page, listed from the edge inwards.
+
+    A header in columns may be cut into different lines on each page.
+    """
 
     def __init__(self, texts: dict[int, str]) -> None:
         self._lines = {
@@ -60,7 +63,7 @@ class _Pages:
         self._shared = cache(self._find_shared)
 
     def stripped(self, text: str, page: int, edge: int) -> str:
-        """`text` is a page's, or as much of it as one document holds."""
+        """The text without its header or footer. It is a page's text, or as much of it as one document holds."""
         running, cut = self._running(page, edge), 0 if edge == _TOP else len(text)
         for depth, line in enumerate(_outermost(text, edge)):
             if running[depth : depth + 1] == [words := _words(line[0])]:
@@ -73,7 +76,7 @@ class _Pages:
         return text[cut:] if edge == _TOP else text[:cut]
 
     def _find_running(self, page: int, edge: int) -> list[_Words]:
-        """Up to the last line that is surely one: it counts the pages, or most pages that could repeat it do."""
+        """The header or footer, up to its last sure line: one with the page number, or one that nearby pages repeat."""
         lines, others, sure = self._lines.get((page, edge), []), self._nearby.get(page, []), 0
         for depth, line in enumerate(lines):
             repeats = [other for other in others if self._repeats(line, page, other, edge, depth, other - page)]
@@ -85,7 +88,7 @@ class _Pages:
         return lines[:sure]
 
     def _repeats(self, line: _Words, page: int, other: int, edge: int, depth: int, step: int) -> bool:
-        """With page numbers that are `step` apart."""
+        """Whether the other page has the line too, with a page number that is `step` higher."""
         length = len(line) if len(line) >= _LEAST_RUN_ON else None
         beginnings = (theirs[::edge][:length][::edge] for theirs in self._lines[other, edge][: depth + 2])
         if any(len(theirs) == len(line) == _alike(line, theirs, step) for theirs in beginnings):
@@ -136,7 +139,7 @@ def _alike(ours: _Words, theirs: _Words, step: int) -> int:
 
 
 def _numbered_on(word: str, step: int) -> Sequence[str]:
-    """What a page number would read so many pages on."""
+    """How a page number would be written `step` pages later."""
     if word.isdecimal():
         return str(int(word) + step), f"{int(word) + step:0{len(word)}}"
     number = _ROMAN.index(word) + step if word in _ROMAN else 0

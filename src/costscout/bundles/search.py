@@ -11,45 +11,45 @@ from costscout.bundles.catalogue import Catalogue
 from costscout.bundles.hits import Hit
 from costscout.bundles.index import DOCUMENT, GENRE, Genre, Match, PassageIndex, StoredPassage
 from costscout.bundles.passages import snippet_span
-from costscout.bundles.query import SearchQuery, ask, rarity
+from costscout.bundles.query import SearchQuery, parse_query, rarity
 from costscout.bundles.words import WORD, plain
 
 _POOL = 100
 _ROUNDS = 3
 _MIN_DOCUMENTS = 3
 _SUPPORT = 0.25
-"""What a document's second-best passage adds to its best; each further one adds half as much."""
+"""The share of its score that a document's second-best passage adds to the best. Each further one adds half as much."""
 _REPEAT = 0.7
-"""What is left of a passage's score for each better one in the same document."""
+"""A passage's score is multiplied by this for each better one in the same document."""
 _SUPERSEDED = 0.5
-_STANDING = {Genre.TEXT: 1.0, Genre.SIGNPOST: 0.5, Genre.LISTING: 0.4, Genre.FORM: 0.75}
-_CROWDING = {Genre.LISTING: 0.6, Genre.FORM: 0.85}
-"""What is left of a passage's score for each better one of the same genre, in whichever document."""
+_GENRE_WEIGHT = {Genre.TEXT: 1.0, Genre.CONTENTS: 0.5, Genre.LISTING: 0.4, Genre.FORM: 0.75}
+_SAME_GENRE = {Genre.LISTING: 0.6, Genre.FORM: 0.85}
+"""A passage's score is multiplied by this for each better one of the same genre, in any document."""
 
 WordMatches = dict[int, tuple[str, float]]
-"""By offset in a text: the word of the query that stands there, and what it is worth."""
+"""The words of the query that a text has, by their offsets, each with its weight."""
 
 
 @dataclass(frozen=True)
 class Searcher:
     index: PassageIndex
     paths: Sequence[str]
-    """By the numbers that the documents have in the index."""
+    """The documents' paths, in the order of their numbers in the index."""
     catalogue: Catalogue
     without: Collection[int]
 
     def search(self, text: str, limit: int) -> list[Hit]:
-        question = ask(self.index, text)
-        if limit < 1 or not question.words:
+        parsed = parse_query(self.index, text)
+        if limit < 1 or not parsed.words:
             return []
         hits = []
-        for match in islice(self.ranked(question.query, limit), min(limit, self.index.size)):
+        for match in islice(self.ranked(parsed.query, limit), min(limit, self.index.size)):
             passage = self.index.passage(match)
-            hits.append(self.hit(match, passage, self.word_matches(question, passage.text)))
+            hits.append(self.hit(match, passage, self.word_matches(parsed, passage.text)))
         return hits
 
     def ranked(self, query: Query, wanted: int) -> Iterator[Match]:
-        """A caller that has no use for many of the best matches gets those of further documents."""
+        """The matches, best first. A caller that passes over many of them gets those of further documents."""
         count, seen = min(max(_POOL, wanted), self.index.size), set[int]()
         for _ in range(_ROUNDS):
             pool = self.best(query, count, seen)
@@ -75,14 +75,14 @@ class Searcher:
     def is_superseded(self, match: Match) -> bool:
         return self.catalogue.row(self.paths[match.document]).superseded
 
-    def word_matches(self, question: SearchQuery, text: str) -> WordMatches:
+    def word_matches(self, parsed: SearchQuery, text: str) -> WordMatches:
         worth = {
             variant: (word.text, share * word.weight * rarity(word.frequency, self.index.size))
-            for word in question.words
+            for word in parsed.words
             for variant, share in word.variants.items()
         }
         worth |= {
-            word.text: (word.text, word.weight * rarity(word.frequency, self.index.size)) for word in question.words
+            word.text: (word.text, word.weight * rarity(word.frequency, self.index.size)) for word in parsed.words
         }
         return {found.start(): worth[key] for found in WORD.finditer(text) if (key := plain(found[0])) in worth}
 
@@ -98,17 +98,17 @@ class Searcher:
 
     def _rank(self, pool: list[Match]) -> list[Match]:
         by_document = defaultdict(list)
-        for match in best_first([each._replace(score=each.score * _STANDING[each.genre]) for each in pool]):
+        for match in best_first([each._replace(score=each.score * _GENRE_WEIGHT[each.genre]) for each in pool]):
             by_document[match.document].append(match)
         rescored = []
         for best, *others in by_document.values():
-            standing = _SUPERSEDED if self.is_superseded(best) else 1
+            weight = _SUPERSEDED if self.is_superseded(best) else 1
             support = sum(_SUPPORT * match.score / 2**rank for rank, match in enumerate(others[:8]))
             for rank, match in enumerate((best, *others)):
-                rescored.append(match._replace(score=standing * (match.score + support) * _REPEAT**rank))
+                rescored.append(match._replace(score=weight * (match.score + support) * _REPEAT**rank))
         earlier, thinned = Counter[Genre](), []
         for match in best_first(rescored):
-            thinned.append(match._replace(score=match.score * _CROWDING.get(match.genre, 1) ** earlier[match.genre]))
+            thinned.append(match._replace(score=match.score * _SAME_GENRE.get(match.genre, 1) ** earlier[match.genre]))
             earlier[match.genre] += 1
         return best_first(thinned, keep_ties=True)
 

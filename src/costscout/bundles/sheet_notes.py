@@ -17,12 +17,15 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 class SheetNote(NamedTuple):
     text: str
     is_worded: bool
-    """Spot levels and dimensions are not. They are many, and mean little alone."""
+    """False for spot levels and dimensions, which are many and mean little alone."""
     in_title_block: bool
 
 
 def notes_only_on(sheet: Document, other: Document) -> list[SheetNote]:
-    """Notes come before spot levels, new wording before a changed figure, and large lettering before small."""
+    """The notes that `other` lacks.
+
+    Worded notes come before spot levels, new wording before a changed figure, and large lettering before small.
+    """
     from rapidfuzz.fuzz import partial_ratio
 
     text, words = alphanumeric(other.text), lettering(other.text)
@@ -44,12 +47,12 @@ def notes_only_on(sheet: Document, other: Document) -> list[SheetNote]:
 
 
 def lettering(text: str) -> str:
-    """Its words without its figures."""
+    """The text's words run together, without its figures."""
     return "".join(_WORD.findall(text.casefold()))
 
 
 def _notes(sheet: Document) -> Iterator[tuple[SheetNote, float]]:
-    """Each with the height of its lettering. A table's rows are notes of their own."""
+    """Each note with the height of its lettering. A table's rows are notes of their own."""
     for start, end in note_spans(sheet):
         if place := place_of_span(sheet, start, end):
             text, (left, top, right, bottom) = sheet.text[start:end], place.lines[0]

@@ -31,7 +31,7 @@ class Place:
 
 
 def list_sheets(bundle: Bundle, without: Collection[str] = ()) -> list[Sheet]:
-    """In the order of their files and pages."""
+    """The bundle's sheets, in the order of their files and pages."""
     documents = [bundle.document(path) for path in bundle.sheet_paths() if path not in without]
     documents.sort(key=lambda document: (document.source, _page_at(document, 0)))
     return [

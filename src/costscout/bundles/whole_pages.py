@@ -19,13 +19,13 @@ class PageShape:
     height: float
     """In points."""
     pages: int
-    """In the whole file."""
+    """How many the whole file has."""
     marked: Region | None
-    """Around all of the crop's marks."""
+    """The region around all of the crop's marks."""
 
 
 def shape_of(page: Crop) -> PageShape | str:
-    """Or why the page cannot be shown."""
+    """The page's size and marks, or why it cannot be shown."""
     try:
         with open_page(page.path, page.page) as canvas:
             marks = [*lines_of(page, canvas), *filter(None, [page.region])]
@@ -35,7 +35,7 @@ def shape_of(page: Crop) -> PageShape | str:
 
 
 def draw_page(job: tuple[Crop, int]) -> bytes | str:
-    """With the crop's marks, and at most so many pixels on its longer side. Or why it cannot be drawn."""
+    """The page with the crop's marks, or why it cannot be drawn. The job also gives the most pixels for a side."""
     from PIL.Image import Dither, Quantize
 
     page, longest = job

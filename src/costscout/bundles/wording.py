@@ -36,7 +36,7 @@ _SPACE_BETWEEN_LETTERS = re.compile(r"(?<=[^\W\d_]) (?=[^\W\d_])")
 _FIGURE_WITH_MARKS = re.compile(r"(?<![\d.,])\d+(?:,\d+|[.,]\d+(?:[.,]\d+)+)(?![.,]?\d)")
 
 
-class Span(NamedTuple):
+class Segment(NamedTuple):
     """A sentence, a table's row or a word: what it is compared by, and where it stands."""
 
     key: str
@@ -78,7 +78,7 @@ class Wording:
         return _blanked(_blanked(self.whole, _page_edges(self.whole)), numbering)
 
     @cached_property
-    def sentences(self) -> list[Span]:
+    def sentences(self) -> list[Segment]:
         return list(_sentences(self.body.text))
 
     @cached_property
@@ -161,13 +161,13 @@ def _by_value(figure: re.Match[str]) -> str:
     return f"{values.pop():f}" if len(values) == 1 else figure[0].replace(",", " comma ") if values else figure[0]
 
 
-def run_together(spans: Sequence[Span]) -> str:
+def run_together(segments: Sequence[Segment]) -> str:
     """Their keys without the spaces between words, so that a word that is split in one issue is no change."""
-    return _SPACE_BETWEEN_LETTERS.sub("", " ".join(each.key for each in spans))
+    return _SPACE_BETWEEN_LETTERS.sub("", " ".join(each.key for each in segments))
 
 
-def _sentences(text: str) -> Iterator[Span]:
+def _sentences(text: str) -> Iterator[Segment]:
     for paragraph in PARAGRAPH.finditer(text):
         ends = () if paragraph[0].startswith("|") else _SENTENCE_END.finditer(text, *paragraph.span())
         edges = [paragraph.start(), *(found.end() for found in ends), paragraph.end()]
-        yield from (Span(key, start, end) for start, end in pairwise(edges) if (key := key_of(text[start:end])))
+        yield from (Segment(key, start, end) for start, end in pairwise(edges) if (key := key_of(text[start:end])))

@@ -25,7 +25,7 @@ def with_models_layout(
     tables = {
         each.name: each for each in pack.files if suffix_of(each.name) in SUFFIXES and each.format is not Format.ITEMS
     }
-    if not (document := _in_need(documents, choices, options)) or document.file not in tables:
+    if not (document := _file_to_ask_about(documents, choices, options)) or document.file not in tables:
         return None
     reading = choices.reading.left_to_a_model()
     if not (layout := ask.reader(Source(tables[document.file].path, document.file, reading))):
@@ -35,12 +35,12 @@ def with_models_layout(
     )
 
 
-def _in_need(documents: Sequence[ConvertedFile], choices: Choices, options: IngestOptions) -> ConvertedFile | None:
-    """A doubt calls for the model. When the user asks for it, so does the lack of a total that is met."""
+def _file_to_ask_about(
+    documents: Sequence[ConvertedFile], choices: Choices, options: IngestOptions
+) -> ConvertedFile | None:
+    """The file whose prices are in doubt. With `assist`, also one whose lines meet no stated total."""
     documents = [each for each in documents if choices.schedule in (None, each.file)]
-    offers = [
-        offer for each in documents if any(offer.total is not None for offer in each.offers) for offer in each.offers
-    ]
+    offers = [offer for each in documents if each.is_priced for offer in each.offers]
     priced = [offer for offer in offers if offer.total is not None]
     with suppress(UserError):
         priced = [picked(offers, options.pick)] if options.pick is not None else priced
@@ -48,14 +48,16 @@ def _in_need(documents: Sequence[ConvertedFile], choices: Choices, options: Inge
         offer for offer in priced if (offer.file, offer.label) == choices.picked and options.pick is None
     ] or priced
 
-    def will_do(offer: PriceSetSummary) -> bool:
+    def is_good_enough(offer: PriceSetSummary) -> bool:
         if options.assist:
             return offer.proof == "total" or (choices.reading.is_assisted and offer.fingerprint == choices.confirmed)
-        return not offer.doubts or is_settled(offer, choices, options)
+        return is_settled(offer, choices, options)
 
     if priced:
         largest = max(priced, key=lambda offer: offer.lines)
-        return None if any(map(will_do, priced)) else next(each for each in documents if each.file == largest.file)
+        return (
+            None if any(map(is_good_enough, priced)) else next(each for each in documents if each.file == largest.file)
+        )
     if len(documents) == 1 and (options.assist or not any(offer.proof for offer in documents[0].offers)):
         is_wanted = options.assist or choices.schedule or documents[0].schedule_problem or documents[0].offers
         return documents[0] if is_wanted else None

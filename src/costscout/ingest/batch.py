@@ -1,4 +1,4 @@
-"""Converting many files: side by side, and with the ones that could take a process down kept out of this one."""
+"""Converting many files side by side. Those that could crash a process are converted in workers."""
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -19,7 +19,7 @@ _SMALL_BATCH_BYTES = MEGABYTE // 4
 class Progress:
     done: int
     total: int
-    """Of steps. It grows as files turn out to have pages to look at."""
+    """How many steps there are. It grows as files turn out to have pages to look at."""
     file: str
     """The file or page that was just finished; empty at the start."""
 
@@ -35,7 +35,7 @@ class _Batch:
         self._unfinished: list[Unfinished] = []
 
     def run(self, jobs: Sequence[ConversionJob]) -> None:
-        """A little text is converted here, as starting a worker would take longer than the work."""
+        """Small text files are converted in this process, since starting a worker would take longer."""
         self._tell("")
         texts = [job for job in jobs if not job.file.format.is_binary]
         if sum(job.file.size for job in texts) <= _SMALL_BATCH_BYTES:

@@ -79,15 +79,15 @@ class BundleBuilder:
 
     def import_prices(self, offer: PriceSetSummary) -> None:
         job, earlier = self._jobs[offer.file], self._previous.imported
-        priced = [each.file for each in self.documents if any(offer.total is not None for offer in each.offers)]
+        priced = [each.file for each in self.documents if each.is_priced]
         recipe = " ".join(self._jobs[name].recipe for name in priced)
         is_same = earlier and self._is_current and (earlier.offer, earlier.recipe) == (offer, recipe)
         if earlier and is_same and self._has(_files_of(earlier)):
             self._imported = earlier
             return
         missing = [self._jobs[name] for name in priced if name != offer.file and name not in self.converted]
-        self._convert(missing + ([] if self._schedule_at_hand(offer) else [replace(job, likely_pick=offer.position)]))
-        if not (schedule := self._schedule_at_hand(offer)):
+        self._convert(missing + ([] if self._converted_schedule(offer) else [replace(job, likely_pick=offer.position)]))
+        if not (schedule := self._converted_schedule(offer)):
             raise UserError(f"{offer.summary} could not be read a second time; ingest again")
         beside = self.converted[offer.file].other_sets
         others = [each for position, each in beside.items() if position not in schedule.other_contracts]
@@ -158,11 +158,11 @@ class BundleBuilder:
         )
 
     def _collect_concepts(self, files: Sequence[str], outdated: Collection[str] = ()) -> None:
-        def is_at_hand(file: str) -> bool:
+        def is_available(file: str) -> bool:
             paths = {card.path for card in self._documents[file].cards}
             return file in self.converted or (paths.isdisjoint(outdated) and self._has(paths))
 
-        self._convert(self._jobs[file] for file in files if not is_at_hand(file))
+        self._convert(self._jobs[file] for file in files if not is_available(file))
         for file in files:
             if conversion := self.converted.get(file):
                 self.contents |= {card.path: content for card, content in conversion.concepts.items()}
@@ -178,7 +178,7 @@ class BundleBuilder:
         return parse_document(path, content).text
 
     def _is_in_schedule_folder(self, document: ConvertedFile) -> bool:
-        """Whether all that the file holds is among the baseline's items, and would otherwise be there twice."""
+        """Whether the file holds nothing but the baseline's items, whose documents would otherwise be there twice."""
         is_imported = (
             self._imported is not None and len(document.offers) == 1 and document.file == self._imported.offer.file
         )
@@ -189,7 +189,7 @@ class BundleBuilder:
         self.converted |= conversions
         self._documents |= {name: conversion.document for name, conversion in conversions.items()}
 
-    def _schedule_at_hand(self, offer: PriceSetSummary) -> Schedule | None:
+    def _converted_schedule(self, offer: PriceSetSummary) -> Schedule | None:
         schedule = self.converted[offer.file].schedule if offer.file in self.converted else None
         return schedule if schedule and schedule.position == offer.position else None
 

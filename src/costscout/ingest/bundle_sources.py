@@ -1,5 +1,8 @@
-"""A bundle as a source. Its PDFs and pictures are read from the originals that it keeps, and not as its markdown, which
-would lose their pages, their positions and which of them are superseded."""
+"""Ingesting a bundle again.
+
+Its PDFs and pictures are read from the originals that it keeps. Its markdown would lose their pages, their positions
+and which of them are superseded.
+"""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,7 +16,7 @@ from costscout.ingest.writer import checksum
 
 
 def with_originals(found: Sequence[FoundFile]) -> list[FoundFile]:
-    """A file whose text a person has edited or removed stays as that text."""
+    """The files, with each original in place of its documents. Text that a person has edited or removed stays so."""
     files = {file.name: file for file in found}
     for prefix, root, manifest in _bundles(found):
         for own in (INGEST_REPORT, LAYOUT):
@@ -36,7 +39,7 @@ def with_originals(found: Sequence[FoundFile]) -> list[FoundFile]:
 
 
 def tendered_in(found: Sequence[FoundFile]) -> str | None:
-    """The set that the user named when the bundle was made."""
+    """The issues that the user named as tendered when the bundle was made."""
     return ",".join(filter(None, (manifest.choices.tendered for _, _, manifest in _bundles(found)))) or None
 
 

@@ -1,4 +1,4 @@
-"""One source file into concepts and offers of prices. A job and its result can cross to another process."""
+"""Converting one source file into documents and price sets. A job and its result can be sent to a worker."""
 
 import hashlib
 import shutil
@@ -46,7 +46,7 @@ class ConversionJob:
 
     @cached_property
     def recipe(self) -> str:
-        """Changes whenever one release's result could. It shows across releases that a source is unchanged."""
+        """A hash of all that the result depends on, but the release. If it is the same, the source is unchanged."""
         file = self.file
         ingredients = (
             _RECIPE_FORMAT,
@@ -65,10 +65,10 @@ class Schedule:
     baseline: Baseline
     concepts: Concepts
     rivals: tuple[StoredPriceSet, ...]
-    """The sets that its file shows to be for the same items."""
+    """The other sets of the file that are for the same items."""
     layout: Layout | None
     other_contracts: frozenset[int]
-    """The positions of the file's sets that it shows to be for other work."""
+    """The positions of the file's sets that are for other contracts."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +77,7 @@ class Conversion:
     concepts: Concepts = field(default_factory=dict)
     schedule: Schedule | None = None
     other_sets: dict[int, StoredPriceSet] = field(default_factory=dict)
-    """The file's priced sets but `schedule`, by position."""
+    """The file's priced sets other than `schedule`, by position."""
 
     @property
     def price_sets(self) -> dict[int, StoredPriceSet]:
@@ -102,7 +102,7 @@ class Unfinished:
 
 
 def convert(job: ConversionJob) -> Conversion | Unfinished:
-    """Whatever is wrong with the file is told in the result."""
+    """Raises nothing for a bad file: the result says what is wrong with it."""
     name = job.file.name
     try:
         extraction = Extraction() if job.file.format is Format.ITEMS else _extract(job)

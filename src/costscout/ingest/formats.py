@@ -28,7 +28,7 @@ class Format(StrEnum):
 
 GAEB_BIDS = frozenset({".d84", ".p84", ".x84", ".x84z"})
 GAEB_TENDERS = frozenset({".d83", ".p83", ".x83", ".x83z", ".d86", ".p86", ".x86", ".x86ze", ".x86zr"})
-"""A bid holds prices only, and takes its texts and quantities from the tender or the order."""
+"""A GAEB bid holds prices only, and takes its texts and quantities from one of these tenders or orders."""
 GAEB_SUFFIXES = GAEB_BIDS | GAEB_TENDERS | {f".{version}8{phase}" for version in "dpx" for phase in "125"}
 EXCHANGE_SUFFIXES = GAEB_SUFFIXES | {".bc3", ".xml"}
 

@@ -31,6 +31,10 @@ class ConvertedFile(Frozen):
     schedule_options: tuple[str, ...] = ()
     """The import options that would help with that."""
 
+    @property
+    def is_priced(self) -> bool:
+        return any(offer.total is not None for offer in self.offers)
+
 
 class Imported(Frozen):
     """The price set that the baseline was made from."""
@@ -50,9 +54,9 @@ class Choices(Frozen):
     schedule: str | None = None
     """The name of the file to take prices from."""
     schedule_path: str | None = None
-    """The way to that file from the bundle, if it is not among the sources."""
+    """The path of that file relative to the bundle, if it is not among the sources."""
     schedule_place: str | None = None
-    """Where that file lay, for when the bundle has moved without it."""
+    """That file's absolute path, in case the bundle has moved without it."""
     no_schedule: bool = False
     picked: tuple[str, str] | None = None
     """A price set's file and label."""
@@ -82,7 +86,7 @@ class Manifest(Frozen):
     superseded: dict[str, str] = Field(default_factory=dict, exclude_if=lambda superseded: not superseded)
     """For each concept that is marked as superseded, the one that counts."""
     checksums: dict[str, str]
-    """Of each file that ingest wrote. Any other file, or one that differs, is a person's."""
+    """The checksum of each file that ingest wrote. Any other file, or one that differs, is a person's work."""
 
     @property
     def prices(self) -> PriceSetSummary | None:

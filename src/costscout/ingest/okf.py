@@ -1,4 +1,4 @@
-"""Writing concepts and indexes in the Open Knowledge Format."""
+"""Writing a bundle's documents and indexes in the Open Knowledge Format, which calls a document a concept."""
 
 import json
 import re
@@ -101,9 +101,9 @@ def _sheet_body(job: PageJob, reading: PageReading) -> Iterator[str]:
             yield caution + "\n"
     for block in reading.blocks:
         yield lines_marker(block.regions)
-        yield from (_harmless(one_line(line)) for line in block.lines)
+        yield from (_escaped(one_line(line)) for line in block.lines)
         yield ""
-    yield from (_harmless(remark) + "\n" for remark in job.remarks)
+    yield from (_escaped(remark) + "\n" for remark in job.remarks)
 
 
 def marked_superseded(content: bytes, successor: str) -> bytes:
@@ -159,7 +159,7 @@ def _extent(part: Part, file: str) -> str:
 def _body(passages: Sequence[Passage]) -> Iterator[str]:
     place = None
     if passages[0].table_head:
-        yield _harmless(passages[0].table_head) + "\n"
+        yield _escaped(passages[0].table_head) + "\n"
     for passage in passages:
         if not passage.table_head:
             yield "\n"
@@ -167,11 +167,11 @@ def _body(passages: Sequence[Passage]) -> Iterator[str]:
             place = passage.place
             yield f"<!-- at: {one_line(place, 120).replace('-->', '->')} -->\n"
         text = f"{'#' * passage.level} {one_line(passage.text)}" if passage.level else passage.text
-        yield _harmless(text) + "\n"
+        yield _escaped(text) + "\n"
 
 
-def _harmless(text: str) -> str:
-    """The text without control codes, and with no way of claiming another place than its own."""
+def _escaped(text: str) -> str:
+    """The text without control codes, and with anything that looks like a marker of a place escaped."""
     return _FORGED_MARKER.sub(r"<\\!--", printable(_LINE_BREAKS.sub("\n", text)))
 
 

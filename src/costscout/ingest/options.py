@@ -25,7 +25,7 @@ class IngestOptions(Frozen):
     decimal: Literal[",", "."] | None = None
     layout: Path | None = None
     expect_total: str | None = None
-    """A person knows that the set with this total is right."""
+    """The total by which a person confirms that a set is read right."""
     assist: bool | None = None
     """Whether a model may propose the layout. Unless it is refused, a run that has a model asks it when in doubt."""
     accept_difference: bool = False
@@ -41,7 +41,7 @@ class IngestOptions(Frozen):
         return int(pick) if isinstance(pick, str) and re.fullmatch(r"-?[0-9]{1,4}", pick.strip()) else pick
 
     def reading(self) -> dict[str, object]:
-        """What it says of how a schedule is read, as fields of `ReadOptions`."""
+        """The options that say how a schedule is read, as fields of `ReadOptions`."""
         said = self.model_dump(include={"currency", "encoding", "columns", "decimal"}, exclude_none=True)
         if self.layout and self.columns:
             raise UserError("a layout already names the columns; give one of the two", options=["layout", "columns"])

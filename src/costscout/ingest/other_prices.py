@@ -12,7 +12,11 @@ from costscout.ingest.schedules.vocabulary import mentions, phrases, words
 def sets_for_the_same_job(
     baseline: Baseline, rivals: Iterable[StoredPriceSet], others: Iterable[StoredPriceSet]
 ) -> list[StoredPriceSet]:
-    """`rivals` are known to be for it. A copy of a set, or another revision of the baseline's file, is no other bid."""
+    """The sets to keep beside the baseline.
+
+    `rivals` are known to be for the same job. A copy of a set, or another revision of the baseline's file, is not
+    another bid.
+    """
     own = StoredPriceSet.of(baseline)
     likely = (each for each in others if not is_revision(each.file, own.file))
     kept, seen = [], {_figures(own): own}
@@ -38,7 +42,7 @@ def name_without_version(file: str) -> tuple[str, ...]:
 
 
 def _is_versioned(*files: str) -> bool:
-    """Two bidders' folders may each hold a `prices.xlsx`."""
+    """Whether any name has a version in it. Equal names alone prove nothing: each bidder may send a `prices.xlsx`."""
     return any(name_without_version(file) != _name_words(file) for file in files)
 
 

@@ -1,4 +1,4 @@
-"""The tender pack laid flat: every readable file with its checksum, zips and attachments unpacked."""
+"""The tender pack as a flat list: every readable file with its checksum, with zips and attachments unpacked."""
 
 import errno
 import hashlib
@@ -49,7 +49,7 @@ class Pack:
         """A zip that is the whole pack gives its members no prefix."""
         for file in found:
             name = self._unique(file.name)
-            if problem := file.problem or self._why_not(name, file.status.st_size if file.status else 0):
+            if problem := file.problem or self._why_unreadable(name, file.status.st_size if file.status else 0):
                 self.unread.append(Unread(name, problem))
             else:
                 self._take(name, file.path, depth=0, is_whole_pack=is_whole_pack)
@@ -83,12 +83,12 @@ class Pack:
 
     def _unpack(self, container: str, members: Iterable[Member], depth: int, *, is_whole_pack: bool = False) -> None:
         wanted = [member for member in members if not any(map(is_clutter, member.name.split("/")))]
-        self._admit(container, wanted, depth)
+        self._check_limits(container, wanted, depth)
         # A zipped folder is read just as the folder would be.
         prefix, top = ("", _common_folder(wanted)) if is_whole_pack else (f"{container}/", "")
         for member in sorted(wanted, key=lambda member: member.name):
             name = self._unique(prefix + member.name.removeprefix(top))
-            if problem := member.problem or self._why_not(name, member.size):
+            if problem := member.problem or self._why_unreadable(name, member.size):
                 self.unread.append(Unread(name, problem))
                 continue
             path = self._scratch / str(len(self._uses)) / (slug(PurePosixPath(name).stem) + suffix_of(name))
@@ -98,7 +98,7 @@ class Pack:
                     shutil.copyfileobj(content, copy)
                 self._take(name, path, depth)
 
-    def _admit(self, container: str, members: Sequence[Member], depth: int) -> None:
+    def _check_limits(self, container: str, members: Sequence[Member], depth: int) -> None:
         """Checks the limits before anything is unpacked."""
         self._unpacked_files += len(members)
         self._unpacked_bytes += sum(member.size for member in members if format_of(member.name))
@@ -112,7 +112,7 @@ class Pack:
             return
         raise UserError(f"{container} goes past the limit of {excess}; unpack the part that you need")
 
-    def _why_not(self, name: str, size: int) -> str | None:
+    def _why_unreadable(self, name: str, size: int) -> str | None:
         kind = format_of(name)
         if kind is None and not _carried_as(name):
             return why_unknown(name)
@@ -122,7 +122,7 @@ class Pack:
         return None if size else "empty"
 
     def _unique(self, name: str) -> str:
-        """A zip or an e-mail can hold two files of one name, and so can two sources."""
+        """The name, numbered if it is taken. A zip, an e-mail or two sources can hold two files of one name."""
         name = name if name.isprintable() else one_line(name)
         path = PurePosixPath(name)
         wish = name
@@ -150,7 +150,10 @@ class Pack:
 
 
 def _carried_as(name: str) -> str | None:
-    """Terms and a baseline count wherever the user keeps them, but not when somebody else has sent them."""
+    """The name under which the file goes into the bundle unchanged, if it is the terms or a baseline.
+
+    They count wherever the user keeps them, but not as an attachment, which somebody else has sent.
+    """
     *folders, file = name.casefold().split("/")
     own_name = re.sub(r" \(\d+\)(?=\.)", "", file)  # as `_unique` or a browser numbers a second copy
     own_name = own_name.removesuffix(".txt")  # Notepad adds it, and Explorer hides it.

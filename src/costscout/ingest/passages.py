@@ -1,4 +1,4 @@
-"""What converters make of a file: passages of markdown that know their place, and word of what was not read."""
+"""What a converter makes of a file: passages of markdown with their places, and a list of what was not read."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,7 +21,7 @@ class Passage:
     level: int = 0
     """1 to 6 for a heading, whose `text` has no hash marks."""
     table_head: str = ""
-    """For a row below a table's first: what to repeat if a concept has to begin with it."""
+    """The table's titles, on each row below them. They are repeated if a document has to begin with this row."""
 
 
 @dataclass(slots=True)

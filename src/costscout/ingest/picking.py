@@ -8,7 +8,7 @@ from decimal import Decimal
 from costscout.base.errors import UserError
 from costscout.base.text import one_line
 from costscout.costing.measures.money import show_money
-from costscout.costing.measures.numbers import MARKS, figure
+from costscout.costing.measures.numbers import possible_values
 from costscout.ingest.schedules.layouts.layout import Layout
 from costscout.ingest.schedules.source import Source
 from costscout.ingest.schedules.summary import PriceSetSummary
@@ -19,7 +19,7 @@ LOWEST = "lowest"
 
 @dataclass(frozen=True)
 class WhoToAsk:
-    """What nobody can be asked is refused."""
+    """Who can answer the questions of an import. A question that nobody can answer is refused with an error."""
 
     pick: Callable[[Sequence[PriceSetSummary]], int] | None = None
     """Gives the number of an offer, counted from 1."""
@@ -39,7 +39,7 @@ def listing(offers: Sequence[PriceSetSummary]) -> str:
 
 
 def picked(offers: Sequence[PriceSetSummary], pick: int | str) -> PriceSetSummary:
-    """By its number, as `lowest`, or by a part of its name."""
+    """The set that `pick` names: by its number, as `lowest`, or by a part of its name."""
     if isinstance(pick, int):
         found = [offers[pick - 1]] if 1 <= pick <= len(offers) else []
     else:
@@ -82,8 +82,8 @@ def _lowest(offers: Sequence[PriceSetSummary]) -> list[PriceSetSummary]:
 
 
 def with_total(offers: Sequence[PriceSetSummary], typed: str) -> list[PriceSetSummary]:
-    """Those with the total that a person expects, who may have left out the cents."""
-    values = {value for mark in MARKS if (value := figure(typed.strip(), mark)) is not None}
+    """The sets with the total that a person has typed, who may have left out the cents."""
+    values = possible_values(typed)
     if not values:
         raise UserError(f"the expected total {one_line(typed, 40)!r} is no figure", options=["expect_total"])
     found = [

@@ -14,16 +14,16 @@ from costscout.bundles.folder import Unread
 from costscout.ingest.assistance import with_models_layout
 from costscout.ingest.batch import ProgressListener
 from costscout.ingest.builder import BundleBuilder
+from costscout.ingest.bundle_sources import tendered_in, with_originals
 from costscout.ingest.manifest import read_manifest
 from costscout.ingest.options import IngestOptions
 from costscout.ingest.originals import files_to_keep
 from costscout.ingest.pack import Pack
 from costscout.ingest.picking import NOBODY, WhoToAsk
-from costscout.ingest.price_choice import choose_offer, standing_choices
+from costscout.ingest.price_choice import choose_offer, current_choices
 from costscout.ingest.revisions import LATEST, check_tendered
 from costscout.ingest.schedules.summary import PriceSetSummary
 from costscout.ingest.sources import find_files, locate, source_name
-from costscout.ingest.unbundling import tendered_in, with_originals
 from costscout.ingest.writer import BundleWriter
 
 _NO_OPTIONS = IngestOptions()
@@ -41,7 +41,7 @@ class IngestResult:
     unread: tuple[Unread, ...]
     notices: tuple[str, ...]
     baseline_notes: tuple[str, ...]
-    """Such as rows without a price, and amounts that are not quantity × rate."""
+    """Remarks on the baseline, such as rows without a price and amounts that are not quantity × rate."""
     removed: tuple[str, ...]
     """The files of the last ingest that are no longer among the sources."""
 
@@ -69,9 +69,9 @@ def ingest(
         pack = Pack(writer.scratch)
         found = find_files(sources, {bundle, *skip})
         pack.add(with_originals(found), is_whole_pack=len(sources) == 1 and sources[0].is_file())
-        choices = standing_choices(options, previous, pack, bundle)
-        standing = previous.choices.tendered if previous.documents else tendered_in(found)
-        choices = choices.model_copy(update={"tendered": _tendered(options, standing, pack)})
+        choices = current_choices(options, previous, pack, bundle)
+        earlier = previous.choices.tendered if previous.documents else tendered_in(found)
+        choices = choices.model_copy(update={"tendered": _tendered(options, earlier, pack)})
 
         builder = BundleBuilder(pack, bundle, previous, on_progress)
         builder.convert_changed(choices, options.pick)
@@ -101,9 +101,9 @@ def ingest(
     )
 
 
-def _tendered(options: IngestOptions, standing: str | None, pack: Pack) -> str | None:
-    """It is checked each time, since a folder that is renamed would silently let later revisions count."""
-    tendered = standing if options.tendered is None else options.tendered.strip()
+def _tendered(options: IngestOptions, earlier: str | None, pack: Pack) -> str | None:
+    """Which issues count. This is checked each time, since renaming a folder would silently let later ones count."""
+    tendered = earlier if options.tendered is None else options.tendered.strip()
     check_tendered(tendered or "", sorted(file.name for file in pack.files))
     return None if tendered in ("", LATEST) else tendered
 

@@ -17,18 +17,21 @@ from costscout.ingest.schedules.reader import SUFFIXES, ReadOptions
 from costscout.ingest.schedules.summary import PriceSetSummary
 from costscout.ingest.sources import find_files, locate
 
-_WAY_OUT = "Name the right file, or `none` to go without a baseline."
+_ADVICE = "Name the right file, or `none` to go without a baseline."
 
 
-def standing_choices(options: IngestOptions, previous: Manifest, pack: Pack, bundle: Path) -> Choices:
-    """What the user says now, over what still applies of earlier times. Adds a schedule from elsewhere to the pack."""
+def current_choices(options: IngestOptions, previous: Manifest, pack: Pack, bundle: Path) -> Choices:
+    """Today's options, laid over the earlier choices that still apply.
+
+    A schedule from elsewhere is added to the pack.
+    """
     before = previous.choices
     said = options.reading()
     layout = said.get("layout")
     schedule = path = None
     if options.schedule:
         if options.schedule != NO_SCHEDULE:
-            schedule, path = _admit(options.schedule, pack, bundle)
+            schedule, path = _find_schedule(options.schedule, pack, bundle)
     elif isinstance(layout, Layout) and pack.holds(layout.file):
         schedule = layout.file
     elif before.schedule_path:
@@ -38,7 +41,7 @@ def standing_choices(options: IngestOptions, previous: Manifest, pack: Pack, bun
             if each
         )
         if earlier := next((place for place in places if place.is_file()), None):
-            schedule, path = _admit(earlier, pack, bundle)
+            schedule, path = _find_schedule(earlier, pack, bundle)
         elif options.keep_prices:
             raise UserError(f"its schedule {before.schedule_place or before.schedule} is gone", options=["schedule"])
     elif pack.holds(before.schedule):
@@ -61,8 +64,8 @@ def standing_choices(options: IngestOptions, previous: Manifest, pack: Pack, bun
     )
 
 
-def _admit(schedule: Path, pack: Pack, bundle: Path) -> tuple[str, str | None]:
-    """The schedule's name in the pack, and the way to it from the bundle if it had to be added."""
+def _find_schedule(schedule: Path, pack: Pack, bundle: Path) -> tuple[str, str | None]:
+    """The schedule's name in the pack, and its path relative to the bundle if it had to be added."""
     shown = one_line(str(schedule))
     if suffix_of(schedule.name) not in SUFFIXES:
         raise UserError(f"{shown}: price schedules are read from {', '.join(sorted(SUFFIXES))}", options=["schedule"])
@@ -98,12 +101,12 @@ def choose_offer(
         offers = _candidates(documents, choices, previous)
         last = previous.prices if options.keep_prices and not choices.picked else None
         remembered = (last.file, last.label) if last else choices.picked
-        offer, deliberate = _choose(offers, options, _as_now_called(remembered, offers, previous), ask)
+        offer, deliberate = _choose(offers, options, _current_label(remembered, offers, previous), ask)
         deliberate = deliberate and not (last and offer and offer.file == last.file)
     totals = (offer.total, offer.stated_total) if offer and offer.total is not None and offer.discrepancy else None
     fingerprint = offer.fingerprint if offer and offer.doubts else None
     if offer and offer.total is not None:
-        offer = _trusted(offer, choices, options, previous, ask)
+        offer = _confirmed_or_refused(offer, choices, options, previous, ask)
     name = (offer.file, offer.label) if offer and deliberate else None
     before = previous.prices
     is_chosen_anew = not (offer and before and (offer.file, offer.label) == (before.file, before.label))
@@ -113,10 +116,10 @@ def choose_offer(
     return offer, choices.model_copy(update={"picked": name, "offered": offered, **settled})
 
 
-def _as_now_called(
+def _current_label(
     name: tuple[str, str] | None, offers: Sequence[PriceSetSummary], previous: Manifest
 ) -> tuple[str, str] | None:
-    """Another release may have labelled the chosen set otherwise. Its figures still tell it."""
+    """The chosen set's file and label today. Another release may have labelled it otherwise, so its figures decide."""
     before = previous.prices
     if not before or name != (before.file, before.label) or any((each.file, each.label) == name for each in offers):
         return name
@@ -125,19 +128,21 @@ def _as_now_called(
 
 
 def is_settled(offer: PriceSetSummary, choices: Choices, options: IngestOptions) -> bool:
-    """Whether a person has already answered its doubts."""
+    """Whether the set has no doubts, or a person has already answered them."""
+    if not offer.doubts:
+        return True
     is_accepted = options.accept_difference or (offer.total, offer.stated_total) == choices.accepted_totals
     is_only_missed = bool(offer.discrepancy) and len(offer.doubts) == 1
     return bool(options.expect_total) or offer.fingerprint == choices.confirmed or (is_accepted and is_only_missed)
 
 
-def _trusted(
+def _confirmed_or_refused(
     offer: PriceSetSummary, choices: Choices, options: IngestOptions, previous: Manifest, ask: WhoToAsk
 ) -> PriceSetSummary:
     """A set with a doubt never becomes a baseline by itself."""
     if options.expect_total:
         with_total([offer], options.expect_total)
-    if not offer.doubts or is_settled(offer, choices, options):
+    if is_settled(offer, choices, options):
         return confirmed(offer)
     last = previous.prices if options.keep_prices else None
     if last and not last.proof and (last.file, last.lines, last.total) == (offer.file, offer.lines, offer.total):
@@ -166,14 +171,14 @@ def _candidates(documents: Sequence[ConvertedFile], choices: Choices, previous: 
                 why or f"{choices.schedule} holds no price schedule. If it does, name its columns.",
                 options=documents[0].schedule_options if why else ["columns", "layout", "assist"],
             )
-    priced = [document for document in documents if any(offer.total is not None for offer in document.offers)]
+    priced = [document for document in documents if document.is_priced]
     for document in documents:
         # A schedule that cannot be read may be passed over only for another that can, and never once it is in use.
         in_use = previous.imported and previous.imported.offer.file == document.file and not document.offers
-        is_the_only_hope = not priced and document.schedule_problem and document.cards
-        if (in_use or is_the_only_hope) and (why := _why_no_prices(document)):
+        is_the_only_one = not priced and document.schedule_problem and document.cards
+        if (in_use or is_the_only_one) and (why := _why_no_prices(document)):
             raise UserError(
-                f"{why}\n{_WAY_OUT}",
+                f"{why}\n{_ADVICE}",
                 options=[*document.schedule_options, "schedule", *["assist"] * bool(document.cards)],
             )
     return [offer for document in priced or documents for offer in document.offers]
@@ -190,7 +195,7 @@ def _choose(
     """The offer, and whether it is the user's own choice."""
     if options.pick is not None:
         return picked(offers, options.pick), True
-    priced = with_total(offers, options.expect_total) if options.expect_total else _contenders(offers)
+    priced = with_total(offers, options.expect_total) if options.expect_total else _worth_choosing(offers)
     earlier = [offer for offer in offers if (offer.file, offer.label) == remembered]
     if len(earlier) == 1 and (earlier[0] in priced or not options.expect_total):
         return earlier[0], True
@@ -205,8 +210,8 @@ def _choose(
     return picked(offers, ask.pick(offers)), True
 
 
-def _contenders(offers: Sequence[PriceSetSummary]) -> list[PriceSetSummary]:
-    """A small table in a specification, which could not be proven, is no rival of a proven schedule."""
+def _worth_choosing(offers: Sequence[PriceSetSummary]) -> list[PriceSetSummary]:
+    """The priced sets, without small unproven tables, such as a specification's, beside a proven schedule."""
     priced = [offer for offer in offers if offer.total is not None]
     proven = [offer for offer in priced if offer.proof]
     if len(proven) != 1:

@@ -110,7 +110,10 @@ def rank_revisions(
 
 
 def _issues(document: ConvertedFile) -> Iterator[tuple[tuple[str, str], _Issue]]:
-    """Each under a key that its other issues share. Which prices count is a choice of its own."""
+    """The file's sheets and its other text, each with a key that its other issues share.
+
+    A priced file is left out, since the user chooses which prices count.
+    """
     file, others = document.file, []
     for card in document.cards:
         if card.sheet and card.sheet.number:
@@ -118,7 +121,7 @@ def _issues(document: ConvertedFile) -> Iterator[tuple[tuple[str, str], _Issue]]
             yield ("sheet", sheet_key(card.sheet.number)), issue
         else:
             others.append(card.path)
-    if others and not any(offer.total is not None for offer in document.offers):
+    if others and not document.is_priced:
         name = " ".join(re.findall(r"[^\W_]+", _IN_NAME.sub("", PurePosixPath(file).name).casefold()))
         yield ("document", name), _Issue(file, tuple(others), file, revision_in_name(file))
 
@@ -128,7 +131,7 @@ def _terms(tendered: str) -> list[str]:
 
 
 def _names(term: str, file: str) -> bool:
-    """As a file, folder or archive anywhere in the pack, with or without wildcards."""
+    """Whether the term names the file, or a folder or archive that holds it. Wildcards are allowed."""
     term = term.replace("\\", "/").removeprefix("./").strip("/").casefold().replace("[", "[[]")
     return fnmatchcase(f"/{file.casefold()}/", f"*/{term}/*")
 
@@ -140,7 +143,7 @@ def _is_tendered(issue: _Issue, term: str) -> bool:
 
 
 def _rank(revision: str) -> tuple[str, int]:
-    """Its series, and its place in that. No revision at all comes first in every series."""
+    """A revision's series, and its place in that. Having no revision comes first in every series."""
     if not (parts := re.fullmatch(r"([A-Z]*)(\d{0,9})", revision)) or not revision:
         return revision, -1
     letters, digits = parts.groups()
@@ -152,7 +155,10 @@ def _rank(revision: str) -> tuple[str, int]:
 
 
 def precedes(one: str, other: str) -> bool:
-    """Some offices go from A and B to 0, and others from 0 to A, so letters and numbers are not compared."""
+    """Whether `one` is the earlier revision.
+
+    Some offices go from A and B to 0, and others from 0 to A, so letters and numbers are not compared.
+    """
     (series, place), (other_series, other_place) = _rank(one), _rank(other)
     # Revision 0 is the first issue, so beside it a blank is a mark that was not read.
     return series in ("", other_series) and place < other_place and (one, other) != ("", "0")

@@ -9,7 +9,7 @@ from costscout.ingest.part_names import SECTION, PartName, clause_heading, is_pr
 from costscout.ingest.passages import Passage, clause_number
 
 LARGEST_PART = 10_000
-"""With a small part joined to it, this is still one read."""
+"""In characters. Even with a small part joined to it, a model reads this in one call."""
 SMALLEST_PART = 1_000
 """A part with fewer characters joins the next, so that no heading is left without its text."""
 
@@ -32,7 +32,7 @@ class Part:
 
     @property
     def label(self) -> str:
-        """For the file name of a part that no heading begins."""
+        """The start of the file name of a part that does not begin with a heading."""
         is_said_twice = self.name.clauses and self.extent.startswith("clause ")
         return f"{(self.name.heading or self.name.clauses)[:30]} {'' if is_said_twice else self.extent}"
 
@@ -90,7 +90,7 @@ def _rank(passage: Passage, before: Passage) -> int:
 
 
 def _by_clause(passage: Passage) -> Iterator[Passage]:
-    """In a PDF's text, a clause often runs on from the paragraph before it."""
+    """The passage cut where each clause begins. In a PDF's text, a clause often runs on from the paragraph before."""
     starts = []
     if passage.place.startswith("page ") and is_prose(passage):
         clauses = (each.start for each in find_headings(passage.text) if each.level == CLAUSE_LEVEL)

@@ -1,4 +1,4 @@
-"""CSV and its kin, as one table."""
+"""CSV and other delimited text, as one table."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -34,7 +34,7 @@ def parse(html: str) -> Iterator[Passage]:
     for line_break in page.select("h1 br, h2 br, h3 br, h4 br, h5 br, h6 br"):
         line_break.replace_with(" ")
     for power in page.find_all("sup"):
-        power.string = raised(power.get_text())
+        power.string = _superscript(power.get_text())
     for cell in page.find_all(["td", "th"]):
         for text in cell.find_all(string=lambda text: "|" in (text or "")):
             text.replace_with(text.replace("|", "\\|"))
@@ -49,6 +49,6 @@ def parse(html: str) -> Iterator[Passage]:
     return (passage for _, passage in markdown.parse(converter.convert_soup(page).splitlines()))
 
 
-def raised(text: str) -> str:
+def _superscript(text: str) -> str:
     """`10<sup>2</sup>` must not read as 102."""
     return text.translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))

@@ -16,12 +16,12 @@ Element: TypeAlias = etree._Element
 
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 WORKBOOK = "xl/workbook.xml"
-_STAND_INS = {"p": " ", "br": " ", "tab": " ", "noBreakHyphen": "-"}
+_AS_TEXT = {"p": " ", "br": " ", "tab": " ", "noBreakHyphen": "-"}
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
 
 
 def check(path: Path) -> None:
-    """Refuses an office file that is encrypted, or that would unpack to no end."""
+    """Refuses an office file that is encrypted, or that would unpack to more than the limit."""
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(entry.file_size for entry in archive.infolist())
@@ -64,7 +64,7 @@ def sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
 def text_of(element: Element) -> str:
     """The text within, on one line."""
     pieces = element.iter("{*}t", "{*}p", "{*}br", "{*}tab", "{*}noBreakHyphen")
-    return squeezed("".join(_STAND_INS.get(tag(piece), piece.text or "") for piece in pieces))
+    return squeezed("".join(_AS_TEXT.get(tag(piece), piece.text or "") for piece in pieces))
 
 
 def tag(element: Element) -> str:
@@ -72,6 +72,6 @@ def tag(element: Element) -> str:
 
 
 def embedded_objects(archive: zipfile.ZipFile) -> list[str]:
-    """Word of each file that is embedded in this one."""
+    """A note for each file that is embedded in this one, and so is not read."""
     names = (name for name in archive.namelist() if "/embeddings/" in name and not name.endswith("/"))
     return [f"the embedded object {posixpath.basename(name)}; save it as a file of its own" for name in sorted(names)]

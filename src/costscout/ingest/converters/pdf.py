@@ -28,7 +28,7 @@ _LARGE_PICTURE = 0.2  # Of the page's area, which is more than a logo takes.
 _RUNNING_HEAD_PAGES = 3
 
 
-class _ReadPage(NamedTuple):
+class _ConvertedPage(NamedTuple):
     job: PageJob
     text: str
     passages: list[Passage]
@@ -80,7 +80,7 @@ def _is_long_schedule(path: Path, numbers: range) -> bool:
     return all(has_table(page.text) and max(page.width, page.height) < SMALLEST_SHEET for page in sample)
 
 
-def _read_batch(path: Path, numbers: Sequence[int], *, with_positions: bool) -> list[_ReadPage]:
+def _read_batch(path: Path, numbers: Sequence[int], *, with_positions: bool) -> list[_ConvertedPage]:
     pages = parse_pages(
         path,
         numbers,
@@ -94,9 +94,9 @@ def _read_batch(path: Path, numbers: Sequence[int], *, with_positions: bool) -> 
     return [_read_page(path, page, with_positions=with_positions) for page in pages]
 
 
-def _read_page(path: Path, page: ParsedPage, *, with_positions: bool) -> _ReadPage:
+def _read_page(path: Path, page: ParsedPage, *, with_positions: bool) -> _ConvertedPage:
     signs, is_scan = page.complexity, _is_scan(page)
-    return _ReadPage(
+    return _ConvertedPage(
         PageJob(path, page.page_num, is_scan=is_scan, trust_text=not _is_garbled(page), remarks=tuple(remarks(page))),
         page.text,
         page_passages(page),
@@ -113,13 +113,13 @@ def _may_be_a_sheet(page: ParsedPage) -> bool:
 
 
 def _has_pasted_picture(page: ParsedPage) -> bool:
-    """A picture of the whole page behind its text is a scan that has been through OCR already."""
+    """A picture of the whole page behind its text does not count: that is a scan that has been through OCR."""
     signs = page.complexity
     return bool(signs and signs.image_coverage > _LARGE_PICTURE and not signs.full_page_image)
 
 
 def _with_many_strokes(path: Path, jobs: Sequence[PageJob]) -> list[PageJob]:
-    """Standard details are printed on ordinary paper, and lettered in strokes like any drawing."""
+    """The pages that are drawn. Standard details come on ordinary paper, lettered in strokes like any drawing."""
     if not jobs:
         return []
     import pypdfium2
@@ -152,7 +152,7 @@ def _is_scan(page: ParsedPage) -> bool:
 
 
 def _without_running_heads(passages: Sequence[Passage]) -> Iterator[Passage]:
-    """A heading that tops page after page begins no section after its first time. Its text stays."""
+    """Makes plain text of a heading that is repeated at the top of page after page, except the first time."""
     firsts = {passage.place: passage for passage in reversed(passages)}
     tops = Counter(passage.text for passage in firsts.values() if passage.level)
     seen = set()

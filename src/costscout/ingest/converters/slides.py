@@ -11,7 +11,7 @@ from costscout.ingest.passages import Extraction, Passage, picture, table
 
 _PRESENTATION = "ppt/presentation.xml"
 _TITLES = ("title", "ctrTitle")
-_FURNITURE = ("sldNum", "sldImg", "dt")
+_NOT_CONTENT = ("sldNum", "sldImg", "dt")
 
 
 def extract(path: Path, encoding: str | None) -> Extraction:
@@ -46,7 +46,7 @@ def _contents(element: Element) -> Iterator[Passage]:
     for child in element:
         placeholder = child.find("{*}nvSpPr/{*}nvPr/{*}ph")
         role = None if placeholder is None else placeholder.get("type")
-        if role in _FURNITURE or ooxml.tag(child) == "Fallback":
+        if role in _NOT_CONTENT or ooxml.tag(child) == "Fallback":
             continue
         if role in _TITLES or ooxml.tag(child) == "p":
             if text := ooxml.text_of(child):

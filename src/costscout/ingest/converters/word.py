@@ -41,7 +41,7 @@ def extract(path: Path, encoding: str | None) -> Extraction:
 
 
 def _with_plain_hyphens(path: Path) -> bytes | None:
-    """The file anew, if it has non-breaking hyphens. anydoc drops them, which makes 1020 mm of 10-20 mm."""
+    """A copy with plain hyphens, if the file has non-breaking ones. anydoc drops those, so 10-20 mm reads 1020 mm."""
     if not zipfile.is_zipfile(path):
         return None
     with zipfile.ZipFile(path) as archive:

@@ -1,1 +1,1 @@
-"""Every sheet, delimited text and printed page as one kind of grid, and what can be seen in a grid."""
+"""Reading any sheet, delimited text or printed page into a grid of cells, and finding its headers and columns."""

@@ -1,4 +1,4 @@
-"""What the cells of a table's columns look like, for where no header says what they hold."""
+"""Telling what a column holds from its cells, where no header says so."""
 
 import re
 from collections import defaultdict
@@ -15,13 +15,13 @@ _SIGN = re.compile("[\u3000-\uffff]")
 
 
 def letters_in(text: str) -> int:
-    """A Chinese or Japanese sign says as much as three letters."""
+    """How many letters the text has. A Chinese or Japanese sign counts as three."""
     letters = _NO_LETTER.sub("", text[:80])
     return len(letters) if letters.isascii() else len(letters) + 2 * len(_SIGN.findall(letters))
 
 
 class Contents:
-    """Of the columns that are not `taken`. Give it the rows of items only."""
+    """The filled cells of each column that is not `taken`. `rows` should be those of items only."""
 
     def __init__(self, rows: Sequence[Row], taken: Collection[int | None]) -> None:
         self._count = len(rows)
@@ -32,7 +32,7 @@ class Contents:
                     self.cells[column].append(cell)
 
     def wording(self, column: int) -> int:
-        """How much the column says. A name that each row repeats counts once."""
+        """How many letters the column has. A text that several rows repeat counts once."""
         return sum(letters_in(cell) for cell in set(self.cells[column]) if isinstance(cell, str) and not _is_id(cell))
 
     def wordiest(self) -> int | None:
@@ -40,7 +40,7 @@ class Contents:
         return max(filter(wordings.__getitem__, wordings), key=wordings.__getitem__, default=None)
 
     def is_thin(self, column: int) -> bool:
-        """Too few or too short texts to describe each item."""
+        """Whether the column has too few or too short texts to describe each item."""
         varied = len(set(self.cells[column]))
         return varied * 2 <= self._count or self.wording(column) < 4 * varied
 
@@ -52,7 +52,7 @@ class Contents:
         return max((column for column in votes if votes[column] > 0), key=votes.__getitem__, default=None)
 
     def units_beside(self, quantity: int) -> int | None:
-        """Short words that come again and again beside the quantities, in whatever language."""
+        """The column beside the quantities that repeats short words, which are units in whatever language."""
         for column in (quantity - 1, quantity + 1):
             cells = [str(cell) for cell in self.cells.get(column, ())]
             short = [cell for cell in cells if len(cell) <= _LONGEST_UNIT and letters_in(cell) and not is_figure(cell)]

@@ -11,7 +11,7 @@ from costscout.ingest.schedules.items import Flag
 UNCALCULATED = "#UNCALCULATED"
 """Stands for a formula that was saved without its result, as programs that write workbooks do."""
 MOST_COLUMNS = 200
-"""Those further right are read only where a layout names them."""
+"""Columns further right are read only if a layout names them."""
 _LONGEST_GAP, _SHORTENED_GAP = 30, 4
 
 Row = list[Cell]
@@ -25,7 +25,7 @@ class Grid:
     hidden: bool = False
     hidden_rows: dict[int, Flag] = field(default_factory=dict)
     struck_rows: set[int] = field(default_factory=set)
-    """Those with a cell that is struck out."""
+    """The rows with a cell that is struck out."""
     pages: list[int] = field(default_factory=list)
     """The page of each row, if the grid was printed."""
 

@@ -22,7 +22,7 @@ _COLUMN_NUMBER = re.compile(r"\(?(\d\d?)\b[\d\s()=*x×+./-]*")
 
 @dataclass(eq=False)
 class Header:
-    """An empty one stands for a table without a header."""
+    """The titles of a table's columns. A table without titles has an empty header."""
 
     rows: range = range(0)
     titles: list[str] = field(default_factory=list)
@@ -63,7 +63,7 @@ class Header:
 
     @cached_property
     def strength(self) -> int:
-        """How many of a schedule's columns it names; 0 for what is no schedule's header."""
+        """How many of a schedule's columns the header names, or 0 if it is no schedule's header."""
         roles = [role for role in self.roles if role and role.name in _CORE_ROLES]
         names = {role.name for role in roles}
         convincing = len(roles) >= 3 or any(role.exact for role in roles)
@@ -71,7 +71,7 @@ class Header:
 
 
 def find_headers(rows: Sequence[Row]) -> list[Header]:
-    """From the top."""
+    """The headers of all tables in these rows, from the top."""
     headers: list[Header] = []
     for index, row in enumerate(rows):
         if len(row) < 2 or (index >= SEARCHED_ROWS and any(map(is_figure, reversed(row)))) or not is_wordy(row):
@@ -89,7 +89,7 @@ def find_headers(rows: Sequence[Row]) -> list[Header]:
 
 
 def _extended(rows: Sequence[Row], header: Header) -> Header:
-    """With the rows below that finish its titles, and are not the table's first heading."""
+    """The header with the rows below it that finish its titles. The table's first heading is not such a row."""
     start = header.rows.start
     for stop in range(start + 2, min(start + _MOST_ROWS, len(rows)) + 1):
         if not any(header.roles) or (
@@ -120,7 +120,7 @@ def _count_prices(header: Header) -> int:
 
 
 def _begins_table(rows: Sequence[Row], header: Header, last: Header) -> bool:
-    """Among items, two words that we know do not make a header."""
+    """Whether a row among items is the header of another table. Two known words alone are not enough."""
     named = [role for role in header.roles if role]
     if header.strength > max(2, last.strength) or (header.strength > 2 and sum(role.exact for role in named) > 1):
         return True
@@ -153,7 +153,7 @@ def field_in(lines: Iterable[str], role: str) -> str:
 
 
 def _numbers_columns(row: Row) -> bool:
-    """Some programs add a row of 1, 2, 3 and so on to the header, with formulas such as `6=4*5` among them."""
+    """Whether the row numbers the columns 1, 2, 3, as some programs do, perhaps with formulas such as `6=4*5`."""
     found = [_COLUMN_NUMBER.fullmatch(str(cell)) for cell in row[:MOST_COLUMNS] if cell != ""]
     numbers = [int(each[1]) for each in found if each]
     return len(numbers) == len(found) > 3 and numbers == sorted(set(numbers)) and numbers[-1] <= 2 * len(numbers)

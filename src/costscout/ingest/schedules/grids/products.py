@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from costscout.costing.measures.numbers import MARKS, figure, is_figure, multiplies_out
+from costscout.costing.measures.numbers import figure, is_figure, multiplies_out, possible_values
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Row
 from costscout.ingest.schedules.rows.labels import label_of
 
 _SAMPLED_ROWS = 60
-_NOTHING = Decimal(0)
 _MOST_FIGURES = 64  # in a row; the search is quadratic in them
 
 
@@ -38,10 +37,8 @@ def _figures(row: Row) -> Figures:
     figures: Figures = {}
     for column, cell in enumerate(row[:MOST_COLUMNS]):
         if cell and len(figures) < _MOST_FIGURES and is_figure(cell):
-            values = (
-                {abs(cell)} if isinstance(cell, Decimal) else {abs(figure(cell, mark) or _NOTHING) for mark in MARKS}
-            )
-            if _NOTHING not in values:
+            values = set(map(abs, [cell] if isinstance(cell, Decimal) else possible_values(cell)))
+            if all(values):
                 figures[column] = values
     return figures
 
@@ -85,7 +82,7 @@ def _products_in(figures: Figures) -> set[Product]:
 
 
 def looks_like_item(row: Row) -> tuple[bool, bool]:
-    """Whether a row with words has a quantity beside a unit, and whether it has figures that multiply out."""
+    """Two signs of an item in a row with words: a quantity beside a unit, and figures that multiply out."""
     cells = [cell for cell in row[:MOST_COLUMNS] if cell != ""]
     texts = [cell for cell in cells if isinstance(cell, str) and not is_figure(cell)]
     if not 0 < len(texts) < len(cells) or any(label_of(text) for text in texts if len(text) > 4):

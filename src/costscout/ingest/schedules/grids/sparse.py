@@ -22,7 +22,7 @@ _SMALL_RECTANGLE = 100_000
 _MOST_PLACES_PER_CELL = 8
 
 
-class Span(NamedTuple):
+class CellRange(NamedTuple):
     """Where a cell stood, from 0. OpenDocument can repeat one cell over many rows and columns."""
 
     row: int
@@ -36,14 +36,14 @@ class PackedWorkbook:
     content: bytes = b""
     is_sparse: bool = False
     """Some sheet of the original is mostly empty. Otherwise the original is as quick to read as the copy."""
-    _spans: list[Span] = field(default_factory=list)
+    _spans: list[CellRange] = field(default_factory=list)
     _sheet_start: int = 0
 
-    def origin(self, row: int, column: int) -> Span:
+    def origin(self, row: int, column: int) -> CellRange:
         """Of a cell in the copy. The places run on from sheet to sheet."""
         return self._spans[row * _WIDTH + column]
 
-    def add(self, span: Span) -> tuple[int, int]:
+    def add(self, span: CellRange) -> tuple[int, int]:
         """Gives the cell's row and column in the copy."""
         self._spans.append(span)
         return divmod(len(self._spans) - 1, _WIDTH)
@@ -97,12 +97,14 @@ def _pack_archive(path: Path, packed: PackedWorkbook) -> None:
             packed.content = content.getvalue()
 
 
+# In the patterns for XML, an element that is never closed runs to the end. Otherwise each would be searched for anew.
+
 # XLSX. A row or a cell without an address follows the one before it.
 
 _XLSX_DATA = re.compile(rb"<((?:\w+:)?)sheetData\s*>")
 _XLSX_FILLED_CELL = re.compile(rb"<(?:\w+:)?c(?=[\s>])(?:[^<>]*?\sr=.([A-Za-z]{1,7})(\d{1,10}))?[^<>]*(?<!/)>")
 _XLSX_ROW_OR_CELL = re.compile(
-    rb"<(?:\w+:)?(?:row(?=[\s/>])([^<>]*)>|c(?=[\s/>])([^<>]*)(?:/>|(?<!/)>(.*?</(?:\w+:)?c\s*>)))", re.DOTALL
+    rb"<(?:\w+:)?(?:row(?=[\s/>])([^<>]*)>|c(?=[\s/>])([^<>]*)(?:/>|(?<!/)>(.*?(?:</(?:\w+:)?c\s*>|\Z))))", re.DOTALL
 )
 _XLSX_ADDRESS = re.compile(rb"\sr=.([A-Za-z]{0,7})(\d{1,10}).")
 
@@ -134,7 +136,7 @@ def _pack_xlsx(xml: bytes, packed: PackedWorkbook) -> bytes:
             continue
         column = column_number(address[1].decode()) if address else column + 1
         if rest:
-            new_row, new_column = packed.add(Span(int(address[2]) - 1 if address else row, column))
+            new_row, new_column = packed.add(CellRange(int(address[2]) - 1 if address else row, column))
             attributes = attributes.replace(address[0], b"") if address else attributes
             pieces.append(b'<%sc r="%s%d"%s>%s' % (prefix, _LETTERS[new_column], new_row + 1, attributes, rest))
     packed.end_sheet()
@@ -143,9 +145,9 @@ def _pack_xlsx(xml: bytes, packed: PackedWorkbook) -> bytes:
 
 # OpenDocument. Nothing has an address, and rows and cells say how often they are repeated.
 
-_ODS_SHEET = re.compile(rb"(<table:table\s[^<>]*(?<!/)>)(.*?)</table:table>", re.DOTALL)
+_ODS_SHEET = re.compile(rb"(<table:table\s[^<>]*(?<!/)>)(.*?)(?:</table:table>|\Z)", re.DOTALL)
 _ODS_ROW_OR_CELL = re.compile(
-    rb"<table:table-row(?=[\s/>])([^<>]*)>|<table:((?:covered-)?table-cell)([^<>]*)(?:/>|(?<!/)>.*?</table:\2>)",
+    rb"<table:table-row(?=[\s/>])([^<>]*)>|<table:((?:covered-)?table-cell)([^<>]*)(?:/>|(?<!/)>.*?(?:</table:\2>|\Z))",
     re.DOTALL,
 )
 _ODS_REPEAT = re.compile(rb"\stable:number-\w+-repeated=.(\d{1,12}).")
@@ -163,7 +165,7 @@ def _pack_ods(xml: bytes, packed: PackedWorkbook) -> bytes:
                 row, height, column = row + height, count, 0
                 continue
             if b"office:" in attributes or b":formula" in attributes:  # It is not empty.
-                new_row, new_column = packed.add(Span(row, column, height, count))
+                new_row, new_column = packed.add(CellRange(row, column, height, count))
                 if not pieces:
                     pieces.append(_ods_opening(new_row, new_column))
                 elif not new_column:
@@ -171,7 +173,7 @@ def _pack_ods(xml: bytes, packed: PackedWorkbook) -> bytes:
                 pieces.append(element[0].replace(repeat[0], b"", 1) if repeat else element[0])
             column += count
         packed.end_sheet()
-        return b"".join([sheet[1], *pieces, b"</table:table-row>" * bool(pieces), b"</table:table>"])
+        return b"".join([sheet[1], *pieces, b"</table:table-row>" * bool(pieces), xml[sheet.end(2) : sheet.end()]])
 
     return _ODS_SHEET.sub(pack_sheet, xml)
 
@@ -199,7 +201,7 @@ def _pack_xlsb(part: bytes, packed: PackedWorkbook) -> bytes:
         if kind == _XLSB_ROW:
             row = int.from_bytes(body[:4], "little")
         elif kind in _XLSB_CELLS:
-            new_row, new_column = packed.add(Span(row, int.from_bytes(body[:4], "little")))
+            new_row, new_column = packed.add(CellRange(row, int.from_bytes(body[:4], "little")))
             if new_row != last_row:
                 pieces.append(struct.pack("<BBI13x", _XLSB_ROW, 17, last_row := new_row))
             pieces.append(head[0] + struct.pack("<I", new_column) + body[4:])
@@ -238,7 +240,7 @@ def _pack_xls(path: Path, packed: PackedWorkbook) -> None:
         if kind in _XLS_CELLS:
             row, first = _XLS_PAIR.unpack_from(records, start)
             count = (size - 6) // 6 if kind == _XLS_NUMBERS else 1
-            places = [packed.add(Span(row, first + offset)) for offset in range(count)]
+            places = [packed.add(CellRange(row, first + offset)) for offset in range(count)]
             _XLS_PAIR.pack_into(records, start, *places[0])
             if kind == _XLS_NUMBERS:  # They may run past the packed width, where their places follow on all the same.
                 struct.pack_into("<H", records, start + size - 2, places[0][1] + count - 1)

@@ -19,9 +19,9 @@ _BLANK_LINES = re.compile(r"\n[\r\n]{99,}")
 
 
 def text_grids(text: str, name: str) -> list[Grid]:
-    delimiter, worth = best_delimiter(text)
+    delimiter, score = best_delimiter(text)
     opening = text[: _SAMPLED_ROWS * 200]
-    if opening.count("  ") > worth / 2 and sum(map(_worth, _set_in_columns(opening))) > worth:
+    if opening.count("  ") > score / 2 and sum(map(_score, _set_in_columns(opening))) > score:
         return _set_in_columns(text)
     try:
         grid = split_text(text, delimiter)
@@ -32,13 +32,16 @@ def text_grids(text: str, name: str) -> list[Grid]:
 
 
 def best_delimiter(text: str) -> tuple[str, int]:
-    """The one that sets most figures and units free, and how many. Titles and decimal commas mislead a sniffer."""
+    """The delimiter that gives the most cells of figures and units, and its score.
+
+    `csv.Sniffer` is misled by titles and decimal commas.
+    """
     sample = _BLANK_LINES.sub("\n", text[: _SAMPLED_ROWS * 10_000])[: _SAMPLED_ROWS * 1000]
-    worths = dict.fromkeys(filter(text.__contains__, _DELIMITERS), 0) or {",": 0}
-    for delimiter in worths:
+    scores = dict.fromkeys(filter(text.__contains__, _DELIMITERS), 0) or {",": 0}
+    for delimiter in scores:
         with suppress(csv.Error):
-            worths[delimiter] = _worth(split_text(sample, delimiter, _SAMPLED_ROWS))
-    return max(worths.items(), key=lambda entry: entry[1])
+            scores[delimiter] = _score(split_text(sample, delimiter, _SAMPLED_ROWS))
+    return max(scores.items(), key=lambda entry: entry[1])
 
 
 def split_text(text: str, delimiter: str, limit: int | None = None) -> Grid:
@@ -56,7 +59,7 @@ def _set_in_columns(text: str) -> list[Grid]:
     return printed_grids(text_page(number, page) for number, page in enumerate(text.split("\f"), 1))
 
 
-def _worth(grid: Grid) -> int:
+def _score(grid: Grid) -> int:
     rows = [row for row in grid.rows[:_SAMPLED_ROWS] if len(row) > 1]
     return len(rows) + sum(is_figure(cell) or bool(unit_kind(str(cell)[:12])) for row in rows for cell in row)
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from costscout.base.errors import UserError
 from costscout.costing.measures.numbers import LARGEST, Cell
 from costscout.ingest.schedules.grids.grid import UNCALCULATED, Grid, Row, column_number
-from costscout.ingest.schedules.grids.sparse import PackedWorkbook, Span, pack_if_sparse, xml_chunks
+from costscout.ingest.schedules.grids.sparse import CellRange, PackedWorkbook, pack_if_sparse, xml_chunks
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
@@ -58,7 +58,7 @@ class _FilledRows:
                 self._grow(left + len(cells))
                 self.rows[row] = [""] * left + cells if left else cells
 
-    def put(self, span: Span, cell: Cell) -> None:
+    def put(self, span: CellRange, cell: Cell) -> None:
         stop = span.column + span.width
         for position in range(span.row, span.row + span.height):
             row = self.rows[position]
@@ -128,7 +128,7 @@ def _mark_uncalculated(path: Path, sheets: dict[str, _FilledRows]) -> None:
             all_stale = awaits_calculation and all(value == b"0" for *_, value in formulas)
             for letters, number, attributes, value in formulas:
                 if all_stale or not (value or b't="str"' in attributes):
-                    sheets[sheet].put(Span(int(number) - 1, column_number(letters.decode())), UNCALCULATED)
+                    sheets[sheet].put(CellRange(int(number) - 1, column_number(letters.decode())), UNCALCULATED)
 
 
 def _cells(row: Iterable[object]) -> Row:

@@ -14,7 +14,7 @@ from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Grid
 from costscout.ingest.schedules.grids.sparse import xml_chunks
 
 _TABLE, _STYLE, _TEXT = (f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("table", "style", "text"))
-_SIGNS = (
+_HINTS = (
     re.compile(rb"line-through-(?:style|type)=.(?!none)"),
     re.compile(rb"visibility=.[cf]"),
     re.compile(rb"row-height=.(?:0\.0|[01](?:\.\d+)?(?:mm|pt)|0[a-z])"),
@@ -27,7 +27,7 @@ _POINTS = {"pt": 1, "pc": 12, "in": 72, "cm": 28.35, "mm": 2.835}
 
 def read_formatting(archive: ZipFile, grids: Sequence[Grid]) -> Iterator[tuple[Grid, Formatting]]:
     names = [name for name in ("styles.xml", "content.xml") if name in archive.NameToInfo]
-    if not any(_has_sign(archive, name) for name in names):
+    if not any(_has_hint(archive, name) for name in names):
         return
     sheets = _Sheets({grid.sheet: grid for grid in grids})
     tags = [_STYLE + "style", *(_TABLE + name for name in ("table", "table-column", "table-row"))]
@@ -38,16 +38,16 @@ def read_formatting(archive: ZipFile, grids: Sequence[Grid]) -> Iterator[tuple[G
                 element.clear()
 
 
-def _has_sign(archive: ZipFile, name: str) -> bool:
+def _has_hint(archive: ZipFile, name: str) -> bool:
     with archive.open(name) as part:
-        return any(sign.search(chunk) for chunk in xml_chunks(part) for sign in _SIGNS)
+        return any(hint.search(chunk) for chunk in xml_chunks(part) for hint in _HINTS)
 
 
 class _Sheets:
     def __init__(self, grids: dict[str | None, Grid]) -> None:
         self._grids = grids
         self._strikes: dict[str | None, bool] = {}
-        """By style, for those that say either."""
+        """Whether each style strikes text out, for the styles that say so either way."""
         self._flat_rows: set[str | None] = set()
         self._begin_sheet()
 

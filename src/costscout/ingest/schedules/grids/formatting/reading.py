@@ -11,7 +11,7 @@ _UNREAD = "Struck-out and hidden rows cannot be told from others in this file, s
 
 
 def add_formatting(path: Path, grids: Sequence[Grid]) -> list[str]:
-    """Gives a note if the formatting cannot be read. The figures have been, so that is no reason to refuse."""
+    """Returns a note if the formatting cannot be read. That is no reason to refuse a file whose figures were read."""
     from costscout.ingest.converters import ooxml
     from costscout.ingest.schedules.grids.formatting import ods, xlsx
 

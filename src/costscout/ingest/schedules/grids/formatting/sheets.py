@@ -20,7 +20,7 @@ _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
 class StruckText(str):
-    """The cell itself says that it is struck out, because columns may be reordered later."""
+    """A cell that is struck out. Its type says so, since columns may be reordered later."""
 
 
 class StruckFigure(Decimal):
@@ -33,7 +33,7 @@ class Formatting:
 
     hidden: set[int] = field(default_factory=set)
     levels: dict[int, int] = field(default_factory=dict)
-    """Of the rows in an outline."""
+    """The level of each row that is in an outline."""
     filtered: set[int] = field(default_factory=set)
     struck: dict[tuple[int, int], str] = field(default_factory=dict)
     """The text that is left of each cell in which something is struck out."""

@@ -27,7 +27,7 @@ def read_formatting(archive: ZipFile, grids: Sequence[Grid]) -> Iterator[tuple[G
 
 
 class _Workbook:
-    """Parsing every row would add a third to the time of reading, so only those are parsed whose bytes show a sign."""
+    """Parsing every row would add a third to the time, so a row is parsed only if its bytes hint at such formatting."""
 
     def __init__(self, archive: ZipFile) -> None:
         self._archive = archive
@@ -39,11 +39,11 @@ class _Workbook:
             fonts = {str(n) for n, font in enumerate(styles.iterfind("{*}fonts//{*}font")) if _is_struck(font)}
             formats = enumerate(styles.iterfind("{*}cellXfs//{*}xf"))
             self._styles = {str(n) for n, style in formats if style.get("fontId") in fonts}
-        self._signs = [_STRIKE, *_HIDDEN]
+        self._hints = [_STRIKE, *_HIDDEN]
         if self._styles:
-            self._signs.append(re.compile(f" s=.(?:{'|'.join(self._styles)})[\"']".encode()))
+            self._hints.append(re.compile(f" s=.(?:{'|'.join(self._styles)})[\"']".encode()))
         self._strings: dict[bytes, Element] = {}
-        """Those with runs. Some strike text out, and some undo the strike of their cell."""
+        """The shared strings with formatted runs. Some strike text out, and some undo the strike of their cell."""
         self._struck_strings: set[bytes] = set()
         if "sharedStrings" in parts:
             self._read_strings(parts["sharedStrings"])
@@ -58,15 +58,15 @@ class _Workbook:
                 if any(is_struck for _, is_struck in _runs(string, False)):
                     self._struck_strings.add(b"%d" % number)
 
-    def _has_sign(self, xml: bytes) -> bool:
-        if any(sign.search(xml) for sign in self._signs):
+    def _has_hint(self, xml: bytes) -> bool:
+        if any(hint.search(xml) for hint in self._hints):
             return True
         return bool(self._struck_strings) and not self._struck_strings.isdisjoint(_SHARED_STRING.findall(xml))
 
     def read_sheet(self, name: str, grid: Grid) -> Formatting:
         found, number = Formatting(), 0
         with self._archive.open(name) as part:
-            if not any(map(self._has_sign, xml_chunks(part))):
+            if not any(map(self._has_hint, xml_chunks(part))):
                 return found
         head, *rows = _ROW_START.split(self._archive.read(name))
         indices = {grid.row_number(index): index for index in range(len(grid.rows))}
@@ -76,7 +76,7 @@ class _Workbook:
                 continue
             if level := _LEVEL.match(row):
                 found.levels[index] = int(level[1])
-            if self._has_sign(row):
+            if self._has_hint(row):
                 self._read_row(self._parse(b"<row" + row), index, found)
         if found.hidden:
             tables = (part for _, kind, part in ooxml.relations(self._archive, name) if kind == "table")

@@ -12,7 +12,7 @@ from costscout.costing.measures.currencies import currency_pattern
 from costscout.costing.measures.numbers import has_digit, marks_shown
 from costscout.ingest.schedules.grids.grid import Grid
 from costscout.ingest.schedules.grids.headers import field_in
-from costscout.ingest.schedules.grids.printed.columns import Placer, Span, find_columns, fits, part_numbers
+from costscout.ingest.schedules.grids.printed.columns import Placer, Span, find_columns, fits, split_off_numbers
 from costscout.ingest.schedules.grids.printed.pieces import Piece, PrintedPage, TextLine, joined
 from costscout.ingest.schedules.grids.printed.rows import PrintedRow, RowMaker, as_cells
 from costscout.ingest.schedules.rows.labels import label_of
@@ -20,7 +20,7 @@ from costscout.ingest.schedules.vocabulary import ColumnRole, mentions, role_of
 
 _DIGITS = re.compile(r"\d+")
 _RANKS = re.compile(r"(\(\d\d?\) +\S+ *)+")
-"""Above the bidders' names, each with a vendor's number."""
+"""Matches the ranks above the bidders' names, each with a vendor's number."""
 _CUT_FIGURE = re.compile(r"\W{0,2}\d{1,3}([.,])(?:\d{3}\1)*\d{3}(?!\1)[.,]\d?")
 _MARGIN = 3  # lines at the top and at the foot of a page that may be printed on every page
 
@@ -41,7 +41,7 @@ class _Part:
 
     @cached_property
     def titles(self) -> list[Piece]:
-        """With a row of words below the titles on the right, such as `Material` and `Labour` below `Rate`."""
+        """The titles, with any row of words below them on the right, such as `Material` and `Labour` below `Rate`."""
         titles = _titles(self.header)
         middle = median(title.left for title in titles) if titles else 1e9
         lower = [line for line in self.body[:1] if line.pieces[1:] and line.pieces[0].left > middle]
@@ -49,7 +49,7 @@ class _Part:
 
     @cached_property
     def heading(self) -> tuple[object, ...]:
-        """What would make this another table: other titles, or another contract or bidder."""
+        """What tells this table from another: its titles, its contract and its bidder."""
         fields = (field_in((line.text for line in self.above), role) for role in ("contract", "bidder"))
         names = [line.text for line in self.above[-3:] if _is_tabulation(self.header) and ":" not in line.text]
         titles = sorted((round(piece.left / 8), piece.text) for line in self.header for piece in line.pieces)
@@ -72,7 +72,7 @@ def printed_grids(pages: Iterable[PrintedPage]) -> list[Grid]:
             spans = None
         tables[-1].append(part)
     for parts in tables:
-        part_numbers([line for part in parts for line in part.body], parts[0].titles)
+        split_off_numbers([line for part in parts for line in part.body], parts[0].titles)
     grids = [_grid(parts, columns) for parts in tables if (columns := _columns(parts))]
     # A figure with one mark may be a clause's number.
     amounts = (
@@ -138,7 +138,7 @@ def _parts(page: PrintedPage) -> list[_Part]:
 
 
 def _with_figures_whole(lines: list[TextLine]) -> list[TextLine]:
-    """A figure too long for its column wraps at its decimals: `3,214,505.` above `00`."""
+    """Joins a figure that was too long for its column and wraps at its decimals: `3,214,505.` above `00`."""
     whole = lines[:1]
     for line in lines[1:]:
         above, rest = whole[-1], []
@@ -194,7 +194,7 @@ def _header_around(page: PrintedPage, index: int, start: int) -> tuple[int, int]
             return False
         if any(len(piece.text) > 28 or has_digit(piece.text[:1]) or ":" in piece.text for piece in line.pieces):
             return False
-        is_boxed = len(line.walls) > 2 and len(lines[beside].walls) > 2
+        is_boxed = len(line.dividers) > 2 and len(lines[beside].dividers) > 2
         named = sum(bool(role_of(piece.text) or currency_pattern().search(piece.text)) for piece in line.pieces)
         return is_boxed or lower - upper < 0.8 * line.height or named * 3 >= len(line.pieces) > 1
 
@@ -226,7 +226,7 @@ def _titles(lines: Sequence[TextLine]) -> list[Piece]:
 
 
 def _titles_in(piece: Piece) -> list[Piece]:
-    """The titles of narrow columns run together. `Unit price` and `Item description` are one title each."""
+    """The piece as one title or two, since the titles of narrow columns run together. `Unit price` is one."""
     words = piece.words()
     for cut in range(1, len(words)) if not ((whole := role_of(piece.text)) and whole.exact) else ():
         halves = [joined(words[:cut]), joined(words[cut:])]

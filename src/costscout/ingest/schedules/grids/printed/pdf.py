@@ -23,7 +23,7 @@ _AMOUNT = re.compile(r"\S {2,}\W{0,4}(?:\d[\d.,' ]*[.,](?:\d\d\d?|-)|\d+ {2,}\d+
 _BESIDE_FIGURE = re.compile(r"\d +([^\W\d]\S{0,7})(?: {2,}|$)| {2}([^\W\d]\S{0,7}) {2,}\d")
 
 
-class _ReadPage(NamedTuple):
+class _CheckedPage(NamedTuple):
     has_text: bool
     has_table: bool
     printed: PrintedPage | None
@@ -53,12 +53,12 @@ def _without_known_text(source: Source) -> list[PrintedPage]:
     return [printed for index in wanted if (printed := pages[index].printed)]
 
 
-def _read_batch(path: Path, numbers: Sequence[int]) -> list[_ReadPage]:
+def _read_batch(path: Path, numbers: Sequence[int]) -> list[_CheckedPage]:
     pages = parse_pages(path, numbers, **WITH_POSITIONS)
     tables = [has_table(page.text) for page in pages]
     wanted = {0, *_near_tables(tables), len(pages) - 1}  # The batch before or after may have a table at its edge.
     return [
-        _ReadPage(bool(page.text_items), tables[index], parsed_page(page) if index in wanted else None)
+        _CheckedPage(bool(page.text_items), tables[index], parsed_page(page) if index in wanted else None)
         for index, page in enumerate(pages)
     ]
 

@@ -26,7 +26,7 @@ _THICKEST_RULE = 3
 
 
 class Piece(NamedTuple):
-    """Places are in points from the top left."""
+    """A phrase or a figure on a line. Its left and right are in points from the page's left edge."""
 
     left: float
     right: float
@@ -36,7 +36,7 @@ class Piece(NamedTuple):
     """The left and right of each word, if the file gives them."""
 
     def words(self) -> list["Piece"]:
-        """Without boxes, their places are estimated from the count of letters."""
+        """The piece's words. Without boxes, their places are estimated from the count of letters."""
         found, places = list(_WORD.finditer(self.text)), self.boxes
         if len(places) != len(found):
             step = (self.right - self.left) / len(self.text)
@@ -52,11 +52,11 @@ def joined(pieces: Sequence[Piece]) -> Piece:
 @dataclass(slots=True)
 class TextLine:
     y: float
-    """Of its middle."""
+    """The height of its middle, in points from the top."""
     height: float
     font: str
     pieces: list[Piece]
-    walls: Sequence[float] = ()
+    dividers: Sequence[float] = ()
     """Where vertical rules cross it."""
     has_figures: bool = field(init=False)
 
@@ -85,7 +85,7 @@ class PrintedPage:
     across: list[Rule] = field(default_factory=list)
     """The horizontal rules, from the top."""
     word_count: int = 0
-    """Of the file's own text. A scan has next to none."""
+    """How many words the file's own text has on this page. A scan has next to none."""
 
     @cached_property
     def _heights(self) -> list[float]:
@@ -113,15 +113,15 @@ def parsed_page(parsed: "ParsedPage") -> PrintedPage:
     for items in _on_one_line(parsed):
         first = max(items, key=lambda item: len(item.text))
         y, size = first.y + first.height / 2, first.height
-        walls = [rule.at for rule in down if rule.start < y < rule.end]
+        dividers = [rule.at for rule in down if rule.start < y < rule.end]
         items.sort(key=lambda item: item.x)
         runs = [
             Piece(item.x, item.x + item.width, item.text, False, [(word.x, word.x + word.width) for word in item.words])
             for item in items
             if item.text.strip()
         ]
-        if pieces := _tidied(runs, size, walls):
-            lines.append(TextLine(y, size, first.font_name or "", pieces, walls))
+        if pieces := _tidied(runs, size, dividers):
+            lines.append(TextLine(y, size, first.font_name or "", pieces, dividers))
     return PrintedPage(parsed.page_num, lines, across, len(parsed.text.split()))
 
 
@@ -136,7 +136,7 @@ def _on_one_line(parsed: "ParsedPage") -> Iterator[list["TextItem"]]:
         yield line
 
 
-def _tidied(runs: Iterable[Piece], size: float, walls: Sequence[float] = ()) -> list[Piece]:
+def _tidied(runs: Iterable[Piece], size: float, dividers: Sequence[float] = ()) -> list[Piece]:
     """One piece for each figure and each phrase, however the file has cut them up or run them together."""
     whole: list[Piece] = []
     for run in runs:
@@ -146,7 +146,7 @@ def _tidied(runs: Iterable[Piece], size: float, walls: Sequence[float] = ()) -> 
             run = Piece(before.left, run.right, text, False, [*before.boxes, *run.boxes])
         whole.append(run)
     pieces, sign = [], ""
-    for left, right, written, _, boxes in (part for run in whole for part in _cut_at(run, walls)):
+    for left, right, written, _, boxes in (part for run in whole for part in _cut_at(run, dividers)):
         text, is_number, is_several = _cleaned(written)
         if len(text) < 3 and not text.isalpha() and _is_currency(text):
             sign = text  # accountants set it at the far left of its cell
@@ -159,7 +159,7 @@ def _tidied(runs: Iterable[Piece], size: float, walls: Sequence[float] = ()) -> 
 
 
 def _as_fields(pieces: list[Piece]) -> list[Piece]:
-    """In a line such as `Section: 2   Member: 1`, the figures are no quantities or prices."""
+    """Joins each label with its value. In `Section: 2   Member: 1`, the figures are not quantities or prices."""
     fields = pieces[:1]
     for before, piece in pairwise(pieces):
         is_value = before.text[-1] == ":" and piece.text[-1] != ":" and len(piece.text) < 4
@@ -187,14 +187,14 @@ def _is_currency(text: str) -> bool:
     return bool(currency_pattern().fullmatch(text))
 
 
-def _cut_at(piece: Piece, walls: Sequence[float]) -> list[Piece]:
-    """Text that fills its cell runs into the next cell's."""
-    inside = " " in piece.text and [wall for wall in walls if piece.left + 2 < wall < piece.right - 2]
+def _cut_at(piece: Piece, dividers: Sequence[float]) -> list[Piece]:
+    """The piece cut at the vertical rules, since text that fills its cell runs into the next cell's."""
+    inside = " " in piece.text and [divider for divider in dividers if piece.left + 2 < divider < piece.right - 2]
     if not inside:
         return [piece]
     cells = defaultdict(list)
     for word in piece.words():
-        cells[sum(wall < (word.left + word.right) / 2 for wall in inside)].append(word)
+        cells[sum(divider < (word.left + word.right) / 2 for divider in inside)].append(word)
     return [joined(words) for words in cells.values()]
 
 

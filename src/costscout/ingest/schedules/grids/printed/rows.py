@@ -32,7 +32,7 @@ class PlacedLine:
     """The columns of figures that it fills."""
     code: bool = False
     words: str = ""
-    """What it says before its figures."""
+    """The line's text before its figures."""
 
     @property
     def is_plain(self) -> bool:
@@ -52,7 +52,7 @@ class PrintedRow:
 
 
 class RowMaker:
-    """For the pages of one table."""
+    """Makes the rows of one table, on all its pages."""
 
     def __init__(self, placer: Placer, lines: Sequence[TextLine]) -> None:
         self._placer = placer
@@ -69,7 +69,7 @@ class RowMaker:
         limit = min((span.left for span in placer.spans[self._text + 1 :]), default=1e9)
         ends = (piece.right for line in placed for piece in self._texts(line) if piece.right < limit)
         self._margin = max(ends, default=limit)
-        self._alignment = self._voted(placed)
+        self._alignment = self._find_alignment(placed)
 
     def rows(self, page: PrintedPage, lines: Sequence[TextLine]) -> list[PrintedRow]:
         bands: list[list[PlacedLine]] = []
@@ -87,8 +87,8 @@ class RowMaker:
             else:
                 groups = [band] if page.is_ruled(band[-1].line.y, 1e9, self._x) else _blocks(band, 1.5 * _NEXT_LINE)
             rows += (PrintedRow(page.number, [cell for line in group for cell in line.cells]) for group in groups)
-            if len(groups) == 1 < len(rows) and band[0].line.walls and band is not bands[0]:
-                self._give_back(page, rows, band)
+            if len(groups) == 1 < len(rows) and band[0].line.dividers and band is not bands[0]:
+                self._move_merged_cells_up(page, rows, band)
         return rows
 
     def _texts(self, line: PlacedLine) -> list[Piece]:
@@ -105,7 +105,7 @@ class RowMaker:
         is_full = upper[-1].right + word.right - word.left + above.line.height > self._margin
         return is_full + word.text[0].islower()
 
-    def _voted(self, lines: Sequence[PlacedLine]) -> Alignment:
+    def _find_alignment(self, lines: Sequence[PlacedLine]) -> Alignment:
         votes = Counter[Alignment]({"top": 1})
         for above, line, below in zip(lines, lines[1:], lines[2:], strict=False):
             if line.awaits_words and _begins_below(line, below):
@@ -158,18 +158,18 @@ class RowMaker:
         return placed
 
     def _is_code(self, text: str, *, is_alone: bool) -> bool:
-        """In a column of their own, codes may be letters alone."""
+        """Whether the text is an item's code. In a column of their own, codes may be letters alone."""
         if self._text == 0:
             return is_token(text) and not is_alone
         return is_token(text) or (text.isupper() and " " not in text and not is_alone and not label_of(text))
 
     def _count_records(self, band: Sequence[PlacedLine]) -> int:
         filled = Counter(column for line in band for column in line.figures)
-        # Between walls, a code may wrap. Without them, a second code is a second row.
-        codes = sum(line.code and not line.line.walls for line in band)
+        # Between dividers, a code may wrap. Without them, a second code is a second row.
+        codes = sum(line.code and not line.line.dividers for line in band)
         return max(*filled.values(), codes, 0) if filled or codes > 1 else 0
 
-    def _give_back(self, page: PrintedPage, rows: list[PrintedRow], band: Sequence[PlacedLine]) -> None:
+    def _move_merged_cells_up(self, page: PrintedPage, rows: list[PrintedRow], band: Sequence[PlacedLine]) -> None:
         """A cell that is merged down over several rows belongs to the first of them."""
         top = band[0].line.y
         edge = max((rule.at for rule in page.across if rule.at < top and rule.start <= self._x <= rule.end), default=0)
@@ -183,7 +183,7 @@ class RowMaker:
 
 
 def _blocks(band: Sequence[PlacedLine], gap: float) -> list[list[PlacedLine]]:
-    """Runs of lines with no white line between them."""
+    """Runs of lines with no blank line between them."""
     blocks = [[band[0]]]
     for above, below in pairwise(band):
         room = gap * (1.5 if above.awaits_words else 1) * max(above.line.height, below.line.height)
@@ -236,7 +236,7 @@ def _has_token(line: PlacedLine) -> bool:
 
 @lru_cache(maxsize=20_000)
 def is_token(text: str) -> bool:
-    """An item's number or a figure, as against words."""
+    """Whether the text is an item's number or a figure, and not words."""
     return (
         len(text) <= 24
         and " " not in text
@@ -252,8 +252,8 @@ def as_cells(head: Sequence[PrintedRow], body: Sequence[PrintedRow], count: int)
         cells = _cells(row, range(0, 2 * count + 1, 2))
         filled.update(column for column in range(count) if cells[2 * column])
         stacked.update(column for column in range(count) if cells[2 * column] and cells[2 * column + 1])
-    twins = [column for column in stacked if stacked[column] > max(0.6 * filled[column], 0.15 * len(sample), 1)]
-    starts = [column + sum(twin < column for twin in twins) for column in range(count + 1)]
+    doubled = [column for column in stacked if stacked[column] > max(0.6 * filled[column], 0.15 * len(sample), 1)]
+    starts = [column + sum(other < column for other in doubled) for column in range(count + 1)]
     titles = [[""] * starts[-1] for _ in head]
     for cells, row in zip(titles, head, strict=True):
         for column, piece in row.cells:
