@@ -1,4 +1,7 @@
-"""The main jobs on Windows Python, each as a command of its own. The rest of the suite covers them elsewhere."""
+"""The main jobs on Windows Python. The rest of the suite covers them on other systems.
+
+Most that call the stand-in model run in this process, because loading the SDK under Wine can take a minute.
+"""
 
 import json
 import os
@@ -8,6 +11,8 @@ import sys
 
 import pytest
 
+from costscout.base.errors import UserError
+from costscout.base.files import sole_writer
 from costscout.base.paths import extended
 from ingest.specimens import docx, pdf, xlsx, zipped
 from support import bids, drawings, histories, portfolios
@@ -111,21 +116,21 @@ def test_a_deep_pack_is_run_reviewed_moved_and_compared_from_a_deep_outbox(cli, 
     assert changes["new_total"] == "104000.00" and "Addendum.txt" in json.dumps(changes["documents"])
 
 
-def test_a_run_is_interrupted_killed_resumed_reviewed_and_issued(cli, run, server):
-    server.model, outbox = with_fault(demo_model, HANG, HANG, at=3), "Åse's runs (2)"
+def test_a_run_is_interrupted_resumed_reviewed_and_issued(cli, run, server):
+    server.model, outbox = with_fault(demo_model, HANG, at=3), "Åse's runs (2)"
     process = cli.start("run", BUNDLE, "--run-id", "r", "--outbox", outbox, creationflags=subprocess.CREATE_NEW_CONSOLE)
-    server.wait_until(lambda: server.count == 3, 180)
+    server.wait_until(lambda: server.count == 3, 600)
+    with (
+        pytest.raises(UserError, match="another costscout process"),
+        sole_writer(cli.folder / outbox / "r-records.jsonl"),
+    ):
+        pass
     press_ctrl_c(process)
     ended = cli.finish(process)
     suggested = ended.line("run stopped: interrupted by SIGINT").partition("Resume with: costscout ")[2]
     assert (ended.code, suggested) == (130, f'resume r --outbox "{outbox}"')
 
-    process = cli.start("resume", "r", "--outbox", outbox)
-    server.wait_until(lambda: server.count == 4, 180)
-    assert "another costscout process is writing" in cli("resume", "r", "--outbox", outbox).refused
-    process.kill()
-    process.communicate()
-    assert run("resume", "r", "--outbox", outbox).encode() == (GOLDEN / "finished.stdout").read_bytes()
+    assert cli("resume", "r", "--outbox", outbox).ok().stdout.encode() == (GOLDEN / "finished.stdout").read_bytes()
 
     (cli.folder / outbox).rename(cli.folder / "outbox")
     run("review", "r", typed="\ufeffreject Zu teuer für uns\r\nq\r\n")
@@ -178,7 +183,7 @@ def test_the_review_page_serves_while_its_pack_is_refreshed_and_its_workbook_is_
     write_pack(
         cli.folder / "job", {f"notes/{n}.md": b"Setts are laid." for n in range(50)} | {"a.pdf": drawings.sheet()}
     )
-    run("run", "job", "--run-id", "r")
+    cli("run", "job", "--run-id", "r").ok()
     view = cli.start("view", "r", "--no-browser", creationflags=subprocess.CREATE_NEW_CONSOLE)
     try:
         visitor = Visitor(view.stdout.readline().decode().strip())
@@ -204,17 +209,17 @@ def test_an_mcp_client_validates_a_proposal_and_sees_a_page(cli, raw):
     assert "costscout review r" in cli.finish(client.process).ok().stderr
 
 
-def test_a_chat_remembers(run, server):
+def test_a_chat_remembers(cli, server):
     server.model = lambda request: say("Ja, på 3 m².")
-    assert run("chat", BUNDLE, "--message", "Kan det blive billigere på 3 m²?") == "Ja, på 3 m².\n"
-    run("chat", BUNDLE, typed="Hvorfor?\r\n")
+    assert cli("chat", BUNDLE, "--message", "Kan det blive billigere på 3 m²?").ok().stdout == "Ja, på 3 m².\n"
+    cli("chat", BUNDLE, typed="Hvorfor?\r\n").ok()
     assert "billigere på 3 m²" in server.requests[-1].text and "Hvorfor?" in server.requests[-1].text
 
 
-def test_a_portfolio_of_a_folder_and_a_zip(cli, run, server):
+def test_a_portfolio_of_a_folder_and_a_zip(cli, server):
     server.model = portfolios.thrifty
     portfolios.write_pack(cli.folder / "all" / "Nørre Å")
     portfolios.write_pack(cli.folder / "south", area=70)
     shutil.make_archive(cli.folder / "all" / "south", "zip", cli.folder / "south")
-    assert "8,500.00" in run("portfolio", "all", "--run-id", "p")
+    assert "8,500.00" in cli("portfolio", "all", "--run-id", "p").ok().stdout
     assert portfolios.statuses(cli) == {"Nørre Å": "finished", "south": "finished"}

@@ -53,7 +53,7 @@ def test_a_tilde_is_the_home_folder_and_text_is_never_expanded(cli, server):
     server.model, question = lambda request: say("Yes."), "~ * ? %PATH% $PATH"
     home = dict.fromkeys(("HOME", "USERPROFILE"), str(cli.folder / "home"))
     shutil.copytree(BUNDLE, cli.folder / "home" / "job")
-    cli.in_own_process("chat", "~/job", "--outbox", "~/out", "--message", question, env=home).ok()
+    cli("chat", "~/job", "--outbox", "~/out", "--message", question, env=home).ok()
     assert question in server.requests[0].text and (cli.folder / "home" / "out" / "chat").is_dir()
     assert (
         cli.in_own_process("search", "home/job", "h*", "--json").ok().stdout
