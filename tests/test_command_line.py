@@ -79,3 +79,7 @@ def test_validate_prints_the_verdict(cli, bundle, content, code, decision, savin
     verdict = json.loads(ended.stdout)
     assert (ended.code, verdict["decision"], verdict["saving"]) == (code, decision, saving)
     assert verdict["anchored"] == (decision != "refused")
+
+
+def test_a_date_that_is_refused_is_named_by_its_flag(cli):
+    assert cli("bids", "acme.csv", "--date", "08/06/2025").refused.startswith("run refused: --date '08/06/2025' can be")

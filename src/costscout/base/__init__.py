@@ -1,1 +1,1 @@
-"""What every package may use: errors, text, files, JSON lines and signals."""
+"""What every package may use: errors, text, dates, paths, files and signals."""

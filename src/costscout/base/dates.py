@@ -37,7 +37,7 @@ _LONGEST = 60  # characters
 
 @lru_cache(maxsize=10_000)
 def read_date(text: str, order: DateOrder) -> date | None:
-    """None unless the text is a date. `order` speaks only where day and month are both figures ahead of the year."""
+    """The date, or None if the text is none. `order` is used only for a date like 08/06/2025."""
     plain = unicodedata.normalize("NFKD", text[:_LONGEST]).encode("ascii", "ignore").decode().lower().strip()
     parts = [part for part in _PART.findall(_WEEKDAY.sub("", _TIME.sub("", plain))) if part not in _FILLERS]
     if len(parts) == 1 and len(digits := parts[0]) == 8:
@@ -57,12 +57,12 @@ def read_date(text: str, order: DateOrder) -> date | None:
 
 
 def possible_dates(text: str) -> list[date]:
-    """None, one or two, the earlier first."""
+    """Each date that the text can mean, the earlier first."""
     return sorted({found for order in DATE_ORDERS if (found := read_date(text, order))})
 
 
 def one_date(text: str) -> date:
-    """A date that a person typed."""
+    """Reads a date that a person typed, and refuses one that can be read in two ways."""
     found = possible_dates(text)
     if len(found) != 1:
         problem = f"can be {' or '.join(map(str, found))}" if found else "is no date"

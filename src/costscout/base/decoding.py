@@ -12,11 +12,11 @@ _MEANING_WINDOWS_1252 = ("iso-8859-1", "latin1", "us-ascii")
 class Decoded(NamedTuple):
     text: str
     notices: list[str]
-    """What a reader should know of a file that was not sound Unicode."""
+    """Warnings for the user, if the file was not valid Unicode."""
 
 
 def decode(data: bytes, encoding: str | None = None, *, declared: str | None = None) -> Decoded:
-    """Unicode is known by itself. Else `encoding`, which the user gave, what the file `declared`, or Windows-1252."""
+    """Tries Unicode first, then the user's `encoding`, then what the file `declared`, then Windows-1252."""
     text = data.decode("utf-8-sig", "replace")
     damaged = text.count("\ufffd") - data.count("\ufffd".encode())
     sound = len(text) - len(text.encode("ascii", "ignore")) - damaged

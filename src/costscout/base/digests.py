@@ -1,4 +1,4 @@
-"""The short hash by which records and caches know a content again. Stored files hold it, so it cannot change."""
+"""The short hash that identifies content in records and caches. Stored files hold it, so it must never change."""
 
 import hashlib
 

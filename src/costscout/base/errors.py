@@ -1,7 +1,7 @@
 """Failures, sorted by who can fix them.
 
-What the model can fix is a tool result and never an exception of these families. Anything not named here is a bug of
-ours and keeps its traceback.
+A mistake that the model can fix goes back to it as a tool result, and is never raised. Any exception that is not
+defined here is a bug, and keeps its traceback.
 """
 
 import signal
@@ -12,7 +12,7 @@ from costscout.base.paths import with_ordinary_paths
 
 
 class FixableError(Exception):
-    """Its message names no flag, since a page may show it too. `options` names those that would help."""
+    """An error that the user can fix. A page may show it, so it names no flag: `options` lists the helpful ones."""
 
     def __init__(self, *args: object, options: Sequence[str] = ()) -> None:
         super().__init__(*args)
@@ -23,7 +23,7 @@ class FixableError(Exception):
 
 
 class UserError(FixableError):
-    """What was asked for is wrong and nothing was spent. The message says what to change: `run refused:`, exit 2."""
+    """The request is wrong, and nothing was spent. The message says what to change: `run refused:`, exit 2."""
 
 
 class Unreadable(Exception):
@@ -52,7 +52,7 @@ class BudgetSpent(RunStopped):
 
 
 class Blocked(RunStopped):
-    """The provider's safety filter declined all that there was to do."""
+    """The provider's safety filter declined every conversation."""
 
     kind = "blocked"
 
@@ -74,7 +74,7 @@ class ClusterError(RunStopped):
 
 
 class ProjectsUnfinished(RunStopped):
-    """Some projects of a portfolio stopped or could not be read. The others were spared."""
+    """Some projects of a portfolio stopped or could not be read. The others have finished."""
 
     kind = "projects"
 

@@ -1,4 +1,4 @@
-"""Which hosts are this machine, told from their spelling alone: a look-up may answer otherwise the next time."""
+"""Whether a host is this machine, judged from its spelling alone, since a DNS answer can change."""
 
 import socket
 from contextlib import suppress
@@ -13,7 +13,7 @@ def is_loopback(host: str) -> bool:
 
 
 def is_this_machine(host: str) -> bool:
-    """Also 0.0.0.0 and ::, which servers print as their address, and which lead to loopback when called."""
+    """Loopback, or else 0.0.0.0 or ::, which servers print as their address and which also lead to this machine."""
     return is_loopback(host) or bool((address := _address(host)) and address.is_unspecified)
 
 

@@ -57,7 +57,7 @@ class LineWriter:
             self._unwritten = b"" if self._file.read(1) in (b"", b"\n") else b"\n"
 
     def append(self, line: bytes) -> None:
-        # What a full disk turned away goes first next time, so the file never has a hole.
+        # Bytes that a full disk refused are written first the next time, so the file never has a gap.
         self._unwritten += line + b"\n"
         self._unsynced = True
         with writing_to(self.path):
@@ -67,7 +67,7 @@ class LineWriter:
                 self._unwritten = self._unwritten[self._file.write(self._unwritten) :]
 
     def _put_back(self) -> None:
-        """The file was deleted under us, and our handle holds the only copy of what was paid for."""
+        """Restores a file that was deleted while we had it open. Our handle holds the only copy of paid replies."""
         self._file.seek(0)
         self.path.parent.mkdir(parents=True, exist_ok=True)
         replace_atomically(self.path, self._file.readall())

@@ -1,4 +1,4 @@
-"""What a picture counts as in a prompt, by the provider's formula."""
+"""How many tokens a picture takes in a prompt, by the provider's formula."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""SIGINT and SIGTERM: at once while nothing is at stake, and as a stop of the run while it has artefacts to write."""
+"""Ctrl-C and SIGTERM. They end a command at once, except that a run first writes its files."""
 
 import signal
 from collections.abc import Awaitable, Callable, Iterator
@@ -67,4 +67,4 @@ class Signals:
 
 
 SIGNALS = Signals()
-"""One for the process, as its signal handlers are."""
+"""There is only one, because signal handlers belong to the whole process."""

@@ -51,5 +51,5 @@ def aligned(rows: list[list[str]], figures_from: int | None = None) -> Iterator[
 
 
 def alphanumeric(text: str) -> str:
-    """Its letters and digits, without case."""
+    """The text's letters and digits, in lower case."""
     return re.sub(r"[\W_]+", "", text.casefold())

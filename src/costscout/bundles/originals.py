@@ -28,7 +28,7 @@ class Original:
     root: Path
 
     def open(self) -> Path:
-        """Where it lies. What is shown under a file's name must be that file, so one that was changed is refused."""
+        """The path of the bundle's copy. A changed copy is refused, since it would be shown as the original."""
         path = locate_original(self.root, self.kept_as)
         if not is_intact(path):
             raise Unreadable("the bundle's copy is damaged; ingest the pack again")
@@ -42,14 +42,14 @@ def kept_name(sha256: str, suffix: str) -> str:
 def is_intact(path: Path) -> bool:
     try:
         status = path.lstat()
-        edition = (status.st_size, status.st_mtime_ns, status.st_ino)
-        return stat.S_ISREG(status.st_mode) and path.name.startswith(_checksum(path, *edition))
+        stamp = (status.st_size, status.st_mtime_ns, status.st_ino)
+        return stat.S_ISREG(status.st_mode) and path.name.startswith(_checksum(path, *stamp))
     except OSError:
         return False
 
 
 def read_originals(root: Path) -> Mapping[str, Original]:
-    """By their names in the pack. A missing or damaged index gives none."""
+    """The originals by their names in the pack. Empty if the index is missing or damaged."""
     try:
         index = orjson.loads(locate_original(root, Path(ORIGINALS_INDEX).name).read_bytes())
         return {file: Original(file, name, root) for file, name in index.items() if KEPT_NAME.fullmatch(name)}
@@ -58,6 +58,6 @@ def read_originals(root: Path) -> Mapping[str, Original]:
 
 
 @lru_cache(maxsize=256)
-def _checksum(path: Path, *_edition: int) -> str:
+def _checksum(path: Path, *_stamp: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]

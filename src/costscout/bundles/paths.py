@@ -1,4 +1,4 @@
-"""From a path as it was written to a path in the bundle, or to the ones that were probably meant."""
+"""Finding the document that a written path names, or the documents that it probably meant."""
 
 import posixpath
 import re
@@ -24,7 +24,7 @@ def resolve(written: str, known: Container[str], base: str = "") -> str | None:
 
 
 def nearest(written: str, known: Collection[str], count: int = 3) -> list[str]:
-    """The likeliest first. A name counts for more than its folder, which is what a guess most often gets wrong."""
+    """The likeliest paths first. A file's name weighs more than its folder, which guesses most often get wrong."""
     from rapidfuzz import fuzz, process
 
     whole, name = _comparable(written[-300:].replace("\\", "/"))

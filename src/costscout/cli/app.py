@@ -1,4 +1,4 @@
-"""The `costscout` command, and how it ends."""
+"""The `costscout` command: its subcommands, its streams and its exit codes."""
 
 import gc
 import io
@@ -39,7 +39,7 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
-        """Inside typer's own handlers, which would end an interrupt in silence and a closed pipe as a failed check."""
+        """Catches Ctrl-C and a closed pipe before typer, which would exit silently on one and with 1 on the other."""
         try:
             with SIGNALS.immediate():
                 return super().invoke(ctx)
@@ -110,7 +110,7 @@ def main() -> None:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a transcript is the same bytes in every locale
             stream.reconfigure(encoding="utf-8", errors="replace", newline=None if stream is sys.stdin else "\n")
-    # Nearly all that a command builds lives to its end: looking for garbage among it would take a quarter of the time.
+    # Nearly all of a command's objects live until it ends, so the usual collections would waste a quarter of its time.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     code = run_command(sys.argv[1:])
     gc.freeze()  # or Python goes through it all once more as it exits
@@ -118,7 +118,7 @@ def main() -> None:
 
 
 def run_command(arguments: list[str]) -> int:
-    """The exit code."""
+    """Runs a command and returns its exit code."""
     try:
         return app(arguments or ["--help"], "costscout", standalone_mode=False) or 0
     except typer.TyperException as error:

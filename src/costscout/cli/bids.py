@@ -18,7 +18,7 @@ def bids(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="A tabulation, or one file for each bidder.")],
     flags: Flags,
     estimate: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The owner's estimate, if its name does not say so.")
+        Path | None, typer.Option(metavar="FILE", help="The owner's estimate, unless its file name already says so.")
     ] = None,
     contract: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only the contracts with this in their name.")
@@ -28,12 +28,12 @@ def bids(
     ] = None,
     rates: Rates = None,
     date: Annotated[
-        str | None, typer.Option(metavar="DAY", help="Of the opening. Only earlier contracts in the history count.")
+        str | None, typer.Option(metavar="DAY", help="The date of the bid opening. Only earlier bids in --rates count.")
     ] = None,
     as_json: AsJson = False,
     outbox: Outbox = None,
 ) -> None:
-    """Rank bids on corrected arithmetic, and list what to ask before an award. Needs no model.
+    """Rank bids on their corrected totals, and list what to ask before an award. Needs no key.
 
     Writes a page with a draft award memo, and a workbook with every line by bidder.
 

@@ -1,4 +1,4 @@
-"""The commands that ask a bundle something directly."""
+"""`search` and `validate`, which work on a bundle without a model."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,7 +14,7 @@ from costscout.cli.options import AsJson, Rates
 if TYPE_CHECKING:
     from costscout.bundles.hits import Hit
 
-BundleArgument = Annotated[Path, Argument(metavar="BUNDLE", help="A bundle's folder.")]
+BundleArgument = Annotated[Path, Argument(metavar="BUNDLE", help="A folder that `ingest` made.")]
 
 _LARGEST_PROPOSAL = 1_000_000
 
@@ -22,10 +22,10 @@ _LARGEST_PROPOSAL = 1_000_000
 def search(
     bundle: BundleArgument,
     query: Annotated[str, Argument(metavar="QUERY", help='Words, a "phrase", an item code or a clause number.')],
-    limit: Annotated[int, Option(min=1, max=1000, metavar="N", help="How many passages.")] = 10,
+    limit: Annotated[int, Option(min=1, max=1000, metavar="N", help="How many passages to show.")] = 10,
     as_json: AsJson = False,
 ) -> None:
-    """Find passages in a bundle, best first.
+    """Search a bundle's documents, best match first.
 
     Example: costscout search bundle/ "epoxy coated bars"
     """
@@ -55,7 +55,7 @@ def _hit_text(hit: "Hit") -> str:
 
 def validate(
     bundle: BundleArgument,
-    proposal: Annotated[Path, Argument(metavar="PROPOSAL.json", help="One proposal.")],
+    proposal: Annotated[Path, Argument(metavar="PROPOSAL.json", help="A file with one proposal.")],
     rates: Rates = None,
 ) -> None:
     """Check a proposal's lines, rates and quotes, and compute its saving. Exits 0 only when it is validated.

@@ -25,17 +25,19 @@ _SIDE_OPTIONS = {f"{side}_{name}": _for_one_side(side, name) for name in _FOR_ON
 
 @taking(IMPORT_OPTIONS | _SIDE_OPTIONS | ASSIST_OPTIONS)
 def changes(
-    old: Annotated[Path, typer.Argument(metavar="OLD", help="A bundle, a folder or zip of documents, or one file.")],
-    new: Annotated[Path, typer.Argument(metavar="NEW", help="The same, as it is now.")],
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="The earlier issue: a folder, zip, file or bundle.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The later issue.")],
     flags: Flags,
     final_account: Annotated[
         bool, typer.Option("--final-account", help="NEW is what was paid: list every line against the bid.")
     ] = False,
-    in_full: Annotated[bool, typer.Option("--all", help="Shorten no list.")] = False,
+    in_full: Annotated[bool, typer.Option("--all", help="Show every change, however long the list.")] = False,
     as_json: AsJson = False,
     outbox: Outbox = None,
 ) -> None:
-    """List the lines, passages and sheets that changed, with a bridge from the old total to the new. Needs no model.
+    """Show what changed between two issues of a tender. Needs no key.
+
+    Lists the bill lines, passages and drawings that changed, and how the old total became the new one.
 
     Example: costscout changes tender/ tender-with-addendum-1.zip
     """
@@ -44,7 +46,7 @@ def changes(
     from costscout.reports.changes.text import ComparisonText
     from costscout.workflows.changes.comparing import compare
 
-    _refuse_idle_options({"old": old, "new": new}, flags)
+    _refuse_options_for_bundles({"old": old, "new": new}, flags)
     folder = outbox_from(outbox)
     first, second = (importer(folder, flags | _own(side, flags)) for side in _SIDES)
     found = compare(old, new, (first, second), _FOR_ONE_SIDE)
@@ -61,7 +63,7 @@ def _own(side: str, flags: Flags) -> Flags:
     return {name.removeprefix(f"{side}_"): value for name, value in flags.items() if name.startswith(f"{side}_")}
 
 
-def _refuse_idle_options(sources: dict[str, Path], flags: Flags) -> None:
+def _refuse_options_for_bundles(sources: dict[str, Path], flags: Flags) -> None:
     from costscout.bundles.bundle import is_bundle
 
     bundles = {side: source for side, source in sources.items() if is_bundle(source)}

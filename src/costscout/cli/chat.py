@@ -25,11 +25,13 @@ if TYPE_CHECKING:
     from costscout.workflows.chat.store import MarkStatus
 
 ChatBundle = Annotated[Path, Argument(metavar="BUNDLE", help="A bundle, or a folder, zip or file to ingest first.")]
-KnownBundle = Annotated[Path, Argument(metavar="BUNDLE", help="As it was given to `chat`, or its chat folder's name.")]
-Window = Annotated[int | None, Option(metavar="N", help="How many turns stay in the prompt.  [default: 12]")]
+KnownBundle = Annotated[Path, Argument(metavar="BUNDLE", help="As you gave it to `chat`, or its chat folder's name.")]
+Window = Annotated[
+    int | None, Option(metavar="N", help="How many recent exchanges the model sees in full.  [default: 12]")
+]
 
 safeguard = Typer(
-    help="See and undo the effects of blocked turns on a chat.\n\nExample: costscout safeguard status tender/"
+    help="See which chat questions the provider declined, and bring them back.\n\nExample: costscout safeguard status tender/"
 )
 
 
@@ -41,16 +43,16 @@ def chat(
     outbox: Outbox = None,
     run_id: RunId = None,
 ) -> None:
-    """Talk about one project; the conversation is kept.
+    """Ask questions about one project. The conversation is kept for next time.
 
-    Budgets hold for each use of the command. Leave with `exit`.
+    --max-cost applies to each use of the command. Leave with `exit`.
 
     Example: costscout chat tender/ --message "What if the paths were concrete?"
     """
-    from costscout.cli.chat_prompt import talk
+    from costscout.cli.chat_prompt import chat_at_terminal
     from costscout.cli.config import outbox_from
 
-    talk(bundle, message, outbox_from(outbox), run_id, flags)
+    chat_at_terminal(bundle, message, outbox_from(outbox), run_id, flags)
 
 
 def _find_chat(bundle: Path, outbox: Path | None) -> "tuple[Path, Settings]":
@@ -62,7 +64,7 @@ def _find_chat(bundle: Path, outbox: Path | None) -> "tuple[Path, Settings]":
 
 @safeguard.command()
 def status(bundle: KnownBundle, outbox: Outbox = None, as_json: AsJson = False) -> None:
-    """List the blocked turns and what was done.
+    """List the turns that the provider declined, and what was done about each.
 
     Example: costscout safeguard status tender/ --json
     """
@@ -92,7 +94,7 @@ def restore(
     turn: Annotated[int, Argument(metavar="TURN", help="As `safeguard status` lists it.")],
     outbox: Outbox = None,
 ) -> None:
-    """Bring a turn back into the prompt.
+    """Let the model see a declined turn again.
 
     Example: costscout safeguard restore tender/ 7
     """
@@ -108,12 +110,14 @@ def restore(
 @safeguard.command()
 def clean(
     bundle: KnownBundle,
-    apply: Annotated[bool, Option("--apply", help="Quarantine them. Without it, nothing is changed.")] = False,
+    apply: Annotated[
+        bool, Option("--apply", help="Hide these turns from the model. Without it, nothing is changed.")
+    ] = False,
     outbox: Outbox = None,
 ) -> None:
-    """Find error text that stands as an answer.
+    """Find error messages that a chat has stored as answers.
 
-    It is listed with the question that caused it. The log is never rewritten.
+    Each is listed with the question that caused it. The chat's log is never rewritten.
 
     Example: costscout safeguard clean tender/ --apply
     """

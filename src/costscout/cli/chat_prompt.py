@@ -20,10 +20,10 @@ from costscout.workflows.chat.conversation import Chat
 from costscout.workflows.chat.session import open_chat
 
 _LONGEST_QUESTION = 100_000
-_FAREWELLS = ("exit", "quit", "/exit", "/quit")
+_EXIT_WORDS = ("exit", "quit", "/exit", "/quit")
 
 
-def talk(source: Path, message: str | None, outbox: Path, run_id: str | None, flags: Flags) -> None:
+def chat_at_terminal(source: Path, message: str | None, outbox: Path, run_id: str | None, flags: Flags) -> None:
     configuration = Configuration(flags)
     if message is not None and not 0 < len(message.strip()) <= _LONGEST_QUESTION:
         raise UserError(f"--message must hold a question of at most {_LONGEST_QUESTION:,} characters")
@@ -32,7 +32,7 @@ def talk(source: Path, message: str | None, outbox: Path, run_id: str | None, fl
     if given.reader:
         given.bundles([source])  # ahead of the chat's event loop, since the reader runs one of its own
 
-    async def hold() -> None:
+    async def converse() -> None:
         async with open_chat(source, run_id, given, settings, fallback_model, tell) as chat:
             try:
                 await _take_questions(chat, message)
@@ -41,7 +41,7 @@ def talk(source: Path, message: str | None, outbox: Path, run_id: str | None, fl
                     tell(f"Model use: {about_cost(chat.runner.journal.history)}")
 
     try:
-        asyncio.run(hold())
+        asyncio.run(converse())
     except RunStopped as stop:
         again = command_line("chat", source, "--outbox", outbox)
         stop.add_note(f"The chat is kept. Go on with: {again}")
@@ -79,7 +79,7 @@ def _typed_questions() -> Iterator[str]:
             if isinstance(ending, Interrupted):
                 raise
             return
-        if question.lower() in _FAREWELLS:
+        if question.lower() in _EXIT_WORDS:
             return
         if len(question) > _LONGEST_QUESTION:
             tell(f"A question has at most {_LONGEST_QUESTION:,} characters.")

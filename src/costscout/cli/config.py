@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from costscout.base.decoding import decode
 from costscout.base.errors import UserError
+from costscout.base.paths import extended_if_long
 from costscout.base.text import encodable
 from costscout.cli.console import flag
 from costscout.records.settings import FIXED_FOR_A_RUN, Settings
@@ -26,7 +27,7 @@ def outbox_from(given: Path | None) -> Path:
     if not isinstance(outbox, str | Path):
         raise UserError(f"outbox in {_FILE} must be a path in quotes")
     try:
-        outbox = given or Path(outbox).expanduser()
+        outbox = given or extended_if_long(Path(outbox).expanduser())
         with suppress(FileNotFoundError):
             outbox.stat()
     except (OSError, RuntimeError, ValueError) as error:

@@ -7,15 +7,17 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from costscout.base.decoding import decode
 from costscout.base.errors import FixableError, StorageError
 from costscout.base.files_in_use import IN_USE
 from costscout.base.paths import with_ordinary_paths
-from costscout.base.text import printable
+from costscout.base.text import one_line, printable
 from costscout.cli.shells import command_line
 
 if TYPE_CHECKING:
     from costscout.records.outbox import RunFiles
 
+_LONGEST_ANSWER = 10_000
 _VALUES = {"pick": " N", "schedule": " FILE", "layout": " FILE", "expect_total": " X"}
 
 
@@ -33,7 +35,7 @@ def show(text: str) -> None:
 
 
 def abandon_stdout() -> None:
-    """Or Python fails on what is left in the buffer as it exits."""
+    """Points stdout at nothing. Otherwise Python would fail again as it flushes the buffer at exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
@@ -46,6 +48,20 @@ def show_json(value: object) -> None:
 
 def tell(text: str) -> None:
     print(printable(with_ordinary_paths(text)), file=sys.stderr, flush=True)
+
+
+def ask(question: str) -> str:
+    """A line of stdin, typed or piped. Raises `EOFError` at the end of the input."""
+    print(one_line(question), end=" ", file=sys.stderr, flush=True)
+    line = b""
+    try:
+        line = sys.stdin.buffer.readline() if sys.stdin else b""
+    finally:
+        if not (line.endswith(b"\n") and sys.stdin.isatty()):  # no terminal has echoed the end of the line
+            tell("")
+    if not line:
+        raise EOFError
+    return one_line(decode(line).text, _LONGEST_ANSWER)
 
 
 def flag(option: str) -> str:

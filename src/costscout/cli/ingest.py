@@ -1,4 +1,4 @@
-"""`costscout ingest`, and the import options of the commands that ingest on the way."""
+"""`costscout ingest`, and the import options of the commands that ingest a pack themselves."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from costscout.base.errors import UserError
+from costscout.cli import console
 from costscout.cli.console import show, tell
 from costscout.cli.options import ASSIST_OPTIONS, IMPORT_OPTIONS, Flags, Outbox, taking
 
@@ -28,9 +29,10 @@ def ingest(
     flags: Flags,
     outbox: Outbox = None,
 ) -> None:
-    """Build or refresh a bundle from tender documents and a price schedule.
+    """Read tender documents and a price schedule into a bundle.
 
-    Reads PDF, Word, PowerPoint, spreadsheets, CSV, HTML, e-mail, text, markdown, zip, GAEB, BC3 and NS 3459. A refresh
+    A bundle is a folder with the documents as searchable text, and the priced lines. Reads PDF, Word, PowerPoint,
+    spreadsheets, CSV, HTML, e-mail, text, markdown, zip, GAEB, BC3 and NS 3459. Run it again after an addendum: it
     converts only what changed, and remembers your choices.
 
     Example: costscout ingest tender.zip --out bridge --schedule estimate.xlsx
@@ -63,7 +65,7 @@ def ingest(
 
 
 def assist_outbox(outbox: Path | None, flags: Flags) -> Path:
-    """For a command that writes there only when it asks a model."""
+    """The outbox of a command that writes to it only with --assist."""
     if not flags.get("assist"):
         return Path()
     from costscout.cli.config import outbox_from
@@ -72,7 +74,7 @@ def assist_outbox(outbox: Path | None, flags: Flags) -> Path:
 
 
 def importer(outbox: Path, flags: Flags | None = None, run: "Configuration | None" = None) -> "Importer":
-    """With a progress bar and questions where there is a terminal. A `run` with a model lends it to the reader."""
+    """An importer that shows progress and asks questions at a terminal. It reads schedules with the `run`'s model."""
     from costscout.workflows.sources import Importer
 
     options, ask = import_choices(outbox, flags or {}, run)
@@ -80,7 +82,7 @@ def importer(outbox: Path, flags: Flags | None = None, run: "Configuration | Non
 
 
 def import_choices(outbox: Path, flags: Flags, run: "Configuration | None" = None) -> "tuple[IngestOptions, WhoToAsk]":
-    """All that a command needs which reads schedules and makes no bundle."""
+    """The import options, whom to ask and the model's reader, for a command that reads schedules without a bundle."""
     from costscout.ingest.options import IngestOptions
     from costscout.ingest.picking import WhoToAsk
 
@@ -136,20 +138,21 @@ def _pick(offers: Sequence["PriceSetSummary"]) -> int:
 
     tell(f"There are several price sets:\n{listing(offers)}")
     numbers = [str(number) for number in range(1, len(offers) + 1)]
-    if not (answer := _answer(f"Which one is the baseline (1-{len(offers)})? ", numbers)):
+    if not (answer := _answer(f"Which one is the baseline (1-{len(offers)})?", numbers)):
         raise UserError("no price set was chosen; choose one with --pick")
     return int(answer)
 
 
 def _confirm(offer: "PriceSetSummary") -> bool:
     tell(offer.question)
-    return _answer("Is it read right, and shall it be the baseline (yes/no)? ", ("y", "yes", "n", "no"))[:1] == "y"
+    return _answer("Is it read right, and shall it be the baseline (yes/no)?", ("y", "yes", "n", "no"))[:1] == "y"
 
 
 def _answer(question: str, answers: Sequence[str]) -> str:
-    """Empty if the input ends."""
-    while True:
-        print(question, end="", file=sys.stderr, flush=True)
-        typed = sys.stdin.readline()
-        if not typed or typed.strip().lower() in answers:
-            return typed.strip().lower()
+    """Asks until it gets one of the answers. Returns an empty string if the input ends."""
+    try:
+        while (typed := console.ask(question).lower()) not in answers:
+            pass
+    except EOFError:
+        return ""
+    return typed

@@ -21,15 +21,15 @@ def mcp(
         str | None, Option(metavar="ID", help="Later connections become ID-2, ID-3 and so on.  [default: a new id]")
     ] = None,
 ) -> None:
-    """Serve the tools to an MCP client over stdio. Needs no key.
+    """Let your own AI assistant study a tender, as an MCP server over stdio. Needs no key.
 
-    Your own assistant reads the documents and proposes; code checks and counts. A connection is recorded as a run, for
+    The assistant reads the documents and proposes, and code checks and counts. A connection is recorded as a run, for
     `explain`, `review` and `report`. Give absolute paths: a client may start this in any folder.
 
     Example: costscout mcp /projects/bridge --outbox /projects/outbox
     """
     if find_spec("mcp") is None:
-        raise UserError("the MCP server needs the `mcp` extra. Install costscout[mcp] in place of costscout")
+        raise UserError("the MCP server needs the `mcp` extra. Install costscout[mcp]: see docs/reference/install.md")
 
     from costscout.cli.config import outbox_from, pictures_from, rates_from
     from costscout.workflows.mcp.server import serve

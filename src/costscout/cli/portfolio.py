@@ -18,7 +18,8 @@ _OPTIONS = {name: option for name, option in NEW_RUN_OPTIONS.items() if name != 
 @taking(_OPTIONS)
 def portfolio(
     folder: Annotated[
-        Path, Argument(metavar="FOLDER", help="Holds one bundle, folder, zip or price schedule for each project.")
+        Path,
+        Argument(metavar="FOLDER", help="A folder with one folder, zip, price schedule or bundle for each project."),
     ],
     flags: Flags,
     outbox: Outbox = None,
@@ -26,12 +27,13 @@ def portfolio(
         str | None, Option(metavar="ID", help="Give it again to go on with a portfolio.  [default: a new id]")
     ] = None,
     cluster: Annotated[
-        str | None, Option(metavar="ADDRESS", help="A dask scheduler whose workers share the folder and the outbox.")
+        str | None,
+        Option(metavar="ADDRESS", help="Run on a Dask cluster whose workers share the folder and the outbox."),
     ] = None,
 ) -> None:
-    """Do a full run for each project in a folder, and rank the results.
+    """Study every project in a folder, and rank them by their savings.
 
-    Budgets and --concurrency hold for all projects together. The same command with the same --run-id skips finished
+    Budgets and --concurrency are for all projects together. The same command with the same --run-id skips finished
     projects, resumes the rest and takes in review decisions.
 
     Example: costscout portfolio tenders/ --run-id spring --max-cost 50

@@ -28,7 +28,7 @@ def showing_progress(portfolio: Portfolio) -> Iterator[None]:
         elif not is_terminal:
             saving = project.totals and project.totals.saving
             outcome = f"saves {show_money(saving, project.currency)}" if saving else "finished"
-            tell(one_line(f"{project.name}: {outcome} ({_standing(portfolio, done)})"))
+            tell(one_line(f"{project.name}: {outcome} ({_progress_line(portfolio, done)})"))
 
     portfolio.listeners.append(note)
     with ExitStack() as stack:
@@ -47,7 +47,7 @@ def showing_progress(portfolio: Portfolio) -> Iterator[None]:
         yield
 
 
-def _standing(portfolio: Portfolio, done: list[ProjectEntry]) -> str:
+def _progress_line(portfolio: Portfolio, done: list[ProjectEntry]) -> str:
     settings, spent = portfolio.request.settings, portfolio.ledger.account.spent
     progress = f"{len(done):,} of {counted(portfolio.size, 'project')} done"
     if not settings.is_live:
@@ -56,7 +56,7 @@ def _standing(portfolio: Portfolio, done: list[ProjectEntry]) -> str:
 
 
 def _view(portfolio: Portfolio, done: list[ProjectEntry]) -> "RenderableType":
-    """Drawn by another thread, so it reads only what cannot be caught half changed."""
+    """Another thread draws this, so it reads only values that change in one step."""
     from rich.progress_bar import ProgressBar
     from rich.table import Table
     from rich.text import Text
@@ -64,7 +64,7 @@ def _view(portfolio: Portfolio, done: list[ProjectEntry]) -> "RenderableType":
     totals = totals_by_currency(each for each in done if each.status == "finished" and each.currency)
     savings = listed(show_money(each.saving, each.currency) for each in totals if each.saving)
     view = Table.grid()
-    view.add_row(Text(_standing(portfolio, done), "bold"))
+    view.add_row(Text(_progress_line(portfolio, done), "bold"))
     view.add_row(ProgressBar(portfolio.size, len(done), width=60))
     view.add_row(Text(one_line(f"Savings: {savings or 'none yet'}"), "green"))
     view.add_row(Text(f"Under way: {listed(portfolio.under_way)}", "dim"))

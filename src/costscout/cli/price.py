@@ -22,9 +22,9 @@ def price(
     as_json: AsJson = False,
     outbox: Outbox = None,
 ) -> None:
-    """Price a bill from your history of bids, or check an estimate against it. No model is used.
+    """Price a bill from your history of bids, or check an estimate against it. Needs no key.
 
-    Writes a workbook, and a schedule that `ingest` takes as a baseline, to the outbox.
+    Writes a workbook to the outbox, and a priced schedule that a run can use as its baseline.
 
     Example: costscout price bill.xlsx --rates bids.db --date 2026-03-01
     """

@@ -1,6 +1,5 @@
 """`costscout rates`: the user's own history of bids."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -8,6 +7,7 @@ import typer
 
 from costscout.base.errors import UserError
 from costscout.base.text import counted, one_line
+from costscout.cli import console
 from costscout.cli.console import show, show_json, tell, with_options
 from costscout.cli.ingest import assist_outbox, import_choices
 from costscout.cli.options import ASSIST_OPTIONS, IMPORT_OPTIONS, AsJson, Flags, Outbox, Rates, taking
@@ -27,26 +27,35 @@ READING_OPTIONS = {
     name: option for name, option in IMPORT_OPTIONS.items() if name not in ("schedule", "accept_difference", "tendered")
 } | ASSIST_OPTIONS
 PriceDate = Annotated[
-    str | None, typer.Option(metavar="DAY", help="Price for this day, from earlier lettings only: 2025-08-06.")
+    str | None, typer.Option(metavar="DAY", help="The date to price for, such as 2025-08-06. Only earlier bids count.")
 ]
-Place = Annotated[str | None, typer.Option(metavar="NAME", help="The job's place, as the history names places.")]
-HeldCurrency = Annotated[str | None, typer.Option(metavar="CODE", help="Where the history holds several.")]
+Place = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Where the job is, by one of the place names in your history.")
+]
+HeldCurrency = Annotated[
+    str | None, typer.Option(metavar="CODE", help="Which currency to use, if the history holds several.")
+]
 _SHOWN_PROBLEMS = 20
 
 
 @rates.command()
 @taking(READING_OPTIONS)
 def add(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tabulations, plain histories and folders.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE...", help="Bid tabulations, tables of past prices, or folders of them."),
+    ],
     flags: Flags,
     rates: Rates = None,
-    date: Annotated[str | None, typer.Option(metavar="DAY", help="Of the letting, where a file lacks it.")] = None,
+    date: Annotated[
+        str | None, typer.Option(metavar="DAY", help="The date of the bids, for files that state none.")
+    ] = None,
     date_order: Annotated[
         Literal["dmy", "mdy"] | None,
         typer.Option(metavar="ORDER", help="dmy or mdy, where a date such as 08/06/2025 can be read either way."),
     ] = None,
     place: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A district or town, where a file lacks it.")
+        str | None, typer.Option(metavar="NAME", help="The district or town, for files that state none.")
     ] = None,
     as_json: AsJson = False,
     outbox: Outbox = None,
@@ -91,7 +100,7 @@ def list_(rates: Rates = None, as_json: AsJson = False) -> None:
 def remove(
     names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Contracts, or files that bids came from.")],
     rates: Rates = None,
-    date: Annotated[str | None, typer.Option(metavar="DAY", help="Only what was let on this day.")] = None,
+    date: Annotated[str | None, typer.Option(metavar="DAY", help="Only the contracts with this bid date.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Remove contracts, or all the bids that came from a file.
@@ -113,13 +122,17 @@ def show_(
     query: Annotated[list[str], typer.Argument(metavar="QUERY", help="An item's code, or words of its description.")],
     rates: Rates = None,
     unit: Annotated[str | None, typer.Option("--unit", metavar="UNIT", help="Only items in this unit.")] = None,
-    quantity: Annotated[str | None, typer.Option(metavar="N", help="[default: each item's usual one]")] = None,
+    quantity: Annotated[
+        str | None, typer.Option(metavar="N", help="The quantity to price for.  [default: each item's usual one]")
+    ] = None,
     date: PriceDate = None,
     place: Place = None,
     currency: HeldCurrency = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show a fair rate for an item, with its 80% interval and the nearest past bids.
+    """Show a fair rate for an item, its likely range and the nearest past bids.
+
+    The range is meant to hold eight bids in ten.
 
     Example: costscout rates show "common excavation" --quantity 5000 --rates bids.db
     """
@@ -141,7 +154,9 @@ def show_(
 
 @rates.command()
 def backtest(rates: Rates = None, currency: HeldCurrency = None, as_json: AsJson = False) -> None:
-    """Say how good the history is: predict its later lettings from the earlier ones, beside the weighted average.
+    """Measure how well your history predicts prices.
+
+    Its later contracts are priced from the earlier ones, and the errors are shown beside a weighted average's.
 
     Example: costscout rates backtest --rates bids.db
     """
@@ -199,11 +214,11 @@ def _ask_date(why: str) -> "datetime.date | None":
 
     tell(why)
     while True:
-        print("Date of the letting (year-month-day, or nothing to leave it out)? ", end="", file=sys.stderr, flush=True)
-        if not (typed := sys.stdin.readline().strip()):
-            return None
         try:
-            return one_date(typed)
+            typed = console.ask("Date of the letting (year-month-day, or nothing to leave it out)?")
+            return one_date(typed) if typed else None
+        except EOFError:
+            return None
         except UserError as error:
             tell(str(error))
 
@@ -226,7 +241,7 @@ def _about(file: "AddedFile") -> list[str]:
 
 
 def _refuse_the_rest(files: "list[AddedFile]") -> None:
-    """What could be added has been. The exit code still tells a script that something was not."""
+    """Reports what was left out, after the rest has been added, so that a script sees it in the exit code."""
     lines = []
     for file in files:
         for each in file.not_added[:_SHOWN_PROBLEMS]:

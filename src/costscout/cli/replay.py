@@ -23,7 +23,7 @@ def replay(
     update: Annotated[bool, Option("--update", help="Rewrite the --golden file.")] = False,
     bundle: MovedBundles = None,
 ) -> None:
-    """Print a run's transcript from its records. A failed check or comparison exits 1.
+    """Print a run's transcript again, at no cost. It exits with 1 if --check or --golden finds a difference.
 
     Example: costscout replay golden/tender-records.jsonl --check --golden golden/tender.stdout
     """

@@ -37,16 +37,22 @@ def _repeatable(explanation: str, metavar: str = "ID") -> Any:
 def review(
     run: RunArgument,
     accept: Annotated[list[str] | None, _repeatable("Accept a proposal.")] = None,
-    modify: Annotated[list[str] | None, _repeatable("Accept it as changed in a JSON file.", "ID=FILE")] = None,
+    modify: Annotated[
+        list[str] | None, _repeatable("Accept a proposal as you have changed it in a JSON file.", "ID=FILE")
+    ] = None,
     set_: Annotated[
         list[str] | None,
-        Option("--set", metavar="ID:LINE=QUANTITY", help="Accept it with another quantity. Its added work follows."),
+        Option(
+            "--set", metavar="ID:LINE=QUANTITY", help="Accept a proposal with another quantity. Added work is scaled."
+        ),
     ] = None,
     add: Annotated[list[Path] | None, _repeatable("Add a proposal of your own, from a JSON file.", "FILE")] = None,
-    project: Annotated[str | None, Option(metavar="ID", help="For --add, in a run on several bundles.")] = None,
-    conditional: Annotated[list[str] | None, _repeatable("Accept it on the condition in --reason.")] = None,
-    defer: Annotated[list[str] | None, _repeatable("Leave it out for now.")] = None,
-    reject: Annotated[list[str] | None, _repeatable("Reject it. Later runs are told the --reason.")] = None,
+    project: Annotated[
+        str | None, Option(metavar="ID", help="The project that --add is for, in a run on several.")
+    ] = None,
+    conditional: Annotated[list[str] | None, _repeatable("Accept a proposal on the condition in --reason.")] = None,
+    defer: Annotated[list[str] | None, _repeatable("Leave a proposal out for now.")] = None,
+    reject: Annotated[list[str] | None, _repeatable("Reject a proposal. Later runs are told the --reason.")] = None,
     answer: Annotated[list[str] | None, _repeatable("Answer a question.", "ID=TEXT")] = None,
     close: Annotated[list[str] | None, _repeatable("Close a question without an answer.")] = None,
     reopen: Annotated[list[str] | None, _repeatable("Open a question again.")] = None,
@@ -55,16 +61,17 @@ def review(
         list[str] | None, _repeatable("Let these add up, as they take different parts of a line.", "ID,ID")
     ] = None,
     reason: Annotated[
-        list[str] | None, Option("--reason", "--why", metavar="TEXT", help="Recorded with each decision given here.")
+        list[str] | None,
+        Option("--reason", "--why", metavar="TEXT", help="Why. It is recorded with each decision of this command."),
     ] = None,
     by: Signatory = None,
     outbox: Outbox = None,
     bundle: MovedBundles = None,
 ) -> None:
-    """Decide on a run's proposals and questions, then total them again and rewrite the reports.
+    """Accept, change or reject a run's proposals, and answer its questions. The reports are updated.
 
     Without a decision among the options, it asks about each undecided proposal and open question. The options can be
-    repeated, and nothing is recorded unless all of them hold.
+    repeated, and nothing is recorded unless all of them are valid.
 
     Example: costscout review 20270102-093000-4f2a --reject P2.1 --reason "Both layers are wanted"
     """
@@ -108,13 +115,15 @@ def review(
 
 def report(
     run: RunArgument,
-    issue: Annotated[str | None, Option(metavar="NAME", help="Also keep a copy that is never rewritten.")] = None,
+    issue: Annotated[
+        str | None, Option(metavar="NAME", help="Also keep a copy to send out, which is never rewritten.")
+    ] = None,
     outbox: Outbox = None,
     bundle: MovedBundles = None,
 ) -> None:
-    """Write a run's result, page and workbook again, from its records and decisions.
+    """Write a run's reports again, with the decisions so far, or issue them.
 
-    If the bundle has changed, proposals are checked and priced again. An acceptance reopens if its figure, lines or
+    If the tender has changed, proposals are checked and priced again. An acceptance reopens if its figure, lines or
     evidence have changed.
 
     Example: costscout report 20270102-093000-4f2a --issue A
@@ -142,7 +151,7 @@ def review_in_line(run: "Run") -> None:
 
 
 def take_in_changes(files: "RunFiles") -> None:
-    """A run resumes on the pack as it first read it. What has been added since applies once the run is over."""
+    """Applies changes to the pack after a resumed run is over. The run itself keeps the pack as it first read it."""
     from costscout.reports.review_text import standings_text
 
     with _opened(str(files.records), None, None) as opened:

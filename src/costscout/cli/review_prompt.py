@@ -1,6 +1,5 @@
 """Asking a person about each proposal and question. Prompts go to stderr; answers come from stdin, piped or typed."""
 
-import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -8,11 +7,10 @@ from pathlib import Path
 from re import fullmatch
 from typing import TypeVar
 
-from costscout.base.decoding import decode
 from costscout.base.errors import InputEnded, UserError
 from costscout.base.text import one_line
 from costscout.cli.bundle import read_proposal
-from costscout.cli.console import tell, with_options
+from costscout.cli.console import ask, tell, with_options
 from costscout.costing.measures.money import show_money, show_number
 from costscout.costing.proposal import Addition, Proposal
 from costscout.costing.verdict import Appraisal
@@ -26,7 +24,6 @@ from costscout.workflows.review.requests import AnswerRequest, ChangedMeanwhile,
 Word = TypeVar("Word", bound=str)
 
 _DISPOSITIONS: tuple[Disposition, ...] = ("accept", "modify", "conditional", "defer", "reject")
-_LONGEST_ANSWER = 10_000
 
 
 class _Quit(Exception):
@@ -51,7 +48,7 @@ def _ask_about_questions(review: Review, who: str) -> None:
         tell(f"\n[{number}/{len(waiting)}] {question_text(raised, currency)}")
         word, text = _choose(("answer", "close"))
         while word == "answer" and not text:
-            text = _ask("The answer:")
+            text = ask("The answer:")
         if word:
             status: AnswerStatus = "answered" if word == "answer" else "closed"
             try:
@@ -66,7 +63,7 @@ def _choose(words: Sequence[Word]) -> tuple[Word | None, str]:
     """An answer is a word of the menu or its first letter, and may go on with the reason. None is a skip."""
     menu = ", ".join(f"[{each[0]}]{each[1:]}" for each in [*map(str, words), "skip", "quit"])
     while True:
-        word, _, why = _ask(f"{menu}:").partition(" ")
+        word, _, why = ask(f"{menu}:").partition(" ")
         if (word := word.lower()) in ("q", "quit"):
             raise _Quit
         if (chosen := next((each for each in words if word in (each, each[0])), None)) or word in ("s", "skip"):
@@ -88,7 +85,7 @@ def _ask_about_proposals(review: Review, waiting: Sequence[Appraisal], who: str)
 
 
 def _ask_about_proposal(review: Review, name: str, position: str, who: str) -> bool:
-    """False if it changed while the person was thinking, and must be shown again."""
+    """Returns False if the proposal changed while the person was thinking, and must be shown again."""
     standing = review.standing(name)
     found = next(e for e in findings_of(review.history, review.outcome) if e.facts.id == standing.appraisal.bundle_id)
     tell(f"\n{position} {proposal_text(standing, found)}")
@@ -99,7 +96,7 @@ def _ask_about_proposal(review: Review, name: str, position: str, who: str) -> b
         try:
             modified = review.modification(standing, _changed(standing)) if disposition == "modify" else None
             while disposition in NEEDS_REASON and not why:
-                why = _ask("On what condition?" if disposition == "conditional" else "Why?")
+                why = ask("On what condition?" if disposition == "conditional" else "Why?")
             if modified and modified.pricing:
                 currency = review.outcome.bundles[modified.bundle_id].currency
                 tell(f"Validated: it now saves {show_money(modified.pricing.saving, currency)}.")
@@ -115,7 +112,7 @@ def _ask_about_proposal(review: Review, name: str, position: str, who: str) -> b
 
 
 def _changed(standing: Standing) -> str | Proposal:
-    if path := _ask("A file with the changed proposal, or Enter to edit quantities and rates:"):
+    if path := ask("A file with the changed proposal, or Enter to edit quantities and rates:"):
         return read_proposal(Path(path))
     tell("Enter keeps a figure. A quantity of 0 drops the item.")
     proposal, pricing = standing.appraisal.proposal, standing.appraisal.pricing
@@ -148,21 +145,8 @@ def _edited(item: Addition, current: Decimal) -> Addition:
 
 
 def _figure(question: str, current: Decimal) -> Decimal:
-    while answer := _ask(f"{question} [{show_number(current)}]:"):
+    while answer := ask(f"{question} [{show_number(current)}]:"):
         if fullmatch(r"-?[0-9]{1,15}(\.[0-9]{1,15})?", answer):
             return Decimal(answer)
         tell("Give a number such as 1250.5, without a unit or thousands separators.")
     return current
-
-
-def _ask(question: str) -> str:
-    print(one_line(question), end=" ", file=sys.stderr, flush=True)
-    line = b""
-    try:
-        line = sys.stdin.buffer.readline() if sys.stdin else b""
-    finally:
-        if not (line.endswith(b"\n") and sys.stdin.isatty()):  # no terminal has echoed the end of the line
-            tell("")
-    if not line:
-        raise EOFError
-    return one_line(decode(line).text, _LONGEST_ANSWER)

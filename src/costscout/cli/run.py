@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 def demo(outbox: Outbox = None, run_id: RunId = None) -> None:
-    """Run a packaged example with a scripted model. Needs no key.
+    """Show a whole study of a small example, with scripted replies in place of a model. Needs no key.
 
     Example: costscout demo
     """
@@ -42,7 +42,7 @@ def demo(outbox: Outbox = None, run_id: RunId = None) -> None:
 
 @taking(NEW_RUN_OPTIONS)
 def explore(bundles: Bundles, flags: Flags, outbox: Outbox = None, run_id: RunId = None) -> None:
-    """Look for savings and validate them, without debate or reports.
+    """Look for savings and price them, without the checker's challenge or the reports.
 
     Example: costscout explore tender/ --question "Can the paving be cheaper?"
     """
@@ -57,7 +57,7 @@ def run(
     run_id: RunId = None,
     review: Annotated[bool, Option("--review", help="Decide on each proposal before the reports are written.")] = False,
 ) -> None:
-    """Explore, debate, select the best set and write the reports.
+    """Study a tender: find savings, challenge each, choose the best set and write the reports.
 
     Example: costscout run tender/ --max-cost 5
     """
@@ -66,10 +66,10 @@ def run(
 
 @taking(MODEL_OPTIONS | RATES_OPTIONS)
 def resume(run: RunArgument, flags: Flags, outbox: Outbox = None, bundle: MovedBundles = None) -> None:
-    """Continue a stopped or killed run, paying for no finished call again.
+    """Continue a run that stopped, without paying again for what it has done.
 
     The run keeps its settings, except those given here. Budgets count what it has already spent. It also keeps
-    the past prices that it began with: --rates only says where they are, should the outbox have lost its copy.
+    the past prices that it began with, so --rates is needed only if the outbox has lost its copy of them.
 
     Example: costscout resume 20270102-093000-4f2a --max-cost 15
     """

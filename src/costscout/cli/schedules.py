@@ -29,7 +29,9 @@ def schedules(
     as_json: AsJson = False,
     outbox: Outbox = None,
 ) -> None:
-    """List the price sets in a file: its sheets, contracts and bidders, each with its proof or its doubts.
+    """List the sets of prices in a file, and say whether each adds up.
+
+    A file can hold several: one for each sheet, contract or bidder.
 
     Example: costscout schedules bid-tabulation.xlsx --pick lowest --lines
     """

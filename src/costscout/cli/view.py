@@ -27,7 +27,7 @@ def view(
     outbox: Outbox = None,
     bundle: MovedBundles = None,
 ) -> None:
-    """Look through the outbox, and decide on proposals, in a browser.
+    """Read your runs and decide on proposals in a browser.
 
     It prints its address, which works on this machine only, and serves until Ctrl-C. Needs no key.
 
@@ -48,7 +48,7 @@ def view(
         raise UserError("--bundle goes with a RUN")
     runs = OpenRuns(Importer(folder), {name: bundle or []})
     site = Site(folder, new_token(), runs, Configuration({}).settings.window, signatory(by))
-    if group == "runs":  # What is wrong with it is said here, and its first page need not wait.
+    if group == "runs":  # Opened now, so that its faults show in the terminal and its first page is quick.
         (opened := runs.named(name)).now()
         if bundle and opened.problem:
             raise opened.problem
@@ -65,7 +65,7 @@ def view(
 
 
 def _first_page(run: str | None, outbox: Path) -> tuple[Path, str, str]:
-    """The outbox, and whether the name is among its runs or its portfolios."""
+    """The outbox to serve, then "runs" or "portfolios", and the name to open. The last two are empty for no name."""
     import os
 
     from costscout.records.outbox import RunFiles, find_run

@@ -1,4 +1,4 @@
-"""Telling from sizes and times alone that a bundle is still what its source gives, so that no file need be opened."""
+"""Telling from sizes and times alone that a bundle is up to date, so that no file of its source need be opened."""
 
 import time
 from collections.abc import Collection
@@ -20,7 +20,7 @@ _FAR_FUTURE_NS = 2**63
 
 
 class SourceStamp:
-    """Take it before the ingest, so that an edit during the ingest is noticed the next time."""
+    """The state of a pack and its bundle. Take it before the ingest, so that an edit during it is noticed next time."""
 
     def __init__(self, source: Path, bundle: Path, options: IngestOptions, skip: Collection[Path]) -> None:
         self._bundle = bundle
@@ -37,7 +37,7 @@ class SourceStamp:
             return False
 
     def renew(self) -> None:
-        # A schedule from outside the source can change unseen by the stamp.
+        # The stamp does not cover a schedule from outside the source.
         if self._is_settled and not read_manifest(self._bundle).choices.schedule_path:
             with suppress(OSError):
                 replace_atomically(self._file, self._value())

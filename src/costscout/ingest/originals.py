@@ -14,9 +14,9 @@ from costscout.ingest.pack import SourceFile
 @dataclass(frozen=True, slots=True)
 class KeptFiles:
     sources: dict[str, Path]
-    """Where to copy each from, by the name that it is kept under."""
+    """The file to copy, for each name that an original is kept under."""
     index: dict[str, bytes]
-    """The index among the bundle's contents; empty if nothing is kept."""
+    """The path and content of the index of originals. Empty if nothing is kept."""
 
 
 def files_to_keep(files: Iterable[SourceFile]) -> KeptFiles:

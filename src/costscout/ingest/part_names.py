@@ -1,4 +1,4 @@
-"""Naming a part of a document for what most of its text stands under."""
+"""Naming each part of a split document after the heading that covers most of its text."""
 
 import itertools
 import re
@@ -14,7 +14,7 @@ from costscout.ingest.passages import Passage, clause_number
 _TITLE_LENGTH = 100
 _NO_HEADING = re.compile(r"(?i)\b(?:intentionally (?:left )?blank|left blank|end of (?:section|document))\b")
 _NUMBER = re.compile(r"(?:^|(?<= ))\d+(?:\.\d+)+\b|^\d+\b")
-_BURIED = re.compile(r"(?<![\w.])(\d\d?\.\d\d?)[ |]+[A-Z]{4}")
+_MID_LINE_CLAUSE = re.compile(r"(?<![\w.])(\d\d?\.\d\d?)[ |]+[A-Z]{4}")
 SECTION = re.compile(r"(?m)^SECTION (\d\d ?\d\d ?\d\d?(?:\.\d\d)?)\b\n?(?:(?! ?PART \d).){0,80}")
 _SECTION_LEVEL = 0
 
@@ -25,7 +25,7 @@ class PartName(NamedTuple):
     continues: bool
     """The part is not the beginning of what `heading` covers."""
     clauses: str = ""
-    """Without a heading: its first and last, as in "2.4 to 2.12"."""
+    """For a part without a heading: its first and last clause, as in "2.4 to 2.12"."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class _Heading:
     level: int
     number: str
     is_guessed: bool
-    """From the size of its letters, as in a PDF, so that its level says little."""
+    """Whether it was guessed from the size of its letters, as in a PDF. Its level is then unreliable."""
 
     def covers(self, later: "_Heading") -> bool:
         if _SECTION_LEVEL in (self.level, later.level):
@@ -54,7 +54,7 @@ def clause_heading(passage: Passage) -> str | None:
 
 
 def section_openings(passages: Sequence[Passage]) -> dict[int, str]:
-    """By position: the heading of each section of a project manual. Later ones like it are running heads."""
+    """The heading of each section of a project manual, by its passage's position. Repeats are page headers."""
     firsts: dict[str, tuple[int, str]] = {}
     for position, passage in enumerate(passages):
         if found := SECTION.match(passage.text):
@@ -81,7 +81,7 @@ def name_parts(parts: Sequence[Sequence[Passage]], sections: Mapping[int, str]) 
                 heading and after_heading and heading.is_guessed and not heading.number and trail[-1].number
             )
             after_heading = bool(heading and passage.level)
-            for each in [*([heading] if heading and not is_second_line else []), *_buried_in(passage)]:
+            for each in [*([heading] if heading and not is_second_line else []), *_mid_line_clauses(passage)]:
                 trail = [*(outer for outer in trail if outer.covers(each)), each]
                 covered[each] = 0
                 opened.append(each)
@@ -109,11 +109,11 @@ def _name(covering: list[_Heading], opened: list[_Heading], every: list[_Heading
     return PartName("", True, f"{ends[0]} to {ends[-1]}" if len(set(ends)) > 1 else "")
 
 
-def _buried_in(passage: Passage) -> list[_Heading]:
-    """Where columns were read across, a clause begins in mid-line or in a table. That much ends the clause before."""
+def _mid_line_clauses(passage: Passage) -> list[_Heading]:
+    """Clause numbers in mid-line or in a table, where a PDF's columns were read across. Each ends the clause before."""
     if passage.level or not passage.place.startswith("page "):
         return []
-    found = _BURIED.finditer(passage.text, len(clause_heading(passage) or ""))
+    found = _MID_LINE_CLAUSE.finditer(passage.text, len(clause_heading(passage) or ""))
     return [_Heading("", CLAUSE_LEVEL, each[1], True) for each in found]
 
 

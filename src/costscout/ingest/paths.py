@@ -27,7 +27,7 @@ def slug(text: str) -> str:
 
 
 def assign_homes(names: Iterable[str]) -> dict[str, str]:
-    """Where each source file's concepts go: `Specs/Paving.pdf` gets `specs/paving-pdf`, as one file or as a folder."""
+    """Each source file's path in the bundle: `Specs/Paving.pdf` gets `specs/paving-pdf`, as a file or a folder."""
     owners = {SCHEDULE_FOLDER: ""}
     homes = {}
     for name in sorted(names):

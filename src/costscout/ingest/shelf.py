@@ -1,4 +1,4 @@
-"""The bundles that are made from raw packs on the way, in the outbox's `bundles/` folder.
+"""The shelf: the outbox's `bundles/` folder, where a command keeps the bundle that it makes from a raw pack.
 
 Each pack has a folder there, named after the pack's path. It holds the bundle, that path, and the editions that a
 refresh replaced, so that a stopped run can always go on with what it read. Editions share their unchanged files.
@@ -35,12 +35,12 @@ def path_hash(source: Path) -> str:
 
 
 def bundle_of(source: Path, outbox: Path) -> Path | None:
-    """As it was last made, also if the pack is no longer there."""
+    """The pack's latest bundle on the shelf, even if the pack itself has gone."""
     return next((extended(outbox) / "bundles" / path_hash(source)).glob("[!.]*/"), None)
 
 
 def needs_ingest(source: Path, options: IngestOptions) -> bool:
-    """Naming a schedule has even a bundle ingested, as there is no other way to give it prices."""
+    """A bundle is ingested too if a schedule is named, since there is no other way to give it prices."""
     return bool(options.schedule) or not is_bundle(source)
 
 
@@ -74,7 +74,7 @@ def shelve(
 
 
 def refresh(edition: Path, source: Path, outbox: Path, on_progress: ProgressListener | None) -> Path:
-    """An edition brought up to date with its own choices, although a later run on the pack may have made others."""
+    """Brings an edition up to date. It keeps its own import choices, even if a later run on the pack made others."""
     latest, options = home_of(edition), IngestOptions(keep_prices=True)
     if latest.is_dir() and _choices(latest) == _choices(edition):
         into = latest if latest.parent.name == path_hash(source) else None  # A link gives a pack a second name.
@@ -101,14 +101,14 @@ def _choices(bundle: Path) -> object:
 
 
 def _own_folders(outbox: Path) -> set[Path]:
-    """They are never read as a part of a source. The last two count where the outbox is the source itself."""
+    """The folders that are never read as a part of a source. The last two matter if the outbox is the source."""
     real = real_path(outbox)
     return {real, real / "bundles", real / "chat"}
 
 
 @contextmanager
 def carried_over(bundle: Path | None, source: Path, outbox: Path) -> Iterator[None]:
-    """A pack that has moved starts from its old bundle, for its line ids and choices, unless the block fails."""
+    """Copies a moved pack's old bundle to its new place, to keep line ids and choices. Undone if the block fails."""
     new = place_for(source, outbox)
     if bundle is None or new.parent.exists():
         yield
@@ -130,17 +130,17 @@ def source_of(bundle: Path) -> Path | None:
 
 
 def home_of(edition: Path) -> Path:
-    """Where the latest edition lies."""
+    """The folder of the latest edition of the same bundle."""
     return edition.parents[2] / edition.name if edition.parent.parent.name == _EARLIER else edition
 
 
 def editions(bundle: Path) -> list[Path]:
-    """The bundle, then those that it replaced."""
+    """The bundle, followed by the editions that it replaced."""
     return [bundle, *sorted(bundle.with_name(_EARLIER).glob("*/*/"))]
 
 
 def differ_only_by_release(bundle: Path, other: Path) -> bool:
-    """Whether two releases made them from the same files with the same choices."""
+    """Whether two releases made the two bundles from the same files with the same choices."""
 
     def ingredients(manifest: Manifest) -> object:
         prices = manifest.prices

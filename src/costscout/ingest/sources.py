@@ -1,4 +1,4 @@
-"""Finding the files that the user means, from names and sizes alone."""
+"""Listing the files in the folders that the user names, without opening them."""
 
 import os
 import re
@@ -18,14 +18,14 @@ _REPORT_COPY = re.compile(r"(.*-)(?:report-(?:edited|new)\b|issue-).*\.(?:html|x
 @dataclass(frozen=True, slots=True)
 class FoundFile:
     name: str
-    """What the user knows it by: its path from the source's top, with forward slashes."""
+    """Its path from the top of the source, with forward slashes."""
     path: Path
     status: os.stat_result | None = None
     problem: str | None = None
 
 
 def find_files(sources: Sequence[Path], skip: Collection[Path] = ()) -> list[FoundFile]:
-    """Every file in the sources, but for the folders in `skip`, which must be resolved paths."""
+    """Every file in the sources, except in the folders of `skip`, which must come from `real_path`."""
     found: dict[Path, FoundFile] = {}
     for source in sources:
         root = locate(source)
@@ -49,7 +49,7 @@ def locate(source: Path) -> Path:
 
 
 def source_name(source: Path) -> str:
-    """A folder's name or a file's stem, fit to name a folder."""
+    """A folder's name or a file's stem, made safe for use as a folder's name."""
     path = locate(source) if source.name in ("", "..") else source
     return one_line(path.name if path.is_dir() else path.stem).strip(". ") or "tender"
 
@@ -80,7 +80,7 @@ def _walk(root: Path, prefix: str, skip: Collection[Path]) -> Iterator[FoundFile
 
 
 def _run_files(names: Collection[str]) -> set[str]:
-    """Our own reports, which must never come back as evidence."""
+    """Which of the names are our own reports and records. They must never come back as evidence."""
     runs = {name.removesuffix(RUN_RECORDS) for name in names if name.endswith(f"-{RUN_RECORDS}")}
     copies = {name for name in names if runs and (copy := _REPORT_COPY.fullmatch(name)) and copy[1] in runs}
     return copies | {run + suffix for run in runs for suffix in RUN_FILES}

@@ -1,4 +1,4 @@
-"""Ending a worker process that has stopped getting anywhere, even inside native code that never returns."""
+"""Ending a worker process that makes no more progress, even inside native code that never returns."""
 
 import faulthandler
 from collections.abc import Iterator

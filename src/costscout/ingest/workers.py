@@ -23,7 +23,7 @@ from costscout.ingest import limits, watchdog
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
-_MOST_WORKERS = 8  # For jobs so short that starting more workers would not pay.
+_MOST_WORKERS = 8  # Most jobs are so short that starting more workers would not pay.
 _WATCHDOG_FIRED = 1  # The exit code that `faulthandler` uses.
 _OWN_CONSOLE = 0
 if sys.platform == "win32":
@@ -89,7 +89,7 @@ def run_isolated(
 ) -> Generator[tuple[_Job, _Result | Died], None, None]:
     """Each job with its result, as they finish. Close the iterator to end the jobs that are still running.
 
-    `patience` is how many seconds a job may get no further, if not as long as a converter may.
+    `patience` is how many seconds a job may go without progress. The default is the limit for converters.
     """
     busy: set[_Worker] = set()
     lock, abandoned = threading.Lock(), threading.Event()
@@ -98,7 +98,7 @@ def run_isolated(
         with lock:
             if abandoned.is_set():
                 return job, Died("was stopped")
-            busy.add(worker := _hire())
+            busy.add(worker := _idle_or_new_worker())
         result = worker.call(function, job, patience or limits.MAX_SILENT_SECONDS)
         with lock:
             busy.remove(worker)
@@ -128,7 +128,7 @@ def _next_from(queue: SimpleQueue[_Result]) -> _Result:
             return queue.get(timeout=0.2)
 
 
-def _hire() -> _Worker:
+def _idle_or_new_worker() -> _Worker:
     with suppress(IndexError):
         while True:
             if (worker := _idle.pop()).is_alive:
@@ -138,7 +138,7 @@ def _hire() -> _Worker:
 
 
 @atexit.register
-def _dismiss_idle() -> None:
+def _end_idle_workers() -> None:
     while _idle:
         worker = _idle.pop()
         worker.kill()

@@ -28,7 +28,7 @@ def checksum(content: bytes) -> str:
 
 
 class BundleWriter:
-    """A bundle that is ours alone to change, with room to work beside it."""
+    """Changes a bundle under a lock. The new edition is drafted in a workspace beside it, and then swapped in."""
 
     def __init__(self, bundle: Path, archive: Path | None) -> None:
         self.bundle = bundle
@@ -122,7 +122,7 @@ class BundleWriter:
             replace_atomically(file, content)
 
     def _changed_originals(self, originals: Mapping[str, Path]) -> dict[str, Path | None]:
-        """One that is damaged is copied again."""
+        """The originals to copy in, which include damaged ones, and None for those to remove."""
         folder = self.bundle / ORIGINALS
         stale = (
             file.name for file in folder.glob("*") if KEPT_NAME.fullmatch(file.name) and file.name not in originals
@@ -144,7 +144,7 @@ class BundleWriter:
             if path in (INGEST_REPORT, ORIGINALS_INDEX) or checksum(current) == written:
                 return True
         if (path == TERMS and written) or file.name == INDEX:
-            return False  # A person may edit these. New terms, though, must not be passed over for older ones.
+            return False  # A person may edit these. But a pack's first terms must not be ignored for the bundle's.
         raise UserError(
             f"{one_line(str(file))} was added or edited by hand, and ingest would have to replace it. "
             "Move it away or rename it, then ingest again."
@@ -167,7 +167,7 @@ class BundleWriter:
                 _remove_empty_folders(self._draft, path)
 
     def _clear(self) -> None:
-        """Also mends what a killed ingest left: between the two renames, the old bundle is in the workspace."""
+        """Removes the workspace. If an ingest failed or was killed half-way, it first restores the old bundle."""
         if self._unfinished.exists():
             self._undo_unfinished()
         elif self._retired.exists() and not self.bundle.exists():
@@ -182,7 +182,7 @@ class BundleWriter:
         remove_folder(self._workspace)
 
     def _rescue_late_saves(self) -> None:
-        """What a person saved into the bundle after the draft was copied from it."""
+        """Carries over the files that a person saved into the bundle after the draft was copied from it."""
         written = read_manifest(self._retired).checksums if (self._retired / INGEST_REPORT).exists() else {}
         for folder, _, names in os.walk(self._retired):
             for file in (Path(folder, name) for name in names):

@@ -26,7 +26,7 @@ _SEAL_LENGTH = len(_SEAL % 0)
 class Records:
     started: RunStarted
     events: list[Event]
-    """All that follow `started`."""
+    """The events after `started`."""
     torn_bytes: int = 0
 
 
@@ -56,7 +56,7 @@ def read_records(path: Path) -> Records:
 
 
 def read_start(path: Path) -> RunStarted | None:
-    """The first record alone, for looking through many runs; None if it cannot be read."""
+    """The first record alone, for looking through many runs, or None if it cannot be read."""
     try:
         with path.open("rb") as file:
             return RunStarted.model_validate_json(file.readline())

@@ -1,4 +1,4 @@
-"""Where a run's files are."""
+"""The names of a run's files in the outbox, and finding a run by its id."""
 
 import os
 import re
@@ -90,7 +90,7 @@ def require_room(outbox: Path) -> None:
 
 
 def find_run(run: str, outbox: Path) -> RunFiles:
-    """`run` is an id in the outbox, or the path of any of the run's files."""
+    """Finds a run that exists. `run` is an id in the outbox, or the path of any of the run's files."""
     path = Path(run)
     candidates = [RunFiles(outbox, run)] if path.name == run else []
     for suffix in RUN_FILES:

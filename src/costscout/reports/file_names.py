@@ -1,4 +1,4 @@
-"""Calling documents by the names that they have in the pack, where a model or a record gives our own path."""
+"""Replacing bundle paths in a text with the names that the files have in the tender pack."""
 
 import re
 from collections.abc import Callable, Iterable

@@ -15,13 +15,13 @@ _EXPECTED = "Expected saving"
 
 @dataclass(frozen=True)
 class IssueState:
-    """Where a report stands among the issued ones."""
+    """Whether a report is an issue or a working copy, and what has changed since the issue before."""
 
     label: str
     since: str | None
     """The name of the issue that `changes` are counted from."""
     changes: dict[str, list[str]]
-    """For each bundle."""
+    """The sentences for each bundle."""
 
 
 def issue_of(outcome: Outcome, name: str, when: str) -> Issue:
@@ -29,7 +29,7 @@ def issue_of(outcome: Outcome, name: str, when: str) -> Issue:
 
 
 def issue_state(outcome: Outcome, issuing: Issue | None = None) -> IssueState | None:
-    """None for a run that has never been issued."""
+    """The state of the report being issued, or else of the working copy. None if the run has never been issued."""
     earlier, today = list(outcome.issues), issuing or issue_of(outcome, "", "")
     if issuing:
         label = f"Issue {issuing.issue}, {moment(issuing.when)}"

@@ -39,7 +39,7 @@ def _reports(files: RunFiles, history: History, outcome: Outcome, issue: Issue |
 
 
 def rewrite_artefacts(files: RunFiles, history: History) -> None:
-    """For a finished run, which may have been killed while it wrote them."""
+    """Writes a finished run's files again, since it may have been killed while it wrote them."""
     write_artefact(files.exploration, exploration_of(history))
     if history.started.mode != "explore":
         publish(files, history, conclude(history, read_decisions(files.decisions)))

@@ -1,4 +1,4 @@
-"""Where an outbox has seen projects, and which of them it has seen at the same time. Those are never one project."""
+"""A log of the folders that an outbox has been used on. Two that existed at the same time are never one project."""
 
 import json
 import os
@@ -19,28 +19,28 @@ class Places:
     """The log has a line for each place when it is first used, and another when it is found empty."""
 
     def __init__(self, log: str) -> None:
-        self._spells: defaultdict[str, list[range]] = defaultdict(list)
+        self._periods: defaultdict[str, list[range]] = defaultdict(list)
         lines = log.splitlines()
         self._now = len(lines)
         for number, line in enumerate(lines):
             with suppress(ValueError, IndexError):  # a torn line
-                spells = self._spells[json.loads(line[1:])]
-                spells.append(range(number, self._now + 1) if line[0] == _SEEN else range(spells.pop().start, number))
+                periods = self._periods[json.loads(line[1:])]
+                periods.append(range(number, self._now + 1) if line[0] == _SEEN else range(periods.pop().start, number))
 
     @property
     def known(self) -> list[str]:
-        return list(self._spells)
+        return list(self._periods)
 
     @property
     def in_use(self) -> list[str]:
-        return [place for place, spells in self._spells.items() if spells and self._now in spells[-1]]
+        return [place for place, periods in self._periods.items() if periods and self._now in periods[-1]]
 
     def seen_with(self, place: str) -> frozenset[str]:
-        own = self._spells.get(place, ())
+        own = self._periods.get(place, ())
         return frozenset(
             other
-            for other, spells in self._spells.items()
-            if any(ours.start in theirs or theirs.start in ours for ours in own for theirs in spells)
+            for other, periods in self._periods.items()
+            if any(ours.start in theirs or theirs.start in ours for ours in own for theirs in periods)
         )
 
 
@@ -52,7 +52,7 @@ def read_places(outbox: Path) -> Places:
 
 
 def note_places(outbox: Path, paths: Iterable[Path]) -> None:
-    """Without the log, only a copy whose original has gone can be mistaken, so a failure to write it is no fault."""
+    """Logs the places that are new. A failure is ignored: the log only tells a moved project from a copy of it."""
     in_use = set(read_places(outbox).in_use)
     if new := [place for place in map(name_of, paths) if place not in in_use]:
         gone = sorted(place for place in in_use if is_gone(place))

@@ -196,4 +196,4 @@ def _original_remains(ways: Sequence[str], outbox: Path, records: Path) -> bool:
         return True  # The project lies within the outbox.
     old = PurePath(ways[-1]).parts
     old_outbox = Path(*old[: len(old) - len(steps) + up], *outbox.parts[-up:])
-    return os.path.lexists(old_outbox / os.path.relpath(real_path(records), outbox))
+    return os.path.lexists(extended(old_outbox / os.path.relpath(real_path(records), outbox)))

@@ -1,4 +1,4 @@
-"""Whatever the user named, as bundles."""
+"""Turning the folders, zips and files that the user names into bundles."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -70,7 +70,7 @@ class Importer:
 def shelve_pack(
     source: Path, outbox: Path, options: IngestOptions, listener: ProgressListener | None, ask: WhoToAsk
 ) -> Path:
-    """A pack that has moved goes on from its old bundle, so that its lines keep their ids."""
+    """Ingests a pack into the outbox. One that has moved starts from its old bundle, so that lines keep their ids."""
     is_new = bundle_of(source, outbox) is None
     bundle = shelve(source, outbox, options, on_progress=listener, ask=ask)
     if is_new and (earlier := _before_its_move(bundle, source, outbox)):
@@ -82,7 +82,7 @@ def shelve_pack(
 
 
 def _as_before(ask: WhoToAsk, imported: Imported | None) -> WhoToAsk:
-    """Nobody is asked the same thing twice."""
+    """Repeats the answers of the first ingest, so that nobody is asked twice."""
     if imported is None:
         return ask
     chosen = imported.offer.fingerprint
@@ -107,11 +107,11 @@ def _before_its_move(bundle: Path, source: Path, outbox: Path) -> Path | None:
 
 
 def _remembered_content(bundle: Path) -> Content:
-    """Each new pack of a portfolio is held against all that have gone."""
+    """Cached, because a portfolio compares each new pack with every pack that has gone."""
     status = (bundle / INGEST_REPORT).stat()
     return _content_at(bundle.absolute(), status.st_ino, status.st_mtime_ns)
 
 
 @lru_cache(maxsize=2048)
-def _content_at(bundle: Path, *_edition: int) -> Content:
+def _content_at(bundle: Path, *_stamp: int) -> Content:
     return content_of(bundle)

@@ -25,7 +25,7 @@ def _page(portfolio: PortfolioResult) -> bytes:
 
 
 def page_context(portfolio: PortfolioResult) -> dict[str, object]:
-    """All that the template needs, on the review page too, except `reports`: each project's address."""
+    """The template's variables, shared with the review page. The caller adds `reports`, each project's address."""
     return {
         "portfolio": portfolio,
         "questions": open_questions(portfolio),

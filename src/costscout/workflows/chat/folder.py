@@ -1,4 +1,4 @@
-"""Which folder under `chat/` holds a project's chat. Each says whose it is, as of its last use."""
+"""Finding the folder under `chat/` that holds a project's chat. Each has a file that names its project."""
 
 import shutil
 from contextlib import suppress
@@ -25,7 +25,7 @@ _KEPT_BY_NAME = "0.1.0"
 
 
 def claim_chat_folder(outbox: Path, project: Project) -> Path:
-    """Under a lock, as two projects of one name may begin their chats at once."""
+    """Finds or makes the project's folder. It takes a lock, as two projects of one name may begin chats at once."""
     from filelock import FileLock
 
     with writing_to(outbox / "chat"):
@@ -37,7 +37,7 @@ def claim_chat_folder(outbox: Path, project: Project) -> Path:
 
 
 def chat_folder(outbox: Path, bundle: Bundle, known: BundleFacts | None = None) -> Path:
-    """It may not exist yet."""
+    """The project's folder, which may not exist yet."""
     chats, (places, content) = outbox / "chat", seen_today(bundle, known)
     own: list[tuple[bool, bool, Path]] = []
     shared = None
@@ -67,7 +67,7 @@ def _owner(folder: Path, outbox: Path) -> Identity | None:
 
 
 def _uses(folder: Path, outbox: Path) -> dict[RunFiles, Identity]:
-    """For a chat that names no owner: its last use, or all if they may have been about several projects."""
+    """The projects of a chat that names none: that of its last use, or of every use if it may have been shared."""
     uses = {}
     for files in latest_runs(folder / "records"):
         if started := read_start(files.records):
@@ -78,7 +78,7 @@ def _uses(folder: Path, outbox: Path) -> dict[RunFiles, Identity]:
 
 
 def _copy_own_turns(shared: Path, uses: list[RunFiles], folder: Path) -> None:
-    """With their marks, but without the memory, which is distilled again. The shared chat stays as it is."""
+    """Copies one project's turns and their marks out of a shared chat, which stays. The memory is distilled anew."""
     events = (event for files in uses for event in read_records(files.records).events)
     names = {event.conversation for event in events if isinstance(event, Opened)}
     store, draft = ChatStore(shared, 0), shared.with_name(f".{folder.name}")

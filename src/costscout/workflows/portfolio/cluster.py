@@ -57,7 +57,7 @@ async def on_cluster(address: str, portfolio: Portfolio) -> AsyncIterator[JobRun
 
 
 def check_address(address: str) -> None:
-    """Whoever can join a cluster can run code on its workers, which hold the key, and on this machine."""
+    """Requires loopback or TLS. Anyone who joins a cluster can run code here and on its workers, which hold the key."""
     scheme, location = parse_address(address)
     if not location.strip():
         raise UserError("a cluster needs its scheduler's address, such as tcp://127.0.0.1:8786", options=["cluster"])
@@ -100,7 +100,7 @@ async def _has_workers(client: Client, within_seconds: float) -> bool:
 
 
 async def _until_lost(client: Client, gate: Gate) -> None:
-    """Dask would wait for a new worker for ever."""
+    """Returns once the cluster has had no workers for a while. Dask itself would wait for ever."""
     while gate.is_open and await _has_workers(client, _SECONDS_WITHOUT_WORKERS):
         await asyncio.sleep(2)
 
@@ -116,7 +116,7 @@ async def _check_workers(client: Client, portfolio: Portfolio) -> None:
 
 
 async def _submit(client: Client, job: ProjectJob, settings: Settings) -> JobResult | None:
-    """None if the scheduler is gone."""
+    """Runs the job on a worker. Returns None if the scheduler has gone."""
     if client.status != "running":
         return None
     key = f"costscout-{secrets.token_hex(16)}"
@@ -153,7 +153,7 @@ async def _work(job: ProjectJob, settings: Settings, topic: str, key: str) -> Jo
 
 
 async def _wait_for_predecessor(records: Path) -> None:
-    """Dask hands a job on at once, while a closing worker, or a file server, may hold its lock a little longer."""
+    """Waits for the run's lock. Dask hands a job on at once, but its last worker or a file server may still hold it."""
     for _ in range(_SECONDS_FOR_A_LOCK):
         with suppress(UserError), sole_writer(records):
             return

@@ -1,4 +1,4 @@
-"""The same project twice in a folder, such as a zip beside the folder that it was unpacked to."""
+"""Finding a project that is twice in a folder, such as a zip beside the folder that it was unpacked to."""
 
 import zipfile
 from collections import defaultdict
@@ -24,14 +24,14 @@ from costscout.workflows.sources import shelve_pack
 def without_copies(
     listing: ProjectListing, begun: Collection[str], outbox: Path, options_of: Callable[[str], IngestOptions]
 ) -> ProjectListing:
-    """A copy has a project's name and its content. Under another name it may well be a second site of one design."""
+    """Passes over entries with another's name and content. Under a new name, it may be a second site of one design."""
     namesakes = defaultdict(list)
     for source, path in listing.projects.items():
         for name in dict.fromkeys(map(_plain_name, (source_name(path), *_top_folder(path)))):
             namesakes[name].append(source)
 
     def precedence(source: str) -> tuple[object, ...]:
-        """What has been paid for stays, and then the folder, which is what people work in."""
+        """Prefers a project whose run has begun, and then a folder to a zip, since people work in the folder."""
         return source not in begun, not listing.projects[source].is_dir(), len(source), source
 
     copies: dict[str, str] = {}
@@ -81,7 +81,7 @@ def _top_folder(path: Path) -> list[str]:
 
 
 def _content(path: Path, outbox: Path, options: Sequence[IngestOptions]) -> Content:
-    """A copy may need the import options that its original began with."""
+    """Tries each set of import options in turn, since a copy may need those that its original began with."""
     if is_bundle(path):
         return content_of(path)
     for each in options[:-1]:

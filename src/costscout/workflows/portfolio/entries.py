@@ -30,12 +30,12 @@ def current_entry(before: ProjectEntry, files: RunFiles, history: History) -> Pr
 
 
 def is_outdated(stored: PortfolioResult) -> bool:
-    """The first release wrote fewer totals, and took in no decision until the portfolio was run again."""
+    """Whether it is from the first release, which wrote fewer totals and took in decisions only when run again."""
     return any("baseline_with_markups" not in each.model_fields_set for each in stored.totals)
 
 
 def restated(stored: PortfolioResult, run_of: Callable[[str], RunFiles]) -> PortfolioResult:
-    """With each project's proposals, which the file holds apart. An outdated one is worked out again from its runs."""
+    """Puts each project's proposals back into its entry. An outdated result is worked out again from its runs."""
     proposals = defaultdict(list)
     for proposal in stored.proposals:
         proposals[proposal.project].append(proposal)
@@ -49,7 +49,7 @@ def restated(stored: PortfolioResult, run_of: Callable[[str], RunFiles]) -> Port
 
 
 def refresh_portfolios(files: RunFiles, history: History) -> list[PortfolioFiles]:
-    """Those that hold the run. One that is running takes in decisions when it ends."""
+    """Rewrites and returns the portfolios that hold the run. A running one is skipped, and catches up when it ends."""
     ids = (files.run_id[:position] for position, character in enumerate(files.run_id) if character == "-")
     refreshed = []
     for portfolio in (each for name in ids if (each := PortfolioFiles(files.outbox, name)).result.is_file()):

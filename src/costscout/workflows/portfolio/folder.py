@@ -16,7 +16,7 @@ from costscout.ingest.schedules.reader import SUFFIXES
 from costscout.ingest.sources import find_files, locate, source_name
 
 NO_SCHEDULE_IN_IT = "a single file without a price schedule"
-# In bytes. Together, and with a number against a clash, they fit a run id.
+# In bytes. The two together, with a number added to a name that is taken, fit into a run id.
 LONGEST_PORTFOLIO_ID = 100
 _LONGEST_NAME = 90
 
@@ -69,19 +69,19 @@ def _why_no_project(path: Path) -> str | None:
 def name_projects(projects: Mapping[str, Path], earlier: Mapping[str, str]) -> dict[str, str]:
     """A name for each source. A name once given stays, so that a newcomer never takes over another's run."""
     names = dict(earlier)
-    taken = set(map(_as_file_systems_see, names.values()))
-    wishes = {source: _fit_name(path) for source, path in projects.items() if source not in names}
-    # Those that can have their own name choose first: `a.zip` beside `a` must not take the name of `a-2`.
+    taken = set(map(_comparable_name, names.values()))
+    wishes = {source: _name_for_run_id(path) for source, path in projects.items() if source not in names}
+    # Sources that need no change of name choose first: `a.zip` beside `a` must not take the name of `a-2`.
     for source in sorted(wishes, key=lambda source: wishes[source] != source):
-        names[source] = next(name for name in numbered(wishes[source]) if _as_file_systems_see(name) not in taken)
-        taken.add(_as_file_systems_see(names[source]))
+        names[source] = next(name for name in numbered(wishes[source]) if _comparable_name(name) not in taken)
+        taken.add(_comparable_name(names[source]))
     return names
 
 
-def _fit_name(path: Path) -> str:
+def _name_for_run_id(path: Path) -> str:
     name = "".join(char if char.isprintable() else "-" for char in source_name(path))
     return re.sub(r'[/\\:*?"<>|\ufffd]', "-", name).encode()[:_LONGEST_NAME].decode(errors="ignore")
 
 
-def _as_file_systems_see(name: str) -> str:
+def _comparable_name(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()

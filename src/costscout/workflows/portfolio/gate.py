@@ -1,7 +1,7 @@
-"""One budget and one set of slots for the calls of every worker. They stay in the `portfolio` command.
+"""Admitting the model calls of every cluster worker to one budget and one set of slots, in the `portfolio` command.
 
-Workers apply and settle through dask's events, and are answered through `Client.run`. The news of a worker's death
-comes in order with its events, so we know which calls it had on their way. Their worst case is charged.
+Workers ask and report through dask's events, and are answered through `Client.run`. The event of a worker's death comes
+in order with its own events, so we know which of its calls were in flight. Those are charged at their worst case.
 """
 
 import asyncio
@@ -23,7 +23,7 @@ from costscout.records.events import Stop
 _ESTIMATE = TypeAdapter(CallEstimate)
 _SECONDS_BETWEEN_LOOKS = 0.2
 _ANSWERS: dict[str, asyncio.Future[int | RunStopped]] = {}
-"""On a worker: its calls that wait for room."""
+"""On a worker: its calls that wait to be admitted."""
 
 
 class _Settlement(BaseModel):
@@ -41,18 +41,18 @@ class _OpenCall:
 
 
 class Gate:
-    """It listens under its client's id, so the workers of another portfolio get no answer from it."""
+    """Admits calls. It listens under its client's id, so it never answers the workers of another portfolio."""
 
     def __init__(self, client: Client, ledger: Ledger, slots: SharedSlots, write_off: Callable[[Amount], None]) -> None:
         self._client, self._ledger, self._slots, self._write_off = client, ledger, slots, write_off
         self._calls: dict[str, _OpenCall] = {}
-        self._removed: set[str] = set()  # a worker that was given up for dead may still speak
+        self._removed: set[str] = set()  # a worker that was given up for dead may still send events
         self.is_open = True
         for topic in (client.id, "all"):
-            client.subscribe_topic(topic, self._hear)
+            client.subscribe_topic(topic, self._on_event)
 
     def close(self) -> None:
-        """Nothing is written off: workers go on to record the replies that are on their way."""
+        """Stops admitting. Nothing is written off, since workers still record the replies that are in flight."""
         self.is_open = False
         while self._calls:
             self._calls.popitem()[1].holder.cancel()
@@ -63,7 +63,7 @@ class Gate:
         for name in list(self._calls):
             self._end(name, _Settlement())
 
-    def _hear(self, event: tuple[float, Any]) -> None:
+    def _on_event(self, event: tuple[float, Any]) -> None:
         match event[1] if self.is_open else None:
             case {"call": name, "estimate": estimate, "worker": worker} if worker not in self._removed:
                 holder = asyncio.create_task(self._admit(name, _ESTIMATE.validate_json(estimate)))

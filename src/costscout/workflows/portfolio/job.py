@@ -55,20 +55,20 @@ class ProjectJob:
     importing: IngestOptions
     rejections: Rejections
     announce: Callable[[str, Event], None]
-    """Told of each event, with the run's id."""
+    """Called with the run's id and each event."""
     portfolio: str | None = None
     """The file name of the portfolio's page."""
 
 
 @dataclass(frozen=True)
 class JobResult:
-    """What the run's records cannot tell."""
+    """How a job ended, as far as the run's records do not show it."""
 
     status: Literal["finished", "stopped", "refused", "changed", "no_project"]
     stopped: Stop | None = None
     rates: list[ItemRate] = field(default_factory=list)
     options: tuple[str, ...] = ()
-    """Those that would help a project that did not finish."""
+    """The options that would help a project that did not finish."""
 
     @staticmethod
     def failed(status: Literal["stopped", "refused", "changed"], cause: object, kind: str = "") -> "JobResult":
@@ -90,7 +90,7 @@ async def run_project(job: ProjectJob, connection: Connection) -> JobResult:
 async def _run_project(job: ProjectJob, connection: Connection) -> JobResult:
     files, settings, history = job.files, connection.settings, history_of(job.files)
     is_finished = history is not None and history.completed
-    project = await _open_aside(job, history, settings)
+    project = await _open_in_thread(job, history, settings)
     if project is None:
         return (
             JobResult.failed("changed", "it no longer holds a price schedule") if history else JobResult("no_project")
@@ -151,7 +151,7 @@ def _opener() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(1, "opener")
 
 
-async def _open_aside(job: ProjectJob, history: History | None, settings: Settings) -> Project | None:
+async def _open_in_thread(job: ProjectJob, history: History | None, settings: Settings) -> Project | None:
     """A large pack takes minutes to ingest, during which the replies for other projects must still be read."""
     abandoned = threading.Event()
 
@@ -188,7 +188,7 @@ def _open(
 
 
 def _ingested(job: ProjectJob, on_progress: ProgressListener) -> Path | None:
-    """None for a single file that turns out to hold no schedule, such as a covering letter."""
+    """The project's bundle, or None for a single file that holds no schedule, such as a covering letter."""
     suffix = suffix_of(job.source.name) if job.source.is_file() else None
     try:
         bundle = shelve_pack(job.source, job.files.outbox, job.importing, on_progress, WhoToAsk(pick=_refuse_to_choose))
@@ -201,7 +201,7 @@ def _ingested(job: ProjectJob, on_progress: ProgressListener) -> Path | None:
 
 
 def _refuse_to_choose(offers: Sequence[PriceSetSummary]) -> NoReturn:
-    """Without the list, which would bury the other projects' news."""
+    """The refusal does not list the price sets, which would bury the messages of the other projects."""
     raise UserError(
         f"it holds {len(offers):,} price sets, which `costscout ingest` lists. Put the bundle that it makes in the "
         "project's place, or pick `lowest`, a name or a number, which applies to every project that has not begun",

@@ -1,4 +1,4 @@
-"""A portfolio from what the user asked for to its files."""
+"""Checking the request for a portfolio, running it and writing its files."""
 
 import sys
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -43,7 +43,7 @@ def portfolio_files(outbox: Path, run_id: str | None) -> PortfolioFiles:
 
 
 def earlier_settings(files: PortfolioFiles, wanted: Settings) -> Settings | None:
-    """Those of a portfolio that has begun. It never mixes runs that were asked different things."""
+    """The settings of a portfolio that has begun. Refuses a change that would mix runs with different questions."""
     if (earlier := read_portfolio(files)) is None:
         return None
     for name in FIXED_FOR_A_RUN:
@@ -61,7 +61,9 @@ def open_portfolio(request: PortfolioRequest, cluster: str | None) -> Iterator[P
     if cluster is None:  # on a cluster, the workers have the keys
         check_access(request.settings)
     elif find_spec("distributed") is None:
-        raise UserError("a cluster needs the `cluster` extra. Install costscout[cluster] in place of costscout")
+        raise UserError(
+            "a cluster needs the `cluster` extra. Install costscout[cluster]: see docs/reference/install.md"
+        )
     require_room(request.files.outbox)
     with sole_writer(request.files.result):
         if (earlier := read_portfolio(request.files)) is None:  # Projects that have begun need no store.
@@ -98,7 +100,7 @@ async def run_portfolio(
 
 
 def read_with_model(portfolio: Portfolio, importer: Importer) -> None:
-    """Between two passes, when no other call shares the budget."""
+    """Lets the model read the schedules that are in doubt. Call it between passes, when nothing else spends."""
     assert importer.reader
     importer.reader.spent_elsewhere = portfolio.ledger.account.spent
     try:

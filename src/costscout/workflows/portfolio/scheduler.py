@@ -69,9 +69,9 @@ class Portfolio:
         self.projects: dict[str, ProjectEntry] = {}
         self.under_way: list[str] = []
         self.listeners: list[Callable[[ProjectEntry], None]] = []
-        """Told of each project when its job ends."""
+        """Called with each project when its job ends."""
         self.options: dict[str, None] = {}
-        """Those that would help the projects that did not finish."""
+        """The options that would help the projects that did not finish."""
         self._passed_over = dict(request.listing.passed_over)
         self._rates: dict[str, list[ItemRate]] = {}
         self._outbox = request.files.outbox.absolute()  # a worker has a working directory of its own
@@ -87,7 +87,7 @@ class Portfolio:
         spent = Amount(self._written_off.cost_usd, self._written_off.tokens) + Amount.of(self._reader_usage)
         for source, name in names.items():
             new = ProjectEntry(name=name, source=source, run_id=request.files.run(name).run_id)
-            spent += self._take_stock(known.get(source, new))
+            spent += self._load_entry(known.get(source, new))
             self._importing[name] = importing(source)
         self.ledger = LocalLedger(request.settings, spent)
 
@@ -100,7 +100,7 @@ class Portfolio:
     def unfinished(self) -> list[ProjectEntry]:
         return sorted((each for each in self.projects.values() if each.is_unfinished), key=lambda each: each.name)
 
-    def _take_stock(self, before: ProjectEntry) -> Amount:
+    def _load_entry(self, before: ProjectEntry) -> Amount:
         """Enters a project as earlier commands left it, and returns what they spent on it."""
         records = self.request.files.run(before.name).records
         # What a run has spent is known only once nobody writes it, such as a worker of an interrupted command.
@@ -126,7 +126,7 @@ class Portfolio:
         return ProjectEntry(name=before.name, source=before.source, run_id=before.run_id), Amount()
 
     async def work_through(self, run_job: JobRunner) -> None:
-        """A bug in one project is raised when the others are done: it must not hold them up on every attempt."""
+        """Runs every project. A bug in one is raised only after the others, or it would block them on every attempt."""
         # Twice the slots keeps them full between one project and the next. More would spread a budget over
         # many half-done projects, which is also why those that were begun go first.
         room = asyncio.Semaphore(min(2 * self.request.settings.concurrency, _MOST_OPEN_PROJECTS))
@@ -169,7 +169,7 @@ class Portfolio:
             listener(self.projects[name])
 
     def take_in_decisions(self) -> None:
-        """Those that were made while the portfolio ran."""
+        """Reads the decisions that were made while the portfolio ran."""
         for name, entry in self.projects.items():
             decisions = self.request.files.run(name).decisions
             if entry.status == "finished" and decisions.exists() and decisions.stat().st_mtime > self._opened_at - 2:
@@ -186,7 +186,7 @@ class Portfolio:
         self.save()
 
     def save(self) -> None:
-        """Keeps what no run records, for the next command, in case this one is killed."""
+        """Stores what the runs do not record themselves, in case this command is killed."""
         write_artefact(self.request.files.result, self.result(None, is_final=False))
 
     def result(self, stop: BaseException | None, *, is_final: bool = True) -> PortfolioResult:
