@@ -1,5 +1,6 @@
-"""`make wheel`: installs from a wheel and then from a git URL, outside the checkout, and runs the main job with each."""
+"""`make wheel`: installs from a wheel and then from a git URL, outside the checkout, and tries each."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -8,7 +9,8 @@ from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 ROOT = Path(__file__).parents[2]
-EXAMPLE = ROOT / "src/costscout/example"
+EXAMPLE = ROOT / "src/costscout/demo/ashcombe"
+GIT_AS_ON_WINDOWS = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.autocrlf", "GIT_CONFIG_VALUE_0": "true"}
 SCHEDULE = """Item,Description,Unit,Quantity,Rate,Amount
 1.10,Trench for drains,m,120,450.00,54000.00
 1.20,Screed 50 mm,m2,1250.5,310.40,388155.20
@@ -31,13 +33,14 @@ def main():
 
         # The libraries stay, so this installs only costscout.
         run(folder, *pip, "uninstall", "--yes", "costscout")
-        run(folder, *pip, "install", f"git+{committed_copy(folder / 'repository').as_uri()}")
+        address = f"git+{committed_copy(folder / 'repository').as_uri()}"
+        run(folder, *pip, "install", address, env=os.environ | GIT_AS_ON_WINDOWS)
         use_as_a_new_user(scripts / "costscout", folder / "from-git")
         print("An install from a git URL works too")
 
 
-def run(folder, *command, expect=0):
-    finished = subprocess.run(command, cwd=folder, capture_output=True, check=False)
+def run(folder, *command, expect=0, env=None):
+    finished = subprocess.run(command, cwd=folder, env=env, capture_output=True, check=False)
     assert finished.returncode == expect, finished.stderr.decode()
     return finished
 

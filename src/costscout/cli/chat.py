@@ -31,7 +31,7 @@ Window = Annotated[
 ]
 
 safeguard = Typer(
-    help="See which chat questions the provider declined, and bring them back.\n\nExample: costscout safeguard status tender/"
+    help="See and restore the chat turns that the provider declined.\n\nExample: costscout safeguard status tender/"
 )
 
 
