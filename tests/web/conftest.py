@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from costscout.web.requests import ServerState
 from costscout.web.server import new_token, serving
-from costscout.web.visits import Site
 from costscout.workflows.sources import Importer
 from costscout.workflows.view.open_runs import OpenRuns
 from pictures.conftest import ingested, job  # noqa: F401
@@ -14,7 +14,7 @@ from support.viewing import Visitor
 @pytest.fixture(scope="module")
 def served():
     """One server for a file's tests, since starting and stopping it takes longer than most of them."""
-    site = Site(Path(), new_token(), OpenRuns(Importer(Path()), {}), chat_window=12, who="")
+    site = ServerState(Path(), new_token(), OpenRuns(Importer(Path()), {}), chat_window=12, who="")
     with serving(site, 0) as origin, (visiting := Visitor(f"{origin}/?token={site.token}")).client:
         yield site, visiting
 

@@ -15,7 +15,8 @@ from costscout.costing.measures.money import show_money, show_number
 from costscout.costing.proposal import Addition, Proposal
 from costscout.costing.verdict import Appraisal
 from costscout.records.decisions import NEEDS_REASON, AnswerStatus, Disposition
-from costscout.reports.findings import decision_label, findings_of
+from costscout.reports.findings import findings_of
+from costscout.reports.labels import decision_label
 from costscout.reports.review_text import proposal_text, question_text
 from costscout.results.standings import Standing
 from costscout.workflows.review.decisions import Review, about_decision

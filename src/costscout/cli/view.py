@@ -38,8 +38,8 @@ def view(
     from urllib.parse import quote
 
     from costscout.cli.config import Configuration, outbox_from
+    from costscout.web.requests import ServerState
     from costscout.web.server import new_token, serving, warm_up
-    from costscout.web.visits import Site
     from costscout.workflows.sources import Importer
     from costscout.workflows.view.open_runs import OpenRuns
 
@@ -47,15 +47,15 @@ def view(
     if bundle and group != "runs":
         raise UserError("--bundle goes with a RUN")
     runs = OpenRuns(Importer(folder), {name: bundle or []})
-    site = Site(folder, new_token(), runs, Configuration({}).settings.window, signatory(by))
+    state = ServerState(folder, new_token(), runs, Configuration({}).settings.window, signatory(by))
     if group == "runs":  # Opened now, so that its faults show in the terminal and its first page is quick.
         (opened := runs.named(name)).now()
         if bundle and opened.problem:
             raise opened.problem
     else:
         warm_up(folder)
-    with SIGNALS.deferred(), serving(site, port) as origin, suppress(Interrupted), SIGNALS.immediate():
-        address = f"{origin}/{group and f'{group}/{quote(name)}'}?token={site.token}"
+    with SIGNALS.deferred(), serving(state, port) as origin, suppress(Interrupted), SIGNALS.immediate():
+        address = f"{origin}/{group and f'{group}/{quote(name)}'}?token={state.token}"
         show(address)
         tell("Anyone on this machine with that address can read and decide. Stop with Ctrl-C.")
         if not no_browser:  # in a thread, since a browser in the terminal returns only when it is closed

@@ -7,7 +7,7 @@ from costscout.costing.rated import ReworkedRate
 from costscout.costing.terms import DIRECT
 from costscout.costing.verdict import Appraisal, PricedItem, Pricing
 from costscout.records.events import BundleFacts
-from costscout.reports.findings import base_of, has_own_amount, origin_of
+from costscout.reports.labels import base_of, has_own_amount, origin_of
 from costscout.reports.spreadsheet import Cell, Column, Formula, Worksheet, decimals_of
 
 NAME = "Calculation"
@@ -30,7 +30,7 @@ class Calculated:
 
     saving: Formula
     rows: list[int]
-    """Of its removed items, its added items and its percentages, in that order."""
+    """The rows of its removed items, its added items and its percentages, in that order."""
     if_accepted: str = ""
     """A factor that is 1 while the Proposals sheet has it in the accepted total."""
 

@@ -15,7 +15,7 @@ ABOUT_ODDS = "The odds are a model's judgement, and have not been measured again
 
 @dataclass(frozen=True)
 class SavingKind:
-    """A kind of saving. The three are never shown as one without these beside it."""
+    """One of the three kinds of saving. Their sum is never shown without them."""
 
     field: str
     name: str
@@ -64,7 +64,7 @@ def about_forecast(totals: Totals) -> str:
 
 
 def _about_expectation(totals: Totals) -> str:
-    """Without odds it claims no chance of anything."""
+    """Without odds it gives a range, but states no probability."""
     low, high = (show_rough(each, totals.currency) for each in totals.rough_range)
     if totals.expected_saving is None or not totals.has_odds:
         rates = f" With every proposal adopted, the ranges of its rates give {low} to {high}."
@@ -78,12 +78,12 @@ def _about_expectation(totals: Totals) -> str:
 
 
 def names_of_ends(totals: Totals) -> tuple[str, str]:
-    """An end that was moved out to the expected saving is no percentile."""
+    """An end of the range that was widened to take in the expected saving is no longer a percentile."""
     return "P10" * (totals.p10 != totals.expected_saving), "P90" * (totals.p90 != totals.expected_saving)
 
 
 def about_owner(totals: Totals, accepted: Totals | None = None) -> str:
-    """After award, every other figure includes the contractor's share."""
+    """The owner's part after award, when all other figures include the contractor's share."""
     if totals.owner_saving == totals.saving:
         return ""
     parts = (

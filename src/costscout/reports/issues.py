@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from costscout.costing.measures.money import rough, show_money, show_rough
 from costscout.records.decisions import Issue, IssuedProject, IssuedProposal
-from costscout.reports.findings import STATUSES, decision_label, status_label
+from costscout.reports.labels import STATUSES, decision_label, status_label
 from costscout.reports.rendering import moment
 from costscout.results.outcome import Outcome
 

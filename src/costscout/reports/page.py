@@ -8,10 +8,13 @@ from costscout.costing.questions import about_stake
 from costscout.costing.verdict import Citation, Spot
 from costscout.records.history import History
 from costscout.records.pictures import PictureStore, media_type
-from costscout.reports import findings, headline, questions, wording
+from costscout.reports import headline, labels, questions, wording
+from costscout.reports.cautions import run_cautions
+from costscout.reports.facts import baseline_facts, run_facts
 from costscout.reports.file_names import with_file_names
+from costscout.reports.findings import Findings
 from costscout.reports.issues import IssueState
-from costscout.reports.quotations import blocks_of
+from costscout.reports.quotations import blocks_of, without_tags
 from costscout.reports.rendering import render
 
 
@@ -31,11 +34,9 @@ class Links:
         return None
 
 
-def page(
-    history: History, found: Sequence[findings.Findings], pictures: PictureStore, issue: IssueState | None
-) -> bytes:
+def page(history: History, found: Sequence[Findings], pictures: PictureStore, issue: IssueState | None) -> bytes:
     def crops(citation: Citation) -> list[tuple[Spot, str]]:
-        """With the address of each. A quote is shown on all its pages or on none."""
+        """Each spot with its picture as a data address. A quote is shown on all its pages or on none."""
         contents = [content for spot in citation.spots if (content := pictures.get(spot.key))]
         addresses = [f"data:{media_type(each)};base64,{base64.b64encode(each).decode()}" for each in contents]
         return list(zip(citation.spots, addresses, strict=True)) if len(contents) == len(citation.spots) else []
@@ -50,17 +51,20 @@ def page(
     )
 
 
-def macro_context(history: History, found: Sequence[findings.Findings]) -> dict[str, object]:
+def macro_context(history: History, found: Sequence[Findings]) -> dict[str, object]:
     """All that the templates' macros need, on the review page too, except `crops` and `links`."""
     return {
         "history": history,
         "found": found,
-        "cautions": list(findings.run_cautions(history)),
-        "words": findings,
+        "cautions": list(run_cautions(history)),
+        "labels": labels,
+        "baseline_facts": baseline_facts,
+        "run_facts": run_facts,
         "wording": wording,
-        "totals_in": headline,
-        "asking": questions,
+        "headline_text": headline,
+        "question_text": questions,
         "about_stake": about_stake,
         "one_line": one_line,
         "blocks_of": blocks_of,
+        "without_tags": without_tags,
     }

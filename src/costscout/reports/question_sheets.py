@@ -5,7 +5,8 @@ from decimal import Decimal
 
 from costscout.costing.measures.money import show_number
 from costscout.costing.questions import Question, about_stake
-from costscout.reports.findings import QUESTION_STATUSES, Findings
+from costscout.reports.findings import Findings
+from costscout.reports.labels import QUESTION_STATUSES
 from costscout.reports.questions import KINDS, stake_label
 from costscout.reports.spreadsheet import Cell, Column, Formula, Spreadsheet, Worksheet
 

@@ -6,6 +6,7 @@ from costscout.base.text import one_line
 from costscout.costing.measures.money import show_money, show_number
 from costscout.costing.questions import Question, QuestionKind, TakeoffRow, about_stake
 from costscout.records.decisions import Answer
+from costscout.reports.wording import quoted
 from costscout.results.questions import RaisedQuestion
 
 KINDS: dict[QuestionKind, str] = {
@@ -34,7 +35,7 @@ def particulars(raised: RaisedQuestion, currency: str | None) -> Iterator[str]:
     question = raised.question
     if raised.status != "confirmed":
         yield from filter(None, [about_stake(question, currency)])
-    yield from (f'"{one_line(each.quote, 400)}" ({each.origin})' for each in question.citations)
+    yield from map(quoted, question.citations)
     if question.check and not question.citations:
         yield "! No evidence is cited for the take-off's dimensions."
     if raised.answer:

@@ -11,7 +11,8 @@ _OPEN, _CLOSE = "\ue000", "\ue001"
 _SECTION_OR_ROW = re.compile(r"(?:^|\n)(?:#{1,6} .*|.*\|.*)")
 _RULE = re.compile(r"[\s|:-]+")
 _BAR = re.compile(r"(?<!\\)\|")
-_TAGS = re.compile(r"</?u>|<br ?/?>|\*\*")
+INGEST_TAGS = r"</?u>|<br ?/?>"
+"""Ingest writes these for underlining, and for a line break in a cell."""
 
 Text = list[tuple[str, bool]]
 """Pieces, each with whether it is part of the quote."""
@@ -37,7 +38,7 @@ def blocks_of(citation: Citation) -> list[QuotedBlock]:
         rows = [
             [marking.of(cell) for cell in _cells(line)] for line in group if line.strip() and not _RULE.fullmatch(line)
         ]
-        titles = [_TAGS.sub(" ", each).strip() for each in _cells(heading)] if heading and not found else []
+        titles = [_plain(each).strip() for each in _cells(heading)] if heading and not found else []
         width = max([len(titles), *map(len, rows)])
         # A printed table has no empty cells, and its figures stand on the right.
         rows = [[*row[:1], *[[]] * (width - len(row)), *row[1:]] if is_printed else row for row in rows]
@@ -56,6 +57,14 @@ def in_one_line(citation: Citation) -> str:
             )
             parts.append("; ".join(f"{title}: {text}" if title else text for title, text in cells if text))
     return one_line(" ".join(parts))
+
+
+def without_tags(text: str) -> str:
+    return re.sub(INGEST_TAGS, lambda tag: " " * tag[0].startswith("<br"), text)
+
+
+def _plain(text: str) -> str:
+    return without_tags(text).replace("**", "")
 
 
 def _marked_lines(citation: Citation) -> tuple[str, list[str]]:
@@ -88,7 +97,7 @@ class _Marking:
 
     def of(self, text: str) -> Text:
         pieces = []
-        for piece in re.split(f"([{_OPEN}{_CLOSE}])", _TAGS.sub(lambda tag: " " * ("br" in tag[0]), text)):
+        for piece in re.split(f"([{_OPEN}{_CLOSE}])", _plain(text)):
             if piece in (_OPEN, _CLOSE):
                 self._is_open = piece == _OPEN
             elif piece:

@@ -18,7 +18,7 @@ _AFTER_A_CURRENCY = re.compile(r"(?<=\b[A-Z]{3}) (?=-?\d+(?:,\d{3}|\.\d\d)\b)")
 
 
 def render(template: str, /, **context: object) -> bytes:
-    """`template` is a file in `templates/`; a page extends `base.html`. A `rename` in the context sees all its text."""
+    """`template` is a file in `templates/`; a page extends `base.html`. All text goes through any `rename` given."""
     return environment().get_template(template).render(context).encode()
 
 

@@ -9,23 +9,21 @@ from costscout.costing.selection.totals import Totals
 from costscout.costing.verdict import Appraisal
 from costscout.records.decisions import Decision, OwnProposal, ReviewEntry
 from costscout.records.history import History
-from costscout.reports.findings import (
-    Caution,
-    Findings,
+from costscout.reports.cautions import Caution, run_cautions
+from costscout.reports.findings import Findings, findings_of
+from costscout.reports.headline import about_budget, about_evidence, about_forecast, about_owner, about_parts
+from costscout.reports.issues import IssueState
+from costscout.reports.labels import (
     about_effect,
     decision_label,
-    findings_of,
     kind_label,
     label_of,
     origin_of,
-    run_cautions,
     sentence,
     status_label,
 )
-from costscout.reports.headline import about_budget, about_evidence, about_forecast, about_owner, about_parts
-from costscout.reports.issues import IssueState
 from costscout.reports.questions import about_answer, particulars, question_row
-from costscout.reports.wording import about_odds, by_whom
+from costscout.reports.wording import about_odds, by_whom, quoted
 from costscout.results.outcome import Outcome
 from costscout.results.questions import RaisedQuestion
 from costscout.results.standings import Standing
@@ -66,7 +64,7 @@ def issue_text(state: IssueState) -> str:
 
 
 def cautions_text(history: History) -> str:
-    """What holds for the whole run, as lines to follow the standings."""
+    """The cautions about the whole run, as lines to print after the standings."""
     return "".join(f"\n{one_line(_caution(each))}" for each in run_cautions(history))
 
 
@@ -87,7 +85,7 @@ def _particulars(standing: Standing, found: Findings) -> Iterator[str]:
     appraisal, currency = standing.appraisal, found.facts.currency
     yield f"{kind_label(appraisal.kind)} in {found.facts.id}. {appraisal.proposal.rationale}"
     yield from _arithmetic(appraisal, currency)
-    yield from (f'"{one_line(each.quote, 400)}" ({each.origin})' for each in appraisal.citations)
+    yield from map(quoted, appraisal.citations)
     for judgement in (each.judgement for each in standing.candidate.rounds):
         yield f"Checker: {judgement.decision}{about_odds(judgement.likelihood)}. {judgement.reason}"
     yield from (f"Condition: {each}" for each in standing.conditions)
@@ -147,12 +145,12 @@ def _standings(found: Findings) -> Iterator[str]:
 
 def _totals(found: Findings, proposed: Totals, accepted: Totals) -> Iterator[str]:
     """After a review, the accepted figure leads."""
-    firm = f"Accepted saving: {show_money(accepted.saving, accepted.currency)}"
+    agreed = f"Accepted saving: {show_money(accepted.saving, accepted.currency)}"
     if found.is_reviewed:
-        yield from [firm, about_parts(accepted)] if accepted.saving else [firm]
+        yield from [agreed, about_parts(accepted)] if accepted.saving else [agreed]
     yield f"Proposed saving: {show_money(proposed.saving, proposed.currency)}"
     if not found.no_saving:
         yield from (about_evidence(proposed), about_parts(proposed), about_forecast(proposed))
     yield from filter(
-        None, [proposed.unvalued_in_words(), firm * (not found.is_reviewed), about_owner(proposed, accepted)]
+        None, [proposed.unvalued_in_words(), agreed * (not found.is_reviewed), about_owner(proposed, accepted)]
     )

@@ -17,7 +17,7 @@ from costscout.reports.spreadsheet import Cell, Column, Formula, Spreadsheet, Wo
 
 @dataclass
 class _Changes:
-    """To one line. Each figure comes with its row on the Calculation sheet, and `if_accepted` after that."""
+    """The changes to one line. Each figure comes with its row on the Calculation sheet, followed by `if_accepted`."""
 
     quantities: list[tuple[Decimal, str]] = field(default_factory=list)
     amounts: list[tuple[Decimal, str]] = field(default_factory=list)
@@ -49,9 +49,8 @@ def write_revised_bill(
             sheet.add(proposal_id, line.section, item.description, item.unit, *linked, remark, currency=currency)
             total += item.amount
     whole = Formula(f"=SUM(G2:G{sheet.next_row - 1})", total)
-    return Formula(
-        f"='{name}'!G{sheet.add(None, None, 'Total', None, None, None, whole, currency=currency, bold=True)}", total
-    )
+    last = sheet.add(None, None, "Total", None, None, None, whole, currency=currency, bold=True)
+    return Formula(f"='{name}'!G{last}", total)
 
 
 def _changes(found: Findings, calculated: Mapping[str, Calculated], last_line: str) -> dict[str, _Changes]:

@@ -53,7 +53,7 @@ def decimals_of(currency: str | None) -> int:
 
 class Spreadsheet:
     def __init__(self, title: str, created: str, rename: Callable[[str], str] = str) -> None:
-        """`created` is a recorded time, so that the same records give the same bytes. `rename` sees all its text."""
+        """`created` is a recorded time, so the same records give the same bytes. All text goes through `rename`."""
         from xlsxwriter import Workbook
 
         self.rename = rename
@@ -80,7 +80,7 @@ class Spreadsheet:
 class Worksheet:
     def __init__(self, book: Spreadsheet, worksheet: Any, columns: Sequence[Column], filtered: bool) -> None:
         self._book, self._worksheet, self._columns, self._filtered = book, worksheet, columns, filtered
-        self._known_looks: dict[tuple[str | None, bool], tuple[Any, list[Any]]] = {}
+        self._known_formats: dict[tuple[str | None, bool], tuple[Any, list[Any]]] = {}
         self.next_row = 2
         """Counted from 1, as in a cell's address."""
         worksheet.freeze_panes(1, 0)
@@ -100,36 +100,36 @@ class Worksheet:
         """Appends a row and returns its number. `currency` decides how many decimals money has."""
         sheet, row, lines = self._worksheet, self.next_row - 1, 1
         self.next_row += 1
-        text_look, number_looks = self._looks(currency, bold)
+        text_format, number_formats = self._formats(currency, bold)
         for index, cell in enumerate(cells):
             if cell is None:
                 continue
             if isinstance(cell, str):
-                sheet.write_string(row, index, _plain(self._book.rename(cell)), text_look)
+                sheet.write_string(row, index, _plain(self._book.rename(cell)), text_format)
                 if len(cell) > (width := self._columns[index].width):
                     lines = max(lines, math.ceil(len(cell) / width))
             elif isinstance(cell, Formula):
-                sheet.write_formula(row, index, cell.expression, number_looks[index], float(cell.value))
+                sheet.write_formula(row, index, cell.expression, number_formats[index], float(cell.value))
             elif isinstance(cell, Link):
-                look = self._book.format(**_LEFT, underline=True, font_color=_HEADER["bg_color"])
-                sheet.write_url(row, index, f"external:{quote(cell.file)}", look, _plain(cell.file))
+                link = self._book.format(**_LEFT, underline=True, font_color=_HEADER["bg_color"])
+                sheet.write_url(row, index, f"external:{quote(cell.file)}", link, _plain(cell.file))
             else:
-                sheet.write_number(row, index, float(cell), number_looks[index])
+                sheet.write_number(row, index, float(cell), number_formats[index])
         self._make_room(row, lines)
         if self._filtered:
             sheet.autofilter(0, 0, row, len(self._columns) - 1)
         return row + 1
 
-    def _looks(self, currency: str | None, bold: bool) -> tuple[Any, list[Any]]:
+    def _formats(self, currency: str | None, bold: bool) -> tuple[Any, list[Any]]:
         """The format of text, and that of a number in each column."""
-        if (currency, bold) not in self._known_looks:
+        if (currency, bold) not in self._known_formats:
             # The quote prefix keeps it text even after someone has edited the cell.
             text = self._book.format(**_LEFT, bold=bold, text_wrap=True, quote_prefix=True)
             numbers = [
                 self._book.format(bold=bold, num_format=_number_format(e.style, currency)) for e in self._columns
             ]
-            self._known_looks[currency, bold] = text, numbers
-        return self._known_looks[currency, bold]
+            self._known_formats[currency, bold] = text, numbers
+        return self._known_formats[currency, bold]
 
     def _make_room(self, row: int, lines: int) -> None:
         """Not every program fits a row to its wrapped text, so its height is set here. `row` counts from 0."""

@@ -17,7 +17,7 @@ from costscout.costing.selection.totals import Totals
 from costscout.costing.verdict import Appraisal, PricedItem
 from costscout.records.events import BundleFacts, FellBack, PicturesDropped, Placing, Quarantined, Replied
 from costscout.records.history import Call, Conversation, History
-from costscout.reports import headline as words
+from costscout.reports import headline
 from costscout.reports.no_saving import why_no_saving
 from costscout.reports.questions import questions_text
 from costscout.reports.wording import (
@@ -28,6 +28,7 @@ from costscout.reports.wording import (
     about_percentage,
     about_stop,
     by_whom,
+    quoted,
     share,
 )
 from costscout.results.candidates import DEBATERS, EDITOR, explored_proposals, validated_in
@@ -170,7 +171,7 @@ def _result(history: History) -> list[Iterator[str]]:
         if not concluded.placings:
             yield "None."
 
-    def headline(facts: BundleFacts) -> Iterator[str]:
+    def figures(facts: BundleFacts) -> Iterator[str]:
         statuses = (each.status for each in concluded.placings if appraisals[each.id].bundle_id == facts.id)
         questions = (each for each in ranked_questions(history) if each.question.bundle_id == facts.id)
         totals = next((each for each in concluded.totals if each.bundle_id == facts.id), None)
@@ -181,7 +182,7 @@ def _result(history: History) -> list[Iterator[str]]:
         elif totals and not history.settings.offline:
             yield from _totals(totals)
         if totals and totals.budget:
-            yield from words.about_budget(totals.budget, facts.currency)
+            yield from headline.about_budget(totals.budget, facts.currency)
         for summary in (each for each in concluded.summaries if each.bundle_id == facts.id):
             yield from (f"Editor: {each}" for each in summary.text.splitlines())
             yield from (f"! Unverified, so its sentence is left out: {each}" for each in summary.unverified)
@@ -189,7 +190,7 @@ def _result(history: History) -> list[Iterator[str]]:
     if concluded.wording == 1:
         return [] if history.settings.offline else [proposals(), *map(_totals_in_first_wording, concluded.totals)]
     found = [] if history.settings.offline else [proposals(), *_questions(history)]
-    return [*found, *map(headline, history.started.bundles)]
+    return [*found, *map(figures, history.started.bundles)]
 
 
 def _questions(history: History) -> Iterator[Iterator[str]]:
@@ -224,7 +225,7 @@ def _proposal(appraisal: Appraisal, placing: Placing, history: History) -> Itera
         yield from (
             f"  % {about_percentage(each)}: {show_money(each.amount, currency)}" for each in pricing.percentages
         )
-    yield from (f'  "{one_line(each.quote, 400)}" ({each.origin})' for each in appraisal.citations)
+    yield from (f"  {quoted(each)}" for each in appraisal.citations)
     yield from (f"  ! {flag}" for flag in appraisal.flags)
 
 
@@ -240,9 +241,9 @@ def _totals(totals: Totals) -> Iterator[str]:
     if totals.expected_saving is not None and totals.has_odds:
         figure = f"about {show_rough(totals.expected_saving, totals.currency)} expected"
     yield f"== Saving for {totals.bundle_id}: {figure}"
-    yield from filter(None, [words.about_owner(totals)])
-    yield from (words.about_identified(totals), words.about_forecast(totals), words.about_parts(totals))
-    yield from filter(None, [totals.unvalued_in_words(), words.about_running_costs(totals)])
+    yield from filter(None, [headline.about_owner(totals)])
+    yield from (headline.about_identified(totals), headline.about_forecast(totals), headline.about_parts(totals))
+    yield from filter(None, [totals.unvalued_in_words(), headline.about_running_costs(totals)])
 
 
 def _totals_in_first_wording(totals: Totals) -> Iterator[str]:
@@ -250,10 +251,10 @@ def _totals_in_first_wording(totals: Totals) -> Iterator[str]:
     saving, p10, p50, p90 = (
         show_money(each, totals.currency) for each in (totals.saving, totals.p10, totals.p50, totals.p90)
     )
-    yield f"== Saving for {totals.bundle_id}: {saving}{words.of_the_baseline(totals)}"
+    yield f"== Saving for {totals.bundle_id}: {saving}{headline.of_the_baseline(totals)}"
     if not totals.saving and not totals.life_cycle_value:
         return
-    yield from filter(None, [words.about_parts(totals), totals.unvalued_in_words()])
+    yield from filter(None, [headline.about_parts(totals), totals.unvalued_in_words()])
     if totals.p10 == totals.p90:
         yield "No rate was given a range, so none was simulated; that does not make the saving certain."
     else:
@@ -265,7 +266,7 @@ def _totals_in_first_wording(totals: Totals) -> Iterator[str]:
         yield f"{share(totals.assumed_share, Decimal(1), 0)} of it comes from proposals with an assumed rate."
     if totals.owner_saving != totals.saving:
         yield f"The owner keeps {show_money(totals.owner_saving, totals.currency)}."
-    yield from filter(None, [words.about_running_costs(totals)])
+    yield from filter(None, [headline.about_running_costs(totals)])
 
 
 def _closing(history: History) -> Iterator[str]:

@@ -7,8 +7,8 @@ from costscout.costing.baseline import PROOFS
 from costscout.costing.measures.money import show_number
 from costscout.costing.past_prices import HistoryFacts
 from costscout.costing.screening.survey import Survey
-from costscout.costing.verdict import AppliedPercentage, Appraisal
-from costscout.records.events import FellBack, Quarantined
+from costscout.costing.verdict import AppliedPercentage, Appraisal, Citation
+from costscout.records.events import FellBack, Quarantined, Stop
 from costscout.records.history import History
 
 STOPS = {
@@ -57,12 +57,12 @@ def chance(likelihood: float) -> str:
 
 
 def about_odds(likelihood: float | None) -> str:
-    """To follow a decision or a status."""
+    """A suffix for a decision or a status."""
     return "" if likelihood is None else f", likelihood {chance(likelihood)}"
 
 
 def by_whom(appraisal: Appraisal) -> str:
-    """To follow a title."""
+    """A suffix for the title of a proposal that a person added."""
     return f" [added by {appraisal.author}]" if appraisal.author else ""
 
 
@@ -74,7 +74,15 @@ def about_stop(history: History) -> str:
     """Why a run is unfinished, free of request ids and paths."""
     if history.stopped is None:
         return "the records end without a stop, so the run was killed or is still going"
-    return STOPS.get(history.stopped.kind, history.stopped.kind)
+    return why_stopped(history.stopped)
+
+
+def why_stopped(stop: Stop) -> str:
+    return STOPS.get(stop.kind, stop.kind)
+
+
+def quoted(citation: Citation) -> str:
+    return f'"{one_line(citation.quote, 400)}" ({citation.origin})'
 
 
 def about_block(block: FellBack | Quarantined) -> str:
@@ -98,6 +106,6 @@ def about_cost(history: History) -> str:
 
 
 def about_proof(survey: Survey) -> str:
-    """Earlier releases recorded none, and nor does a baseline that a person wrote, but a total that is met speaks."""
+    """Earlier releases and hand-written baselines record no proof. A stated total that is met then counts as one."""
     proof = (survey.origin and survey.origin.proof) or ("total" if survey.stated_total == survey.total else None)
     return PROOFS[proof].capitalize()

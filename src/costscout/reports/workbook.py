@@ -13,24 +13,23 @@ from costscout.costing.selection.forecast import expected_of
 from costscout.costing.selection.totals import Totals
 from costscout.records.history import History
 from costscout.reports import calculation
+from costscout.reports.cautions import run_cautions
+from costscout.reports.facts import baseline_facts, run_facts
 from costscout.reports.file_names import with_file_names
-from costscout.reports.findings import (
+from costscout.reports.findings import Findings
+from costscout.reports.headline import about_closing_set, about_forecast, about_owner, budget_rows
+from costscout.reports.issues import IssueState
+from costscout.reports.labels import (
     QUESTION_STATUSES,
-    Findings,
     about_effect,
-    baseline_facts,
     decision_label,
     flags_of,
     kind_label,
     label_of,
     remarks_on,
-    run_cautions,
-    run_facts,
     sentence,
     status_label,
 )
-from costscout.reports.headline import about_closing_set, about_forecast, about_owner, budget_rows
-from costscout.reports.issues import IssueState
 from costscout.reports.question_sheets import write_questions
 from costscout.reports.quotations import in_one_line
 from costscout.reports.rendering import moment
@@ -84,7 +83,7 @@ _DECISIONS = (
 def workbook(
     history: History, found: Sequence[Findings], issue: IssueState | None, bills: Mapping[str, list[LineSummary] | None]
 ) -> bytes:
-    """`bills` has the bundles that get a revised bill."""
+    """`bills` has the lines of each bundle that gets a revised bill, or None where they are out of reach."""
     rename = with_file_names(each.facts for each in found)
     book = Spreadsheet(f"costscout run {history.started.run_id}", history.started.at, rename)
     summary = book.sheet("Summary", _SUMMARY)
@@ -131,7 +130,7 @@ def workbook(
 def _list_proposals(
     sheet: Worksheet, arithmetic: Worksheet, found: Findings, calculated: dict[str, calculation.Calculated]
 ) -> range:
-    """Adds to `calculated`."""
+    """Returns the proposals' rows, and adds to `calculated` where each one's arithmetic stands."""
     first, facts = sheet.next_row, found.facts
     for standing in found.standings:
         appraisal, pricing = standing.appraisal, standing.appraisal.pricing
@@ -210,13 +209,17 @@ def _savings(
         return Formula(f'=SUMIFS({savings},{flags},"yes"{conditions})', value)
 
     correction, cut = "Estimate correction", "Scope cut"
-    firm = "Accepted saving", counted(accepted.saving, flags=in_accepted), "Accepted by a person, with no condition."
-    yield from [firm] * is_reviewed
+    accepted_row = (
+        "Accepted saving",
+        counted(accepted.saving, flags=in_accepted),
+        "Accepted by a person, with no condition.",
+    )
+    yield from [accepted_row] * is_reviewed
     yield "Proposed saving", counted(proposed.saving), "Identified: the best set that can be taken together."
     yield "  Real savings", counted(proposed.real_saving, f"<>{correction}", f"<>{cut}"), "The same function for less."
     yield "  Corrections of the estimate", counted(proposed.estimate_corrections, correction), "A lower budget."
     yield "  Scope cuts", counted(proposed.scope_cuts, cut), "Less is built."
-    yield from [firm] * (not is_reviewed)
+    yield from [accepted_row] * (not is_reviewed)
     if unvalued := proposed.unvalued_in_words():
         yield "Later costs, not valued", proposed.unvalued_later_costs, unvalued
     yield "Priced from evidence", proposed.evidenced_saving, f"The rest has an assumed rate. {_FIXED}"
@@ -241,7 +244,7 @@ def _savings(
 def _budget(
     sheet: Worksheet, position: BudgetPosition, accepted: Totals, row: int | None, currency: str | None
 ) -> None:
-    """`row` has the accepted saving, which these follow unless a contractor shares it."""
+    """`row` holds the accepted saving. The budget's rows follow it, unless a contractor shares the saving."""
     first, follows = sheet.next_row, row and accepted.owner_saving == accepted.saving
     formulas = {1: f"=B{row}" if follows else None, 2: f"=B{first}-B{first + 1}", 4: f"=B{first + 2}-B{first + 3}"}
     rows = [*list(budget_rows(position).items())[:-1], ("Remaining gap", position.gap)]

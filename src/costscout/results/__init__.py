@@ -1,1 +1,1 @@
-"""What records and decisions amount to."""
+"""The outcome of a run, worked out from its records and the decisions on it."""

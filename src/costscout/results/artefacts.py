@@ -70,7 +70,7 @@ class QuestionEntry(Frozen):
     status: QuestionStatus
     answer: str | None
     at_stake: Figure | None
-    """What its take-off differs from the bill by, either way. Never a saving."""
+    """The value of the difference between its take-off and the bill, either way. Never a saving."""
     line_value: Figure | None
     line_ids: tuple[str, ...]
     takeoff: tuple[TakeoffRow, ...]
@@ -103,14 +103,14 @@ class ProposalEntry(Frozen):
     bundle_id: str
     title: str
     kind: Kind
-    """What it counts as: `scope_cut` whenever it delivers less, whatever `proposal.kind` says."""
+    """The kind that it is counted as: `scope_cut` whenever it delivers less, whatever `proposal.kind` says."""
     status: Status
     reason: str
     saving: Figure | None
     decision: Disposition | None
     reopened: bool
     since_run: ChangeEffect | None = None
-    """What the changes to its project have done to it. Null while there are none."""
+    """How changes to the project since the run affect it. Null while there are none."""
     flags: tuple[str, ...]
     proposal: Proposal
     pricing: Pricing | None

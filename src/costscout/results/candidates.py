@@ -12,7 +12,7 @@ class Round:
     proposal_id: str
     judgement: Judgement
     corrects: Appraisal | None = None
-    """What the checker was given, if it made a small correction and accepted that."""
+    """The version that the checker was given, if it made a small correction and accepted the result."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Candidate:
 
     @property
     def judgement(self) -> Judgement | None:
-        """What the checker said of this very version."""
+        """The checker's judgement of this version, and not of an earlier one."""
         return self.rounds[-1].judgement if self.rounds and self.rounds[-1].proposal_id == self.appraisal.id else None
 
 
@@ -48,7 +48,7 @@ def unreplaced(appraisals: dict[str, Appraisal]) -> list[Appraisal]:
 
 
 def explored_proposals(history: History) -> tuple[list[Appraisal], dict[str, str]]:
-    """What exploration left standing, and for each that repeats another's change, the id of that other.
+    """The proposals at the end of exploration, and for each repeat the id of the first with the same change.
 
     Hypothesisers cannot see each other's work, so repeats are found here, in an order that concurrency cannot change.
     """

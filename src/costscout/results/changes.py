@@ -10,7 +10,7 @@ DocumentChangeKind = Literal["added", "removed", "changed", "renamed"]
 
 
 class Difference(NamedTuple):
-    """One side is empty where text only came or went."""
+    """One side is empty where text was only added or removed."""
 
     before: str
     after: str

@@ -29,7 +29,7 @@ class Outcome:
 
     standings: list[Standing]
     bundles: dict[str, BundleFacts]
-    """As the figures were computed from them."""
+    """In the state that the figures were computed from: as the run read them, or as last repriced."""
     repriced: list[str]
     """The bundles whose baseline or terms are no longer those of the run."""
     questions: list[RaisedQuestion]
@@ -75,11 +75,11 @@ class Outcome:
 
     @property
     def findings(self) -> list[Appraisal | Question]:
-        """All that has evidence to show."""
+        """The proposals and the questions: everything that can cite evidence."""
         return [*(each.appraisal for each in self.standings), *(each.question for each in self.questions)]
 
     def ranked(self, bundle_id: str) -> list[Standing]:
-        """What counts comes first, and the larger saving before the smaller."""
+        """Counted proposals come first, and the larger saving before the smaller."""
         own = (each for each in self.standings if each.appraisal.bundle_id == bundle_id)
         return sorted(
             own, key=lambda each: (_RANKS.index(each.status), -(each.saving or 0), natural_order(each.appraisal.id))

@@ -98,7 +98,7 @@ class ProjectEntry(Frozen):
     usage: Usage = Field(default_factory=Usage)
     questions: tuple[OpenQuestion, ...] = ()
     proposals: tuple[SelectedProposal, ...] = Field((), exclude=True)
-    """In the file they stand once, ranked across all projects."""
+    """Not written here: the file lists the proposals once, ranked across all projects."""
 
     @property
     def is_unfinished(self) -> bool:
@@ -112,7 +112,7 @@ class CurrencyTotal(Frozen):
     """Ranges are left out: the projects' percentiles do not add up to the portfolio's."""
 
     currency: str | None
-    """A project that states none has a total of its own, since it may differ from the next one's."""
+    """A project that states no currency has a total of its own, since the next project may be in another."""
     projects: tuple[str, ...]
     baseline_total: Figure
     saving: Figure
@@ -120,7 +120,7 @@ class CurrencyTotal(Frozen):
     estimate_corrections: Figure
     scope_cuts: Figure
     baseline_with_markups: Figure = Decimal(0)
-    """What the saving is a share of."""
+    """The amount that the saving is given as a share of."""
     owner_saving: Figure = Decimal(0)
     accepted_saving: Figure = Decimal(0)
     evidenced_saving: Figure | None = None
@@ -146,7 +146,7 @@ class PortfolioResult(Frozen):
     stopped: Stop | None
     totals: list[CurrencyTotal]
     projects: list[ProjectEntry]
-    """The finished by currency and saving, then the others by name."""
+    """The finished projects by currency and saving, then the others by name."""
     proposals: list[SelectedProposal]
     unfinished: list[str]
     price_gaps: list[PriceGap]
@@ -158,7 +158,7 @@ class PortfolioResult(Frozen):
     """The part of `usage` that went on reading schedules."""
     settings: Settings
     import_options: dict[str, dict[str, str | int | bool]] = Field(default_factory=dict)
-    """By project, those that its run began with. It keeps them, since others would change its bundle."""
+    """By project, the options that its run began with. They are kept, since others would change its bundle."""
 
 
 def read_portfolio(files: PortfolioFiles) -> PortfolioResult | None:
@@ -235,32 +235,34 @@ def ranked_projects(projects: Iterable[ProjectEntry]) -> list[ProjectEntry]:
         if project.status != "finished" or project.totals is None:
             return 1 + (project.status != "finished"), project.name
         at_stake = project.largest_lead.at_stake if project.largest_lead else 0  # all that an offline run has
-        return 0, _purse(project.currency, project.name), -project.totals.saving, -at_stake, project.name
+        return 0, _currency_group(project.currency, project.name), -project.totals.saving, -at_stake, project.name
 
     return sorted(projects, key=rank)
 
 
 def ranked_proposals(finished: Iterable[ProjectEntry]) -> list[SelectedProposal]:
     proposals = (proposal for project in finished for proposal in project.proposals)
-    return sorted(proposals, key=lambda each: (_purse(each.currency, each.project), -each.saving, each.project))
+    return sorted(
+        proposals, key=lambda each: (_currency_group(each.currency, each.project), -each.saving, each.project)
+    )
 
 
 def open_questions(portfolio: PortfolioResult) -> list[OpenQuestion]:
     questions = (each for project in portfolio.projects if project.status == "finished" for each in project.questions)
     return sorted(
-        questions, key=lambda each: (_purse(each.currency, each.project), -(each.at_stake or 0), each.project)
+        questions, key=lambda each: (_currency_group(each.currency, each.project), -(each.at_stake or 0), each.project)
     )
 
 
 def totals_by_currency(finished: Iterable[ProjectEntry]) -> list[CurrencyTotal]:
-    purses = defaultdict(list)
+    groups = defaultdict(list)
     for project in finished:
         if project.totals:
-            purses[_purse(project.currency, project.name)].append(project)
-    return [_add_up(purses[purse]) for purse in sorted(purses)]
+            groups[_currency_group(project.currency, project.name)].append(project)
+    return [_add_up(groups[group]) for group in sorted(groups)]
 
 
-def _purse(currency: str | None, project: str) -> tuple[bool, str]:
+def _currency_group(currency: str | None, project: str) -> tuple[bool, str]:
     """Equal for amounts that may be added and compared. Known currencies sort first."""
     return currency is None, currency or project
 
@@ -301,7 +303,7 @@ def _add_up(projects: Sequence[ProjectEntry]) -> CurrencyTotal:
 
 
 def with_projects(portfolio: PortfolioResult, entries: Iterable[ProjectEntry]) -> PortfolioResult:
-    """With all that follows from its projects' entries."""
+    """The portfolio with these entries, and with its totals and rankings worked out from them."""
     projects = ranked_projects(entries)
     finished = [each for each in projects if each.status == "finished"]
     return portfolio.model_copy(

@@ -33,7 +33,7 @@ class RaisedQuestion:
 
     @property
     def state(self) -> str:
-        """Differs once the question or its figures have changed, or someone has answered it."""
+        """A hash that changes with the question or its figures, and with each answer."""
         return digest(f"{self.question.model_dump_json()} {len(self.trail)}".encode())
 
 
@@ -50,7 +50,7 @@ def questions_in(history: History) -> list[Question]:
 def ranked_questions(
     history: History, answers: Iterable[Answer] = (), repricings: Mapping[str, Repriced] = {}
 ) -> list[RaisedQuestion]:
-    """What is open comes first: by the money at stake, and then by the value of the lines."""
+    """Open questions come first, ranked by the money at stake, and then by the value of the lines."""
     trails = defaultdict(list)
     for answer in answers:
         trails[answer.question_id].append(answer)

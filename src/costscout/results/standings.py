@@ -21,11 +21,11 @@ from costscout.results.candidates import Candidate, candidates
 class Standing:
     candidate: Candidate
     appraisal: Appraisal
-    """The candidate's own, or what a person or a changed baseline has made of it."""
+    """The candidate's own appraisal, or the one after a person or a changed baseline has altered it."""
     trail: tuple[Decision, ...]
     """Every decision on it and on its earlier versions, oldest first."""
     decision: Decision | None
-    """The last of the trail, unless that has been reopened."""
+    """The last decision of the trail, unless it has been reopened."""
     fault: str | None
     """Why it does not validate against a changed bundle."""
     status: Status = "selected"
@@ -52,12 +52,12 @@ class Standing:
 
     @property
     def was_revised(self) -> bool:
-        """By a person, or by a change to its bundle."""
+        """Whether a person, or a change to its bundle, has altered it."""
         return self.appraisal.model_copy(update={"written": None}) != self.candidate.appraisal
 
     @property
     def awaits_decision(self) -> bool:
-        """Nobody is asked about a repeat, or about what the checker dropped, unless they have decided on it before."""
+        """Nobody is asked about a repeat or a proposal that the checker rejected, unless a decision on it reopened."""
         is_dropped = self.status == "rejected" or self.candidate.duplicate_of is not None
         return self.reopened or (self.decision is None and not is_dropped and not self.is_in_the_bill)
 
@@ -73,7 +73,7 @@ class Standing:
 
     @property
     def objection(self) -> Judgement | None:
-        """The checker's last word, on this version or the one before, unless that was to accept."""
+        """The checker's last judgement, of this version or the one before, unless it was to accept."""
         last = self.candidate.rounds[-1].judgement if self.candidate.rounds else None
         return last if last and last.decision != "accept" else None
 
@@ -96,7 +96,7 @@ class Standing:
 
     @property
     def state(self) -> str:
-        """Differs once the proposal, its figures or its evidence have changed, or someone has decided on it."""
+        """A hash that changes with the proposal, its figures or its evidence, and with each decision on it."""
         return digest(f"{version_of(self.appraisal)} {substance_of(self.appraisal)} {len(self.trail)}".encode())
 
     @property
@@ -116,7 +116,7 @@ def version_of(appraisal: Appraisal) -> str:
 
 
 def substance_of(appraisal: Appraisal) -> str:
-    """What a person agrees to in accepting: the work, its figures, and the sentences that it rests on."""
+    """A hash of what a person accepts: the work, its figures, and the sentences that it rests on."""
     pricing = appraisal.pricing
     items = (*pricing.removed, *pricing.added) if pricing else ()
     figures = [figure for each in items for figure in (each.quantity, each.rate, each.amount, each.line_quantity)]
@@ -126,7 +126,7 @@ def substance_of(appraisal: Appraisal) -> str:
 
 
 def price_basis(hashes: Mapping[str, str]) -> tuple[str | None, str | None]:
-    """Of a bundle's files, those that every figure depends on."""
+    """The hashes of the baseline and the terms, on which every figure depends."""
     return hashes.get(BASELINE), hashes.get(TERMS)
 
 
@@ -182,7 +182,7 @@ def _standing(
         effect = effect if modified.written else None
         appraisal, fault = modified, None
     standing = Standing(candidate, appraisal, trail, last, fault, effect=effect)
-    if last and not (standing.is_in_the_bill or _stands(last, original, appraisal, fault, history)):
+    if last and not (standing.is_in_the_bill or _still_holds(last, original, appraisal, fault, history)):
         standing = replace(standing, decision=None)
     status, reason = _by_decision(standing.decision) or _by_debate(standing) or _by_price(standing)
     return replace(standing, status=status, reason=reason)
@@ -200,7 +200,9 @@ def _fresher_modification(
     return modified if not was_checked_since and (decision.baseline, decision.terms) == todays_basis else None
 
 
-def _stands(decision: Decision, original: Appraisal, appraisal: Appraisal, fault: str | None, history: History) -> bool:
+def _still_holds(
+    decision: Decision, original: Appraisal, appraisal: Appraisal, fault: str | None, history: History
+) -> bool:
     if decision.decision in ("reject", "defer"):
         return True
     if fault or decision.version != version_of(original):
@@ -209,7 +211,7 @@ def _stands(decision: Decision, original: Appraisal, appraisal: Appraisal, fault
 
 
 def _substance_at(decision: Decision, original: Appraisal, history: History) -> str | None:
-    """For a decision of release 0.1.0, which kept only the hashes of the baseline and the terms."""
+    """`substance_of` for a decision of release 0.1.0, which kept only the hashes of the baseline and the terms."""
     basis = decision.baseline, decision.terms
     if decision.modified or basis == price_basis(history.bundles[original.bundle_id].files):
         return substance_of(decision.modified or original)
@@ -255,7 +257,7 @@ def _by_price(standing: Standing) -> tuple[Status, str]:
 
 
 def with_current_relations(everyone: Sequence[Standing], wanted: Sequence[Standing]) -> list[Appraisal]:
-    """`excludes` and `requires` name the versions that their author saw; they pass to those versions' successors."""
+    """The appraisals of `wanted`, with each id in `excludes` and `requires` replaced by that of its latest version."""
     current = {old.id: each.appraisal.id for each in everyone for old in each.candidate.earlier}
     wanted_ids = {each.appraisal.id for each in wanted}
     for each in everyone:

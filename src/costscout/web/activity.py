@@ -7,22 +7,22 @@ from starlette.responses import Response
 from costscout.base.text import one_line
 from costscout.records.history import Call
 from costscout.reports.explanation import explain
-from costscout.reports.findings import Label
+from costscout.reports.labels import Label
 from costscout.web.outbox import unended_label
-from costscout.web.runs import RunVisit
-from costscout.web.visits import Visit, route
+from costscout.web.requests import PageRequest, route
+from costscout.web.runs import RunPage
 from costscout.workflows.view.contents import NotThere, written_at
 
 _CONVERSATIONS, _STEPS = 100, 100
 
 
-def activity(visit: Visit) -> Response:
-    history = (run := RunVisit.of(visit)).now.history
+def activity(request: PageRequest) -> Response:
+    history = (run := RunPage.of(request)).now.history
     written, conversations = written_at(run.opened.files.records), history.conversations
     ending = Label("Finished", "good") if history.completed else Label("Stopped", "bad")
     return run.show(
         "activity.html",
-        paging=visit.paged(conversations, _CONVERSATIONS),
+        paging=request.paged(conversations, _CONVERSATIONS),
         busy=[each for each in conversations if each.ended is None],
         state=ending if history.ended else unended_label(written),
         written=written,
@@ -31,22 +31,22 @@ def activity(visit: Visit) -> Response:
     )
 
 
-def conversation(visit: Visit) -> Response:
-    run = RunVisit.of(visit)
-    if (shown := run.now.history.by_id.get(visit.named("name"))) is None:
-        raise NotThere(f"run {run.id} has no conversation {one_line(visit.named('name'), 60)}")
+def conversation(request: PageRequest) -> Response:
+    run = RunPage.of(request)
+    if (shown := run.now.history.by_id.get(request.named("name"))) is None:
+        raise NotThere(f"run {run.id} has no conversation {one_line(request.named('name'), 60)}")
     steps = [("call" if isinstance(step, Call) else step.type, step) for step in shown.steps]
     return run.show(
         "conversation.html",
         conversation=shown,
-        paging=visit.paged(steps, _STEPS),
+        paging=request.paged(steps, _STEPS),
         about_call=_about_call,
         as_json=lambda value: json.dumps(value, indent=2, ensure_ascii=False),
     )
 
 
 def _about_call(call: Call) -> str:
-    """What it was about, as far as its arguments tell. A model may have sent anything as those."""
+    """The subject of a call, as far as its arguments tell. A model may have sent values of any type."""
     proposal = call.arguments.get("proposal")
     given = call.arguments | (proposal if isinstance(proposal, dict) else {})
     names = ("title", "focus", "text", "decision", "path", "query", "section", "line_ids", "ids")

@@ -5,23 +5,23 @@ from decimal import Decimal
 from starlette.responses import Response
 
 from costscout.base.text import one_line
-from costscout.web.runs import RunVisit
-from costscout.web.visits import Visit, route
+from costscout.web.requests import PageRequest, route
+from costscout.web.runs import RunPage
 from costscout.workflows.view.bill import findings_by_line, lines_matching, sections_of
 from costscout.workflows.view.contents import NotThere
 
 _PAGE = 100
 
 
-def bill(visit: Visit) -> Response:
-    run = RunVisit.of(visit)
+def bill(request: PageRequest) -> Response:
+    run = RunPage.of(request)
     baseline, touched = run.bundle.baseline, findings_by_line(run.project)
-    lines = lines_matching(baseline, visit.asked("q"), visit.asked("section")) if baseline else []
-    if visit.asked("order") == "amount":
+    lines = lines_matching(baseline, request.asked("q"), request.asked("section")) if baseline else []
+    if request.asked("order") == "amount":
         lines.sort(key=lambda line: line.amount, reverse=True)
     return run.show(
         "bill.html",
-        paging=visit.paged(lines, _PAGE),
+        paging=request.paged(lines, _PAGE),
         total=sum((line.amount for line in lines), Decimal(0)),
         baseline=baseline,
         sections=sections_of(baseline) if baseline else [],
@@ -29,8 +29,8 @@ def bill(visit: Visit) -> Response:
     )
 
 
-def line(visit: Visit) -> Response:
-    run, name = RunVisit.of(visit), visit.asked("id")
+def line(request: PageRequest) -> Response:
+    run, name = RunPage.of(request), request.asked("id")
     if (baseline := run.bundle.baseline) is None or name not in baseline.by_id:
         raise NotThere(f"the bill has no line {one_line(name, 60)}")
     return run.show(
@@ -42,8 +42,8 @@ def line(visit: Visit) -> Response:
     )
 
 
-def screening(visit: Visit) -> Response:
-    return RunVisit.of(visit).show("screening.html")
+def screening(request: PageRequest) -> Response:
+    return RunPage.of(request).show("screening.html")
 
 
 ROUTES = [

@@ -7,11 +7,11 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from costscout.base.text import printable
+from costscout.reports.quotations import INGEST_TAGS, without_tags
 
 _OPEN, _CLOSE = "\ufdd0", "\ufdd1"  # Unicode keeps these for a program's own use.
-_INGEST_TAGS = re.compile(r"</?u>|<br ?/?>")
 # Marking whole stretches would break the tables that they run through.
-_PHRASE = re.compile(r"<u>|</u>|<br ?/?>|&\w+;|([^\W_](?:(?:[^\W_]|[ ,.;:'’\"%/()-])*[^\W_])?)")
+_PHRASE = re.compile(INGEST_TAGS + r"|&\w+;|([^\W_](?:(?:[^\W_]|[ ,.;:'’\"%/()-])*[^\W_])?)")
 _PART = 60_000
 
 
@@ -32,11 +32,6 @@ def as_html(text: str, marked: tuple[int, int] = (0, 0)) -> Markup:
     html: str = _markdown().render(printable(without_tags(text[:start] + middle + text[end:])))
     html = html.replace(_OPEN, '<mark id="marked">', 1).replace(_OPEN, "<mark>").replace(_CLOSE, "</mark>")
     return Markup(html)  # The parser has escaped all of the text.
-
-
-def without_tags(text: str) -> str:
-    """Those that ingest writes for underlining, and for a line break in a cell."""
-    return _INGEST_TAGS.sub(lambda tag: " " * tag[0].startswith("<br"), text)
 
 
 @cache

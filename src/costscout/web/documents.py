@@ -14,8 +14,8 @@ from costscout.bundles.words import plain
 from costscout.costing.verdict import Citation, Spot
 from costscout.records.pictures import PictureStore
 from costscout.web.document_text import as_html, parts_of
-from costscout.web.runs import RunVisit
-from costscout.web.visits import Visit, attachment, picture, route
+from costscout.web.requests import PageRequest, attachment, picture, route
+from costscout.web.runs import RunPage
 from costscout.workflows.view.contents import NotThere, is_inside
 from costscout.workflows.view.originals import PageSize, page_of, page_picture, page_shape
 
@@ -23,19 +23,19 @@ _ENTRIES, _HITS, _SHEETS = 100, 30, 24
 _WIDEST_TEXT_PAGE = 850  # points
 
 
-def documents(visit: Visit) -> Response:
-    run, query, folder = RunVisit.of(visit), visit.asked("q")[:500], visit.asked("folder")
+def documents(request: PageRequest) -> Response:
+    run, query, folder = RunPage.of(request), request.asked("q")[:500], request.asked("folder")
     try:
         entries = run.bundle.entries(folder)
     except NoSuchPath as error:
         raise NotThere(f"the project has no folder {one_line(folder, 200)}") from error
     searched = look_up(run.bundle, query, _HITS) if query.strip() else None
-    return run.show("documents.html", paging=visit.paged(entries, _ENTRIES), folder=folder, searched=searched)
+    return run.show("documents.html", paging=request.paged(entries, _ENTRIES), folder=folder, searched=searched)
 
 
-def document(visit: Visit) -> Response:
-    run, start = RunVisit.of(visit), visit.number("at", 0)
-    return _text(run, _document(run.bundle, visit.asked("path")), start, start + visit.number("length", 0))
+def document(request: PageRequest) -> Response:
+    run, start = RunPage.of(request), request.number("at", 0)
+    return _text(run, _document(run.bundle, request.asked("path")), start, start + request.number("length", 0))
 
 
 def _document(bundle: Bundle, path: str) -> Document:
@@ -45,9 +45,9 @@ def _document(bundle: Bundle, path: str) -> Document:
         raise NotThere(f"the project has no document {one_line(path, 200)}") from error
 
 
-def _text(run: RunVisit, read: Document, start: int, end: int, cited: Citation | None = None) -> Response:
+def _text(run: RunPage, read: Document, start: int, end: int, cited: Citation | None = None) -> Response:
     parts = parts_of(read.text)
-    paging = run.visit.paged(parts, 1, "part", max(sum(first <= start for first, _ in parts), 1))
+    paging = run.request.paged(parts, 1, "part", max(sum(first <= start for first, _ in parts), 1))
     ((first, last),) = paging.items
     return run.show(
         "document.html",
@@ -61,38 +61,38 @@ def _text(run: RunVisit, read: Document, start: int, end: int, cited: Citation |
     )
 
 
-def evidence(visit: Visit) -> Response:
+def evidence(request: PageRequest) -> Response:
     """On its original page if the bundle has that, or else in the document's text."""
-    citation = _citation(run := RunVisit.of(visit))
-    spot, originals = _spot(visit, citation), run.bundle.originals
-    if spot and spot.file in originals and originals[spot.file].kept_as == spot.original and not visit.asked("as"):
-        return _page(run, spot.file, visit.number("page", spot.page), citation)
+    citation = _citation(run := RunPage.of(request))
+    spot, originals = _spot(request, citation), run.bundle.originals
+    if spot and spot.file in originals and originals[spot.file].kept_as == spot.original and not request.asked("as"):
+        return _page(run, spot.file, request.number("page", spot.page), citation)
     read = _document(run.bundle, citation.path)
     start = read.text.find(citation.before + citation.quote)
     start = start + len(citation.before) if start >= 0 else read.text.find(citation.quote)
     return _text(run, read, max(start, 0), start + len(citation.quote) if start >= 0 else 0, citation)
 
 
-def _citation(run: RunVisit) -> Citation:
-    citations, number = run.findings[run.visit.named("finding")].citations, run.visit.named("number")
+def _citation(run: RunPage) -> Citation:
+    citations, number = run.findings[run.request.named("finding")].citations, run.request.named("number")
     if number not in map(str, range(1, len(citations) + 1)):
-        raise NotThere(f"{run.visit.named('finding')} has no such evidence")
+        raise NotThere(f"{run.request.named('finding')} has no such evidence")
     return citations[int(number) - 1]
 
 
-def _spot(visit: Visit, citation: Citation) -> Spot | None:
-    """Of a quote over several pages, the part on the page that is asked for."""
+def _spot(request: PageRequest, citation: Citation) -> Spot | None:
+    """For a quote that runs over several pages, the part on the page that is asked for."""
     return next(
-        (each for each in citation.spots if each.page == visit.number("page", 0)), next(iter(citation.spots), None)
+        (each for each in citation.spots if each.page == request.number("page", 0)), next(iter(citation.spots), None)
     )
 
 
-def original_page(visit: Visit) -> Response:
-    return _page(RunVisit.of(visit), visit.asked("file"), visit.number("page"))
+def original_page(request: PageRequest) -> Response:
+    return _page(RunPage.of(request), request.asked("file"), request.number("page"))
 
 
-def _page(run: RunVisit, file: str, number: int, cited: Citation | None = None) -> Response:
-    shape = page_shape(page_of(run.bundle, file, number, _spot(run.visit, cited) if cited else None))
+def _page(run: RunPage, file: str, number: int, cited: Citation | None = None) -> Response:
+    shape = page_shape(page_of(run.bundle, file, number, _spot(run.request, cited) if cited else None))
     parts = run.bundle.parts_of(file)
     shown = next((e for e in parts if any(page_number(marker) == number for _, marker in e.places)), None)
     return run.show(
@@ -107,29 +107,29 @@ def _page(run: RunVisit, file: str, number: int, cited: Citation | None = None) 
     )
 
 
-def page_as_picture(visit: Visit) -> Response:
-    run = RunVisit.of(visit)
-    spot = _spot(visit, _citation(run)) if "finding" in visit.request.path_params else None
-    size: PageSize = next((each for each in get_args(PageSize) if each == visit.asked("size")), "screen")
-    return picture(page_picture(page_of(run.bundle, visit.asked("file"), visit.number("page"), spot), size))
+def page_as_picture(request: PageRequest) -> Response:
+    run = RunPage.of(request)
+    spot = _spot(request, _citation(run)) if "finding" in request.http.path_params else None
+    size: PageSize = next((each for each in get_args(PageSize) if each == request.asked("size")), "screen")
+    return picture(page_picture(page_of(run.bundle, request.asked("file"), request.number("page"), spot), size))
 
 
-def original_file(visit: Visit) -> Response:
-    path = page_of(RunVisit.of(visit).bundle, file := visit.asked("file"), 1).path
+def original_file(request: PageRequest) -> Response:
+    path = page_of(RunPage.of(request).bundle, file := request.asked("file"), 1).path
     return attachment(path.read_bytes(), PurePosixPath(file).name)
 
 
-def drawings(visit: Visit) -> Response:
-    run, words = RunVisit.of(visit), plain(visit.asked("q")).split()
+def drawings(request: PageRequest) -> Response:
+    run, words = RunPage.of(request), plain(request.asked("q")).split()
     sheets = list_sheets(run.bundle)
     originals = {each.path: run.bundle.original_of(run.bundle.document(each.path)) for each in sheets}
     matching = [
         each
         for each in sheets
-        if (visit.asked("superseded") or not each.superseded_by)
+        if (request.asked("superseded") or not each.superseded_by)
         and all(word in plain(f"{each.number} {each.title} {each.path}") for word in words)
     ]
-    paging = visit.paged(matching, _SHEETS)
+    paging = request.paged(matching, _SHEETS)
     drawn = {each.file for each in originals.values() if each}
     others = [
         file
@@ -140,14 +140,14 @@ def drawings(visit: Visit) -> Response:
         "drawings.html",
         paging=paging,
         sheets=[(each, originals[each.path]) for each in paging.items],
-        others=visit.paged(others, _ENTRIES, "others"),
+        others=request.paged(others, _ENTRIES, "others"),
         superseded=sum(bool(each.superseded_by) for each in sheets),
     )
 
 
-def stored_picture(visit: Visit) -> Response:
+def stored_picture(request: PageRequest) -> Response:
     """A crop of evidence, or what a model was shown."""
-    store, key = PictureStore(visit.site.outbox), visit.named("key")
+    store, key = PictureStore(request.server.outbox), request.named("key")
     if is_inside(store.outbox, store.path_of(key)) and (content := store.get(key)):
         return picture(content)
     raise NotThere("the outbox has no such picture")

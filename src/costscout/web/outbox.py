@@ -5,11 +5,11 @@ import time
 from starlette.responses import Response
 
 from costscout.base.errors import UserError
-from costscout.reports.findings import Label
+from costscout.reports.labels import Label
 from costscout.reports.portfolio import summary
 from costscout.reports.portfolio.publish import page_context
 from costscout.results.portfolio import PortfolioFiles, PortfolioResult
-from costscout.web.visits import Visit, route
+from costscout.web.requests import PageRequest, route
 from costscout.workflows.view import contents
 from costscout.workflows.view.contents import NotThere, RunSummary
 
@@ -18,21 +18,21 @@ _LONGEST_SILENCE = 900
 """Seconds. A run that has not recorded its end, and has written nothing for so long, was probably killed."""
 
 
-def home(visit: Visit) -> Response:
-    outbox, query = visit.site.outbox, visit.asked("q")
+def home(request: PageRequest) -> Response:
+    outbox, query = request.server.outbox, request.asked("q")
 
     def matching(names: list[str]) -> list[str]:
         return [name for name in names if all(word in name.casefold() for word in query.casefold().split())]
 
-    runs = visit.paged(contents.runs_matching(outbox, query), _RUNS)
-    portfolios = visit.paged(matching(contents.portfolio_names(outbox)), _OTHERS, "portfolios")
-    return visit.show(
+    runs = request.paged(contents.runs_matching(outbox, query), _RUNS)
+    portfolios = request.paged(matching(contents.portfolio_names(outbox)), _OTHERS, "portfolios")
+    return request.show(
         "outbox.html",
         runs=runs,
         rows=[(row, _state(row)) for row in map(contents.summary_of, runs.items)],
         portfolios=portfolios,
-        results=[(name, _portfolio_or_damage(visit, name)) for name in portfolios.items],
-        chats=visit.paged(matching(contents.chat_names(outbox)), _OTHERS, "chats"),
+        results=[(name, _portfolio_or_damage(request, name)) for name in portfolios.items],
+        chats=request.paged(matching(contents.chat_names(outbox)), _OTHERS, "chats"),
         about=summary,
     )
 
@@ -49,29 +49,29 @@ def _state(run: RunSummary) -> Label:
     return Label("Stopped", "bad") if run.result.stopped else unended_label(run.written)
 
 
-def _portfolio_or_damage(visit: Visit, name: str) -> PortfolioResult | str:
+def _portfolio_or_damage(request: PageRequest, name: str) -> PortfolioResult | str:
     try:
-        return contents.portfolio_named(visit.site.outbox, name)
+        return contents.portfolio_named(request.server.outbox, name)
     except UserError as error:
         return str(error)
 
 
-def portfolio(visit: Visit) -> Response:
-    visit.site.runs.publish()
-    result = contents.portfolio_named(visit.site.outbox, name := visit.named("name"))
-    files = PortfolioFiles(visit.site.outbox, name)
+def portfolio(request: PageRequest) -> Response:
+    request.server.runs.publish()
+    result = contents.portfolio_named(request.server.outbox, name := request.named("name"))
+    files = PortfolioFiles(request.server.outbox, name)
     addresses = {
-        each.name: visit.at("runs", each.run_id) if files.run(each.name).records.exists() else None
+        each.name: request.at("runs", each.run_id) if files.run(each.name).records.exists() else None
         for each in result.projects
     }
-    return visit.show("portfolio_page.html", 200, **page_context(result), reports=addresses, name=name)
+    return request.show("portfolio_page.html", 200, **page_context(result), reports=addresses, name=name)
 
 
-def portfolio_report(visit: Visit) -> Response:
-    visit.site.runs.publish()
-    files = contents.portfolio_reports(visit.site.outbox, visit.named("name"))
-    if path := {"page": files.page, "workbook": files.workbook, "result": files.result}.get(visit.named("kind")):
-        return visit.download(path)
+def portfolio_report(request: PageRequest) -> Response:
+    request.server.runs.publish()
+    files = contents.portfolio_reports(request.server.outbox, request.named("name"))
+    if path := {"page": files.page, "workbook": files.workbook, "result": files.result}.get(request.named("kind")):
+        return request.download(path)
     raise NotThere("a portfolio has no such report")
 
 

@@ -57,7 +57,7 @@ class TypedProposal:
     rows: dict[str, list[Fields]] = field(default_factory=dict)
     """By the list's name in the form, such as `remove` or `add.0.changes`."""
     faults: list[str] = field(default_factory=list)
-    """What kept it from being filled in."""
+    """Why fields could not be filled in."""
 
     @staticmethod
     def read(form: Mapping[str, str]) -> "TypedProposal":
@@ -91,9 +91,9 @@ class TypedProposal:
         return rows + [_row(name.rpartition(".")[2], {})] * (spare or not rows)
 
     def fill_in(self, bundle: Bundle) -> None:
-        """What the form says may be left empty: a whole line's quantity, a line's rate, and where a quote stands.
+        """Fills in the fields that may be left empty: a whole line's quantity, a line's rate, and a quote's document.
 
-        A line gets its own id, and a figure loses the unit or currency that goes without saying.
+        A code becomes the line's id, and a figure loses the expected unit or currency.
         """
         if bundle.baseline:
             self._fill_from(bundle.baseline)

@@ -7,36 +7,36 @@ from starlette.responses import Response
 from costscout.base.errors import FixableError, UserError
 from costscout.costing.selection.compatibility import natural_order
 from costscout.records.decisions import AnswerStatus
-from costscout.web.runs import RunVisit
-from costscout.web.visits import Visit, route
+from costscout.web.requests import PageRequest, route
+from costscout.web.runs import RunPage
 from costscout.workflows.crops import draw_crops
 from costscout.workflows.review.requests import AnswerRequest
 
 _PAGE = 20
 
 
-def questions(visit: Visit, refused: FixableError | None = None) -> Response:
+def questions(request: PageRequest, refused: FixableError | None = None) -> Response:
     """In an order that no answer changes, at the page of the one that is asked for."""
-    run, wanted = RunVisit.of(visit), visit.request.path_params.get("finding") or visit.asked("of")
+    run, wanted = RunPage.of(request), request.http.path_params.get("finding") or request.asked("of")
     listed = sorted(
         run.project.questions,
         key=lambda e: (e.question.is_confirmation, -(e.question.at_stake or 0), natural_order(e.question.id)),
     )
     position = next((number for number, each in enumerate(listed) if each.question.id == wanted), 0)
-    paging = visit.paged(listed, _PAGE, otherwise=position // _PAGE + 1)
+    paging = request.paged(listed, _PAGE, otherwise=position // _PAGE + 1)
     draw_crops(run.opened.files, [each.question for each in paging.items], run.now.bundles)
     return run.show_findings("question_list.html", refused, paging=paging, wanted=wanted)
 
 
-def answer(visit: Visit) -> Response:
-    opened, name = visit.site.runs.named(visit.named("run")), visit.named("finding")
+def answer(request: PageRequest) -> Response:
+    opened, name = request.server.runs.named(request.named("run")), request.named("finding")
     try:
-        if not (status := next((each for each in get_args(AnswerStatus) if each == visit.typed("action")), None)):
+        if not (status := next((each for each in get_args(AnswerStatus) if each == request.typed("action")), None)):
             raise UserError("answer, close or reopen it with one of the buttons")
-        opened.decide([AnswerRequest(status, name, seen=visit.typed("seen"))], *visit.signed())
+        opened.decide([AnswerRequest(status, name, seen=request.typed("seen"))], *request.signed())
     except FixableError as error:
-        return questions(visit, error)
-    return visit.go(RunVisit.of(visit).at("questions", anchor=name, of=name, done=name))
+        return questions(request, error)
+    return request.go(RunPage.of(request).at("questions", anchor=name, of=name, done=name))
 
 
 ROUTES = [

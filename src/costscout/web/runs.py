@@ -16,8 +16,7 @@ from costscout.reports.file_names import with_file_names
 from costscout.reports.findings import Findings
 from costscout.reports.page import Links, macro_context
 from costscout.results.standings import Standing
-from costscout.web.document_text import without_tags
-from costscout.web.visits import Visit, status_of
+from costscout.web.requests import PageRequest, status_of
 from costscout.workflows.view.contents import NotThere
 from costscout.workflows.view.open_runs import OpenRun, Snapshot
 
@@ -25,21 +24,21 @@ PROPOSALS_ON_A_PAGE = 50
 
 
 @dataclass
-class RunVisit(Links):
-    visit: Visit
+class RunPage(Links):
+    request: PageRequest
     opened: OpenRun
     now: Snapshot
     project: Findings
 
     @staticmethod
-    def of(visit: Visit) -> "RunVisit":
+    def of(request: PageRequest) -> "RunPage":
         """The project is that of the proposal or question in the address, or the one asked for, or the first."""
-        now = (opened := visit.site.runs.named(visit.named("run"))).now()
-        wanted = visit.asked("project") or now.found[0].facts.id
-        if name := visit.request.path_params.get("finding"):
+        now = (opened := request.server.runs.named(request.named("run"))).now()
+        wanted = request.asked("project") or now.found[0].facts.id
+        if name := request.http.path_params.get("finding"):
             wanted = next((each.bundle_id for each in now.outcome.findings if each.id == name), "")
         if project := next((each for each in now.found if each.facts.id == wanted), None):
-            return RunVisit(visit, opened, now, project)
+            return RunPage(request, opened, now, project)
         raise NotThere(f"run {opened.files.run_id} has no {one_line(name or wanted, 60)}")
 
     @property
@@ -79,7 +78,7 @@ class RunVisit(Links):
 
     def at(self, *parts: str, anchor: str = "", **query: object) -> str:
         project: dict[str, object] = {"project": self.project.facts.id} if len(self.now.found) > 1 else {}
-        return self.visit.at("runs", self.id, *parts, anchor=anchor, **project | query)
+        return self.request.at("runs", self.id, *parts, anchor=anchor, **project | query)
 
     def finding(self, name: str) -> str:
         if isinstance(self.findings.get(name), Question):
@@ -106,7 +105,7 @@ class RunVisit(Links):
         store = PictureStore(self.opened.files.outbox)
         if not all(store.get(spot.key) for spot in citation.spots):
             return []
-        return [(spot, self.visit.at("pictures", spot.key)) for spot in citation.spots]
+        return [(spot, self.request.at("pictures", spot.key)) for spot in citation.spots]
 
     def show_findings(self, template: str, /, refused: FixableError | None = None, **context: object) -> Response:
         """As in the report, documents go by their names in the pack. Pages that need our own paths use `show`."""
@@ -114,6 +113,5 @@ class RunVisit(Links):
 
     def show(self, template: str, /, refused: FixableError | None = None, **context: object) -> Response:
         shared = macro_context(self.now.history, self.now.found) | {"links": self, "crops": self.crops}
-        shared["without_tags"] = without_tags
         own = {"run": self, "project": self.project, "currency": self.project.facts.currency, "refused": refused}
-        return self.visit.show(template, status_of(refused), **shared | own | context)
+        return self.request.show(template, status_of(refused), **shared | own | context)

@@ -19,7 +19,7 @@ from costscout.base.errors import UserError
 from costscout.costing.selection.simulation import draw_ahead
 from costscout.web import activity, bill, chats, documents, editor, outbox, proposals, questions, reports
 from costscout.web.guard import Guard
-from costscout.web.visits import Site, Visit, route, templates
+from costscout.web.requests import PageRequest, ServerState, route, templates
 from costscout.workflows.view.contents import NotThere, latest_correlations
 
 _LOOPBACK = "127.0.0.1"
@@ -43,12 +43,12 @@ def warm_up(outbox: Path) -> None:
 
 
 @contextmanager
-def serving(site: Site, port: int) -> Iterator[str]:
+def serving(state: ServerState, port: int) -> Iterator[str]:
     """Serves in a thread, and gives the origin. After the block, the reports hold every decision."""
     with _listening(port) as listener:
         host = f"{_LOOPBACK}:{listener.getsockname()[1]}".removesuffix(":80")
         config = uvicorn.Config(
-            Guard(_application(site), host, site.token),
+            Guard(_application(state), host, state.token),
             http="h11",
             ws="none",
             loop="asyncio",
@@ -67,7 +67,7 @@ def serving(site: Site, port: int) -> Iterator[str]:
         finally:
             server.should_exit = True
             thread.join()
-            site.runs.close()
+            state.runs.close()
 
 
 def _listening(port: int) -> socket.socket:
@@ -82,19 +82,19 @@ def _listening(port: int) -> socket.socket:
     return listener
 
 
-def _application(site: Site) -> Starlette:
+def _application(state: ServerState) -> Starlette:
     groups = (outbox, proposals, editor, questions, bill, documents, activity, reports, chats)
     routes = [each for group in groups for each in group.ROUTES]
     routes += (route("/static/{name}", _static), route("/{rest:path}", _nothing))
     application = Starlette(routes=routes, max_body_size=_LARGEST_REQUEST)
     application.router.redirect_slashes = False
-    application.state.site = site
+    application.state.server = state
     return application
 
 
-def _static(visit: Visit) -> Response:
-    if (name := visit.named("name")) not in _STATIC_TYPES:
-        return _nothing(visit)
+def _static(request: PageRequest) -> Response:
+    if (name := request.named("name")) not in _STATIC_TYPES:
+        return _nothing(request)
     return Response(_content(name), headers={"Cache-Control": "private, max-age=86400"}, media_type=_STATIC_TYPES[name])
 
 
@@ -103,5 +103,5 @@ def _content(name: str) -> str:
     return templates().get_template(name).render()
 
 
-def _nothing(_: Visit) -> Response:
+def _nothing(_: PageRequest) -> Response:
     raise NotThere("there is no such page")

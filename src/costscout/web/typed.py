@@ -19,13 +19,13 @@ def as_typed(value: object) -> str:
 
 
 def without_unit(text: str, unit: str) -> str:
-    """Any other unit stays, so that the figure is sent back."""
+    """Strips the expected unit. Any other stays, so that the figure is refused."""
     found = _BEFORE_A_UNIT.fullmatch(text)
     return found[1].strip() if found and unit_key(found[2]) == unit_key(unit) else text
 
 
 def without_currency(text: str, currency: str | None) -> str:
-    """Any other currency stays, and so does one inside the figure, as in `1€50`, so that it is sent back."""
+    """Strips the expected currency. Any other stays, as does one inside the figure (`1€50`), so that it is refused."""
     if (sign := currency_pattern().search(text)) is None or currency not in codes_of(sign[0]):
         return text
     before, after = text[: sign.start()].strip(), text[sign.end() :].strip()
@@ -33,5 +33,5 @@ def without_currency(text: str, currency: str | None) -> str:
 
 
 def ids_in(text: str) -> list[str]:
-    """Of proposals, such as `P1.1r1`, in any case."""
+    """The ids of proposals, such as `P1.1r1`, typed in any case."""
     return [name.capitalize() for name in re.findall(r"[^\s,;]+", text)]

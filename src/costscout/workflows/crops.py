@@ -12,7 +12,7 @@ from costscout.records.pictures import PictureStore
 
 
 def draw_crops(files: RunFiles, findings: Iterable[Appraisal | Question], bundles: Mapping[str, Bundle]) -> None:
-    """Those that are missing and whose original is at hand. For any other, the report shows the text."""
+    """Draws the missing crops whose originals are at hand. For any other, the report shows the text."""
     store = PictureStore(files.outbox)
     wanted = [
         (bundles[finding.bundle_id], spot)

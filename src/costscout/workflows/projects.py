@@ -1,35 +1,28 @@
-"""Opening bundles for a run, and knowing a project again from what an earlier run recorded of it."""
+"""Opening bundles for a run, the facts that it records of them, and which of their files have changed since."""
 
-import glob
 import os
 import posixpath
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from itertools import chain
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from costscout.agents.inputs import Project
 from costscout.base.errors import UserError
 from costscout.base.file_names import BASELINE, INGEST_REPORT, LAYOUT, PRICE_SETS
-from costscout.base.paths import extended, real_path
+from costscout.base.paths import real_path
 from costscout.base.text import encodable
 from costscout.bundles.bundle import Bundle, open_bundle
 from costscout.bundles.folder import ORIGINALS, is_original, is_reserved
-from costscout.bundles.identity import Content, Identity
 from costscout.bundles.kinds import DocumentKind, kinds_missing
 from costscout.costing.past_prices import HistoryFacts
-from costscout.costing.screening.summary import largest_lines, survey
+from costscout.costing.screening.summary import survey
 from costscout.costing.verdict import Precedent
 from costscout.ingest.paths import SCHEDULE_FOLDER
-from costscout.ingest.shelf import path_hash, source_of
+from costscout.ingest.shelf import source_of
 from costscout.records.events import BundleFacts, UnreadFile
-from costscout.workflows.places import name_of, read_places
+from costscout.workflows.places import name_of
 from costscout.workflows.price_history import open_history
-
-_ON_THE_SHELF = re.compile(r"(?:^|/)bundles/([0-9a-f]{12}/[^/]+)$")
 
 
 def open_projects(
@@ -61,8 +54,8 @@ def facts_of(
     return BundleFacts(
         id=bundle.id,
         title=bundle.title,
-        locations=_ways_to(bundle.root, outbox),
-        sources=_ways_to(source, outbox) if source else (),
+        locations=_paths_to(bundle.root, outbox),
+        sources=_paths_to(source, outbox) if source else (),
         project=bundle.project_id,
         files=files,
         document_count=len(bundle.paths()),
@@ -88,15 +81,16 @@ def _file_names(bundle: Bundle) -> dict[str, str]:
 
 
 def build_indexes(bundles: Iterable[Bundle]) -> None:
-    """For before a run opens, while a signal can still end the command at once: a large index takes seconds."""
+    """Call it before a run opens, while Ctrl-C still ends the command at once: a large index takes seconds."""
     for bundle in bundles:
         bundle.search(bundle.id, 1)
 
 
 def changed_files(facts: BundleFacts, bundle: Bundle) -> list[str]:
-    """By their names in the pack. The import's own bookkeeping is left out: it can change while all else stays.
+    """The files that were added, removed or changed, by their names in the pack.
 
-    So is an original that an older bundle gains when it is ingested again.
+    The import's own report does not count, as it can change alone. Nor does an original that an older bundle gains
+    when it is ingested again.
     """
     then, today = facts.files, bundle.hashes()
     paths = {
@@ -126,74 +120,8 @@ def _pack_name(path: str, names: Mapping[str, str]) -> str:
     return next((names[home] for home in homes if home in names), path)
 
 
-def identity_of(facts: BundleFacts, outbox: Path, records: Path) -> Identity:
-    """`records` is the file, within the outbox, that the facts are from."""
-    lines, shelf = facts.survey.largest_lines if facts.survey else (), shelf_name(facts.locations)
-    # A title that is only the folder's name changes with it, and a pack that moves is ingested anew.
-    title, project = facts.title if facts.title != facts.id else None, None if shelf else facts.project
-    content = Content.of(project, title, facts.files, lines)
-    if not (ways := _ways_to_pack(facts, outbox) if shelf else facts.locations):
-        return Identity(content, shelf or "", ())
-    old, beside = existing(ways[-1], outbox), existing(ways[0], outbox)
-    if old and beside != old and not _original_remains(ways, outbox, records):
-        beside = None  # The outbox has moved alone, so what lies beside it now is somebody else's.
-    places = tuple(name_of(place) for place in dict.fromkeys((beside, old)) if place)
-    return Identity(content, ways[-1], places, frozenset() if places else read_places(outbox).seen_with(ways[-1]))
-
-
-def _ways_to_pack(facts: BundleFacts, outbox: Path) -> tuple[str, ...]:
-    """Release 0.1.0 kept only a raw pack's name and a hash of its path, so the likely paths are tried against that."""
-    if facts.sources or not (shelf := shelf_name(facts.locations)):
-        return facts.sources
-    name = glob.escape(facts.id)
-    known = (Path(place) for place in read_places(outbox).known if facts.id in place)
-    nearby = (
-        path for folder in (Path(), outbox.parent) for each in ("", "*/") for path in folder.glob(f"{each}{name}*")
-    )
-    found = next((path for path in chain(known, nearby) if shelf.startswith(path_hash(path))), None)
-    return (name_of(found),) if found else ()
-
-
-def seen_today(bundle: Bundle, known: BundleFacts | None = None) -> tuple[set[str], Content]:
-    """The names of a bundle's place, and its content, for `Identity.is_now`. `known` may spare reading the baseline."""
-    files, source = bundle.hashes(), source_of(bundle.root)
-    if known and known.survey and known.files.get(BASELINE) == files.get(BASELINE):
-        lines = known.survey.largest_lines
-    else:
-        lines = largest_lines(bundle.baseline) if bundle.baseline else ()
-    places = {name_of(place) for place in (bundle.root, source) if place}
-    places |= {shelf_name([place]) or place for place in places}
-    return places, Content.of(None if source else bundle.project_id, bundle.title, files, lines)
-
-
-def content_of(path: Path) -> Content:
-    """Of a bundle whose name and first ingest say nothing, as they come from where its pack lay."""
-    return replace(seen_today(open_bundle(path))[1], id=None, title=None)
-
-
-def shelf_name(locations: Sequence[str]) -> str | None:
-    return found[1] if (found := _ON_THE_SHELF.search(locations[-1])) else None
-
-
-def existing(location: str, outbox: Path) -> Path | None:
-    # The records hold U+FFFD for each byte of a name that is not UTF-8.
-    pattern = glob.escape(str(extended(outbox / location))).replace("\ufffd", "?")
-    return real_path(min(found)) if (found := glob.glob(pattern)) else None  # noqa: PTH207 (absolute pattern)
-
-
-def _ways_to(path: Path, outbox: Path) -> tuple[str, ...]:
-    ways = [name_of(path)]
+def _paths_to(path: Path, outbox: Path) -> tuple[str, ...]:
+    paths = [name_of(path)]
     with suppress(ValueError):  # another drive
-        ways.insert(0, Path(os.path.relpath(real_path(path), real_path(outbox))).as_posix())
-    return tuple(map(encodable, ways))
-
-
-def _original_remains(ways: Sequence[str], outbox: Path, records: Path) -> bool:
-    """Whether the outbox was copied together with the project, and so is also still in its old place."""
-    steps = PurePath(ways[0]).parts
-    up, outbox = steps.count(".."), real_path(outbox)
-    if not up:
-        return True  # The project lies within the outbox.
-    old = PurePath(ways[-1]).parts
-    old_outbox = Path(*old[: len(old) - len(steps) + up], *outbox.parts[-up:])
-    return os.path.lexists(extended(old_outbox / os.path.relpath(real_path(records), outbox)))
+        paths.insert(0, Path(os.path.relpath(real_path(path), real_path(outbox))).as_posix())
+    return tuple(map(encodable, paths))

@@ -27,7 +27,8 @@ from costscout.ingest.sources import source_name
 from costscout.records.events import BundleFacts, RunStarted
 from costscout.records.outbox import RunFiles
 from costscout.workflows.places import note_places, read_places
-from costscout.workflows.projects import changed_files, existing, identity_of, seen_today, shelf_name
+from costscout.workflows.project_identity import existing, identity_of, seen_today, shelf_name
+from costscout.workflows.projects import changed_files
 from costscout.workflows.sources import Importer
 
 
@@ -49,9 +50,11 @@ def given_places(started: RunStarted, given: Sequence[Path]) -> Mapping[str, Pat
 def todays_bundle(facts: BundleFacts, files: RunFiles, given: Path | None, importer: Importer) -> Bundle:
     """A raw pack is ingested again, so that what was added to it applies."""
     outbox, identity = files.outbox, identity_of(facts, files.outbox, files.records)
-    search = _Search(facts, files, identity, replace(importer, options=IngestOptions(keep_prices=True)), bool(given))
+    finder = _BundleFinder(
+        facts, files, identity, replace(importer, options=IngestOptions(keep_prices=True)), bool(given)
+    )
     if given:
-        bundle = search.open(given, is_pack=not is_bundle(given))
+        bundle = finder.open(given, is_pack=not is_bundle(given))
         note_places(outbox, [given])
         return bundle
     is_pack = bool(shelf_name(facts.locations))
@@ -59,26 +62,26 @@ def todays_bundle(facts: BundleFacts, files: RunFiles, given: Path | None, impor
     problem = "its pack's place was not recorded" if is_unrecorded else f"it is no longer at {identity.place}"
     for place in filter(None, (existing(each, outbox) for each in identity.places_today)):
         try:
-            return search.open(place, is_pack=is_pack)
+            return finder.open(place, is_pack=is_pack)
         except OutOfReach as error:
             problem = str(error)
     # It may have moved to a place that the outbox has been used on since.
     later = [] if identity.places_today else read_places(outbox).in_use
     for place in (Path(each) for each in reversed(later) if each not in identity.others and os.path.lexists(each)):
         with suppress(UserError):
-            search.checked((shelf := bundle_of(place, outbox)) or place)  # before anything is ingested
-            return search.open(place, is_pack=bool(shelf))
+            finder.checked((shelf := bundle_of(place, outbox)) or place)  # before anything is ingested
+            return finder.open(place, is_pack=bool(shelf))
     raise OutOfReach(f"the bundle {facts.id} is out of reach: {problem}. Give its folder", options=["bundle"])
 
 
 @dataclass(frozen=True)
-class _Search:
+class _BundleFinder:
     facts: BundleFacts
     files: RunFiles
     identity: Identity
     importer: Importer
     is_given: bool
-    """The user says that it is the same project, so less has to be left of it."""
+    """The user named the folder, so a looser likeness is enough to take it for the same project."""
 
     def open(self, place: Path, *, is_pack: bool) -> Bundle:
         if not is_pack:
@@ -115,7 +118,7 @@ class _Search:
 
 
 def shelved_bundle(facts: BundleFacts, outbox: Path) -> Bundle | None:
-    """What the outbox still has of a raw pack exactly as the run read it."""
+    """The outbox's own bundle of a raw pack, if it still has one exactly as the run read it."""
     if (home := _shelf_folder(facts, outbox)) is None:
         return None
     for edition in editions(home):
@@ -132,7 +135,7 @@ def as_the_run_read_it(facts: BundleFacts, outbox: Path, bundle: Bundle) -> Bund
 
 
 def find_bundles(started: RunStarted, files: RunFiles, given: Sequence[Path], importer: Importer) -> list[Bundle]:
-    """Those that the user gives; of the others, the run's own copy where the outbox has one."""
+    """The bundles that the user gives. For the others, the run's own copy is preferred if the outbox has one."""
     places = given_places(started, given)
     return [
         (None if facts.id in places else shelved_bundle(facts, files.outbox))

@@ -20,7 +20,7 @@ from costscout.ingest.picking import NOBODY, WhoToAsk
 from costscout.ingest.schedules.summary import PriceSetSummary
 from costscout.ingest.shelf import bundle_of, carried_over, needs_ingest, shelve
 from costscout.workflows.places import is_gone, name_of, note_places, read_places
-from costscout.workflows.projects import content_of
+from costscout.workflows.project_identity import content_of
 
 if TYPE_CHECKING:
     from costscout.workflows.reader import Reader

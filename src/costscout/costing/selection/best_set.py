@@ -57,10 +57,10 @@ def select(
     compatibility = Compatibility(candidates, relations, odds, is_bounded=search.is_bounded)
     packing, possible = compatibility.packing, compatibility.possible
     capitals, worths = ({n: weigh(each) for n, each in possible.items()} for weigh in (_capital, _worth))
-    firm = {n: worths[n] if each.id in accepted else 0 for n, each in possible.items()}
+    agreed = {n: worths[n] if each.id in accepted else 0 for n, each in possible.items()}
     # The earlier set was chosen for its capital saving, so it says nothing of an accepted saving in running costs.
-    earlier = search.earlier_among(compatibility) if all(firm[n] in (0, capitals[n]) for n in firm) else None
-    first = packing.extend(set(), firm, earlier)
+    earlier = search.earlier_among(compatibility) if all(agreed[n] in (0, capitals[n]) for n in agreed) else None
+    first = packing.extend(set(), agreed, earlier)
     second = packing.extend(first.chosen, capitals, earlier)
     third = packing.extend(second.chosen, worths)
 

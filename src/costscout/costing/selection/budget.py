@@ -25,13 +25,13 @@ class BudgetPosition(Frozen):
     """A contractor keeps a part of each saving, so `accepted` is less than the accepted saving."""
     revised_estimate: Figure
     gap: Figure
-    """What the revised estimate is still over the budget by. Negative when it is under."""
+    """How far the revised estimate is still over the budget. Negative when it is under."""
     closing_set: tuple[str, ...] = ()
-    """Beyond the accepted proposals. If no set closes the gap, this is the one that comes nearest."""
+    """The further proposals to accept. If no set closes the gap, this is the one that comes nearest."""
     closing_saving: Figure = Decimal(0)
     closing_scope_cuts: Figure = Decimal(0)
     closing_expected: Figure | None = None
-    """Each saving of the set times its likelihood. None unless all have one."""
+    """The sum of each saving in the set times its likelihood. None unless all have one."""
     is_closing_set_unproved: bool = False
     """The search was bounded, and a better set may exist."""
 

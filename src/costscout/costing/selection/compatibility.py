@@ -22,7 +22,7 @@ Key = TypeVar("Key", int, str)
 
 
 class Relation(Frozen):
-    """What the editor or a person has said of some proposals. Of two, the later word on a pair holds."""
+    """How the editor or a person says that some proposals relate. For any pair, the latest relation holds."""
 
     ids: tuple[str, ...]
     kind: RelationKind
@@ -32,7 +32,7 @@ class Relation(Frozen):
 
 
 class Compatibility:
-    """The candidates, with what binds them. They are numbered by their odds and then by id, which decides ties."""
+    """The candidates, with their clashes and needs. They are numbered by odds and then by id, which decides ties."""
 
     def __init__(
         self,
@@ -50,10 +50,10 @@ class Compatibility:
         latest = latest_relations(relations, numbers)
 
         self.shared_lines: dict[str, Limit] = {}
-        """Those of which several may each take a part."""
+        """The lines of which several proposals may each take a part."""
         groups = list(self._line_groups(latest))
         groups += self._version_groups(numbers)
-        groups += ((why, list(pair)) for why, pair in _pairs_at_odds(self.candidates))
+        groups += ((why, list(pair)) for why, pair in _clashing_pairs(self.candidates))
         groups += (("is the same work", list(pair)) for pair, each in latest.items() if each.kind == "same_work")
         self.groups = [(why, members) for why, members in groups if len(members) > 1]
         self.groups_of: defaultdict[int, list[int]] = defaultdict(list)
@@ -73,7 +73,7 @@ class Compatibility:
 
     @cached_property
     def possible(self) -> dict[int, Appraisal]:
-        """Those that require nothing from outside the candidates."""
+        """The candidates that require no proposal which is missing."""
         return {
             number: candidate
             for number, candidate in enumerate(self.candidates)
@@ -122,7 +122,7 @@ class Compatibility:
 
 
 def latest_relations(relations: Iterable[Relation], keys: Mapping[str, Key]) -> dict[tuple[Key, Key], Relation]:
-    """For each pair of proposals, the last word on whether they are the same work. `keys` says what to call an id."""
+    """For each pair, the latest relation that says whether they are the same work. Pairs are made of `keys`."""
     return {
         pair: relation
         for relation in relations
@@ -138,7 +138,7 @@ def natural_order(name: str) -> tuple[str, str]:
 
 
 def share_of(candidate: Appraisal, line_id: str) -> Fraction:
-    """How much of the line it takes, after the line's deductions. Where that cannot be told, it is all."""
+    """The share of the line, net of deductions, that the proposal removes. It is 1 where that cannot be told."""
     for item in candidate.pricing.removed if candidate.pricing else ():
         whole = item.line_quantity if item.net_quantity is None else item.net_quantity
         if item.line_id == line_id and whole and 0 < item.quantity / whole < 1:
@@ -156,12 +156,12 @@ def relation_between(candidates: Sequence[Appraisal], kind: RelationKind, reason
 
 def conflicts(candidates: Sequence[Appraisal], relations: Iterable[Relation] = ()) -> dict[str, tuple[str, ...]]:
     """For every candidate, the first twenty others that it cannot be taken with."""
-    bound = Compatibility(candidates, relations)
+    compatibility = Compatibility(candidates, relations)
     found = {}
-    for number, name in enumerate(bound.ids):
-        groups = (bound.groups[index][1] for index in bound.groups_of[number])
+    for number, name in enumerate(compatibility.ids):
+        groups = (compatibility.groups[index][1] for index in compatibility.groups_of[number])
         rivals = {rival for members in groups for rival in islice(members, _MAX_CONFLICTS + 1)} - {number}
-        found[name] = tuple(bound.ids[rival] for rival in sorted(rivals)[:_MAX_CONFLICTS])
+        found[name] = tuple(compatibility.ids[rival] for rival in sorted(rivals)[:_MAX_CONFLICTS])
     return found
 
 
@@ -169,7 +169,7 @@ def _versions(candidate: Appraisal) -> tuple[str, ...]:
     return candidate.earlier_ids + candidate.proposal.replaces
 
 
-def _pairs_at_odds(candidates: Sequence[Appraisal]) -> Iterator[tuple[str, tuple[int, int]]]:
+def _clashing_pairs(candidates: Sequence[Appraisal]) -> Iterator[tuple[str, tuple[int, int]]]:
     yield from (("corrects the same double count", pair) for pair in struck_twice(candidates))
     cutters = defaultdict(list)
     for number, candidate in enumerate(candidates):

@@ -1,4 +1,4 @@
-"""How sure a set of savings is: what each may come to, and the range of their sum."""
+"""The uncertainty of savings: the range of each, and the percentiles of their sum."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -27,7 +27,7 @@ def saving_range(pricing: Pricing, terms: Terms, currency: str | None) -> tuple[
 
 
 def deviations(chosen: Sequence[Appraisal], likelihoods: Mapping[str, float], terms: Terms) -> list[Decimal]:
-    """What P10, P50 and P90 differ by from the sum of the savings. A proposal without a likelihood is adopted."""
+    """P10, P50 and P90, each less the sum of the savings. A proposal without a likelihood is always adopted."""
     pricings = {each.id: each.pricing for each in chosen if each.pricing}
     drivers: dict[object, int] = {}
     exposures = _exposures(pricings, terms, drivers)
@@ -72,7 +72,7 @@ def _rate_identity(item: PricedItem) -> object:
 
 
 def _families(chosen: Sequence[Appraisal]) -> dict[str, str]:
-    """For each proposal, one id that it shares with all that it requires or that require it."""
+    """For each proposal, a key that it shares with every proposal that it is linked to by `requires`."""
     families = {each.id: {each.id} for each in chosen}
     for each in chosen:
         for other in each.proposal.requires:

@@ -91,7 +91,7 @@ def _ranks(driver: int, correlation: float) -> NDArray[np.int16]:
     """Which chance each draw gets, by a one-factor Gaussian copula. Ranking avoids the inexact normal CDF."""
     import numpy as np
 
-    scores = math.sqrt(correlation) * _bell(0) + math.sqrt(1 - correlation) * _bell(driver + 1)
+    scores = math.sqrt(correlation) * _near_normal(0) + math.sqrt(1 - correlation) * _near_normal(driver + 1)
     order = np.argsort(scores)
     if not np.diff(scores[order]).all():  # Only the slow sort orders a tie in the same way on every machine.
         order = np.argsort(scores, kind="stable")
@@ -101,7 +101,7 @@ def _ranks(driver: int, correlation: float) -> NDArray[np.int16]:
 
 
 @lru_cache(maxsize=2)
-def _bell(stream: int) -> NDArray[np.float64]:
+def _near_normal(stream: int) -> NDArray[np.float64]:
     """Sums of twelve uniforms, which are close to normal. Their mean and scale do not matter to a ranking."""
     import numpy as np
 

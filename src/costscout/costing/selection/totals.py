@@ -29,7 +29,7 @@ class Totals(Frozen):
     p90: Figure
     baseline_total: Figure
     baseline_with_markups: Figure | None = None
-    """Where the terms have markups. Savings include them, so this is what a saving is a share of."""
+    """Set where the terms have markups. Savings include markups, so their share is taken of this amount."""
     real_saving: Figure
     """The same function for less money."""
     estimate_corrections: Figure
@@ -54,7 +54,7 @@ class Totals(Frozen):
     expected_scope_cuts: Figure | None = None
     expected_owner_saving: Figure | None = None
     is_all_accepted: bool = False
-    """Then no model's odds have a part in `expected_saving`."""
+    """Every counted proposal is accepted, so no model's odds have a part in `expected_saving`."""
     without_odds: Figure = Decimal(0)
     """The savings that `expected_saving` and its range leave out, as they have no likelihood."""
     budget: BudgetPosition | None = None

@@ -7,7 +7,7 @@ from costscout.costing.measures.money import show_money
 from costscout.costing.screening.survey import Survey
 from costscout.records.events import FellBack
 from costscout.records.history import History
-from costscout.reports.findings import bundle_cautions
+from costscout.reports.cautions import bundle_cautions
 from costscout.reports.headline import about_search
 from costscout.results.outcome import Outcome
 

@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 from costscout.costing.screening.price_gaps import BULK_RATIO, LEAST_RATIO
-from costscout.reports import findings
+from costscout.reports import labels
 from costscout.reports.portfolio import summary
 from costscout.reports.portfolio.workbook import workbook
 from costscout.reports.rendering import render
@@ -31,7 +31,7 @@ def page_context(portfolio: PortfolioResult) -> dict[str, object]:
         "questions": open_questions(portfolio),
         "about_odds": about_odds,
         "words": summary,
-        "findings": findings,
+        "labels": labels,
         "checked": summary.checks_of(portfolio),
         "least_ratio": LEAST_RATIO,
         "bulk_ratio": BULK_RATIO,

@@ -9,7 +9,7 @@ from costscout.costing.measures.money import show_money, show_number, show_rough
 from costscout.costing.screening.price_gaps import PriceGap
 from costscout.costing.selection.totals import Totals
 from costscout.reports.headline import ABOUT_ODDS, about_budget
-from costscout.reports.wording import STOPS, about_checks, share
+from costscout.reports.wording import about_checks, share, why_stopped
 from costscout.results.portfolio import (
     CurrencyTotal,
     OpenQuestion,
@@ -79,7 +79,7 @@ def about_status(project: ProjectEntry) -> str:
     """Why a project is not counted, free of request ids and paths."""
     if project.status != "stopped":
         return _STATUSES[project.status]
-    return STOPS.get(project.stopped.kind, project.stopped.kind) if project.stopped else "its run has not ended"
+    return why_stopped(project.stopped) if project.stopped else "its run has not ended"
 
 
 def about_comparison(portfolio: PortfolioResult) -> list[str]:
@@ -141,10 +141,9 @@ def checks_of(portfolio: PortfolioResult) -> str:
 
 
 def about_evidence(proposal: SelectedProposal) -> str:
-    """To follow its title."""
-    return " [evidence read by the model]" * proposal.read_by_model + f" [added by {proposal.author}]" * bool(
-        proposal.author
-    )
+    """A suffix for its title."""
+    author = f" [added by {proposal.author}]" if proposal.author else ""
+    return " [evidence read by the model]" * proposal.read_by_model + author
 
 
 def _proposal(proposal: SelectedProposal) -> str:

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from costscout.costing.measures.money import rough, show_number
 from costscout.costing.selection.totals import Totals
-from costscout.reports.findings import disposition_label, kind_label
+from costscout.reports.labels import disposition_label, kind_label
 from costscout.reports.portfolio.summary import (
     about_comparison,
     about_evidence,

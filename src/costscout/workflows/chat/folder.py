@@ -17,7 +17,7 @@ from costscout.records.events import BundleFacts, Opened
 from costscout.records.log import read_records, read_start
 from costscout.records.outbox import RunFiles, latest_runs
 from costscout.workflows.chat.store import ChatStore, log_in
-from costscout.workflows.projects import identity_of, seen_today
+from costscout.workflows.project_identity import identity_of, seen_today
 
 _OWNER = "project.json"
 _KEPT_BY_NAME = "0.1.0"

@@ -17,7 +17,8 @@ from costscout.reports.questions import questions_text
 from costscout.reports.wording import about_odds
 from costscout.results.outcome import Outcome, conclude
 from costscout.results.standings import Standing
-from costscout.workflows.projects import changed_files, identity_of, seen_today
+from costscout.workflows.project_identity import identity_of, seen_today
+from costscout.workflows.projects import changed_files
 from costscout.workflows.review.revalidation import Revalidation
 from costscout.workflows.run_bundles import as_the_run_read_it
 

@@ -17,7 +17,7 @@ from costscout.ingest.sources import source_name
 from costscout.records.log import read_start
 from costscout.results.portfolio import PortfolioFiles, ProjectEntry
 from costscout.workflows.portfolio.folder import ProjectListing
-from costscout.workflows.projects import content_of, identity_of
+from costscout.workflows.project_identity import content_of, identity_of
 from costscout.workflows.sources import shelve_pack
 
 

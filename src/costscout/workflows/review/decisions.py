@@ -1,4 +1,4 @@
-"""A person's review of a run: decisions are checked, appended durably, and held to the bundle as it is today."""
+"""A person's review of a run: decisions are checked against today's bundle, and appended durably."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -32,7 +32,7 @@ from costscout.records.events import Event, RunEnded, now
 from costscout.records.history import History
 from costscout.records.log import read_records, reopen_log
 from costscout.records.outbox import RunFiles
-from costscout.reports.findings import label_of, sentence
+from costscout.reports.labels import label_of, sentence
 from costscout.reports.publish import publish
 from costscout.reports.questions import about_answer
 from costscout.results.outcome import Outcome, conclude
@@ -55,20 +55,20 @@ from costscout.workflows.review.revalidation import Revalidation
 from costscout.workflows.run_bundles import OutOfReach, given_places, shelved_bundle, todays_bundle
 from costscout.workflows.sources import Importer
 
-_PATIENCE = 120
+_LONGEST_WAIT = 120
 """Seconds to wait for another's write, which may be a repricing or the reports of a large run."""
 
 
 def open_review(
     files: RunFiles, history: History, given: Sequence[Path], importer: Importer, *, reprice: bool = True
 ) -> "Review":
-    """The run, held to its bundles as they are today. Others can decide on it meanwhile."""
+    """Opens the run with its bundles as they are today. It takes no lock, so others can decide meanwhile."""
     if history.started.mode == "read":
         raise UserError("these are the records of a schedule's reader, which proposes no savings")
     if history.started.mode == "chat":
         raise UserError(f"{files.run_id} is the recording of a chat, which has nothing to review or report")
-    reach = partial(_reachable_bundles, files, given=given, importer=importer)
-    review = Review(files, history, *reach(history), reach=reach)
+    open_bundles = partial(_reachable_bundles, files, given=given, importer=importer)
+    review = Review(files, history, *open_bundles(history), open_bundles)
     if reprice and review.reprice():  # at once, so that old figures are gone even if a decision is then refused
         review.publish()
     return review
@@ -98,10 +98,9 @@ class Review:
     files: RunFiles
     history: History
     bundles: Mapping[str, Bundle]
-    """Those that can still be opened. For the others, the records have to do."""
+    """The bundles that can still be opened. For the others, only the records are used."""
     notices: Sequence[str] = ()
-    reach: Callable[[History], tuple[dict[str, Bundle], list[str]]] | None = None
-    """Opens the bundles again."""
+    open_bundles: Callable[[History], tuple[dict[str, Bundle], list[str]]] | None = None
     _records_stamp: object = field(init=False, default=None)
     _decisions_stamp: object = field(init=False)
     _entries: Sequence[ReviewEntry] = field(init=False)
@@ -118,8 +117,8 @@ class Review:
         return conclude(self.history, self._entries, self._cache[1])
 
     @property
-    def moment(self) -> str:
-        """How far its repricings and its decisions have come."""
+    def version(self) -> str:
+        """The number of repricings and of decisions so far, which tells whether a page is out of date."""
         return f"{self.history.repricings}.{len(self._entries)}"
 
     def standing(self, proposal_id: str) -> Standing:
@@ -208,7 +207,7 @@ class Review:
         return known[question_id]
 
     def answer(self, request: AnswerRequest, who: str) -> Answer:
-        """Checks it without recording it."""
+        """Checks an answer without recording it."""
         raised = self.question(request.question_id)
         if request.seen not in (None, raised.state):
             last = f" {about_answer(raised.answer)}" if raised.answer else ""
@@ -275,8 +274,8 @@ class Review:
         return self.decision(standing, request.disposition, who, why, modified)
 
     def publish(self) -> list[Path]:
-        """With every decision up to now, whoever made it. Returns the files that it wrote."""
-        with sole_writer(self.files.result, _PATIENCE):
+        """Writes the reports with every decision so far, whoever made it, and returns their paths."""
+        with sole_writer(self.files.result, _LONGEST_WAIT):
             self.catch_up()
             self.keep_what_reports_show()
             publish(self.files, self.history, self.outcome)
@@ -290,7 +289,7 @@ class Review:
         return written
 
     def keep_what_reports_show(self) -> None:
-        """Reports never open a bundle."""
+        """Stores the crops and bills in the outbox, since reports never open a bundle."""
         draw_crops(self.files, self.outcome.findings, self.bundles)
         keep_bills(self.files, self.outcome, self.bundles)
 
@@ -308,9 +307,9 @@ class Review:
             self._forget_outcome()
 
     def reopen_bundles(self) -> None:
-        """For a review that stays open while its project changes. One that has not changed keeps what it has read."""
-        if self.reach:
-            today, self.notices = self.reach(self.history)
+        """For a review that stays open while its project changes. An unchanged bundle stays as it was opened."""
+        if self.open_bundles:
+            today, self.notices = self.open_bundles(self.history)
             self.bundles = {
                 name: old if (old := self.bundles.get(name)) and _is_same(old, new) else new
                 for name, new in today.items()
@@ -319,18 +318,18 @@ class Review:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Nobody else decides in this block, and all that they have decided before is known. Never wait in it."""
-        with sole_writer(self.files.decisions, _PATIENCE):
+        with sole_writer(self.files.decisions, _LONGEST_WAIT):
             self.catch_up()
             yield
 
     def record(self, entries: Sequence[ReviewEntry]) -> None:
-        """While `writing`."""
+        """Call it only inside `writing`."""
         append_decisions(self.files.decisions, entries)
         self._entries, self._decisions_stamp = [*self._entries, *entries], stamp_of(self.files.decisions)
         self._forget_outcome()
 
     def reprice(self) -> bool:
-        """Whether a baseline, terms or documents had changed.
+        """Validates the proposals again if a baseline, terms or documents have changed, and says whether it did.
 
         The new prices go into the records, so that no later view shows the old ones, with or without the bundle.
         """
@@ -346,13 +345,13 @@ class Review:
         return bool(events)
 
     def _changed_bundles(self) -> dict[str, Bundle]:
-        """An earlier release may have counted what the bill had taken up, so its repricing is done again."""
+        """Includes any that an earlier release repriced, as it may have counted savings already in the bill."""
         stale = {name for name, each in self.history.repriced.items() if each.appraisals and not each.effects}
         facts = self.history.latest_facts
         return {name: e for name, e in self.bundles.items() if name in stale or changed_files(facts(name), e)}
 
     def finish_waiting_run(self) -> None:
-        """A run that stopped for want of review input has nothing else left to do."""
+        """Ends a run that stopped only because the review's input ran out."""
         if self._is_waiting:
             with self.writing():
                 if self._is_waiting:

@@ -18,7 +18,7 @@ _LONGEST_NAME = 40  # bytes, which with the longest run id still fit a file name
 
 
 def issue_report(review: Review, name: str) -> IssueState:
-    """Returns what the issue says has changed. Nobody can decide while it is written."""
+    """Returns the changes since the last issue. Nobody can decide while it is written."""
     with review.writing():
         _check_name(name, review.files, review.outcome.issues)
         issue = issue_of(review.outcome, name, now())

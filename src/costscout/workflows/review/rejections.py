@@ -18,13 +18,13 @@ from costscout.records.history import History
 from costscout.records.log import read_records, read_start
 from costscout.records.outbox import RunFiles
 from costscout.results.candidates import validated_in
-from costscout.workflows.projects import identity_of, seen_today
+from costscout.workflows.project_identity import identity_of, seen_today
 
 
 @dataclass(frozen=True)
 class Rejections:
     decisions: list[tuple[RunFiles, Decision]]
-    """All on the changes that have ever been rejected, the latest first."""
+    """Every decision on a change that has ever been rejected, the latest first."""
     _projects: dict[Hashable, list[Identity]] = field(default_factory=dict)
 
     @staticmethod
@@ -51,7 +51,7 @@ class Rejections:
         ]
 
     def _is_about(self, decision: Decision, files: RunFiles, today: tuple[set[str], Content]) -> bool:
-        """Without a run's records, nothing tells whose its decisions are."""
+        """Whether the decision is about today's project. False if its run's records are gone."""
         key = files, decision.bundle_id, decision.baseline
         if key not in self._projects:
             started = read_start(files.records)
@@ -64,7 +64,7 @@ class Rejections:
 
 
 def _todays_fingerprint(decision: Decision, files: RunFiles, project: Project) -> str:
-    """A line may have been retyped since, and another release knew other spellings of a unit."""
+    """Worked out again, since a line may have been retyped, or an earlier release spelt a unit otherwise."""
     started, baseline = read_start(files.records), project.bundle.baseline
     with suppress(UserError, KeyError):  # Damaged records do not undo a rejection.
         if started and (started.version, decision.baseline) != (__version__, project.facts.files.get(BASELINE)):

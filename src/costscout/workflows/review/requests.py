@@ -6,10 +6,7 @@ from dataclasses import dataclass, field
 from costscout.base.errors import UserError
 from costscout.costing.proposal import Proposal
 from costscout.costing.selection.compatibility import RelationKind
-from costscout.records.decisions import (
-    AnswerStatus,
-    Disposition,
-)
+from costscout.records.decisions import AnswerStatus, Disposition
 
 
 @dataclass(frozen=True)
@@ -19,16 +16,16 @@ class DecisionRequest:
     changed: str | Proposal | None = None
     """For a modification: the whole proposal, or its JSON."""
     seen: str | None = None
-    """The `state` of what the person was shown. If it is another by now, nothing is recorded."""
+    """The `state` of the proposal as the person saw it. If that has changed since, nothing is recorded."""
     quantities: Mapping[str, str] = field(default_factory=dict)
-    """Or else some of its quantities, as they were typed. See `with_quantities`."""
+    """For a modification without `changed`: new quantities, as typed. See `with_quantities`."""
 
 
 @dataclass(frozen=True)
 class AdditionRequest:
     proposal: str | Proposal
     bundle_id: str | None = None
-    """Needed only in a run on several."""
+    """Needed only in a run on several bundles."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +41,7 @@ class RulingRequest:
     kind: RelationKind
     proposal_ids: Sequence[str]
     seen: str | None = None
-    """The review's `moment` when they were shown. If any was changed or ruled on since, nothing is recorded."""
+    """The review's `version` when they were shown. If any was changed or ruled on since, nothing is recorded."""
 
 
 ReviewRequest = DecisionRequest | AdditionRequest | AnswerRequest | RulingRequest

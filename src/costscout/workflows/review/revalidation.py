@@ -14,10 +14,10 @@ from costscout.costing.following import ChangedBill, ChangeEffect, Followed
 from costscout.costing.items import is_same_work, words
 from costscout.costing.measures.money import show_money, show_number
 from costscout.costing.past_prices import PastPrices
-from costscout.costing.proposal import Evidence, Proposal
+from costscout.costing.proposal import Proposal
 from costscout.costing.questions import Question, work_out
 from costscout.costing.validation.validator import validate
-from costscout.costing.verdict import Appraisal, AsWritten, Citation, Miss, Pricing, look_up
+from costscout.costing.verdict import Appraisal, AsWritten, Pricing, Quotable
 from costscout.records.events import Repriced, now
 from costscout.records.history import History
 from costscout.results.candidates import validated_in
@@ -26,9 +26,9 @@ from costscout.results.questions import questions_in
 from costscout.results.standings import Standing
 from costscout.workflows.price_history import recorded_prices
 from costscout.workflows.projects import facts_of
-from costscout.workflows.review.rivalry import claims_on_falls, ruled_out
+from costscout.workflows.review.in_the_bill import falls_claimed_by_others, ruled_out
+from costscout.workflows.review.revised_documents import RevisedDocuments
 
-_ARCHIVE = re.compile(r"\b(superseded|archived?|old|obsolete|void|withdrawn|previous)\b", re.IGNORECASE)
 # The validator speaks to a proposal's author, by its fields. The report has other readers.
 _TO_THE_AUTHOR = re.compile(r"\b\w+\[\d+\][\w.\[\]]*: |; (?:leave|remove|take|add|use|give) [^.]*(?=\.)")
 
@@ -44,7 +44,7 @@ class Revalidation:
     def of_all(self, outcome: Outcome) -> Repriced:
         then, standings = self.history.bundles[self.bundle.id], outcome.ranked(self.bundle.id)
         written = {e.appraisal.id: self._with_quantities(self._as_written(e)) for e in standings}
-        claims = claims_on_falls(standings, written, outcome.relations)
+        claims = falls_claimed_by_others(standings, written, outcome.relations)
         results = {e.appraisal.id: self._today(e, written[e.appraisal.id], claims[e.appraisal.id]) for e in standings}
         in_the_bill = {name for name, (_, effect) in results.items() if effect.kind == "in_the_bill"}
         for name, effect in ruled_out(standings, written, in_the_bill, outcome.relations):
@@ -89,8 +89,8 @@ class Revalidation:
         result = self.of(standing, followed.proposal)
         if isinstance(result, Appraisal):
             return result, self._effect_on(standing, written, result, followed.notes)
-        found = (look_up(each, self._documents(standing)) for each in written.proposal.evidence)
-        if lost := [each.reason for each in found if isinstance(each, Miss)]:
+        _, lost = self._documents(standing).look_up_all(written.proposal.evidence)
+        if lost:
             return None, ChangeEffect(kind="lost_evidence", text=" ".join(lost))
         fault = _TO_THE_AUTHOR.sub("", result)
         return None, ChangeEffect(kind="invalid", text=" ".join([*followed.notes, fault[:1].upper() + fault[1:]]))
@@ -114,26 +114,24 @@ class Revalidation:
         return ChangeEffect(kind="repriced", text=" ".join([other if was == is_now else figures, *notes]))
 
     def _without_price(self, standing: Standing, proposal: Proposal) -> Appraisal:
-        found = (look_up(each, self._documents(standing)) for each in proposal.evidence)
-        citations = tuple(each for each in found if isinstance(each, Citation))
+        citations, _ = self._documents(standing).look_up_all(proposal.evidence)
         return standing.appraisal.model_copy(
             update={"proposal": proposal, "pricing": None, "flags": (), "citations": citations}
         )
 
     @cached_property
     def _changed_bills(self) -> dict[str | None, ChangedBill]:
-        """Today's bill beside each that the run has seen, by the hash of that."""
+        """Today's bill compared with each earlier bill that the run has seen, by the earlier one's hash."""
         later = (each.facts for each in self.history.events if isinstance(each, Repriced))
         seen = (each for each in (self.history.bundles[self.bundle.id], *later) if each.id == self.bundle.id)
         today = self.bundle.baseline
         return {each.files.get(BASELINE): ChangedBill(today, each.survey) for each in seen if today and each.survey}
 
     def _question(self, old: Question) -> Question:
-        """One whose lines have changed beyond recognition stays on the list, without a figure."""
-        documents = _RevisedDocuments(self.bundle, dict(zip(old.enquiry.evidence, old.citations, strict=True)))
-        found = [look_up(each, documents) for each in old.enquiry.evidence]
-        citations = tuple(each for each in found if isinstance(each, Citation))
-        baseline, fault = self.bundle.baseline, next((each.reason for each in found if isinstance(each, Miss)), None)
+        """A question whose lines can no longer be recognised stays on the list, without a figure."""
+        documents = RevisedDocuments(self.bundle, dict(zip(old.enquiry.evidence, old.citations, strict=True)))
+        citations, lost = documents.look_up_all(old.enquiry.evidence)
+        baseline, fault = self.bundle.baseline, next(iter(lost), None)
         today = [baseline.by_id.get(line.id) if baseline else None for line in old.lines]
         if gone := [
             then.id for then, line in zip(old.lines, today, strict=True) if not line or not is_same_work(line, then)
@@ -146,7 +144,7 @@ class Revalidation:
         return new
 
     def of(self, standing: Standing, proposal: Proposal) -> Appraisal | str:
-        """The proposal in the standing's place, with its id and its lineage; or what is wrong with it."""
+        """Validates a new version under the standing's id, keeping its earlier versions. A string is what is wrong."""
         original = standing.candidate.appraisal
         result = self._validated(original.id, proposal, original.author, self._documents(standing))
         if isinstance(result, str):
@@ -157,9 +155,7 @@ class Revalidation:
     def of_new(self, name: str, proposal: Proposal, author: str) -> Appraisal | str:
         return self._validated(name, proposal, author, self.bundle)
 
-    def _validated(
-        self, name: str, proposal: Proposal, author: str | None, documents: "Bundle | _RevisedDocuments"
-    ) -> Appraisal | str:
+    def _validated(self, name: str, proposal: Proposal, author: str | None, documents: Quotable) -> Appraisal | str:
         related = sorted({*proposal.excludes, *proposal.requires} & self._all_versions.keys() - {name})
         validation = validate(
             proposal.model_dump_json(exclude={"replaces"}),
@@ -174,11 +170,11 @@ class Revalidation:
         )
         return validation.appraisal or validation.verdict.reason
 
-    def _documents(self, standing: Standing) -> "_RevisedDocuments":
+    def _documents(self, standing: Standing) -> RevisedDocuments:
         earlier = [standing.candidate.appraisal, *(each.modified for each in standing.trail if each.modified)]
         earlier += [] if standing.fault else [standing.appraisal]
         pairs = (zip(each.proposal.evidence, each.citations, strict=True) for each in earlier)
-        return _RevisedDocuments(self.bundle, {each: cited for pair in pairs for each, cited in pair})
+        return RevisedDocuments(self.bundle, {each: cited for pair in pairs for each, cited in pair})
 
     @cached_property
     def _prices(self) -> PastPrices | None:
@@ -205,62 +201,3 @@ def _other_percentages(then: Pricing, today: Pricing) -> Iterator[str]:
 
 def _figures(pricing: Pricing | None) -> object:
     return pricing and (pricing.saving, pricing.owner_saving, pricing.life_cycle_value)
-
-
-@dataclass
-class _RevisedDocuments:
-    """Follows a passage into a renamed or reissued document. An addendum that only quotes it has other surroundings."""
-
-    bundle: Bundle
-    earlier: dict[Evidence, Citation]
-
-    def cite(self, path: str, quote: str) -> Citation | Miss:
-        found = self.bundle.cite(path, quote)
-        old = next((cited for each, cited in self.earlier.items() if (each.path, each.quote) == (path, quote)), None)
-        return found if old is None or isinstance(found, Citation) else self._followed(old, path, quote)
-
-    def cite_region(self, evidence: Evidence) -> Citation | Miss:
-        """A model's reading holds for the very file that it saw, and matched words never turn into one."""
-        found, old = self.bundle.cite_region(evidence), self.earlier.get(evidence)
-        if old is None or (isinstance(found, Citation) and not found.by_model):
-            return found
-        if not old.by_model:
-            return self._followed(old, evidence.path, evidence.quote)
-        (spot,) = old.spots
-        for original in self.bundle.originals.values():
-            if original.kept_as == spot.original and (original.file == spot.file or not _ARCHIVE.search(original.file)):
-                same = self.bundle.cite_region(evidence.model_copy(update={"path": original.file, "page": spot.page}))
-                if isinstance(same, Citation):
-                    return same
-        return Miss(
-            reason=f"What the model read in {old.place} is withdrawn: that file is changed, superseded or gone."
-        )
-
-    def _followed(self, old: Citation, path: str, quote: str) -> Citation | Miss:
-        is_replaced = old.path not in self.bundle.paths() or self.bundle.document(old.path).superseded
-        for other in dict.fromkeys(hit.path for hit in self.bundle.search(quote) if not _ARCHIVE.search(hit.path)):
-            moved = self.bundle.cite(other, quote)
-            if not isinstance(moved, Citation):
-                continue
-            if _file(moved) == _file(old) and _is_cut_elsewhere(moved, old):
-                return moved
-            if is_replaced and _passage(moved) == _passage(old):
-                return moved
-        return Miss(reason=f"Its quote from {old.place or path} is withdrawn: no current document holds that passage.")
-
-
-def _file(citation: Citation) -> str:
-    """A long file is several documents, and a passage can slip from one into the next."""
-    return (citation.place or citation.path).partition(", ")[0]
-
-
-def _is_cut_elsewhere(one: Citation, other: Citation) -> bool:
-    """The same passage, although a part's start or end may hide some of its surroundings."""
-    before = zip(reversed(words(one.before)), reversed(words(other.before)), strict=False)
-    after = zip(words(one.after), words(other.after), strict=False)
-    shared = [*before, *after]
-    return _passage(one) == _passage(other) or (bool(shared) and all(ours == theirs for ours, theirs in shared))
-
-
-def _passage(citation: Citation) -> list[str]:
-    return words(citation.before + citation.quote + citation.after)

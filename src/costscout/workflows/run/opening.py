@@ -18,7 +18,8 @@ from costscout.records.journal import Divergence
 from costscout.records.outbox import RunFiles, require_room
 from costscout.records.settings import Settings
 from costscout.workflows.price_history import check_history, resumed_prices
-from costscout.workflows.projects import build_indexes, open_projects, shelf_name
+from costscout.workflows.project_identity import shelf_name
+from costscout.workflows.projects import build_indexes, open_projects
 from costscout.workflows.review.rejections import Rejections
 from costscout.workflows.run.lifecycle import Run, resume_run, start_run
 from costscout.workflows.run_bundles import unchanged_projects

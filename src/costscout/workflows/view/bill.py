@@ -11,7 +11,7 @@ from costscout.reports.findings import Findings
 
 
 def lines_matching(baseline: Baseline, query: str, section: str) -> list[CostLine]:
-    """In the bill's order: those in or under the section that have every word, in any case and accents.
+    """The lines in or under the section that have every word, ignoring case and accents, in the bill's order.
 
     A figure also finds the lines with that quantity, rate or amount.
     """
@@ -32,7 +32,7 @@ def _has_figure(line: CostLine, readings: Iterable[Decimal]) -> bool:
 
 
 def line_meant(baseline: Baseline, typed: str) -> CostLine | None:
-    """By its id, or else by that in another case, or by an item's code that only one line has."""
+    """The line with this id, in any case, or else the only line with this item code."""
     if not typed or typed in baseline.by_id:
         return baseline.by_id.get(typed)
     wanted = typed.casefold()

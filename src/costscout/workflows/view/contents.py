@@ -63,7 +63,7 @@ def portfolio_named(outbox: Path, name: str) -> PortfolioResult:
 
 
 def portfolio_reports(outbox: Path, name: str) -> PortfolioFiles:
-    """They say what its page says."""
+    """Reports of an earlier release are written again first, so that they agree with the page."""
     own_file(outbox, (files := PortfolioFiles(outbox, name)).result)
     if (stored := read_portfolio(files)) and is_outdated(stored):
         with sole_writer(files.result):
@@ -91,7 +91,7 @@ def chat_named(outbox: Path, name: str) -> Path:
 
 
 def runs_matching(outbox: Path, query: str) -> list[RunFiles]:
-    """Those with all the words in their id or their projects' titles, the latest first."""
+    """The runs with all the words in their id or their projects' titles, the latest first."""
     runs = [
         files for files in latest_runs(outbox) if not files.records.is_symlink() or is_inside(outbox, files.records)
     ]
@@ -100,7 +100,7 @@ def runs_matching(outbox: Path, query: str) -> list[RunFiles]:
 
 
 def latest_correlations(outbox: Path) -> list[float]:
-    """Up to three that the terms of the latest runs use."""
+    """Up to three values of `correlation` from the terms of the latest runs."""
     starts = (read_start(files.records) for files in runs_matching(outbox, "")[:_LATEST_RUNS])
     used = (float(facts.terms.correlation) for started in starts if started for facts in started.bundles)
     return list(dict.fromkeys(used))[:3]
@@ -113,7 +113,7 @@ class RunSummary:
     """When its records were last added to."""
     started: RunStarted | None = None
     result: Result | None = None
-    """Without the proposals' particulars."""
+    """Without its lists of proposals, questions and conversations, to save memory."""
     proposals: int = 0
     decided: int = 0
     open_questions: int = 0
@@ -121,7 +121,7 @@ class RunSummary:
 
 
 def summary_of(files: RunFiles) -> RunSummary:
-    """A run that cannot be read says why."""
+    """For a run that cannot be read, `damage` says why."""
     return _summary(files, written_at(files.records), stamp_of(files.records), stamp_of(files.decisions))
 
 
@@ -157,7 +157,7 @@ def _summary(files: RunFiles, written: float, *_stamps: object) -> RunSummary:
 
 
 def _stored_result(files: RunFiles) -> Result | None:
-    """It spares reading the records, unless it lags behind them."""
+    """The result file, which is quicker to read than the records. None if it is older than they are."""
     if lags_behind(files.result, files):
         return None
     try:

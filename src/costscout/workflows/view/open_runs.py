@@ -30,9 +30,9 @@ from costscout.workflows.view.contents import lags_behind, run_named
 
 _PAUSE, _LONGEST_LAG = 1, 20
 """Seconds after the last decision, and after the first, at which the reports are written."""
-_SLOW_LOOK, _BETWEEN_SLOW_LOOKS = 0.3, 10
-"""Seconds. Every page looks for changes to the project, unless that is slow. A decision always does."""
-_PATIENCE = 600
+_SLOW_CHECK, _BETWEEN_SLOW_CHECKS = 0.3, 10
+"""Seconds. Every page checks the project for changes, unless that is slow. A decision always does."""
+_LONGEST_PUBLISHING = 600
 _KEPT_OPEN = 8
 
 
@@ -43,7 +43,7 @@ class Snapshot:
     history: History
     outcome: Outcome
     bundles: Mapping[str, Bundle]
-    moment: str
+    version: str
 
     @cached_property
     def found(self) -> list[Findings]:
@@ -59,9 +59,9 @@ class OpenRun:
         self._lock, self._publishing, self._writing = threading.RLock(), threading.Lock(), threading.RLock()
         self._timer: threading.Timer | None = None
         self._lagging_since: float | None = None
-        self._is_closed, self._next_look = False, 0.0
+        self._is_closed, self._next_check = False, 0.0
         self.problem: FixableError | None = None
-        """Why it cannot be held to today's project, and so can only be looked at."""
+        """Why today's project cannot be checked. The run can then only be looked at."""
         self.failure: FixableError | None = None
         """Why the reports could not be written."""
         if files.decisions.exists() and lags_behind(files.workbook, files):  # as after a kill
@@ -69,7 +69,7 @@ class OpenRun:
 
     @property
     def is_replaced(self) -> bool:
-        """It was deleted, and its id given to another run."""
+        """Whether the run was deleted and its id given to another."""
         return read_start(self.files.records) != self._review.history.started
 
     @property
@@ -79,17 +79,17 @@ class OpenRun:
     def now(self) -> Snapshot:
         with self._lock:
             self._review.catch_up()
-            if (began := time.monotonic()) >= self._next_look:
+            if (began := time.monotonic()) >= self._next_check:
                 try:
-                    # The records of a run that may be going are its own to write.
+                    # Only the run itself may write its records until it has ended.
                     self._follow_project(reprice=self._review.history.ended is not None)
                 except FixableError as error:
                     self.problem = error
-                if (ended := time.monotonic()) - began > _SLOW_LOOK:
-                    self._next_look = ended + _BETWEEN_SLOW_LOOKS
+                if (ended := time.monotonic()) - began > _SLOW_CHECK:
+                    self._next_check = ended + _BETWEEN_SLOW_CHECKS
             review, last = self._review, self._snapshot
             if last is None or last.outcome is not review.outcome or last.bundles != review.bundles:
-                last = self._snapshot = Snapshot(review.history, review.outcome, review.bundles, review.moment)
+                last = self._snapshot = Snapshot(review.history, review.outcome, review.bundles, review.version)
                 _ = review.outcome.totals  # Every page shows them, and other threads should not work them out again.
             return last
 
@@ -119,7 +119,7 @@ class OpenRun:
             self._publish_soon()
 
     def _follow_project(self, *, reprice: bool) -> None:
-        if self._review.reach:
+        if self._review.open_bundles:
             self._review.reopen_bundles()
         else:
             self._review = open_review(self.files, self._review.history, self._given, self._importer, reprice=False)
@@ -134,20 +134,20 @@ class OpenRun:
             if self._timer:
                 self._timer.cancel()
             is_overdue = time.monotonic() - self._lagging_since > _LONGEST_LAG
-            self._timer = threading.Timer(0 if is_overdue else _PAUSE, self._publish_apart)
+            self._timer = threading.Timer(0 if is_overdue else _PAUSE, self._publish_in_background)
             self._timer.daemon = True
             self._timer.start()
 
-    def _publish_apart(self) -> None:
-        """In a worker, since beside a busy thread a decision would take several times as long."""
+    def _publish_in_background(self) -> None:
+        """Uses a worker process, since a busy thread would make decisions several times slower."""
         with self._publishing:
             if not self._begin_publishing():
                 return
             job = (self.files, self._given, self._importer, gc.get_threshold())
-            ((_, is_done),) = run_isolated(_publish_in_worker, [job], patience=_PATIENCE)
+            ((_, is_done),) = run_isolated(_publish_in_worker, [job], patience=_LONGEST_PUBLISHING)
             if is_done is True:
                 self.failure = None
-            else:  # Here, what went wrong can be seen.
+            else:  # Once more in this process, where the error can be caught and shown.
                 with suppress(FixableError):
                     self._publish_here()
 
@@ -191,7 +191,7 @@ def _publish_in_worker(job: tuple[RunFiles, Sequence[Path], Importer, tuple[int,
 
 
 class OpenRuns:
-    """The few that were last looked at stay in memory."""
+    """Keeps the few runs that were last looked at in memory."""
 
     def __init__(self, importer: Importer, given: Mapping[str, Sequence[Path]]) -> None:
         """`given` has, by run id, the places of bundles that have moved."""
@@ -211,7 +211,7 @@ class OpenRuns:
             return run
 
     def publish(self) -> None:
-        """Now, and with it the reports of the portfolios that hold these runs."""
+        """Brings the reports of these runs up to date now, and those of the portfolios that hold them."""
         for run in list(self._runs.values()):
             with suppress(FixableError):  # The run's own pages show it.
                 run.publish()

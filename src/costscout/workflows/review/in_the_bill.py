@@ -1,4 +1,4 @@
-"""When a changed bill takes up one proposal, what that means for the others."""
+"""How a proposal that a changed bill already includes affects the other proposals."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -12,10 +12,13 @@ from costscout.costing.verdict import AsWritten
 from costscout.results.standings import Standing, with_current_relations
 
 
-def claims_on_falls(
+def falls_claimed_by_others(
     standings: Sequence[Standing], written: Mapping[str, AsWritten], relations: Sequence[Relation]
 ) -> defaultdict[str, dict[str, Decimal]]:
-    """Of independent proposals on one line, its fall goes to the one that it matches, and then to accepted ones."""
+    """For each proposal and line, how much of the line's fall in quantity belongs to independent proposals on it.
+
+    The fall goes first to the proposal whose quantity it matches, and then to accepted ones.
+    """
     accepted = {each.appraisal.id for each in standings if each.accepted}
     current = {old.id: each.appraisal.id for each in standings for old in (*each.candidate.earlier, each.appraisal)}
     cuts = {name: _cuts(each) for name, each in written.items()}
@@ -38,7 +41,7 @@ def ruled_out(
     in_the_bill: Collection[str],
     relations: Sequence[Relation],
 ) -> Iterator[tuple[str, ChangeEffect]]:
-    """Those that cannot be taken with what is now in the bill. On a line that both change, its quantity decides."""
+    """The proposals that clash with one now in the bill. If both change a line, what is left of it decides instead."""
     if not in_the_bill:
         return
 

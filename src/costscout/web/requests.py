@@ -1,4 +1,4 @@
-"""One request, with all that a page needs to read it and to answer."""
+"""One request to the review page, with the means to read it and to answer it."""
 
 import math
 import secrets
@@ -19,7 +19,8 @@ from starlette.routing import Route
 from costscout.base.errors import FixableError, RunStopped, UserError
 from costscout.base.text import counted, encodable, one_line
 from costscout.records.pictures import media_type
-from costscout.reports import findings, rendering
+from costscout.reports import rendering
+from costscout.reports.labels import sentence
 from costscout.reports.writing import latest_copy
 from costscout.web.guard import page_policy
 from costscout.workflows.review.requests import ChangedMeanwhile
@@ -34,7 +35,7 @@ _KEPT = {"Cache-Control": "private, max-age=86400"}
 
 
 @dataclass
-class Site:
+class ServerState:
     outbox: Path
     token: str
     runs: OpenRuns
@@ -48,23 +49,23 @@ class Paging(Generic[Item]):
     items: Sequence[Item]
     number: int
     count: int
-    """Of pages."""
+    """The number of pages."""
     total: int
     first: int
     parameter: str
 
 
 @dataclass(frozen=True)
-class Visit:
-    site: Site
-    request: Request
+class PageRequest:
+    server: ServerState
+    http: Request
     form: Mapping[str, str]
 
     def named(self, name: str) -> str:
-        return str(self.request.path_params[name])
+        return str(self.http.path_params[name])
 
     def asked(self, name: str) -> str:
-        return self.request.query_params.get(name, "")
+        return self.http.query_params.get(name, "")
 
     def number(self, name: str, otherwise: int = 1) -> int:
         text = self.asked(name)
@@ -75,24 +76,24 @@ class Visit:
 
     def signed(self) -> tuple[str, str]:
         """Who decides, and why."""
-        if not (who := one_line(self.form.get("who", self.site.who), 200)):
+        if not (who := one_line(self.form.get("who", self.server.who), 200)):
             raise UserError("a decision needs the name of whoever makes it")
         if len(why := one_line(self.typed("why"))) > _LONGEST_REASON:
             raise UserError(f"a reason has at most {_LONGEST_REASON:,} characters")
-        self.site.who = who
+        self.server.who = who
         return who, why
 
     def at(self, *parts: str, anchor: str = "", **query: object) -> str:
         """An address of this site. Parameters that are empty are left out."""
         given = {name: encodable(str(value)) for name, value in query.items() if value not in ("", None)}
         path = "/".join(quote(encodable(part), safe="") for part in parts)
-        return f"/{path}?{urlencode(given | {'token': self.site.token})}" + (f"#{quote(anchor)}" if anchor else "")
+        return f"/{path}?{urlencode(given | {'token': self.server.token})}" + (f"#{quote(anchor)}" if anchor else "")
 
     def here(self, anchor: str = "", **changes: object) -> str:
         """This page, with other parameters."""
-        kept = {name: value for name, value in self.request.query_params.items() if name != "done"}
+        kept = {name: value for name, value in self.http.query_params.items() if name != "done"}
         query = {name: value for name, value in (kept | changes).items() if value not in ("", None)}
-        return f"{quote(self.request.scope['path'])}?{urlencode(query)}" + (f"#{quote(anchor)}" if anchor else "")
+        return f"{quote(self.http.scope['path'])}?{urlencode(query)}" + (f"#{quote(anchor)}" if anchor else "")
 
     def paged(self, items: Sequence[Item], size: int, parameter: str = "page", otherwise: int = 1) -> Paging[Item]:
         count = max(math.ceil(len(items) / size), 1)
@@ -102,10 +103,10 @@ class Visit:
 
     def show(self, template: str, /, status: int = 200, **context: object) -> Response:
         nonce = secrets.token_urlsafe(12)
-        common = {"visit": self, "nonce": nonce, "run": None, "one_line": one_line, "explained": explained}
+        common = {"request": self, "nonce": nonce, "run": None, "one_line": one_line, "explained": explained}
         page = templates().get_template(template).render(common | context)
         headers = {"Content-Security-Policy": page_policy(nonce)}
-        if self.request.method == "POST":  # or the back button leads to the browser's error, and what was typed is lost
+        if self.http.method == "POST":  # or the back button leads to the browser's error, and what was typed is lost
             headers["Cache-Control"] = "private, no-cache"
         return HTMLResponse(encodable(page), status, headers)
 
@@ -113,11 +114,11 @@ class Visit:
         return RedirectResponse(address, 303)
 
     def download(self, path: Path) -> Response:
-        return attachment(own_file(self.site.outbox, latest_copy(path)).read_bytes(), path.name)
+        return attachment(own_file(self.server.outbox, latest_copy(path)).read_bytes(), path.name)
 
 
 def attachment(content: bytes, name: str) -> Response:
-    """Never shown in the browser as part of this site, whatever it holds."""
+    """A download, which the browser never shows as part of this site, whatever it holds."""
     disposition = f"attachment; filename*=UTF-8''{quote(encodable(name), safe='')}"
     return Response(content, headers={"Content-Disposition": disposition}, media_type="application/octet-stream")
 
@@ -126,19 +127,19 @@ def picture(content: bytes) -> Response:
     return Response(content, headers=_KEPT, media_type=media_type(content))
 
 
-def route(path: str, page: Callable[[Visit], Response], method: str = "GET") -> Route:
+def route(path: str, page: Callable[[PageRequest], Response], method: str = "GET") -> Route:
     """Pages run in threads, as workflows wait for locks and disks."""
 
-    def answer(visit: Visit) -> Response:
+    def answer(request: PageRequest) -> Response:
         try:
-            return page(visit)
+            return page(request)
         except FixableError as error:
-            return visit.show("problem.html", status_of(error), problem=error)
+            return request.show("problem.html", status_of(error), problem=error)
 
-    async def endpoint(request: Request) -> Response:
-        async with request.form(max_files=0, max_fields=_MOST_FIELDS) as form:
+    async def endpoint(http: Request) -> Response:
+        async with http.form(max_files=0, max_fields=_MOST_FIELDS) as form:
             typed = {name: str(value).replace("\r\n", "\n").strip() for name, value in form.items()}
-        return await run_in_threadpool(answer, Visit(request.app.state.site, request, typed))
+        return await run_in_threadpool(answer, PageRequest(http.app.state.server, http, typed))
 
     return Route(path, endpoint, methods=[method])
 
@@ -149,7 +150,7 @@ def status_of(error: FixableError | None) -> int:
 
 
 def explained(error: FixableError | str) -> str:
-    return findings.sentence(one_line(str(error)))
+    return sentence(one_line(str(error)))
 
 
 def ago(moment: float) -> str:
@@ -160,8 +161,8 @@ def ago(moment: float) -> str:
 
 @cache
 def templates() -> Environment:
-    """The reports' own, but for `base.html`, which puts them into this site's frame."""
+    """The site's templates and the reports'. The site's `base.html` wins, so a report's parts get its frame."""
     loader = ChoiceLoader([PackageLoader("costscout.web"), PackageLoader("costscout.reports")])
     made = rendering.environment().overlay(loader=loader, cache_size=100)
-    made.filters = made.filters | {"ago": ago, "sentence": findings.sentence}
+    made.filters = made.filters | {"ago": ago, "sentence": sentence}
     return made
