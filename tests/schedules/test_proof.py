@@ -203,6 +203,10 @@ def test_hours_are_not_offered_as_prices(read):
             HEADER.replace("Amount", "Basic value,Amount") + "1,Trench,m,120,10,1200,1320\n2,Pit,nr,2,30,60,66",
             "larger amounts",
         ),
+        (
+            "Description,Unit,Quantity,Rate\nSewer,m,200,50\nOn supply,,200,50\nOn laying,,200,50\nPit,nr,2,30",
+            "breakdown of the line above",
+        ),
     ],
 )
 def test_what_would_be_wrong_without_a_total_is_a_doubt(read, text, doubt):
@@ -238,3 +242,37 @@ def test_a_pick_outlasts_a_release_that_labels_the_set_otherwise(costscout, save
     manifest.write_text(manifest.read_text().replace('"Acme Paving"', '"bidder 2"').replace(__version__, "0.1.0"))
     costscout("ingest", "bill.csv", "--out", "b").ok()
     assert baseline()["origin"]["bidder"] == "Acme Paving"
+
+
+def test_labour_alone_is_not_the_price_although_it_meets_its_own_total(read_one):
+    text = (
+        "Item,Description,Unit,Qty,Unit price material,Labour,Material,Total price labour,Total price\n"
+        "1,Dwarf wall,m,66,120,90,7920,5940,13860\n2,Fence,m2,270,190,120,51300,32400,83700\n"
+        "3,Sand,m3,4,18,20,72,80,152\n,Total,,,,,59292,38420,97712"
+    )
+    found = read_one(text)
+    assert (found.total, found.proof) == (97712, "total")
+
+
+def test_the_numbers_of_the_columns_are_no_line_even_below_a_row_of_notes(read_one):
+    found = read_one(HEADER + ",,,,in pesos,\n(1),(2),(3),(4),(5),(6)\n" + WORK)
+    assert (found.line_count, found.total) == (2, 2000)
+
+
+def test_one_rate_without_a_unit_does_not_make_a_bill_of_a_rate_book(read):
+    rates = "".join(f"{n},Strip wall finish {n},m2,{n}50\n" for n in range(1, 8))
+    [found] = read(f"Item,Description,Unit,Rate\n{rates}8,Paint in three coats,,2200")
+    assert found.total is None and "rate book" in found.why_unpriced
+
+
+def test_a_table_beside_another_does_not_pass_under_its_descriptions(read):
+    titles = "Description,Qty,Unit price,Amount"
+    rows = [
+        "Aerial,2,18,36,,Amplifier,3,50,150",
+        "Mast,4,25,100,,Power supply,2,78,156",
+        "Cable,20,2,40,,Chassis,5,13,65",
+    ]
+    found = read("\n".join([f"{titles},,{titles}", *rows]))
+    right = {176: "Aerial", 371: "Amplifier"}
+    assert len(found) == 2
+    assert all(bool(each.doubts) != (each.counted_items[0].description == right[each.total]) for each in found)

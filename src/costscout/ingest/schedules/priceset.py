@@ -96,7 +96,10 @@ class PriceSet:
         priced = sum(bool(item.amount) for item in items)
         if not priced and any(row.amount for row in self.reading.flagged):
             return "every row with a price is left out"
-        if not priced and any(item.rate for item in items):
+        rates = sum(bool(item.rate) for item in items)
+        # A rate whose unit is missing looks like a lump sum, so a few of them do not make a bill.
+        has_only_rates = self.reading.stated_total is None and all(item.quantity is None for item in items)
+        if rates and (not priced or (has_only_rates and priced * 4 < rates)):
             return "it is a rate book: it has rates but no quantities"
         if not priced:
             return "it is an unpriced form: no item has a price"

@@ -33,7 +33,7 @@ class Header:
         titles: list[str] = []
         roles: list[ColumnRole | None] = []
         for row in rows[span.start : span.stop]:
-            if not _numbers_columns(row):
+            if not numbers_columns(row):
                 titles, roles = _joined(titles, roles, [" ".join(str(cell).split()) for cell in row[:MOST_COLUMNS]])
         # No bill has its prices ahead of its words. What stands there is the label of a total.
         for column in range(next((c for c, role in enumerate(roles) if role and role.name == "description"), 0)):
@@ -82,7 +82,7 @@ def find_headers(rows: Sequence[Row]) -> list[Header]:
         if header.strength or not any(title.endswith(":") for title in header.titles):
             header = _extended(rows, header)
         if header.strength if not headers else _begins_table(rows, header, headers[-1]):
-            if any(map(_numbers_columns, rows[header.rows.stop : header.rows.stop + 1])):
+            if any(map(numbers_columns, rows[header.rows.stop : header.rows.stop + 1])):
                 header.rows = range(index, header.rows.stop + 1)
             headers.append(header)
     return headers
@@ -132,10 +132,10 @@ def _begins_table(rows: Sequence[Row], header: Header, last: Header) -> bool:
 def unknown_header(rows: Sequence[Row]) -> Header:
     """The row of words above the first figures, in a language or wording that we mostly do not know."""
     for index, row in enumerate(rows[:SEARCHED_ROWS]):
-        if sum(map(is_figure, row[:MOST_COLUMNS])) >= 3 and not _numbers_columns(row):
+        if sum(map(is_figure, row[:MOST_COLUMNS])) >= 3 and not numbers_columns(row):
             for above in reversed(range(index)):
                 if is_wordy(rows[above]) and sum(cell != "" for cell in rows[above]) >= 4:
-                    return Header.of(rows, range(above, above + 1 + _numbers_columns(rows[above + 1])))
+                    return Header.of(rows, range(above, above + 1 + numbers_columns(rows[above + 1])))
             break
     return Header()
 
@@ -152,7 +152,7 @@ def field_in(lines: Iterable[str], role: str) -> str:
     return next((value for name, value in fields if role_of(name.split("  ")[-1]) == ColumnRole(role, exact=True)), "")
 
 
-def _numbers_columns(row: Row) -> bool:
+def numbers_columns(row: Row) -> bool:
     """Whether the row numbers the columns 1, 2, 3, as some programs do, perhaps with formulas such as `6=4*5`."""
     found = [_COLUMN_NUMBER.fullmatch(str(cell)) for cell in row[:MOST_COLUMNS] if cell != ""]
     numbers = [int(each[1]) for each in found if each]

@@ -6,12 +6,12 @@ from costscout.base.text import one_line
 from costscout.costing.measures.numbers import figure, has_digit, is_figure
 from costscout.costing.measures.units import unit_kind
 from costscout.ingest.schedules.grids.contents import Contents, letters_in
-from costscout.ingest.schedules.grids.grid import Row, cell_at, column_letters
+from costscout.ingest.schedules.grids.grid import Row, cell_at, column_letters, text_at
 from costscout.ingest.schedules.grids.products import adds_up, find_products, sample_figures
 from costscout.ingest.schedules.items import Item
 from costscout.ingest.schedules.layouts.evidence import TablePart
 from costscout.ingest.schedules.layouts.line_checks import Products
-from costscout.ingest.schedules.vocabulary import FIGURE_ROLES, is_taxed, mentions
+from costscout.ingest.schedules.vocabulary import FIGURE_ROLES, is_taxed, mentions, words
 
 
 def has_plain_headers(part: TablePart) -> bool:
@@ -62,10 +62,11 @@ def _larger_amounts(part: TablePart, rows: Sequence[Row], unread: Sequence[int],
     """
     header, ours, sample = part.table.header, part.pricing.amounts[-1], sample_figures(rows)
     shares = [column for column in unread if not is_taxed(header.title(column))]
+    others = {*shares, *(column for column, title in enumerate(header.titles) if mentions(title, "part"))} - {ours}
     for column in (column for column in shares if column > ours):
         pairs = [(min(row[ours]), min(row[column])) for row in sample if ours in row and column in row]
         is_share = mentions(header.title(ours), "part") and any(
-            adds_up(sample, [ours, other], column) for other in shares if other != column
+            adds_up(sample, [ours, other], column) for other in others - {column}
         )
         is_marked_up = (
             not is_met and sum(a < b < 2 * a for a, b in pairs) * 2 > len(sample) and len(part.table.pricings) == 1
@@ -89,13 +90,14 @@ def content_doubts(part: TablePart, items: Sequence[Item], *, is_met: bool) -> I
     rows, is_priced = [table.grid.rows[item.row] for item in items], any(item.amount for item in items)
     for role, column in _figure_columns(part):
         unread = (cell_at(row, column) for item, row in zip(items, rows, strict=True) if getattr(item, role) is None)
-        words = sum(not is_figure(cell) and bool(letters_in(str(cell)) or has_digit(str(cell))) for cell in unread)
-        if words * 2 > len(rows) and (is_priced or role == "quantity") and not any(item.is_computed for item in items):
+        worded = sum(not is_figure(cell) and bool(letters_in(str(cell)) or has_digit(str(cell))) for cell in unread)
+        if worded * 2 > len(rows) and (is_priced or role == "quantity") and not any(item.is_computed for item in items):
             yield f"Column {_titled(part, table.origin(column))} is read as the {role}, but holds words."
     plain = [column for role in ("code", "description", "unit", *FIGURE_ROLES) for column in roles.get(role, ())]
     if "unit" in roles and plain.count(roles["unit"][0]) > 1:
         yield f"Column {_titled(part, roles['unit'][0])} is read as the unit and as something else."
     yield from _better_texts(part, items, rows)
+    yield from _own_descriptions(part, rows)
     if not Products(items).prove_the_columns:
         yield from _other_products(part, rows, is_met=is_met)
 
@@ -111,6 +113,17 @@ def _better_texts(part: TablePart, items: Sequence[Item], rows: Sequence[Row]) -
         unit = contents.known_units()
         if unit is not None and len(contents.cells[unit]) * 2 > len(items) and len(set(contents.cells[unit])) > 1:
             yield f"Column {column_letters(unit)} looks more like the units."
+
+
+def _own_descriptions(part: TablePart, rows: Sequence[Row]) -> Iterator[str]:
+    """Separate tables side by side look like bidders, but each has its own descriptions and quantities."""
+    table, read = part.table, part.table.origin(part.table.texts["description"])
+    if len({each.quantity for _, each in table.pricings}) > 1 and part.pricing.prices:
+        named = table.header.columns("description")
+        own = max((column for column in named if column < part.pricing.prices[0]), default=read)
+        is_repeated = words(table.header.title(own)) == words(table.header.title(read))
+        if is_repeated and sum(text_at(row, own) not in ("", text_at(row, read)) for row in rows) * 2 > len(rows):
+            yield f"Column {_titled(part, own)} describes these prices, but column {column_letters(read)} was read."
 
 
 def _other_products(part: TablePart, rows: Sequence[Row], *, is_met: bool) -> Iterator[str]:

@@ -106,6 +106,17 @@ def repeat_doubts(lines: Sequence[Item]) -> Iterator[str]:
         yield "The same items come again at other rates, so several bids may have been added together."
 
 
+def breakdown_doubts(lines: Sequence[Item]) -> Iterator[str]:
+    """A doubt if many rows without a unit repeat the figures above them, as the stages of an item's payment do."""
+    repeats = [
+        item
+        for above, item in pairwise(lines)
+        if not item.unit and item.rate and (item.quantity, item.rate) == (above.quantity, above.rate)
+    ]
+    if len(repeats) > max(1, 0.3 * len(lines)) and any(item.unit for item in lines):
+        yield f"Counted, but perhaps a breakdown of the line above, with its quantity and rate: {places_of(repeats)}."
+
+
 def swap_doubts(lines: Sequence[Item], rivals: Sequence[Sequence[Item]]) -> Iterator[str]:
     """A doubt if quantity and rate seem swapped.
 

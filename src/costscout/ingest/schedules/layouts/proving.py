@@ -44,6 +44,8 @@ class Prover:
                 doubts += column_checks.header_doubts(part, items, is_met=is_met)
         if not column_checks.has_plain_headers(evidence.main):
             doubts += line_checks.swap_doubts(sample, [rival.counted_items for rival in prices.rivals[:1]])
+        if not is_met:
+            doubts += line_checks.breakdown_doubts(lines)
         doubts += line_checks.counted_sum_doubts(lines, is_met=is_met)
         doubts += [*prices.reading.doubts, *self._coverage.doubts(prices, evidence.parts)]
         has_proof = is_met or evidence.multiplies or evidence.has_plain_headers or self._is_from_user

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from costscout.costing.measures.numbers import Cell, Mark, figure, is_figure
 from costscout.ingest.schedules.grids.contents import letters_in
 from costscout.ingest.schedules.grids.grid import MOST_COLUMNS, Grid, Row, cell_at, text_at
-from costscout.ingest.schedules.grids.headers import Header
+from costscout.ingest.schedules.grids.headers import Header, numbers_columns
 from costscout.ingest.schedules.layouts.book import Book
 from costscout.ingest.schedules.layouts.layout import (
     TEXT_ROLES,
@@ -108,6 +108,8 @@ def sheet_tables(spec: Table, book: Book) -> Iterator[SheetTable]:
         if rows := list(row_indices(spec.rows, grid)):
             header = _header(spec, book, grid, rows[0])
             titles = [grid.rows[index] for index in header.rows]
+            # The row that numbers the columns may stand a little below the header, and `(12)` reads as -12.
+            titles += filter(numbers_columns, (grid.rows[index] for index in rows[:3]))
             body = [index for index in rows if grid.rows[index] not in titles]
             table = SheetTable(spec, sheet, grid, header, body, repeated_headers=len(rows) - len(body))
             yield _ColumnResolver(table).run()
