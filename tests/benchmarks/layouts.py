@@ -3,12 +3,12 @@
     PYTHONPATH=tests python -P tests/benchmarks/layouts.py LABELS FOLDER [--mutants]
 
 LABELS is `schedule-labels.json` beside this file, or the corpus's `wild.json`. Each entry names a public file by its
-repository, commit and path. Put the files in FOLDER under their `name`.
+repository, commit and path. Put the files in FOLDER under their `name`. Entries with a `group` are counted apart.
 """
 
 import json
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
@@ -41,17 +41,20 @@ def verdict(path, wanted):
 
 
 def main(labels, folder, *options):
-    verdicts, made, passed = Counter(), Counter(), Counter()
+    verdicts, made, passed = defaultdict(Counter), Counter(), Counter()
     for entry in json.loads(Path(labels).read_text("utf-8")):
         path = Path(folder, entry["name"])
-        verdicts[found := verdict(path, entry["wanted"])] += 1
+        found = verdict(path, entry["wanted"])
+        verdicts[entry.get("group", "")][found] += 1
         if found != "right":
             print(f"{entry['name']}: {found}")
         if options and path.suffix in (".csv", ".xls", ".xlsx", ".pdf"):
             with suppress(UserError):
                 counts = tally(path, Random(0), most=25)
                 made, passed = made + counts[0], passed + counts[1]
-    print(*(f"{count:3} {name}" for name, count in verdicts.most_common()), sep="\n")
+    for group, counted in verdicts.items():
+        print(f"{counted.total()} files", group)
+        print(*(f"{count:3} {name}" for name, count in counted.most_common()), sep="\n")
     for kind in PROTOTYPE if options else ():
         print(f"{kind}: {passed[kind]} of {made[kind]} passed")
 

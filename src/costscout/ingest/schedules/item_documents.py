@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from costscout.base.text import one_line, printable
 from costscout.costing.measures.money import show_number
+from costscout.ingest.passages import table_row
 from costscout.ingest.schedules.items import Item
 from costscout.ingest.schedules.vocabulary import words
 
@@ -82,8 +83,7 @@ def _passage(item: Item) -> str:
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     if not rows:
         return ""
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join("| " + " | ".join(one_line(cell).replace("|", "\\|") for cell in line) + " |" for line in lines)
+    return "\n".join(map(table_row, [header, ["---"] * len(header), *rows]))
 
 
 def _shown(value: Decimal | None) -> str:
