@@ -19,7 +19,9 @@ class Span(NamedTuple):
     right: float
 
     def overlap(self, other: "Span | Piece") -> float:
-        return min(self.right, other.right) - max(self.left, other.left)
+        # Without `min` and `max`, since a long print asks this a million times.
+        right = self.right if self.right < other.right else other.right
+        return right - (self.left if self.left > other.left else other.left)
 
 
 def find_columns(lines: Sequence[TextLine], titles: Sequence[Piece]) -> list[Span]:
