@@ -100,7 +100,7 @@ class CellReader:
         header, rows = self._table.header, self._grid.rows
         columns = [*self._pricing.prices, self._table.texts.get("currency")]
         cells = (cell_at(rows[index], column) for index in chain(header.rows, self._table.rows) for column in columns)
-        stated = currencies_in(cell for cell in cells if isinstance(cell, str) and not cell.replace(".", "").isdigit())
+        stated = currencies_in({cell for cell in cells if isinstance(cell, str) and cell.strip("0123456789.,")})
         if len(stated) > 1:
             where = self._source.name + (f", sheet {self._grid.sheet}," if self._grid.sheet else "")
             raise UserError(f"{where} has prices in {' and '.join(sorted(stated))}: convert them to one currency")

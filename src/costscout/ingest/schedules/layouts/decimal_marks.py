@@ -41,8 +41,9 @@ def choose_marks(
         cells = [cell_at(row, column) for row in body]
         texts = dict.fromkeys(cell for cell in cells if isinstance(cell, str) and not cell.isdigit())
         # Only a mark before the last three digits can be read both ways.
-        shown[column] = marks_shown(texts) if any(map(_MAY_GROUP.search, texts)) else set(islice(_shown(texts), 1))
-        if ambiguous := next((cell for cell in texts if _MAY_GROUP.search(cell) and is_ambiguous(cell)), None):
+        may_group = _MAY_GROUP.search("\n".join(texts))
+        shown[column] = marks_shown(texts) if may_group else set(islice(_shown(texts), 1))
+        if may_group and (ambiguous := next(filter(is_ambiguous, filter(_MAY_GROUP.search, texts)), None)):
             doubtful[column] = cells.index(ambiguous)
     marks: dict[int, Mark] = {column: min(shown[column], default=".") for column in pricing.columns}
     open_columns = [column for column in doubtful if len(shown[column]) != 1]
