@@ -223,3 +223,5 @@ def test_a_portfolio_of_a_folder_and_a_zip(cli, server):
     shutil.make_archive(cli.folder / "all" / "south", "zip", cli.folder / "south")
     assert "8,500.00" in cli("portfolio", "all", "--run-id", "p").ok().stdout
     assert portfolios.statuses(cli) == {"Nørre Å": "finished", "south": "finished"}
+    cli("review", "P-SOUTH", "--reject", "P1.1", "--reason", "Granite is wanted").ok()
+    assert [each["saving"] for each in cli.artefact("portfolio", "p")["totals"]] == ["5000.00"]

@@ -9,6 +9,9 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
+
+_Result = TypeVar("_Result")
 
 PATIENCE_SECONDS = 2.0
 IN_USE = "is open in another program, such as Excel"
@@ -23,13 +26,12 @@ def is_in_use(error: OSError) -> bool:
     return is_refusal and any(name and os.path.lexists(name) for name in (error.filename, error.filename2))
 
 
-def patiently(change: Callable[[], object]) -> None:
-    """Renames, replaces or deletes, and tries again for a moment while the file is in use."""
+def patiently(action: Callable[[], _Result]) -> _Result:
+    """Does something to a file or folder, and tries again for a moment while it is in use."""
     deadline, pause = time.monotonic() + PATIENCE_SECONDS, 0.005
     while True:
         try:
-            change()
-            return
+            return action()
         except OSError as error:
             if not is_in_use(error) or time.monotonic() > deadline:
                 raise

@@ -9,6 +9,7 @@ import orjson
 
 from costscout.base.errors import UserError
 from costscout.base.files import replace_atomically, writing_to
+from costscout.base.files_in_use import IN_USE, is_held, patiently
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,12 @@ def split_lines(data: bytes) -> Lines:
 
 def read_lines(path: Path) -> Lines:
     try:
-        return split_lines(path.read_bytes())
+        return split_lines(patiently(path.read_bytes))  # Windows refuses a reader while the file is being replaced.
     except FileNotFoundError:
         return Lines([], 0)
     except OSError as error:
-        raise UserError(f"cannot read {path}: {error.strerror}") from error
+        why = f"it {IN_USE}. Close it there" if is_held(path) else error.strerror
+        raise UserError(f"cannot read {path}: {why}") from error
 
 
 def _is_json(line: bytes) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from costscout.base.errors import UserError
 from costscout.base.file_names import RUN_FILES, RUN_RECORDS
-from costscout.base.paths import extended, extended_if_long
+from costscout.base.paths import extended, extended_if_long, real_path
 
 _LEAST_FREE_BYTES = 4_000_000
 _LONGEST_ID = 200
@@ -99,7 +99,7 @@ def find_run(run: str, outbox: Path) -> RunFiles:
     candidates.append(RunFiles(path.parent, path.name))
     for files in candidates:
         if os.path.isfile(files.records):  # noqa: PTH113 (`Path.is_file` raises on a name that is too long)
-            return files
+            return _as_spelled_on_disk(files)
     if os.path.lexists(outbox / f"{run}-portfolio.json"):
         raise UserError(f"{run} is a portfolio. Name one of its runs ({run}-PROJECT), or repeat `portfolio`")
     latest = ", ".join(files.run_id for files in latest_runs(outbox)[:5])
@@ -107,6 +107,12 @@ def find_run(run: str, outbox: Path) -> RunFiles:
         f"found no records of run {run}. "
         + (f"The latest in {outbox}: {latest}" if latest else f"{outbox} holds no runs")
     )
+
+
+def _as_spelled_on_disk(files: RunFiles) -> RunFiles:
+    """Windows finds the run `first` as `FIRST` too, but a portfolio would not know its run by that id."""
+    run_id = real_path(files.records).name.removesuffix(f"-{RUN_RECORDS}")
+    return RunFiles(files.outbox, run_id) if run_id.casefold() == files.run_id.casefold() else files
 
 
 def latest_runs(outbox: Path) -> list[RunFiles]:

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from costscout.agents.inputs import Project
 from costscout.base.files import replace_atomically, writing_to
 from costscout.base.files_in_use import patiently
+from costscout.base.paths import extended
 from costscout.base.text import numbered
 from costscout.bundles.bundle import Bundle
 from costscout.bundles.identity import Identity
@@ -38,7 +39,7 @@ def claim_chat_folder(outbox: Path, project: Project) -> Path:
 
 def chat_folder(outbox: Path, bundle: Bundle, known: BundleFacts | None = None) -> Path:
     """The project's folder, which may not exist yet."""
-    chats, (places, content) = outbox / "chat", seen_today(bundle, known)
+    chats, (places, content) = extended(outbox) / "chat", seen_today(bundle, known)
     own: list[tuple[bool, bool, Path]] = []
     shared = None
     for folder in sorted(chats.glob("[!.]*/")):
