@@ -119,7 +119,8 @@ def test_a_deep_pack_is_run_reviewed_moved_and_compared_from_a_deep_outbox(cli, 
 def test_a_run_is_interrupted_resumed_reviewed_and_issued(cli, run, server):
     server.model, outbox = with_fault(demo_model, HANG, at=3), "Åse's runs (2)"
     process = cli.start("run", BUNDLE, "--run-id", "r", "--outbox", outbox, creationflags=subprocess.CREATE_NEW_CONSOLE)
-    server.wait_until(lambda: server.count == 3, 600)
+    server.wait_until(lambda: server.count == 3 or process.poll() is not None, 600)
+    assert server.count == 3, cli.finish(process).stderr
     with (
         pytest.raises(UserError, match="another costscout process"),
         sole_writer(cli.folder / outbox / "r-records.jsonl"),

@@ -12,7 +12,7 @@ from costscout.base.errors import UserError
 from costscout.base.hosts import is_this_machine
 from costscout.base.text import one_line
 from costscout.providers.backends import Backend
-from costscout.providers.network import own_certificates, proxy_for
+from costscout.providers.network import drop_refused_socket_options, own_certificates, proxy_for
 from costscout.providers.protocol import AccountFault, CallFailed, PassingFault
 from costscout.providers.redaction import keep_header_secret, redact
 
@@ -20,6 +20,7 @@ Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrockMantle | anth
 
 
 def open_client(backend: Backend) -> Client:
+    drop_refused_socket_options()
     # The SDK's retries obey any `retry-after`, miss faults in mid-stream and leave no record, so we do our own.
     build = partial(
         getattr(anthropic, backend.client), **backend.arguments, max_retries=0, timeout=httpx2.Timeout(None, connect=10)

@@ -1,6 +1,5 @@
 """Finding the bundles of a run that exists: as the run read them, or as they are today. Never another project's."""
 
-import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -26,7 +25,7 @@ from costscout.ingest.shelf import (
 from costscout.ingest.sources import source_name
 from costscout.records.events import BundleFacts, RunStarted
 from costscout.records.outbox import RunFiles
-from costscout.workflows.places import note_places, read_places
+from costscout.workflows.places import is_gone, note_places, read_places
 from costscout.workflows.project_identity import existing, identity_of, seen_today, shelf_name
 from costscout.workflows.projects import changed_files
 from costscout.workflows.sources import Importer
@@ -67,7 +66,7 @@ def todays_bundle(facts: BundleFacts, files: RunFiles, given: Path | None, impor
             problem = str(error)
     # It may have moved to a place that the outbox has been used on since.
     later = [] if identity.places_today else read_places(outbox).in_use
-    for place in (Path(each) for each in reversed(later) if each not in identity.others and os.path.lexists(each)):
+    for place in (Path(each) for each in reversed(later) if each not in identity.others and not is_gone(each)):
         with suppress(UserError):
             finder.checked((shelf := bundle_of(place, outbox)) or place)  # before anything is ingested
             return finder.open(place, is_pack=bool(shelf))
