@@ -82,7 +82,8 @@ class Cli:
     def __call__(self, *arguments, typed="", env=None):
         """A bug is not caught here, so it fails the test with its own traceback."""
         stdin, stdout, stderr = (
-            io.TextIOWrapper(io.BytesIO(content), "utf-8", write_through=True) for content in (typed.encode(), b"", b"")
+            io.TextIOWrapper(io.BytesIO(content), "utf-8", newline=newline, write_through=True)
+            for content, newline in ((typed.encode(), None), (b"", "\n"), (b"", "\n"))
         )
         with pytest.MonkeyPatch.context() as patch:
             patch.chdir(self.folder)

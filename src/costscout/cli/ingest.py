@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from costscout.base.errors import UserError
+from costscout.base.paths import ordinary
 from costscout.cli import console
 from costscout.cli.console import show, tell
 from costscout.cli.options import ASSIST_OPTIONS, IMPORT_OPTIONS, Flags, Outbox, taking
@@ -46,7 +47,7 @@ def ingest(
         result = pipeline.ingest(sources, out, given.options, on_progress=bar, ask=given.ask)
 
     work = f"{result.converted:,} converted" if result.changed else "nothing changed"
-    lines = [f"{out}: {counted(result.files, 'file')} read, {work}"]
+    lines = [f"{ordinary(out)}: {counted(result.files, 'file')} read, {work}"]
     if result.baseline:
         lines.append(f"Cost baseline: {result.baseline.summary}")
         lines += [f"Columns: {result.baseline.columns}"] * bool(result.baseline.columns)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from costscout.base.errors import UserError
+from costscout.base.paths import ordinary
 from costscout.base.text import counted, one_line
 from costscout.cli import console
 from costscout.cli.console import show, show_json, tell, with_options
@@ -76,7 +77,7 @@ def add(
     if as_json:
         show_json({"files": [each.model_dump(mode="json") for each in added], "contracts": len(held)})
     elif lines := [line for file in added for line in _about(file)]:
-        show("\n".join([*lines, f"{one_line(str(store))} holds {holdings(held)}."]))
+        show("\n".join([*lines, f"{one_line(str(ordinary(store)))} holds {holdings(held)}."]))
     _refuse_the_rest(added)
 
 
@@ -93,7 +94,7 @@ def list_(rates: Rates = None, as_json: AsJson = False) -> None:
     if as_json:
         show_json([each.model_dump(mode="json") for each in held])
     else:
-        show("\n".join([*contracts_table(held), f"{one_line(str(store))} holds {holdings(held)}."]))
+        show("\n".join([*contracts_table(held), f"{one_line(str(ordinary(store)))} holds {holdings(held)}."]))
 
 
 @rates.command()

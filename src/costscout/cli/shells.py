@@ -3,6 +3,7 @@
 import re
 import shlex
 import sys
+from collections.abc import Callable
 
 from costscout.base.paths import with_ordinary_paths
 
@@ -19,23 +20,24 @@ def command_line(*arguments: object) -> str:
 
 def windows_command_line(words: list[str]) -> str:
     """One line for both cmd and PowerShell, or a line for each where no quoting means the same in both."""
-    line = " ".join(map(_in_double_quotes, words))
-    if line.count("%") < 2 and not any(map(_READ_BY_POWERSHELL.search, words)):
-        return line
-    return f"{' '.join(map(_for_powershell, words))} (in PowerShell), or {' '.join(map(_for_cmd, words))} (in cmd)"
+
+    def line(quoted: Callable[[str], str]) -> str:
+        return " ".join(word if _NEEDS_NO_QUOTES.fullmatch(word) else quoted(word) for word in words)
+
+    if "".join(words).count("%") < 2 and not any(map(_READ_BY_POWERSHELL.search, words)):
+        return line(_in_double_quotes)
+    return f"{line(_for_powershell)} (in PowerShell), or {line(_for_cmd)} (in cmd)"
 
 
 def _in_double_quotes(word: str) -> str:
-    if _NEEDS_NO_QUOTES.fullmatch(word):
-        return word
     # A backslash in front of a quote would escape it.
     return '"' + re.sub(r'(\\+)(?="|$)', r"\1\1", word).replace('"', '""') + '"'
 
 
 def _for_powershell(word: str) -> str:
-    return word if _NEEDS_NO_QUOTES.fullmatch(word) else "'" + _SINGLE_QUOTES.sub(r"\g<0>\g<0>", word) + "'"
+    return "'" + _SINGLE_QUOTES.sub(r"\g<0>\g<0>", word) + "'"
 
 
 def _for_cmd(word: str) -> str:
-    """A percent sign can be escaped only outside the quotes."""
-    return "^%".join(part and _in_double_quotes(part) for part in word.split("%")) or '""'
+    """Closing the quotes at each percent sign keeps the text between two of them from naming a variable."""
+    return "%".join(map(_in_double_quotes, word.split("%")))
