@@ -35,7 +35,7 @@ _ONCE = "Once: "
 class Times(NamedTuple):
     wall: float
     cpu: float
-    """The server's, in all its threads and workers."""
+    """The server's, in all its threads."""
 
 
 def prepare(folder: Path, scale: int) -> None:
@@ -67,14 +67,14 @@ def prepare(folder: Path, scale: int) -> None:
         finish(start([COSTSCOUT, "run", ID, "--run-id", "r", *NO_LIMITS], folder, server.url))
 
 
-def cpu_of(server: psutil.Process) -> float:
-    return sum(sum(each.cpu_times()[:2]) for each in (server, *server.children()))
+def cpu_of(server: psutil.Process, *, with_workers: bool = False) -> float:
+    return sum(sum(each.cpu_times()[:2]) for each in (server, *(server.children() if with_workers else ())))
 
 
-def timed(server: psutil.Process, request: Callable[[], Shown], shows: str) -> Times:
-    began, used = time.perf_counter(), cpu_of(server)
+def timed(server: psutil.Process, request: Callable[[], Shown], shows: str, *, with_workers: bool = False) -> Times:
+    began, used = time.perf_counter(), cpu_of(server, with_workers=with_workers)
     page = request()
-    elapsed = Times(time.perf_counter() - began, cpu_of(server) - used)
+    elapsed = Times(time.perf_counter() - began, cpu_of(server, with_workers=with_workers) - used)
     assert page.status == 200 and shows in page.response.text, (page.status, page.text()[:2000])
     return elapsed
 
@@ -131,8 +131,8 @@ def measure(folder: Path) -> Iterator[tuple[str, list[Times]]]:
             time.sleep(0.15 * number)  # so that the later ones come while the reports are being written
             times.append(timed(server, _sending(listed, "Accept", f"[id='{row['id']}']"), "Accepted by"))
         yield "A decision, and the page with the new totals", times
-        workbook = timed(server, lambda: visitor.open("/runs/r/reports/workbook"), "")
-        yield f"{_ONCE}the workbook, just after a decision", [workbook]
+        workbook = timed(server, lambda: visitor.open("/runs/r/reports/workbook"), "", with_workers=True)
+        yield f"{_ONCE}the workbook just after a decision, with the worker's CPU", [workbook]
         yield "Closing a question", [timed(server, _sending(visitor.open("/runs/r/questions"), "Close"), "Closed")]
         issuing = _sending(visitor.open("/runs/r/reports"), "Issue the report", "main", {"name": "A"})
         yield f"{_ONCE}issuing the report", [timed(server, issuing, "Issue A")]

@@ -33,7 +33,7 @@ def keeps_the_rules(chosen, groups, needs, limits):
 @pytest.mark.parametrize(("seed", "ruled"), [(1, 0), (2, 0), (3, 12), (4, 12)])
 def test_the_choice_is_near_the_best_and_its_slack_covers_the_rest(seed, ruled, may_prove, monkeypatch):
     if not may_prove:
-        monkeypatch.setattr(bounded_search, "_PROVABLE", 0)
+        monkeypatch.setattr(bounded_search, "_MOST_SPLIT", 0)
     rules, weights = overlapping(seed, ruled=ruled)
     answers = []
     for _ in range(2):
@@ -76,3 +76,21 @@ def test_a_target_is_reached_at_little_cost(share, ruled):
     ours, theirs = ((weight_of(each, cuts), weight_of(each, doubts)) for each in (found, usual))
     assert ours[0] <= theirs[0] + 1100 and ours[1] <= 1.5 * theirs[1]
     assert not is_proved or ours <= theirs
+
+
+@pytest.mark.parametrize("is_bounded", [True, False])
+def test_equal_weights_with_many_zeros_give_the_same_count_as_ones(is_bounded):
+    taken = [Random(item).sample(range(600), 3) for item in range(400)]
+    packing = Packing([[n for n in range(400) if line in taken[n]] for line in range(600)], {}, is_bounded=is_bounded)
+    for weight in (1, 9_000_000):
+        found = packing.extend(set(), dict.fromkeys(range(400), weight))
+        assert (len(found.chosen), found.slack) == (140, 0)
+
+
+def test_savings_in_the_trillions_are_chosen_as_well_as_small_ones():
+    rules, weights = overlapping(3, ruled=12)
+    small, large = (
+        Packing(*rules).extend(set(), {item: weight * factor + item for item, weight in weights.items()})
+        for factor in (10**6, 10**12)
+    )
+    assert weight_of(large.chosen, weights) == weight_of(small.chosen, weights) and not large.slack

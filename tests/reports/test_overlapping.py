@@ -21,7 +21,7 @@ RUN, UNPROVED = f"p-{ID}", "not proved the best: the search may have missed up t
 def no_proof():
     """As with four times as many proposals."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(bounded_search, "_PROVABLE", 0)
+        patch.setattr(bounded_search, "_MOST_SPLIT", 0)
         yield
     bounded_search.near_heaviest.cache_clear()
 

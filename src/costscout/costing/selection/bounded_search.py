@@ -23,20 +23,21 @@ from costscout.costing.selection.solver import (
 )
 
 ALWAYS_PROVED = 80
-"""The best choice among so many items is proved in a fraction of a second, however they overlap."""
+"""The best choice among so many items is proved in a second or less, however they overlap."""
 
 _SWAPS_IN_A_ROUND, _MOST_ROUNDS = 4000, 25
 _RESTS = (5, 10, 20, 40, 80)
 """For how many swaps an item stays out, round by round. Dense overlaps need short rests, and sparse ones long rests."""
+_FEW, _MANY = 200, 400
 _PROVING_STEPS, _CLOSING_STEPS = 80, 12
-_PROVABLE = 4
-"""The solver can close a slack of about 1% among 400 items, or of 4% among 100."""
+"""For `_MANY` items or more. Fewer items get more steps for a proof, as each step is quicker."""
+_PROVABLE = 0.01
+"""The share of slack that the solver can close among many items."""
 _CLOSE_ENOUGH, _FAR_OFF = 0.005, 0.03
 """By what share a cost lies above the least that it can be."""
 _PRICE_FACTORS = (1, 1.5, 2.5, 5)
-_MOST_TO_CLOSE = 1000
-_MOST_SPLIT = 300
-"""With more split items, one step of the solver takes seconds and proves nothing."""
+_MOST_TO_CLOSE, _MOST_SPLIT = 1000, 300
+"""With more items, or more that `shares_of` splits, one step of the solver takes seconds and gains little."""
 
 
 @dataclass(frozen=True)
@@ -55,15 +56,20 @@ class Problem:
     def limits(self) -> list[Limit]:
         return [*map(one_of, self.contests), *self.rules]
 
+    @cached_property
+    def ruled(self) -> set[int]:
+        return {item for rule in self.rules for item in rule.sizes}
+
 
 @lru_cache(maxsize=16)  # A run asks for the editor, for its conclusion and for the budget.
 def near_heaviest(problem: Problem) -> Solution:
+    """Each part that is small, or in which no item is split, is proved. Only the others are searched."""
     shares, chosen, slack = shares_of(problem.weights, problem.limits), set[int](), 0
     for part in _independent_parts(problem):
         whole = {item for item in part.weights if shares[item] > 0.5}
         split = sum(0 < shares[item] < 1 for item in part.weights)
         solution: Solution | None = Solution(whole)
-        if split or not all(rule.allows(whole) for rule in part.rules):
+        if split or not all(limit.allows(whole) for limit in part.limits):
             is_small = len(part.weights) <= ALWAYS_PROVED
             solution = heaviest(part.weights, part.limits) if is_small else _searched(part, shares, split)
         assert solution  # The empty set keeps every rule.
@@ -133,12 +139,13 @@ def _independent_parts(problem: Problem) -> Iterator[Problem]:
 
 
 def _searched(problem: Problem, shares: Mapping[int, float], split: int) -> Solution:
-    """The solver is asked for a proof only where it has a chance of finding one."""
-    weights = problem.weights
+    """The solver follows the swaps where it has a chance: with few items, little slack, or many that no swap moves."""
+    weights, count = problem.weights, min(len(problem.weights), _MANY)
     chosen = _swapped(problem, shares, min(split // 4, _MOST_ROUNDS))
     solution = with_bound(chosen, weights, sum(weight * shares[item] for item, weight in weights.items()))
-    if 0 < solution.slack * min(len(weights), 400) <= _PROVABLE * weight_of(chosen, weights) and split <= _MOST_SPLIT:
-        return improved(solution, weights, problem.limits, _PROVING_STEPS)
+    is_close = solution.slack <= _PROVABLE * weight_of(chosen, weights)
+    if solution.slack and split <= _MOST_SPLIT and (count <= _FEW or is_close or 4 * len(problem.ruled) > len(weights)):
+        return improved(solution, weights, problem.limits, _PROVING_STEPS * _MANY**2 // count**2)
     return solution
 
 
@@ -169,9 +176,8 @@ def _swapped(problem: Problem, shares: Mapping[int, float], rounds: int) -> set[
 
     order = sorted(problem.weights, key=lambda item: (-shares[item], -problem.weights[item]))
     start = set(chain.from_iterable(_fitting(order, problem)))
-    ruled = {item for rule in problem.rules for item in rule.sizes}
-    kept = start & ruled
-    barred = ruled.union(*(contest for contest in problem.contests if not kept.isdisjoint(contest)))
+    kept = start & problem.ruled
+    barred = problem.ruled.union(*(contest for contest in problem.contests if not kept.isdisjoint(contest)))
     if not (items := [item for item, weight in problem.weights.items() if weight > 0 and item not in barred]):
         return start
     place, weights = {item: n for n, item in enumerate(items)}, [problem.weights[item] for item in items]

@@ -7,6 +7,8 @@ from fractions import Fraction
 from itertools import accumulate, count
 from typing import Any
 
+_LARGEST_COST = 1e8
+"""The simplex method gives up on far larger weights, such as savings in rupiah."""
 _ROUGH = {"mip_rel_gap": 0.005, "mip_max_nodes": 100}
 # Each of these can run for seconds without once asking whether to stop.
 _WITHOUT_HEURISTICS = {
@@ -50,6 +52,11 @@ def heaviest(weights: Mapping[int, int], limits: Sequence[Limit], *, is_exact: b
         # The solver works in floats and can pass a limit by a rounding error, so this very choice is ruled out.
         sizes = {item: 1 if item in solution.chosen else -1 for item in weights}
         limits = [*limits, Limit(sizes, len(solution.chosen) - 1)]
+    # With a large common divisor, HiGHS can stop one item short and call that optimal. Dividing it out at once would
+    # break ties in another way than stored runs did.
+    if is_exact and solution and solution.slack and (divisor := _divisor(weights)) > 1:
+        exact = heaviest({item: weight // divisor for item, weight in weights.items()}, limits)
+        return exact and Solution(exact.chosen, exact.slack * divisor)
     return solution
 
 
@@ -57,22 +64,29 @@ def improved(start: Solution, weights: Mapping[int, int], limits: Sequence[Limit
     """A heavier choice than `start`, or less slack, as far as the solver gets in so many steps."""
     import highspy
 
-    solver, taken = _solver(weights, limits, _WITHOUT_HEURISTICS), count()
+    divisor, taken = _divisor(weights), count()
+    reduced = {item: weight // divisor for item, weight in weights.items()}
+    solver = _solver(reduced, limits, _WITHOUT_HEURISTICS)
     given = highspy.HighsSolution()
     given.col_value = [float(item in start.chosen) for item in weights]
     solver.setSolution(given)
     solver.cbMipInterrupt.subscribe(lambda event: event.interrupt(next(taken) >= steps))
-    found = _solution(solver, weights)
+    found = _solution(solver, reduced)
     if not found or not all(limit.allows(found.chosen) for limit in limits):
         return start
     gain = weight_of(found.chosen, weights) - weight_of(start.chosen, weights)
-    return Solution(found.chosen, max(min(found.slack, start.slack - gain), 0)) if gain >= 0 else start
+    return Solution(found.chosen, max(min(found.slack * divisor, start.slack - gain), 0)) if gain >= 0 else start
 
 
 def shares_of(weights: Mapping[int, int], limits: Sequence[Limit]) -> dict[int, float]:
     """How much of each item the heaviest choice would hold if items could be split. No real choice weighs more."""
-    solver = _solver(weights, limits, {"solve_relaxation": True})
+    import highspy
+
+    scale = max(max(map(abs, weights.values())) / _LARGEST_COST, 1)
+    solver = _solver({item: weight / scale for item, weight in weights.items()}, limits, {"solve_relaxation": True})
     solver.run()
+    if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+        return {item: float(weight > 0) for item, weight in weights.items()}  # No choice weighs more than this either.
     return {item: round(share, 9) for item, share in zip(weights, solver.getSolution().col_value, strict=True)}
 
 
@@ -82,9 +96,13 @@ def weight_of(chosen: Set[int], weights: Mapping[int, int]) -> int:
 
 def with_bound(chosen: Set[int], weights: Mapping[int, int], bound: float) -> Solution:
     """No choice weighs more than `bound`. Any two differ by a multiple of the weights' common divisor."""
-    divisor = math.gcd(*weights.values()) or 1
+    divisor = _divisor(weights)
     most = min(bound, sum(weight for weight in weights.values() if weight > 0))
     return Solution(chosen, max(math.floor((most - weight_of(chosen, weights)) / divisor + 1e-4), 0) * divisor)
+
+
+def _divisor(weights: Mapping[int, int]) -> int:
+    return math.gcd(*weights.values()) or 1
 
 
 def _solution(solver: Any, weights: Mapping[int, int]) -> Solution | None:
@@ -93,10 +111,10 @@ def _solution(solver: Any, weights: Mapping[int, int]) -> Solution | None:
     if not solution.value_valid:
         return None
     chosen = {item for item, value in zip(weights, solution.col_value, strict=True) if value > 0.5}
-    return with_bound(chosen, weights, info.mip_dual_bound) if info.mip_gap > 1e-12 else Solution(chosen)
+    return Solution(chosen) if info.mip_gap <= 1e-12 else with_bound(chosen, weights, info.mip_dual_bound)
 
 
-def _solver(weights: Mapping[int, int], limits: Sequence[Limit], options: Mapping[str, object]) -> Any:
+def _solver(weights: Mapping[int, float], limits: Sequence[Limit], options: Mapping[str, object]) -> Any:
     import highspy
 
     column = {item: index for index, item in enumerate(weights)}
