@@ -132,3 +132,9 @@ def test_any_changes_add_up_to_the_difference_of_the_totals(seed):
 def test_a_discount_with_another_percentage_is_the_same_line():
     old, new = ([drain(), line("D", f"Discount {each}%", "LS", "1", Decimal(-10 * each))] for each in (2, 3))
     assert [each[:2] for each in changes(old, new)] == [("rate", "-10.00"), ("wording", "0")]
+
+
+@pytest.mark.parametrize(("before", "after", "kinds"), [("1,500", "1.500", ["wording"]), ("1,5", "1.5", [])])
+def test_another_mark_changes_the_wording_only_if_it_may_change_the_figure(before, after, kinds):
+    old, new = (baseline_of(line("A", f"Tank, {size} m3", "nr", "2", "900")) for size in (before, after))
+    assert [each.kind for each in compare_bills(old, new).changes] == kinds

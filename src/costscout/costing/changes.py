@@ -1,5 +1,6 @@
 """What changed between two bills, line by line. The changes add up to the difference of the totals, exactly."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,8 +12,11 @@ from costscout.costing.baseline import Baseline, CostLine
 from costscout.costing.items import ALIKE, align, item_key, overlap, rewordings, vocabulary, words
 from costscout.costing.lines import is_lump_sum, multiplies
 from costscout.costing.measures.money import WIDE, round_money
+from costscout.costing.measures.numbers import is_ambiguous
 from costscout.costing.measures.units import unit_key
 from costscout.costing.percentage_lines import states_a_percentage
+
+_FIGURE = re.compile(r"\d+(?:[.,]\d+)+")
 
 LineChangeKind = Literal["added", "removed", "quantity", "rate", "wording"]
 
@@ -96,8 +100,13 @@ def _changes(pair: LinePair, currency: str | None) -> Iterator[LineChange]:
     if (rest := pair.difference - by_quantity) or old.rate != new.rate:
         odd = "The amount is not quantity × rate." * (not (multiplies(old) and multiplies(new)))
         yield LineChange("rate", pair, rest, odd or note)
-    if old.description != new.description and words(old.description) != words(new.description):
+    if old.description != new.description and _meaning(old.description) != _meaning(new.description):
         yield LineChange("wording", pair, Decimal(0))
+
+
+def _meaning(description: str) -> tuple[list[str], list[str]]:
+    """`words` takes 1,5 for 1.5. But 1,500 may not be 1.500, so such figures count as they are written."""
+    return words(description), list(filter(is_ambiguous, _FIGURE.findall(description)))
 
 
 def _by_quantity(old: CostLine, new: CostLine, currency: str | None) -> Decimal:

@@ -12,11 +12,10 @@ from costscout.costing.baseline import Baseline, CostLine
 from costscout.costing.double_counts import twin_of
 from costscout.costing.items import Work, align, are_alike, is_same_work, item_key, overlap, stems, vocabulary
 from costscout.costing.lines import net_quantity, paid_rate
-from costscout.costing.measures.money import round_money, show_measure, show_number
+from costscout.costing.measures.money import show_measure, show_number
 from costscout.costing.measures.units import dimension, unit_key
-from costscout.costing.pricing import cost_of
 from costscout.costing.proposal import FROM_A_LINE, Addition, Proposal
-from costscout.costing.rescaling import with_removed
+from costscout.costing.rescaling import share_removed, with_removed, with_running_costs
 from costscout.costing.screening.survey import LineSummary, Survey
 from costscout.costing.verdict import AsWritten, PricedItem
 
@@ -266,25 +265,16 @@ class ChangedBill:
         if all(left[each.line_id or ""] == each.quantity for each in removed):
             return proposal
         scaled = with_removed(proposal, left, {each.line_id or "": each.unit for each in removed})
-        before = cost_of(tuple(removed))
-        after = sum(each.amount * left[each.line_id or ""] / each.quantity for each in removed if each.quantity)
-        ratio = after / before if before else Decimal(1)
-
-        def money(amount: Decimal) -> Decimal:
-            return round_money(amount * ratio, self.today.currency)
+        ratio = share_removed(removed, left)
 
         def grown(item: Addition) -> Addition:
             quantity = round(item.quantity * ratio, 3)
             is_whole = item.basis in FROM_A_LINE and not dimension(item.unit)
             return item.model_copy(update={"quantity": quantity.to_integral(ROUND_CEILING) if is_whole else quantity})
 
-        return scaled.model_copy(
-            update={
-                "add": tuple(map(grown, scaled.add)) if ratio > 1 and scaled.add == proposal.add else scaled.add,
-                "yearly_cost_change": proposal.yearly_cost_change and money(proposal.yearly_cost_change),
-                "later_costs": tuple(e.model_copy(update={"amount": money(e.amount)}) for e in proposal.later_costs),
-            }
-        )
+        if ratio > 1 and scaled.add == proposal.add:
+            scaled = scaled.model_copy(update={"add": tuple(map(grown, scaled.add))})
+        return with_running_costs(scaled, ratio, self.today.currency)
 
     def _notes_on(
         self, item: PricedItem, line: CostLine | None, seen: Sequence[Decimal], left: Decimal, *, is_replaced: bool

@@ -1,11 +1,12 @@
 """Changing how much of a line a proposal removes, and its replacement in proportion."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from decimal import ROUND_CEILING, Decimal
 
-from costscout.costing.measures.money import show_number
+from costscout.costing.measures.money import round_money, show_number
 from costscout.costing.measures.units import dimension, unit_key, unit_kind
 from costscout.costing.proposal import Addition, Proposal
+from costscout.costing.verdict import PricedItem
 
 
 def with_removed(proposal: Proposal, quantities: Mapping[str, Decimal], units: Mapping[str, str]) -> Proposal:
@@ -39,3 +40,18 @@ def with_removed(proposal: Proposal, quantities: Mapping[str, Decimal], units: M
     )
     add = tuple(each for each in map(rescaled, proposal.add) if each.quantity)
     return proposal.model_copy(update={"remove": tuple(each for each in remove if each.quantity), "add": add})
+
+
+def share_removed(removed: Collection[PricedItem], quantities: Mapping[str, Decimal]) -> Decimal:
+    """What the new quantities remove, as a share of the cost that was removed before."""
+    before = sum(item.amount for item in removed)
+    after = sum(e.amount * quantities.get(e.line_id or "", e.quantity) / e.quantity for e in removed if e.quantity)
+    return Decimal(after) / before if before else Decimal(1)
+
+
+def with_running_costs(proposal: Proposal, ratio: Decimal, currency: str | None) -> Proposal:
+    yearly = proposal.yearly_cost_change and round_money(proposal.yearly_cost_change * ratio, currency)
+    later = tuple(
+        e.model_copy(update={"amount": round_money(e.amount * ratio, currency)}) for e in proposal.later_costs
+    )
+    return proposal if ratio == 1 else proposal.model_copy(update={"yearly_cost_change": yearly, "later_costs": later})

@@ -20,7 +20,7 @@ from costscout.costing.measures.units import unit_key
 from costscout.costing.percentages import after_discounts
 from costscout.costing.proposal import Addition, NewResource, ResourceChange
 from costscout.costing.rated import ChangedResource, RatedAddition, ResourceUse, ReworkedRate
-from costscout.costing.validation.faults import TOKEN_RATIO, CannotRate, lending_fault, suggest_lines
+from costscout.costing.validation.faults import TOKEN_RATIO, CannotRate, rate_source_fault, suggest_lines
 
 _SHAPE = (
     'each change names a `resource` and gives its new `quantity` (0 drops it) or a `new` one, as in {"resource": '
@@ -65,7 +65,7 @@ class BuildUpRates:
         if (line := self.baseline.by_id.get(line_id)) is None:
             hint = suggest_lines(line_id, self.baseline)
             raise CannotRate(f'{field}: no line has the id "{one_line(line_id, 60)}". {hint}')
-        if fault := lending_fault(line):
+        if fault := rate_source_fault(line):
             raise CannotRate(f"{field}: {fault}")
         return self.details_of(line)
 

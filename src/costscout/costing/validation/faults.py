@@ -1,4 +1,4 @@
-"""Faults of substance in the work that a proposal removes and adds. Each says what would be right."""
+"""What can be wrong with the work that a proposal removes and adds. Each message says what would be right."""
 
 import re
 from collections import Counter
@@ -9,7 +9,15 @@ from statistics import median
 from costscout.base.text import listed, one_line
 from costscout.costing.baseline import Baseline, CostLine
 from costscout.costing.double_counts import double_count_faults
-from costscout.costing.lines import is_lump_sum, is_placeholder, is_token_rate, net_quantity, paid_rate, show_line
+from costscout.costing.lines import (
+    is_lump_sum,
+    is_placeholder,
+    is_token_rate,
+    net_quantity,
+    paid_rate,
+    removed_lines,
+    show_line,
+)
 from costscout.costing.measures.money import show_number
 from costscout.costing.measures.prices import EXTRA_OVER
 from costscout.costing.measures.units import LUMP_SUM, dimension, mentions_unit, unit_key
@@ -23,6 +31,7 @@ SUBSTITUTION = re.compile(
     re.IGNORECASE,
 )
 TOKEN_RATIO = 10
+"""A rate this many times below the one that it is compared with is a token, and no real price."""
 _MAX_SUGGESTIONS = 10  # each one searches the whole baseline
 
 
@@ -31,7 +40,7 @@ class CannotRate(Exception):
 
 
 def figure_faults(proposal: RatedProposal, terms: Terms) -> Iterator[str]:
-    """What can be told from the proposal's own numbers."""
+    """The faults that show in the proposal's own numbers, without the baseline."""
     for index, item in enumerate(proposal.add):
         if item.quantity <= 0:
             yield f"add[{index}].quantity must be above 0; work that goes belongs in remove."
@@ -83,11 +92,10 @@ def line_faults(proposal: RatedProposal, baseline: Baseline, terms: Terms) -> It
 
 
 def stands_alone(item: RatedAddition, proposal: RatedProposal, baseline: Baseline | None) -> bool:
-    """Whether it is all that takes the place of removed work in its unit, which an extra-over price cannot do."""
-    lines = baseline.by_id if baseline else {}
-    removed = (lines[each.line_id] for each in proposal.remove if each.line_id in lines)
+    """Whether the item alone replaces the removed work in its unit. An extra-over price cannot do that."""
+    removed = removed_lines(proposal, baseline) if baseline else []
     unit = unit_key(item.unit)
-    replaces = any(unit_key(line.unit) == unit and not EXTRA_OVER.match(line.description) for line in removed)
+    replaces = any(unit_key(line.unit) == unit and not EXTRA_OVER.match(line.description) for line, _ in removed)
     return replaces and sum(unit_key(each.unit) == unit for each in proposal.add) == 1
 
 
@@ -111,11 +119,11 @@ def _removal_fault(removal: Removal, line: CostLine, terms: Terms) -> str | None
     return None
 
 
-def lending_fault(line: CostLine) -> str | None:
-    """Why no other work can be priced from this line."""
+def rate_source_fault(line: CostLine) -> str | None:
+    """Why this line's rate cannot be used for added work, or None if it can."""
     if line.rate <= 0 or not line.amount or is_placeholder(line):
         return f"{show_line(line)} has no real rate; take one from a priced line, a quote or an assumption."
-    others = [each.rate for each in line.reference_rates if each.rate > 0]
+    others = line.rival_rates
     if others and line.rate * TOKEN_RATIO < median(others):
         return (
             f"{show_line(line)} is a token rate, as other bidders ask {show_number(median(others))}. "
@@ -127,12 +135,11 @@ def lending_fault(line: CostLine) -> str | None:
 def _borrowed_rate_fault(
     item: RatedAddition, line: CostLine, proposal: RatedProposal, baseline: Baseline
 ) -> str | None:
-    if fault := lending_fault(line):
+    if fault := rate_source_fault(line):
         return fault
     if EXTRA_OVER.match(line.description) and stands_alone(item, proposal, baseline):
         return f"{show_line(line)} comes on top of the price of other work; add that work too."
-    corrects_it = proposal.kind == "estimate_correction" and any(cut.line_id == line.id for cut in proposal.remove)
-    rate = line.rate if corrects_it else paid_rate(line)
+    rate = line.rate if proposal.corrects(line.id) else paid_rate(line)
     why = "" if rate == line.rate else " (its amount over its quantity)"
     # A rate with many decimals loses its last ones on the way through a JSON float.
     is_other = abs(item.rate - rate) > rate * Decimal("1e-12") or unit_key(item.unit) != unit_key(line.unit)
@@ -148,15 +155,13 @@ def _borrowed_rate_fault(
 
 def _token_rate_faults(proposal: RatedProposal, baseline: Baseline) -> Iterator[str]:
     """A cent is a real price for a screw, but not for what takes the place of work at ten times that or more."""
-    dearest = max(
-        (baseline.by_id[each.line_id].rate for each in proposal.remove if each.line_id in baseline.by_id), default=0
-    )
+    dearest = max((line.rate for line, _ in removed_lines(proposal, baseline)), default=0)
     for index, item in enumerate(proposal.add):
         line = baseline.by_id.get(item.source or "") if item.basis == "line" else None
-        has_rivals = line and any(each.rate > 0 for each in line.reference_rates)
-        is_vouched_for = item.rate == 1 and (has_rivals or item.basis not in ("line", "assumption"))
-        is_refused = line and lending_fault(line)
-        if is_token_rate(item.rate) and 0 < item.rate * TOKEN_RATIO < dearest and not (is_vouched_for or is_refused):
+        has_rivals = line and line.rival_rates
+        is_confirmed = item.rate == 1 and (has_rivals or item.basis not in ("line", "assumption"))
+        is_refused = line and rate_source_fault(line)
+        if is_token_rate(item.rate) and 0 < item.rate * TOKEN_RATIO < dearest and not (is_confirmed or is_refused):
             yield f"add[{index}]: {show_number(item.rate)} is a token rate, for which nobody would do the work."
 
 
@@ -165,12 +170,11 @@ def _deduction_faults(proposal: RatedProposal, baseline: Baseline) -> Iterator[s
     for line in (baseline.by_id[name] for name in gone if name in baseline.by_id):
         net = net_quantity(line, baseline, gone)
         if gone[line.id] > net < line.quantity:
-            part = (
-                "" if is_lump_sum(line) or net <= 0 else f"Remove at most the net {show_number(net)} {line.unit}, or "
-            )
+            way = f"Remove at most the net {show_number(net)} {line.unit}, or"
+            way = "To remove it," if is_lump_sum(line) or net <= 0 else way
             yield (
                 f"{listed(map(show_line, baseline.deductions.of(line)), 3)} is deducted from {show_line(line)}. "
-                f"{part or 'To remove it, '}remove the deduction with it, by its own quantity."
+                f"{way} remove the deduction with it, by its own quantity."
             )
 
 
@@ -194,7 +198,7 @@ def _substitution_faults(proposal: RatedProposal, baseline: Baseline) -> Iterato
             "If nothing has to be bought in its place, title it as an omission."
         )
 
-    removed = [(baseline.by_id[r.line_id], r.quantity) for r in proposal.remove if r.line_id in baseline.by_id]
+    removed = removed_lines(proposal, baseline)
     removed_units = {unit_key(line.unit) for line, _ in removed}
     added_units = {unit_key(item.unit) for item in proposal.add}
     for index, item in enumerate(proposal.add):
@@ -215,7 +219,7 @@ def _substitution_faults(proposal: RatedProposal, baseline: Baseline) -> Iterato
 
 
 def _needs_converting(line: CostLine, item: RatedAddition, rationale: str) -> bool:
-    """500 t is never 500 kg. 500 m may well become 500 m2, but then the proposal has to speak of both units."""
+    """500 t is never 500 kg. 500 m may become 500 m2, but then the proposal has to mention both units."""
     old, new = dimension(line.unit), dimension(item.unit)
     if old is None or new is None:
         return False

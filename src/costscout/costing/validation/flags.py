@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from costscout.base.text import listed, one_line
 from costscout.costing.baseline import Baseline
-from costscout.costing.lines import is_allowance, multiplies
+from costscout.costing.lines import is_allowance, multiplies, removed_lines
 from costscout.costing.measures.money import show_money, show_number
 from costscout.costing.measures.units import dimension, unit_key
 from costscout.costing.percentages import with_percentages
@@ -19,7 +19,7 @@ from costscout.costing.validation.quoted_rates import TAX_INCLUDED, quoted_rates
 from costscout.costing.verdict import Citation, Pricing
 
 IMPLAUSIBLE_SHARE = Decimal("0.1")
-"""Twice what a whole value-engineering study typically saves."""
+"""A saving above this share of the baseline is flagged. It is twice what a whole study typically saves."""
 _MAJOR_ITEM_SHARE = Decimal("0.05")
 _MAJOR_ITEM_CUT = Decimal("0.25")
 _FEW_CONTRACTS = 5
@@ -69,7 +69,7 @@ def _reading_flags(citations: Sequence[Citation]) -> Iterator[str]:
 
 
 def _rate_flags(proposal: RatedProposal, baseline: Baseline) -> Iterator[str]:
-    if assumed := _bought(proposal, "assumption"):
+    if assumed := _priced_on(proposal, "assumption"):
         rates = (f"{one_line(i.description, 40)} at {show_number(i.rate)} per {one_line(i.unit, 20)}" for i in assumed)
         yield f"Assumed rate: no document supports {listed(rates, 3).removesuffix('.')}."
     if certain := [
@@ -82,8 +82,8 @@ def _rate_flags(proposal: RatedProposal, baseline: Baseline) -> Iterator[str]:
 
     new_rates = {item.rate for item in proposal.add if item.basis in ("quote", "assumption")}
     lines = (baseline.by_id[item.line_id] for item in proposal.remove)
-    if shopped := [line.id for line in lines if any(line.rate > r.rate in new_rates for r in line.reference_rates)]:
-        yield f"Another bidder's rate: the new rate for {listed(shopped)} is from a bid with other prices elsewhere."
+    if undercut := [line.id for line in lines if any(line.rate > r.rate in new_rates for r in line.reference_rates)]:
+        yield f"Another bidder's rate: the new rate for {listed(undercut)} is from a bid with other prices elsewhere."
 
 
 def _has_assumed_price(item: RatedAddition) -> bool:
@@ -92,8 +92,8 @@ def _has_assumed_price(item: RatedAddition) -> bool:
 
 def _build_up_flags(proposal: RatedProposal) -> Iterator[str]:
     reworked = [(item.source, item.build_up) for item in proposal.add if item.build_up]
-    if hopes := [each.new or each.old for _, rate in reworked for each in rate.changes if each.is_unsupported]:
-        names = listed((one_line(each.description, 40) for each in hopes if each), 3).removesuffix(".")
+    if unsupported := [each.new or each.old for _, rate in reworked for each in rate.changes if each.is_unsupported]:
+        names = listed((one_line(each.description, 40) for each in unsupported if each), 3).removesuffix(".")
         yield f"Assumed output: nothing in the bill shows that the work can be done with so little of {names}."
     for line_id, rate in dict(reworked).items():
         if rate.adds_up_to is not None:
@@ -114,18 +114,18 @@ def _history_flags(proposal: RatedProposal) -> Iterator[str]:
         )
 
 
-def _bought(proposal: RatedProposal, basis: str) -> list[RatedAddition | ResourceUse]:
+def _priced_on(proposal: RatedProposal, basis: str) -> list[RatedAddition | ResourceUse]:
     """The items, and the resources brought into build-ups, whose price has this basis."""
     resources = (each.new for item in proposal.add if item.build_up for each in item.build_up.changes if each.new)
-    bought: list[RatedAddition | ResourceUse] = [*proposal.add, *resources]
-    return [each for each in bought if each.basis == basis]
+    priced: list[RatedAddition | ResourceUse] = [*proposal.add, *resources]
+    return [each for each in priced if each.basis == basis]
 
 
 def _quote_flags(proposal: RatedProposal, citations: Sequence[Citation], currency: str | None) -> Iterator[str]:
     if stated := [item for item in proposal.add if item.is_stated]:
         sources = listed(dict.fromkeys(one_line(item.source or "", 80) for item in stated), 3).removesuffix(".")
         yield f"Stated quotation: it is not in the pack, so code could not check the price from {sources}."
-    quoted = {item.rate for item in _bought(proposal, "quote") if item not in stated}
+    quoted = {item.rate for item in _priced_on(proposal, "quote") if item not in stated}
     if not quoted:
         return
     prices = [(rate, c) for c in citations for rate in quoted_rates(c, currency) if rate.value in quoted]
@@ -144,7 +144,7 @@ def _quantity_flags(pricing: Pricing) -> Iterator[str]:
 
 
 def _line_flags(proposal: RatedProposal, baseline: Baseline, terms: Terms) -> Iterator[str]:
-    cuts = [(baseline.by_id[item.line_id], item.quantity) for item in proposal.remove]
+    cuts = removed_lines(proposal, baseline)
     if protective := [line.id for line, _ in cuts if _PROTECTIVE.search(line.description)]:
         yield f"Safety or environment: {listed(protective)} may be required by law or by a permit."
     if allowances := [line.id for line, cut in cuts if is_allowance(line) and cut > proposal.put_back(line.id)]:
@@ -152,13 +152,9 @@ def _line_flags(proposal: RatedProposal, baseline: Baseline, terms: Terms) -> It
     borrowed = [baseline.by_id[item.source] for item in proposal.add if item.basis in FROM_A_LINE and item.source]
     if odd := {line.id: None for line in [*(line for line, _ in cuts), *borrowed] if not multiplies(line)}:
         yield f"Odd extension: quantity × rate does not give the amount of {listed(odd)}."
-    if terms.stage == "after_award" and (
-        major := [
-            line.id
-            for line, quantity in cuts
-            if line.amount > baseline.total * _MAJOR_ITEM_SHARE and quantity > line.quantity * _MAJOR_ITEM_CUT
-        ]
-    ):
+    large = ((line, cut) for line, cut in cuts if line.amount > baseline.total * _MAJOR_ITEM_SHARE)
+    major = [line.id for line, cut in large if cut > line.quantity * _MAJOR_ITEM_CUT]
+    if major and terms.stage == "after_award":
         yield f"Major item: cutting more than a quarter of {listed(major)} may reopen its price."
 
 

@@ -19,7 +19,7 @@ from costscout.costing.past_prices import Asked, PastPrices
 from costscout.costing.percentages import after_discounts
 from costscout.costing.proposal import Addition, Proposal
 from costscout.costing.rated import HistoryRate, RatedAddition
-from costscout.costing.validation.faults import CannotRate, lending_fault
+from costscout.costing.validation.faults import CannotRate, rate_source_fault
 
 _SOURCES_NAMED = 3
 _COPIED = Decimal("0.02")
@@ -93,7 +93,7 @@ class HistoryRates:
     def _dearer_in_the_bill(self, item: Addition, found: RateEstimate, rate: Decimal) -> CostLine | None:
         names = _names(item, found)
         dearer = (line for line in (self.baseline.lines if self.baseline else ()) if paid_rate(line) > rate)
-        own = (line for line in dearer if _names(line, None) & names and not lending_fault(line))
+        own = (line for line in dearer if _names(line, None) & names and not rate_source_fault(line))
         return min(own, key=paid_rate, default=None)
 
 

@@ -6,11 +6,10 @@ from decimal import Decimal
 
 from costscout.base.errors import UserError
 from costscout.base.text import listed, one_line
-from costscout.costing.measures.money import round_money, show_number
+from costscout.costing.measures.money import show_number
 from costscout.costing.measures.numbers import possible_values
 from costscout.costing.proposal import Addition, Proposal
-from costscout.costing.rescaling import with_removed
-from costscout.costing.verdict import PricedItem
+from costscout.costing.rescaling import share_removed, with_removed, with_running_costs
 from costscout.results.standings import Standing
 
 
@@ -32,7 +31,7 @@ def with_quantities(standing: Standing, typed: Mapping[str, str], currency: str 
     }
     units = {line_id: item.unit for line_id, item in lines.items()}
     original, so_far = standing.candidate.appraisal.proposal, {item.line_id: item.quantity for item in proposal.remove}
-    proposal = with_running_costs(proposal, _share_removed(lines, quantities), currency)
+    proposal = with_running_costs(proposal, share_removed(lines.values(), quantities), currency)
     as_before = with_removed(original, so_far, units)
     if (as_before.remove, as_before.add) == (proposal.remove, proposal.add) and len(original.add) == len(added):
         # Start again from the original quantities, or what was rounded up last time would be rounded up twice.
@@ -47,21 +46,6 @@ def with_quantities(standing: Standing, typed: Mapping[str, str], currency: str 
     if proposal.remove and not changed.remove:
         raise UserError(f"with that, {standing.appraisal.id} removes nothing; reject or defer it instead")
     return changed
-
-
-def _share_removed(lines: Mapping[str, PricedItem], quantities: Mapping[str, Decimal]) -> Decimal:
-    """What the new quantities remove, as a share of the cost that was removed before."""
-    before = sum(item.amount for item in lines.values())
-    after = sum(e.amount * quantities.get(name, e.quantity) / e.quantity for name, e in lines.items() if e.quantity)
-    return Decimal(after) / before if before else Decimal(1)
-
-
-def with_running_costs(proposal: Proposal, ratio: Decimal, currency: str | None) -> Proposal:
-    yearly = proposal.yearly_cost_change and round_money(proposal.yearly_cost_change * ratio, currency)
-    later = tuple(
-        e.model_copy(update={"amount": round_money(e.amount * ratio, currency)}) for e in proposal.later_costs
-    )
-    return proposal if ratio == 1 else proposal.model_copy(update={"yearly_cost_change": yearly, "later_costs": later})
 
 
 def read_quantity(text: str, most: Decimal | None = None) -> Decimal:
