@@ -119,7 +119,7 @@ def measure(folder: Path) -> Iterator[tuple[str, list[Times]]]:
             "Reports": ("/runs/r/reports", "Issue"),
             "A portfolio": ("/portfolios/p", "project-1"),
             "Its workbook": ("/portfolios/p/reports/workbook", ""),
-            f"The list of {_OTHER_RUNS:,} runs": ("/?page=5", "Millbrook"),
+            "The list of runs": ("/", "project-"),
         }
         for name, (path, shows) in pages.items():
             yield name, [timed(server, lambda path=path: visitor.open(path), shows) for _ in range(_REPEATS)]
