@@ -35,6 +35,7 @@ def always(fault):
 
 FAULTS = {
     "a proxy's page": (always(Raw(200, b"<html>Sign in</html>", content_type="text/html")), "endpoint", "any proxy"),
+    "another web server": (always(Raw(404, b"<html>nginx</html>", content_type="text/html")), "endpoint", "BASE_URL"),
     "a bad key": (always(error(401, "authentication_error", "No")), "key", "Check ANTHROPIC_API_KEY"),
     "no workspace": (always(error(400, "invalid_request_error", "Send anthropic-workspace-id")), "key", "WORKSPACE_ID"),
     "no credit": (always(error(400, "invalid_request_error", "Your credit balance is too low")), "key", "add credit"),
@@ -78,7 +79,14 @@ def test_what_was_not_tried_is_not_called_ok(cli, server, env, name, advice):
     assert {check["status"] for check in checks.values()} == {"skipped"} and server.count == 0
 
 
-def test_what_is_turned_off_is_skipped(cli, server):
+def test_a_small_window_is_kept_to(cli, server):
     server.model = healthy
-    lines = cli("doctor", "--no-pictures", "--fallback-model", "none").ok().stdout.splitlines()
+    assert examined(cli, "--model", "local", "--token-budget", 50_000, "--context-window", 8192)["ok"]
+    assert max(len(request.text) // 2 + request.body["max_tokens"] for request in server.requests) < 8192
+
+
+@pytest.mark.parametrize("fallback", ["none", "claude-opus-5-5"])
+def test_what_a_run_would_not_use_is_skipped(cli, server, fallback):
+    server.model = healthy
+    lines = cli("doctor", "--no-pictures", "--fallback-model", fallback).ok().stdout.splitlines()
     assert [line.split()[0] for line in lines] == ["ok"] * 5 + ["skipped"] * 2 and server.count == 2

@@ -166,3 +166,28 @@ def test_no_tool_returns_a_withheld_document_s_text_however_it_is_asked_for(cli,
     assert len(results) == len(attempts) and all("is withheld" in result for result in results[:10])
     assert len(cli.records("quarantined")) == 1
     cli("replay", "r", "--check").ok()
+
+
+def test_a_decline_stands_if_the_prompt_is_too_long_for_the_fallback(cli, server, run):
+    too_long = error(400, "invalid_request_error", "prompt is too long")
+    server.model = lambda request: too_long if request.model == FALLBACK else filtered(READER, refuse())(request)
+    assert "validated as P0.1" in run().ok().stdout
+    assert cli.records("quarantined")[0]["documents"][0]["path"] == "specs/lab1.md"
+    cli("replay", "r", "--check").ok()
+
+
+def test_a_fault_of_the_fallback_model_is_called_so(server, run):
+    missing = error(404, "not_found_error", "No such model")
+    server.model = lambda request: missing if request.model == FALLBACK else refuse()
+    assert f"This was the fallback model, {FALLBACK}. See --fallback-model" in run().stopped
+
+
+@pytest.mark.parametrize("max_turns", [40, 6], ids=["", "after the warning of the turn limit"])
+def test_output_that_is_blocked_again_after_a_resume_ends_only_its_conversation(cli, server, run, max_turns):
+    blocked = error(400, "invalid_request_error", "Output blocked by content filtering policy")
+    server.model = by_role(navigator=[use(submit(SOIL)), use(read()), use(read(offset=9)), blocked])
+    assert "--model" not in run("--max-turns", max_turns).stopped
+    assert "Cut short (blocked)" in cli("resume", "r").ok().stdout
+    assert cli.artefact("result")["totals"][0]["saving"] == "4112.64"
+    assert {request.model for request in server.requests} == {MAIN}
+    cli("replay", "r", "--check").ok()

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from support.backends import KEY, Bedrock, Foundry, Vertex
+from support.backends import KEY, Anthropic, Bedrock, Foundry, Vertex
 from support.models import BUNDLE, by_role, demo_model, read, with_fault
 from support.server import Raw, call, error, refuse, say, use
 
@@ -26,7 +26,7 @@ def all_output(cli, ended):
 
 def test_a_whole_run_is_priced_resumed_and_checked(cli, server, backend):
     server.model = with_fault(demo_model, error(400, "invalid_request_error", "Bad"), at=3)
-    assert cli("run", BUNDLE, "--run-id", "r", "--backend", backend.name, env={"COSTSCOUT_BACKEND": None}).stopped
+    assert cli("run", BUNDLE, "--run-id", "r").stopped
     cli("resume", "r", env={"COSTSCOUT_BACKEND": "anthropic"}).ok()
     assert Decimal(cli.artefact("result")["usage"]["cost_usd"]) == server.dollars
     cli("replay", "r", "--check").ok()
@@ -59,6 +59,8 @@ def test_the_main_model_under_another_id_is_no_fallback(cli, server, use_backend
         (Bedrock, "global.anthropic.claude-opus-5-5", "global.anthropic.claude-opus-5-5", "1"),
         (Vertex, "claude-haiku-4-5", "claude-haiku-4-5@20251001", "1.1"),
         (Vertex, "claude-opus-4-5@20251101", "claude-opus-4-5@20251101", "1.1"),
+        (Vertex, "claude-haiku-4-5-20251001", "claude-haiku-4-5@20251001", "1.1"),
+        (Bedrock, "claude-haiku-4-5-20251001", "anthropic.claude-haiku-4-5", "1.1"),
         (Foundry, "claude-haiku-4-5", "tenders-small", "1.1"),
     ],
 )
@@ -102,6 +104,7 @@ def raw(status, body):
             raw(400, {"message": "The provided model identifier is invalid."}),
             "offers this model in AWS_REGION",
         ),
+        (Bedrock, raw(403, {"message": "x is not available for this account"}), "offers this model"),
         (Vertex, raw(404, [{"error": {"code": 404, "message": "Not found", "status": "NOT_FOUND"}}]), "Model Garden"),
         (Vertex, raw(429, {"error": {"message": "Quota", "status": "RESOURCE_EXHAUSTED"}}), "a higher quota"),
         (Foundry, raw(404, {"error": {"code": "DeploymentNotFound", "message": "No such"}}), "[model_ids]"),
@@ -243,3 +246,19 @@ def test_a_chat_and_a_portfolio_use_the_back_end_too(cli, server, use_backend):
     assert "Nothing to add." in cli("chat", BUNDLE, "--message", "Anything?").ok().stdout
     cli("portfolio", "tenders").ok()
     assert server.count == 2
+
+
+def test_a_chat_leaves_its_cloud_only_when_told_to(cli, server, use_backend):
+    use_backend(Bedrock())
+    server.model = lambda request: say("Nothing to add.")
+    cli("chat", BUNDLE, "--message", "One?").ok()
+    use_backend(Anthropic())
+    assert "held on bedrock" in cli("chat", BUNDLE, "--message", "Two?").refused and server.count == 1
+    cli("chat", BUNDLE, "--message", "Two?", "--backend", "anthropic").ok()
+    cli("chat", BUNDLE, "--message", "Three?").ok()
+
+
+def test_an_address_may_be_pasted_as_the_console_shows_it(cli, server, use_backend):
+    use_backend(Foundry())
+    server.model = STEADY
+    cli(*EXPLORE, env={"ANTHROPIC_FOUNDRY_BASE_URL": f"{server.url}/anthropic/v1/messages"}).ok()

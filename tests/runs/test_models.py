@@ -9,7 +9,7 @@ from costscout.providers.models import EFFORTS, MODELS, plain_name
 from support.backends import UsOnly
 from support.generated_docs import DOCS
 from support.models import BUNDLE, by_role, read, with_fault
-from support.server import error, refuse, say, use
+from support.server import error, refuse, reporting, say, use
 
 EXPLORE = ("explore", BUNDLE, "--run-id", "r")
 STEADY = by_role(navigator=[use(read())])
@@ -98,3 +98,15 @@ def test_the_workspace_is_named_in_each_request(cli, server, given):
     server.model = STEADY
     cli(*EXPLORE, env={"ANTHROPIC_WORKSPACE_ID": given}).ok()
     assert [each.headers.get("anthropic-workspace-id") for each in server.requests] == [given.strip(' "') or None] * 2
+
+
+def test_max_cost_holds_when_the_fallback_makes_more_tokens_of_the_same_prompt(cli, server):
+    def model(request):
+        if request.model == "claude-haiku-4-5":
+            usage = reporting({"input_tokens": 40_000 * request.turn, "output_tokens": 10})
+            return refuse(mangle=usage) if request.turn == 3 else use(read(offset=request.turn), mangle=usage)
+        return say("Done.", mangle=reporting({"input_tokens": 130_000, "output_tokens": request.body["max_tokens"]}))
+
+    server.model = model
+    cli(*EXPLORE, "--model", "claude-haiku-4-5", "--max-cost", "1.25")
+    assert cli.records("fell_back") and Decimal(cli.artefact("exploration")["usage"]["cost_usd"]) <= Decimal("1.25")

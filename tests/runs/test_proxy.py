@@ -104,6 +104,11 @@ def test_a_certificate_file_that_cannot_be_used_is_named(cli, file, why):
     assert "SSL_CERT_FILE" in refused and why in refused
 
 
+@pytest.mark.parametrize("blank", [" ", '""'])
+def test_a_blank_certificate_setting_is_none(cli, proxy, blank):
+    cli(*EXPLORE, env={"SSL_CERT_FILE": blank}).ok()
+
+
 def test_proxy_settings_that_are_of_no_use_do_not_trouble_it(cli, server, proxy):
     cli(*EXPLORE, env={"ALL_PROXY": proxy.url.replace("http", "socks5"), "NO_PROXY": "[::1],fe80::/10"}).ok()
     assert server.count == 2

@@ -17,9 +17,9 @@ IN_THE_STREAM = use(mangle=lambda events: [{"type": "error", "error": {"type": "
         OVERLOADED,
         IN_THE_STREAM,
         error(503, "api_error", "Busy"),
-        error(429, "rate_limit_error", "Slow", retry_after="1"),
+        error(429, "rate_limit_error", "Slow", retry_after="0"),
     ],
-    ids=["529", "in the stream", "503", "429 that asks for a second"],
+    ids=["529", "in the stream", "503", "429 that asks for no wait"],
 )
 def test_an_overload_is_ridden_out_for_minutes_and_each_wait_is_shown(cli, server, short_waits, fault):
     server.model = with_fault(STEADY, *[fault] * 15, at=2)
@@ -70,3 +70,9 @@ def test_a_long_wait_is_shown_as_it_begins_and_can_be_interrupted(cli, server):
     assert "trying again in 600 s" in process.stderr.readline().decode()
     process.terminate()
     assert cli.finish(process).code == 143
+
+
+def test_the_retries_that_a_run_began_with_hold_on_resume_only_if_they_were_a_flag(cli, server, short_waits):
+    server.model = with_fault(STEADY, *[OVERLOADED] * 12, at=1)
+    assert cli(*EXPLORE, env={"COSTSCOUT_MAX_RETRIES": "1"}).stopped
+    cli("resume", "r").ok()

@@ -10,11 +10,13 @@ from costscout.agents.tools.context import ToolContext
 from costscout.agents.tools.judging import JUDGE
 from costscout.agents.tools.tool import refused, serve
 from costscout.agents.tools.viewing import TURNED_OFF, content_of_picture
+from costscout.providers.faults import blocks_output
 from costscout.providers.models import model_named
 from costscout.providers.pictures import MOST_PICTURE_BYTES, MOST_PICTURES, NOT_TAKEN, picture_block
-from costscout.providers.protocol import HistoryRefused, NoPictures, PicturesRefused, PromptTooLong
+from costscout.providers.protocol import HistoryRefused, NoPictures, OutputBlocked, PicturesRefused, PromptTooLong
 from costscout.providers.safeguard import Safeguard
 from costscout.records.events import (
+    AttemptFailed,
     Block,
     DocumentName,
     Ended,
@@ -78,6 +80,10 @@ class Agent:
                 ending = await self._take_turn()
             except PromptTooLong:
                 ending = "context_window"
+            except OutputBlocked:
+                if self._times_output_was_blocked() < 2:  # the run stops, and a resume tries once more
+                    raise
+                ending = "blocked"
             except HistoryRefused:
                 ending = self._drop_history(opening)
             except (NoPictures, PicturesRefused) as fault:
@@ -194,6 +200,10 @@ class Agent:
         self._newest, self._seen = [], set()
         self.prompt.cut_back_to(opening, _FRESH_START)
         return None
+
+    def _times_output_was_blocked(self) -> int:
+        steps = self.journal.history.by_id[self.conversation].steps
+        return sum(isinstance(step, AttemptFailed) and blocks_output(step.message) for step in steps)
 
     def _quarantine(self, refusal: Replied) -> Ending | None:
         blamed, self._newest = self._newest, []

@@ -25,6 +25,7 @@ class Prompt:
     def __init__(self, role: RoleDefined) -> None:
         self.role = role
         self.messages: list[Message] = []
+        self._counted_by: str | None = None
         self.pictures: list[Picture] = []
         """The pictures that the messages refer to, in order."""
         instructions = orjson.dumps([role.system, role.tools])
@@ -44,6 +45,7 @@ class Prompt:
     def add_reply(self, reply: Replied) -> None:
         counted = reply.usage.prompt_tokens or self.prompt_bound  # some gateways report no usage
         self.add("assistant", reply.content)
+        self._counted_by = reply.model
         if reply.usage.output_tokens:  # thinking comes back as a short signature, but counts at its full length
             self.prompt_bound = counted + reply.usage.output_tokens + _FRAME_TOKENS * (len(reply.content) + 1)
 
@@ -65,7 +67,8 @@ class Prompt:
             tools=self.role.tools,
             messages=self.messages,
             digest=self.digest,
-            prompt_bound=self.prompt_bound,
+            counted_tokens=self.prompt_bound,
+            counted_by=self._counted_by,
             max_tokens=room,
             least_tokens=least_room,
             pictures=tuple(self.pictures),

@@ -43,7 +43,9 @@ def chat_at_terminal(source: Path, message: str | None, outbox: Path, run_id: st
     try:
         asyncio.run(converse())
     except RunStopped as stop:
-        again = command_line("chat", source, "--outbox", outbox)
+        again = command_line(
+            "chat", source, "--outbox", outbox, *(["--backend", flags["backend"]] if "backend" in flags else [])
+        )
         stop.add_note(f"The chat is kept. Go on with: {again}")
         raise
 

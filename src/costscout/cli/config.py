@@ -76,6 +76,9 @@ class Configuration:
         recorded = dict(self._recorded or ())
         flagged = recorded.get("flags", ())
         kept = {name: value for name, value in recorded.items() if name in (*flagged, *FIXED_FOR_A_RUN)}
+        if recorded.get("backend", "anthropic") != "anthropic":  # a tender leaves its cloud only by a flag
+            kept["backend"] = recorded["backend"]
+        recorded.pop("max_retries", None)  # releases before 0.5 recorded their default, which gives up too soon
         values = (
             recorded | _from_file_and_environment() | kept | self._flags | {"flags": sorted({*flagged, *self._flags})}
         )

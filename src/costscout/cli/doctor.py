@@ -33,7 +33,14 @@ def doctor(flags: Flags, as_json: AsJson = False) -> None:
     with SIGNALS.deferred():
         asyncio.run(SIGNALS.interruptible(examiner.examine()))
     checks = examiner.checks.values()
-    rows = [(each.name, each.status, with_options(FixableError(each.detail, options=each.options))) for each in checks]
+    rows = [
+        (
+            each.name,
+            each.status,
+            with_options(FixableError(each.detail, options=[name for name in each.options if name != "concurrency"])),
+        )
+        for each in checks
+    ]
     is_ready = all(each.status != "failed" for each in checks)
     if as_json:
         listed = [{"name": name, "status": status, "detail": detail} for name, status, detail in rows]

@@ -89,6 +89,7 @@ ASSIST_OPTIONS: dict[str, Any] = {
 }
 DOCTOR_OPTIONS: dict[str, Any] = {
     **{name: option for name, option in MODEL_OPTIONS.items() if name not in ("max_turns", "concurrency")},
+    "context_window": SOURCE_OPTIONS["context_window"],
     "max_retries": _option(int, "N", "How often a failed call is tried again.", 2),
     "call_timeout": _option(float, "SECONDS", "How long to wait for a reply.", 60),
 }

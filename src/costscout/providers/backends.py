@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from costscout.base.errors import UserError
-from costscout.providers.models import MODELS
+from costscout.providers.models import model_named, plain_name
 from costscout.providers.redaction import keep_header_secret, keep_secret
 from costscout.records.settings import BackendName
 
@@ -108,7 +108,11 @@ def _bedrock(address: str | None) -> Backend:
         _require_extra("boto3", "bedrock", keys[0])
     elif not (region or address):
         raise UserError("AWS_REGION is not set. Set it to the region in which you use Bedrock, such as eu-west-1")
-    sign_in = f"Check {variable}, which may have expired" if key else "Sign in again, as with `aws sso login`"
+    sign_in = (
+        f"Check {variable}, which may have expired"
+        if key
+        else "Check AWS_REGION, and sign in again, as with `aws sso login`"
+    )
     return Backend(
         name="bedrock",
         client="AsyncAnthropicBedrockMantle",
@@ -117,7 +121,7 @@ def _bedrock(address: str | None) -> Backend:
         address_variables="AWS_REGION and ANTHROPIC_BEDROCK_MANTLE_BASE_URL",
         key_advice=f"{sign_in}. The account needs bedrock-mantle:CreateInference, and access to the model",
         model_advice="Check that Bedrock offers this model in AWS_REGION, and that your account has access to it",
-        model_id=lambda model: f"anthropic.{model}" if model.startswith("claude-") else model,
+        model_id=lambda model: f"anthropic.{plain_name(model)}" if model.startswith("claude-") else model,
         is_regional=lambda model, place: not model.startswith("global."),
     )
 
@@ -143,7 +147,7 @@ def _vertex(address: str | None) -> Backend:
         address_variables="CLOUD_ML_REGION and ANTHROPIC_VERTEX_BASE_URL",
         key_advice=f"{sign_in}. The account needs the role Vertex AI User in ANTHROPIC_VERTEX_PROJECT_ID",
         model_advice="Enable this model in the project's Model Garden, and check that CLOUD_ML_REGION offers it",
-        model_id=lambda model: f"{model}@{known.release}" if (known := MODELS.get(model)) and known.release else model,
+        model_id=lambda model: f"{plain_name(model)}@{date}" if (date := model_named(model).release) else model,
         is_regional=lambda model, place: region != "global",
     )
 
@@ -202,7 +206,7 @@ def address_of(name: BackendName) -> str | None:
         url = urlsplit(address := value_of(variable) or "")
         if url.scheme in ("http", "https") and url.hostname and url.port != 0:
             keep_secret(unquote(url.password or ""))
-            return address
+            return address.removesuffix("/v1/messages")  # as consoles show it; the SDK adds that itself
     except ValueError:
         pass
     raise UserError(f"{variable} is not an http or https address; correct it or unset it")

@@ -1,5 +1,6 @@
 """The SDK's client for a back end, and what its errors mean. Importing the SDK takes a second."""
 
+import os
 import re
 import ssl
 from collections.abc import Iterator
@@ -31,7 +32,7 @@ def open_client(backend: Backend) -> Client:
         http_client = anthropic.DefaultAsyncHttpxClient(
             proxy=proxy_for(str(url)),
             trust_env=False,
-            verify=own_certificates() or httpx2.create_ssl_context(),
+            verify=own_certificates() or httpx2.create_ssl_context(trust_env=not os.environ.get("SSL_CERT_FILE")),
             # A redirect would take documents off this machine, or a cloud's key to another host.
             follow_redirects=backend.name == "anthropic" and not is_this_machine(url.host),
             event_hooks={"request": [_note_credentials]},

@@ -11,6 +11,7 @@ from costscout.providers.protocol import (
     AccountFault,
     CallFailed,
     HistoryRefused,
+    OutputBlocked,
     Overloaded,
     PassingFault,
     PromptTooLong,
@@ -49,7 +50,16 @@ _HISTORY_WORDS = (
     "text content block",
     "whitespace text",
 )
-_MODEL_WORDS = ("model identifier", "invalid model", "unknown_model", "deploymentnotfound", "not servable in region")
+_MODEL_WORDS = (
+    "model identifier",
+    "access to the model",
+    "not available for this account",
+    "model is not available",
+    "invalid model",
+    "unknown_model",
+    "deploymentnotfound",
+    "not servable in region",
+)
 _ADVICE_ON_THE_ACCOUNT = {
     "anthropic-workspace-id": "Set ANTHROPIC_WORKSPACE_ID to the id of a workspace that the key may use. "
     "The provider's console lists the ids, which begin with wrkspc_",
@@ -77,6 +87,10 @@ def classify(status: int | None, body: object, headers: Mapping[str, str] | None
     )
 
 
+def blocks_output(message: str) -> bool:
+    return "content filtering policy" in message.lower()
+
+
 def _details(body: object) -> dict[str, Any]:
     """Google puts its error in a list, and AWS gives the message without an `error` around it."""
     body = body[0] if isinstance(body, list) and body else body
@@ -90,14 +104,18 @@ def _family(status: int, words: str, should_retry: str | None) -> tuple[type[Cal
         return AccountFault, "account", "Raise the account's spend limit or add credit in the provider's console"
     if status in (400, 401, 403, 404) and (sign := next((s for s in _ADVICE_ON_THE_ACCOUNT if s in words), None)):
         return AccountFault, "account", _ADVICE_ON_THE_ACCOUNT[sign]
-    if status == 407 or 300 <= status < 400 or (status == 403 and "<html" in words):
+    if status == 407 or 300 <= status < 400 or (status in (403, 404, 405) and "<html" in words):
         return CallFailed, "endpoint", ""
     if status in (401, 403):
-        return AccountFault, "key", ""
+        return AccountFault, "model" if any(word in words for word in _MODEL_WORDS) else "key", ""
     if status == 413 or (status == 400 and any(word in words for word in _WINDOW_WORDS)):
         return PromptTooLong, None, ""
-    if "content filtering policy" in words:
-        return CallFailed, None, "The provider blocked its own output"
+    if blocks_output(words):
+        return (
+            OutputBlocked,
+            None,
+            "The provider blocked its own output. If it does so again, only that conversation ends",
+        )
     if should_retry == "true" or (should_retry != "false" and (status in (408, 409, 429) or status >= 500)):
         return {429: RateLimited, 503: Overloaded, 529: Overloaded}.get(status, PassingFault), None, ""
     if status == 404 or any(word in words for word in _MODEL_WORDS):

@@ -70,5 +70,9 @@ def plain_name(model: str) -> str:
     return found[1] if found else model
 
 
+def is_same_model(one: str, other: str) -> bool:
+    return plain_name(one) == plain_name(other)
+
+
 def model_named(name: str) -> Model:
     return MODELS.get(plain_name(name)) or Model()

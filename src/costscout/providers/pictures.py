@@ -8,6 +8,7 @@ from costscout.providers.protocol import (
     CallFailed,
     HistoryRefused,
     Message,
+    OutputBlocked,
     PassingFault,
     PromptTooLong,
     Request,
@@ -67,5 +68,5 @@ def may_be_about_pictures(failure: CallFailed) -> bool:
 
 
 def _is_rejection(failure: CallFailed) -> bool:
-    is_other = isinstance(failure, AccountFault | PassingFault | HistoryRefused)
-    return failure.status in _REJECTIONS and not is_other and "content filtering policy" not in str(failure).lower()
+    is_other = isinstance(failure, AccountFault | PassingFault | HistoryRefused | OutputBlocked)
+    return failure.status in _REJECTIONS and not is_other

@@ -22,8 +22,9 @@ class Request:
     messages: list[Message]
     digest: str
     """A chained hash of `system`, `tools` and `messages`."""
-    prompt_bound: int
-    """The most tokens that the prompt can count as."""
+    counted_tokens: int
+    """The most tokens that the prompt can count as for `counted_by`, the model that answered last."""
+    counted_by: str | None
     max_tokens: int
     least_tokens: int
     """The least room for which the call is still worth making."""
@@ -32,6 +33,11 @@ class Request:
     content_of: Callable[[Picture], bytes]
     """Loads a picture's bytes, only when the request is really sent. It may raise `NoPictures`."""
     on_first_byte: Callable[[], None] = field(default=lambda: None)
+
+    @property
+    def prompt_bound(self) -> int:
+        """Models differ in how many tokens they make of a text, by about a third. Twice as many is a safe bound."""
+        return self.counted_tokens * (1 if self.counted_by in (None, self.model) else 2)
 
     def answered(self, stop_reason: str, content: list[Block], usage: Usage, **details: str | None) -> Replied:
         return Replied(
@@ -94,6 +100,10 @@ class PromptTooLong(CallFailed):
 
 class HistoryRefused(CallFailed):
     """The provider will not take back the model's own earlier turns, and would refuse them in every later request."""
+
+
+class OutputBlocked(CallFailed):
+    """The provider's filter stopped what the model was writing. Another attempt may be worded differently."""
 
 
 class NoPictures(Exception):

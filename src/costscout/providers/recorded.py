@@ -1,7 +1,7 @@
 """Replies from the records. Only a call that was never answered goes on to the live provider."""
 
 from costscout.providers.budget import Overbilling
-from costscout.providers.protocol import HistoryRefused, NoPictures, PromptTooLong, Provider, Request
+from costscout.providers.protocol import HistoryRefused, NoPictures, OutputBlocked, PromptTooLong, Provider, Request
 from costscout.records.events import Ended, HistoryDropped, PicturesDropped, Replied
 from costscout.records.journal import Divergence, Journal
 
@@ -15,6 +15,8 @@ class Recorded:
         ahead = self._journal.peek(request.conversation)
         if isinstance(ahead, Ended) and ahead.how == "context_window":
             raise PromptTooLong("the prompt was too long when this call was recorded")
+        if isinstance(ahead, Ended) and ahead.how == "blocked":
+            raise OutputBlocked("the output was blocked when this call was recorded")
         if isinstance(ahead, PicturesDropped):
             raise NoPictures(ahead.reason)
         if isinstance(ahead, HistoryDropped):

@@ -22,6 +22,7 @@ _RETRIES, _LONGEST_BACKOFF = 6, 8.0
 # An overload lasts minutes and costs nothing, so it is ridden out. A wrong address should be reported sooner.
 _RETRIES_IN_OVERLOAD, _LONGEST_BACKOFF_IN_OVERLOAD = 14, 60.0
 _LONGEST_RETRY_AFTER = 900.0
+_TIMES_BELIEVED = 3
 
 
 class Retrying:
@@ -64,10 +65,11 @@ class Retrying:
 
 
 def _wait_after(failure: CallFailed, retries: int) -> float:
-    """The waits double, from the one that the provider asks for if it names one, and are never shorter than that."""
-    asked = failure.retry_after
+    """Never shorter than the provider asks. If its word has failed a few times, the waits grow all the same."""
+    if (asked := failure.retry_after) is not None and retries < _TIMES_BELIEVED:
+        return asked
     longest = _LONGEST_BACKOFF_IN_OVERLOAD if isinstance(failure, Overloaded) else _LONGEST_BACKOFF
-    backoff = min((_FIRST_WAIT if asked is None else asked) * 2.0**retries, longest)
+    backoff = min(_FIRST_WAIT * 2.0**retries, longest)
     # The jitter keeps conversations that failed together from coming back together.
     return max(round(backoff * random.uniform(0.75, 1), 2), asked or 0)
 

@@ -7,9 +7,17 @@ final: the caller takes what set it off out of the prompt.
 from collections.abc import Callable
 from dataclasses import replace
 
-from costscout.providers.models import plain_name
-from costscout.providers.protocol import HistoryRefused, NoPictures, PicturesRefused, Provider, Request
-from costscout.records.events import FellBack, Quarantined, Replied
+from costscout.providers.models import is_same_model
+from costscout.providers.protocol import (
+    CallFailed,
+    HistoryRefused,
+    NoPictures,
+    PicturesRefused,
+    PromptTooLong,
+    Provider,
+    Request,
+)
+from costscout.records.events import Ended, FellBack, Quarantined, Replied
 from costscout.records.journal import Journal
 
 _MAY_FALL_BACK = (None, "cyber", "cryptanalysis", "bio", "frontier_llm")
@@ -37,6 +45,15 @@ class Safeguard:
             reply = await self._inner.complete(replace(request, model=switch.to_model))
         except (NoPictures, PicturesRefused, HistoryRefused):
             return reply  # With anything left out it would be another request, so the refusal stands.
+        except PromptTooLong:
+            if isinstance(self._journal.peek(conversation), Ended):  # as releases before 0.5 recorded it
+                raise
+            return reply
+        except CallFailed as failure:
+            if "model" in failure.options:
+                failure.args = (f"{failure}. This was the fallback model, {switch.to_model}",)
+                failure.options = ("fallback_model",)
+            raise
         if reply.stop_reason != "refusal":
             self.on_fallback[conversation] = switch.to_model
         return reply
@@ -55,7 +72,7 @@ class Safeguard:
 
     def _switch_after(self, refusal: Replied) -> FellBack | None:
         model = self.fallback_model()
-        if model is None or plain_name(model) == plain_name(refusal.model) or refusal.category not in _MAY_FALL_BACK:
+        if model is None or is_same_model(model, refusal.model) or refusal.category not in _MAY_FALL_BACK:
             return None
         return FellBack(
             conversation=refusal.conversation,

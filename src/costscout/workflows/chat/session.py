@@ -14,7 +14,7 @@ from costscout.bundles.bundle import open_bundle
 from costscout.ingest.shelf import place_for
 from costscout.providers.connection import check_access
 from costscout.records.history import Call, History
-from costscout.records.log import read_records
+from costscout.records.log import read_records, read_start
 from costscout.records.outbox import latest_runs, new_run
 from costscout.records.settings import Settings
 from costscout.workflows.chat.conversation import Chat
@@ -46,6 +46,7 @@ async def open_chat(
     bundles = importer.bundles([source])
     (project,) = open_projects(bundles, outbox, Rejections.read(outbox).of, settings.rates, copies_rates=False)
     folder = claim_chat_folder(outbox, project)
+    _require_same_cloud(folder, settings)
     files = new_run(folder / "records", run_id)
     build_indexes([project.bundle])
     try:
@@ -69,6 +70,17 @@ async def open_chat(
             except RunStopped as stop:
                 run.end_early(stop)
                 raise
+
+
+def _require_same_cloud(folder: Path, settings: Settings) -> None:
+    """The earlier turns are sent again, so a forgotten option would take them out of the firm's cloud."""
+    starts = (read_start(files.records) for files in latest_runs(folder / "records"))
+    last = next((start.settings.backend for start in starts if start and start.settings.is_live), "anthropic")
+    if settings.is_live and last not in ("anthropic", settings.backend) and "backend" not in settings.flags:
+        raise UserError(
+            f"this chat was held on {last}, and its turns would now go to {settings.backend}. Name the back end",
+            options=["backend"],
+        )
 
 
 def _calls_in(folder: Path) -> Iterator[Call]:

@@ -10,7 +10,7 @@ from costscout.base.text import one_line
 from costscout.providers.backends import Backend, address_of, backend_named
 from costscout.providers.budget import Amount, Budgeted, LocalLedger, Overbilling
 from costscout.providers.halt import Halt
-from costscout.providers.models import model_named
+from costscout.providers.models import is_same_model, model_named
 from costscout.providers.network import proxy_for, without_password
 from costscout.providers.pacing import CallSlots
 from costscout.providers.prices import model_id, require_limit
@@ -38,7 +38,7 @@ class Doctor:
     def __init__(self, settings: Settings, on_failed_attempt: Callable[[AttemptFailed], None]) -> None:
         impatient = {name: value for name, value in _DEFAULTS.items() if name not in settings.model_fields_set}
         self.settings, self.on_failed_attempt = settings.model_copy(update=impatient), on_failed_attempt
-        self.usage = Usage()
+        self._window, self.usage = settings.context_window, Usage()
         self.checks = {name: Check(name, "skipped", "Not tried, because of the failure.") for name in _CHECKS}
 
     async def examine(self) -> None:
@@ -68,7 +68,7 @@ class Doctor:
         route = without_password(address) + (f", through the proxy {without_password(proxy)}" if proxy else "")
         endpoint, key = Check("endpoint", "ok", route), Check("key", "ok", backend.signs_in_with)
         try:
-            first = await self._ask(provider, trial.first_request(model))
+            first = await self._ask(provider, trial.first_request(model, self._window))
         except RunStopped as stop:
             self._found(*_first_call_failed(stop, endpoint, key))
             return
@@ -85,7 +85,9 @@ class Doctor:
 
     async def _tool_call_and_caching(self, provider: Provider, first: Replied) -> list[Check]:
         try:
-            second = await self._ask(provider, trial.after_tool_call(self.settings.model, first, with_picture=False))
+            second = await self._ask(
+                provider, trial.after_tool_call(self.settings.model, self._window, first, with_picture=False)
+            )
         except HistoryRefused as error:
             advice = "A run would go on without the model's thinking. Have your gateway pass it on unchanged"
             return [_failed("tool call", error, advice)]
@@ -102,7 +104,9 @@ class Doctor:
             return Check("picture", "skipped", "Pictures are turned off.")
         advice = "Use a model and a gateway that take pictures, or turn them off"
         try:
-            reply = await self._ask(provider, trial.after_tool_call(self.settings.model, first, with_picture=True))
+            reply = await self._ask(
+                provider, trial.after_tool_call(self.settings.model, self._window, first, with_picture=True)
+            )
         except PicturesRefused as error:
             return Check("picture", "failed", f"The picture was refused ({error.status}). {advice}", ("no_pictures",))
         except RunStopped as stop:
@@ -115,8 +119,10 @@ class Doctor:
     async def _fallback(self, provider: Provider, backend: Backend) -> Check:
         if (model := self.settings.fallback_model) is None:
             return Check("fallback", "skipped", "No fallback model is set.")
+        if is_same_model(model, self.settings.model):
+            return Check("fallback", "skipped", "It is the main model, so a declined request has no fallback.")
         try:
-            await self._ask(provider, trial.greeting(model))
+            await self._ask(provider, trial.greeting(model, self._window))
         except RunStopped as stop:
             detail = _failed("fallback", stop, "Or choose another fallback model, or none").detail
             return Check("fallback", "failed", detail, ("fallback_model",))
@@ -150,7 +156,7 @@ def _first_call_failed(stop: RunStopped, endpoint: Check, key: Check) -> Iterato
     if about in ("key", "account"):
         yield _failed("key", stop)
         return
-    if status in (400, 404, 429):
+    if status in (400, 429):
         yield key
     yield _failed("model", stop)
 
