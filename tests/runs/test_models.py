@@ -9,7 +9,7 @@ from costscout.providers.models import EFFORTS, MODELS, plain_name
 from support.backends import UsOnly
 from support.generated_docs import DOCS
 from support.models import BUNDLE, by_role, read, with_fault
-from support.server import error, refuse, reporting, say, use
+from support.server import error, refuse, reporting, say, text, use
 
 EXPLORE = ("explore", BUNDLE, "--run-id", "r")
 STEADY = by_role(navigator=[use(read())])
@@ -103,10 +103,11 @@ def test_the_workspace_is_named_in_each_request(cli, server, given):
 def test_max_cost_holds_when_the_fallback_makes_more_tokens_of_the_same_prompt(cli, server):
     def model(request):
         if request.model == "claude-haiku-4-5":
-            usage = reporting({"input_tokens": 40_000 * request.turn, "output_tokens": 10})
-            return refuse(mangle=usage) if request.turn == 3 else use(read(offset=request.turn), mangle=usage)
-        return say("Done.", mangle=reporting({"input_tokens": 130_000, "output_tokens": request.body["max_tokens"]}))
+            return refuse() if request.turn == 5 else use(text("word " * 12_000), read(offset=request.turn))
+        counted = sum(server.requests[-2].usage.values()) * 13 // 10
+        usage = {"cache_creation_input_tokens": counted, "output_tokens": request.body["max_tokens"]}
+        return say("Done.", mangle=reporting(usage))
 
     server.model = model
-    cli(*EXPLORE, "--model", "claude-haiku-4-5", "--max-cost", "1.25")
-    assert cli.records("fell_back") and Decimal(cli.artefact("exploration")["usage"]["cost_usd"]) <= Decimal("1.25")
+    cli(*EXPLORE, "--model", "claude-haiku-4-5", "--max-cost", "1.1")
+    assert cli.records("fell_back") and Decimal(cli.artefact("exploration")["usage"]["cost_usd"]) <= Decimal("1.1")

@@ -92,6 +92,13 @@ MUTANTS = [
         "runs/test_thinking.py",
     ),
     Mutant(
+        "trust one model's token count for another",
+        "providers/protocol.py",
+        "self.model) else 2)",
+        "self.model) else 1)",
+        "runs/test_models.py",
+    ),
+    Mutant(
         "reserve nothing",
         "providers/budget.py",
         "committed = self.spent + self.reserved + estimate.prompt",
