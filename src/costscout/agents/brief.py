@@ -10,7 +10,7 @@ from costscout.agents.inputs import RunInputs
 from costscout.agents.overview import Overview
 from costscout.agents.project_view import ProjectView
 from costscout.agents.sheet_changes import sheet_changes
-from costscout.base.text import counted, one_line
+from costscout.base.text import counted, listed, one_line
 from costscout.bundles.clauses import Clause
 from costscout.costing.baseline import CostLine
 from costscout.costing.measures.money import show_money
@@ -45,7 +45,7 @@ def _describe(project: ProjectView, room: int) -> ToolResult:
     clauses = _first_clauses(project, lines[: room // _ROOM_FOR_EACH_CLAUSE])
     rejected = [f"{one_line(each.title, 100)}: {one_line(each.reason, 200)}" for each in facts.precedents]
     leads = [
-        f"{one_line(lead.title, 120)} ({', '.join(lead.line_ids[:8])}; {lead.at_stake:f} at stake): "
+        f"{one_line(lead.title, 120)} ({listed(lead.line_ids, 8)}; {lead.at_stake:f} at stake): "
         + one_line(lead.detail, 360)
         for lead in (survey.leads if survey else ())
     ]
