@@ -24,3 +24,9 @@ def test_only_the_command_line_names_flags():
     # The transcript is the terminal's own, and its words are held against users' golden files.
     trees = {path: tree for path, tree in TREES.items() if path.parts[0] != "cli" and path.name != "transcript.py"}
     assert [(path, text) for path, tree in trees.items() for text in texts(tree) if re.search(r"\s--[a-z]", text)] == []
+
+
+def test_only_one_module_resolves_paths():
+    """On Windows `real_path` gives the extended form, which no path that is resolved in another way would equal."""
+    resolving = re.compile(r"\brealpath\(|\.resolve\((?:strict=\w+)?\)")
+    assert [path.as_posix() for path, tree in TREES.items() if resolving.search(ast.unparse(tree))] == ["base/paths.py"]
