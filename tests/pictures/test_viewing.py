@@ -280,6 +280,7 @@ def test_the_stand_in_refuses_what_the_api_refuses():
             "data": base64.b64encode(file.getvalue()).decode(),
         }
         return {
+            "model": "claude-opus-5-5",
             "max_tokens": 1,
             "messages": [{"role": "user", "content": [{"type": "image", "source": source}] * count}],
         }

@@ -53,3 +53,9 @@ def test_a_change_order_without_a_bid_quantity_is_no_part_of_the_bid(cli):
     (cli.folder / "final.csv").write_text("\n".join([*rows, "VO1,Remove culvert,sum,,8200,,1,8200"]))
     listing = cli("schedules", "final.csv").ok().stdout
     assert "19,880.00" in listing and "28,696.00" in listing
+
+
+def test_a_folder_in_place_of_a_file_is_pointed_out(cli):
+    (cli.folder / "tender").mkdir()
+    for command in ("schedules", "bids"):
+        assert "tender is a folder. Name the file" in cli(command, "tender").refused

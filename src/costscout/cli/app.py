@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 
 from costscout import __version__
 from costscout.base.errors import RunStopped, UserError
+from costscout.base.garbage import collect_garbage_rarely
 from costscout.base.signals import SIGNALS
 from costscout.base.text import one_line
 from costscout.cli import (
@@ -34,7 +35,6 @@ from costscout.cli.console import abandon_stdout, show, tell, with_options
 from costscout.cli.path_arguments import PathExpandingCommand
 
 _CLOSED_PIPE = 141
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Commands(TyperGroup):
@@ -111,7 +111,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # a transcript is the same bytes in every locale
             stream.reconfigure(encoding="utf-8", errors="replace", newline=None if stream is sys.stdin else "\n")
     # Nearly all of a command's objects live until it ends, so the usual collections would waste a quarter of its time.
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    collect_garbage_rarely()
     code = run_command(sys.argv[1:])
     gc.freeze()  # or Python goes through it all once more as it exits
     sys.exit(code)

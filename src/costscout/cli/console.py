@@ -40,10 +40,16 @@ def abandon_stdout() -> None:
 
 
 def show_json(value: object) -> None:
-    import json
+    from pydantic_core import PydanticSerializationError, to_json
 
     # Escaped to ASCII, so that control codes reach a program intact and a terminal not at all.
-    show(json.dumps(value, indent=2))
+    try:
+        text = to_json(value, indent=2, ensure_ascii=True).decode().replace("\x7f", "\\u007f")
+    except PydanticSerializationError:  # a file name whose bytes are not text, which only the slower `json` takes
+        import json
+
+        text = json.dumps(value, indent=2)
+    show(text)
 
 
 def tell(text: str) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from costscout.base.text import encodable
-from costscout.cli.console import show, tell_written
+from costscout.cli.console import show, show_json, tell_written
 from costscout.cli.ingest import import_choices
 from costscout.cli.options import AsJson, Flags, Outbox, Rates, taking
 from costscout.cli.rates import READING_OPTIONS, Place, PriceDate, given_date, history_file
@@ -28,8 +28,6 @@ def price(
 
     Example: costscout price bill.xlsx --rates bids.db --date 2026-03-01
     """
-    from pydantic_core import to_json
-
     from costscout.cli.config import outbox_from
     from costscout.ingest.sources import source_name
     from costscout.reports.rates.bill_files import publish_bill
@@ -41,9 +39,8 @@ def price(
     bill = price_file(file, history_file(rates), options, ask, given_date(date), place)
     files = publish_bill(bill, outbox, source_name(file))
     if as_json:
-        # Thousands of past bids are too many for `show_json` to indent quickly.
         paths = {name: path and encodable(str(latest_copy(path))) for name, path in files._asdict().items()}
-        show(to_json(dict(bill) | paths, indent=2, ensure_ascii=True).decode())
+        show_json(dict(bill) | paths)
     else:
         show(bill_text(bill))
     tell_written(filter(None, files))

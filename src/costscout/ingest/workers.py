@@ -18,6 +18,7 @@ from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
+from costscout.base.garbage import collect_garbage_rarely
 from costscout.ingest import limits, watchdog
 
 _Job = TypeVar("_Job")
@@ -146,6 +147,7 @@ def _end_idle_workers() -> None:
 
 
 def _serve() -> None:
+    collect_garbage_rarely()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library prints must not end up among the replies.
     requests = os.fdopen(0, "rb")

@@ -13,7 +13,7 @@ from costscout.base.errors import UserError
 from costscout.base.hosts import is_this_machine
 from costscout.base.text import one_line
 from costscout.providers.backends import Backend
-from costscout.providers.network import drop_refused_socket_options, own_certificates, proxy_for
+from costscout.providers.network import own_certificates, proxy_for
 from costscout.providers.protocol import AccountFault, CallFailed, PassingFault
 from costscout.providers.redaction import keep_header_secret, redact
 
@@ -21,7 +21,6 @@ Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrockMantle | anth
 
 
 def open_client(backend: Backend) -> Client:
-    drop_refused_socket_options()
     # The SDK's retries obey any `retry-after`, miss faults in mid-stream and leave no record, so we do our own.
     build = partial(
         getattr(anthropic, backend.client), **backend.arguments, max_retries=0, timeout=httpx2.Timeout(None, connect=10)
@@ -29,10 +28,14 @@ def open_client(backend: Backend) -> Client:
     try:
         # The proxy depends on the address, which the SDK works out. A client that can send nothing tells it.
         url = build(http_client=httpx2.AsyncClient(transport=httpx2.AsyncBaseTransport())).base_url
-        http_client = anthropic.DefaultAsyncHttpxClient(
+        # Given a transport, the SDK reads no proxy settings, and sets no socket options that a system may lack.
+        transport = httpx2.AsyncHTTPTransport(
             proxy=proxy_for(str(url)),
-            trust_env=False,
             verify=own_certificates() or httpx2.create_ssl_context(trust_env=not os.environ.get("SSL_CERT_FILE")),
+            limits=anthropic.DEFAULT_CONNECTION_LIMITS,
+        )
+        http_client = anthropic.DefaultAsyncHttpxClient(
+            transport=transport,
             # A redirect would take documents off this machine, or a cloud's key to another host.
             follow_redirects=backend.name == "anthropic" and not is_this_machine(url.host),
             event_hooks={"request": [_note_credentials]},

@@ -1,6 +1,5 @@
 """The way to the provider through a company's network: its proxy and its certificates."""
 
-import socket
 import ssl
 from contextlib import suppress
 from ipaddress import ip_address, ip_network
@@ -14,19 +13,6 @@ from costscout.providers.backends import value_of
 from costscout.providers.redaction import keep_secret
 
 _PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
-
-
-def drop_refused_socket_options() -> None:
-    """The SDK sets each keep-alive option that `socket` has a name for, and cannot connect if the system refuses one.
-
-    Python removes the names on old versions of Windows, but not under Wine, which lacks them too.
-    """
-    with suppress(OSError), socket.socket() as probe:
-        for name in vars(socket).keys() & {"TCP_KEEPIDLE", "TCP_KEEPINTVL", "TCP_KEEPCNT"}:
-            try:
-                probe.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), 5)
-            except OSError:
-                delattr(socket, name)
 
 
 def own_certificates() -> ssl.SSLContext | None:

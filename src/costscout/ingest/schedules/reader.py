@@ -1,5 +1,6 @@
 """Reading a file of any supported format into the price sets that it holds."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -49,6 +50,8 @@ def read_price_sets(
     try:
         return _read(source)
     except OSError as error:
+        if os.path.isdir(path):  # noqa: PTH112 (`Path.is_dir` raises when access is denied)
+            raise UserError(f"{source.name} is a folder. Name the file in it that holds the prices") from None
         raise UserError(f"cannot read {source.name}: {error.strerror or error}") from None
 
 
