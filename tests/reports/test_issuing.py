@@ -243,3 +243,14 @@ def test_a_portfolio_leaves_out_only_the_notice_that_repeats_an_accepted_differe
     (cli.folder / "bundles/quay/.stated total.md").write_text("Hidden.")
     shown = cli("portfolio", "bundles", "--offline").ok().stdout
     assert "Difference accepted" in shown and "but the stated total is" not in shown and ".stated total.md" in shown
+
+
+def test_a_revised_bill_in_yen_multiplies_out_when_it_is_read_back(cli):
+    rows = ["Item,Description,Unit,Quantity,Rate (JPY),Amount (JPY)", "A,Paving,m2,1000.5,12345,12351173"]
+    (cli.folder / "bill.csv").write_text("\n".join([*rows, "B,Soil,m3,33.3,777,25874", "C,Kerbs,m,10,500,5002"]))
+    cli("run", "bill.csv", "--offline", "--run-id", "r").ok()
+    cut = {"title": "Less", "kind": "scope_cut", "rationale": "Agreed.", "remove": [{"line_id": "L1", "quantity": 280}]}
+    (cli.folder / "own.json").write_text(json.dumps(cut))
+    cli("review", "r", "--add", "own.json", "--accept", "A1").ok()
+    (note,) = (each for each in read_back(cli)["origin"]["notes"] if "quantity × rate" in each)
+    assert note.startswith("On 1 line ") and "not 5,002" in note

@@ -119,7 +119,7 @@ class PriceSet:
             return None
         if stated % 1 == 0 and abs(total - stated) <= self.reading.leeway:
             return None
-        suspects = [*self.reading.suspects, *reconciling.suspects(self._lines, total - stated)]
+        suspects = [*self.reading.suspects, *reconciling.suspects(self._lines, total - stated, self.currency)]
         suspects += (f"{row.place} ({row.flag})" for row in self.reading.flagged if row.amount)
         name = self.source.name + f" ({self.label})" * (self.label != self.source.path.name)
         return (
@@ -173,7 +173,7 @@ class PriceSet:
         )
 
     def _corrected_total(self) -> Decimal | None:
-        if self.total is None or not reconciling.odd_amounts(self._lines):
+        if self.total is None or not reconciling.odd_amounts(self._lines, self.currency):
             return None
         from costscout.ingest.schedules.offer_lines import corrected_total
 
@@ -282,7 +282,7 @@ class PriceSet:
         return f", {show_money(checked(amount, self.source.name), self.currency)}" if amount else ""
 
     def _notes(self) -> Iterator[str]:
-        if odd := reconciling.odd_amounts(self._lines):
+        if odd := reconciling.odd_amounts(self._lines, self.currency):
             yield (
                 f"On {counted(len(odd), 'line')} the file's amount is kept although it is not quantity × rate: "
                 f"{some_of(odd)}."

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
-from costscout.costing.measures.money import show_number
+from costscout.costing.measures.money import round_money, show_number
 from costscout.costing.measures.numbers import CENT
 from costscout.ingest.schedules.items import Item, Line, total_of
 
@@ -34,21 +34,21 @@ def agrees(lines: Sequence[Line], stated: Decimal) -> bool:
     return abs(total - stated) <= allowance
 
 
-def odd_amounts(lines: Sequence[Line]) -> list[str]:
-    """Names each line whose amount is not quantity × rate."""
+def odd_amounts(lines: Sequence[Line], currency: str | None) -> list[str]:
+    """Names each line whose amount is not quantity × rate, even when that is rounded as the currency is."""
     return [
         f"{item.place} ({show_number(quantity)} × {show_number(rate)} is {quantity * rate:,.2f}, not {amount:,f})"
         for item, _, quantity, rate, amount in lines
-        if abs(quantity * rate - amount) > CENT
+        if abs(quantity * rate - amount) > CENT and round_money(quantity * rate, currency) != amount
     ]
 
 
-def suspects(lines: Sequence[Line], excess: Decimal) -> list[str]:
+def suspects(lines: Sequence[Line], excess: Decimal, currency: str | None) -> list[str]:
     """Lines that the stated total may have left out or subtracted, then lines that do not multiply out."""
     return [
         *(f"{line.item.place} (its amount is the difference)" for line in lines if line.amount == excess),
         *(f"{line.item.place} (its amount is half the difference)" for line in lines if line.amount * 2 == excess),
-        *odd_amounts(lines),
+        *odd_amounts(lines, currency),
     ]
 
 
