@@ -130,4 +130,12 @@ def test_an_allowance_is_flagged_only_if_it_is_cut_on_balance(put_back, is_flagg
 def test_a_scope_cut_says_what_would_have_been_comparable(removed, unit, sought):
     baseline = baseline_of(line("L1", "Manhole", "EA", "2", "30000"), line("L2", "Outfall", "LS", "1", "30000"))
     proposal = omit(removed, 1, kind="design_change", add=[assumed(unit=unit, quantity=1, rate=3500)])
-    assert sought in appraise(proposal, baseline=baseline).flags[0]
+    assert sought in appraise(proposal, baseline=baseline).flags_with_advice[0]
+
+
+def test_advice_for_a_model_is_kept_apart_from_a_flag_also_in_old_records():
+    today = appraise(paths(add=[concrete(quantity=5)]))
+    assert today.flags[0].startswith(SCOPE_CUT) and today.scope_advice.startswith("Code looked for")
+    assert today.flags_with_advice[0] == f"{today.flags[0]} {today.scope_advice}"
+    stored = today.model_copy(update={"flags": today.flags_with_advice, "scope_advice": ""}).model_dump_json()
+    assert type(today).model_validate_json(stored) == today

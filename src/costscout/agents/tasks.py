@@ -128,7 +128,7 @@ def _proposal_sections(appraisal: Appraisal, facts: BundleFacts) -> list[tuple[s
             "Read by a model from a picture. Code could not match these, so look for yourself:",
             [f"{each.path} ({each.place}): {one_line(each.quote)}" for each in appraisal.citations if each.by_model],
         ),
-        ("Flags from code:", appraisal.flags),
+        ("Flags from code:", appraisal.flags_with_advice),
     ]
 
 

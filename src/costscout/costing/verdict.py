@@ -1,9 +1,9 @@
 """What the validator says of a proposal, and the priced form of one that passed."""
 
 import re
-from typing import Literal, Protocol
+from typing import Literal, Protocol, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from costscout.base.digests import digest
 from costscout.base.frozen import Frozen
@@ -187,12 +187,28 @@ class Appraisal(Frozen):
     delivers_less: bool = False
     """Code found it to be a scope cut, whatever its author calls it."""
     flags: tuple[str, ...] = ()
+    scope_advice: str = ""
+    """For a model, after the flag of a scope cut: what would have counted as a replacement."""
     earlier_ids: tuple[str, ...] = ()
     """Every version that this one replaces, directly or not, so that `excludes` and `requires` outlive a revision."""
     author: str | None = None
     """The person who added it in review."""
     written: AsWritten | None = Field(None, exclude_if=lambda written: written is None)
     """The original proposal, once the project has changed. `proposal` then fits today's bill."""
+
+    @model_validator(mode="after")
+    def _with_advice_apart(self) -> Self:
+        """Release 0.4.0 stored the advice as a part of the flag."""
+        if self.delivers_less and self.flags and (at := self.flags[0].find(" Code looked for ")) > 0:
+            vars(self).update(flags=(self.flags[0][:at], *self.flags[1:]), scope_advice=self.flags[0][at + 1 :])
+        return self
+
+    @property
+    def flags_with_advice(self) -> tuple[str, ...]:
+        """The flags as a model is told them."""
+        if not (self.flags and self.scope_advice):
+            return self.flags
+        return f"{self.flags[0]} {self.scope_advice}", *self.flags[1:]
 
     @property
     def authored(self) -> Proposal:
@@ -232,3 +248,5 @@ class Validation(Frozen):
     verdict: Verdict
     appraisal: Appraisal | None = None
     """Present exactly when the verdict is `validated`."""
+    problems: tuple[str, ...] = ()
+    """The faults for the reader of a report: without the field names and the advice in the verdict's reason."""

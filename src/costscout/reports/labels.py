@@ -5,7 +5,7 @@ from typing import Literal
 
 from costscout.costing.measures.money import round_money
 from costscout.costing.terms import DIRECT, Terms
-from costscout.costing.verdict import AppliedMarkup, Appraisal, PricedItem
+from costscout.costing.verdict import AppliedMarkup, PricedItem
 from costscout.records.decisions import Decision, Disposition
 from costscout.records.events import Status
 from costscout.results.questions import QuestionStatus
@@ -84,11 +84,6 @@ def remarks_on(standing: Standing) -> list[str]:
         "Evidence read by the model": appraisal.read_by_model,
     }
     return [remark for remark, holds in remarks.items() if holds]
-
-
-def flags_of(appraisal: Appraisal) -> list[str]:
-    """Without the part that tells a model how to mend a scope cut."""
-    return [flag.partition(" Code looked for ")[0] for flag in appraisal.flags]
 
 
 def base_of(markup: AppliedMarkup, terms: Terms) -> str:

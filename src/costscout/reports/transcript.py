@@ -226,7 +226,7 @@ def _proposal(appraisal: Appraisal, placing: Placing, history: History) -> Itera
             f"  % {about_percentage(each)}: {show_money(each.amount, currency)}" for each in pricing.percentages
         )
     yield from (f"  {quoted(each)}" for each in appraisal.citations)
-    yield from (f"  ! {flag}" for flag in appraisal.flags)
+    yield from (f"  ! {flag}" for flag in appraisal.flags_with_advice)
 
 
 def _item(item: PricedItem, currency: str | None) -> str:

@@ -23,7 +23,6 @@ from costscout.reports.labels import (
     QUESTION_STATUSES,
     about_effect,
     decision_label,
-    flags_of,
     kind_label,
     label_of,
     remarks_on,
@@ -139,7 +138,7 @@ def _list_proposals(
             written = calculation.write_calculation(arithmetic, appraisal, pricing, facts)
             calculated[appraisal.id] = replace(written, if_accepted=f'*(Proposals!H{row}="yes")')
         said = filter(None, [standing.reason, about_effect(standing), *remarks_on(standing)])
-        notes = [*map(sentence, said), *flags_of(appraisal)]
+        notes = [*map(sentence, said), *appraisal.flags]
         sheet.add(
             appraisal.id,
             facts.id,

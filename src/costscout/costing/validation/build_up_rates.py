@@ -20,7 +20,7 @@ from costscout.costing.measures.units import unit_key
 from costscout.costing.percentages import after_discounts
 from costscout.costing.proposal import Addition, NewResource, ResourceChange
 from costscout.costing.rated import ChangedResource, RatedAddition, ResourceUse, ReworkedRate
-from costscout.costing.validation.faults import TOKEN_RATIO, CannotRate, rate_source_fault, suggest_lines
+from costscout.costing.validation.faults import TOKEN_RATIO, CannotRate, Fault, rate_source_fault, suggest_lines
 
 _SHAPE = (
     'each change names a `resource` and gives its new `quantity` (0 drops it) or a `new` one, as in {"resource": '
@@ -64,18 +64,16 @@ class BuildUpRates:
             raise CannotRate(f"{field} is missing: give the id of a line.")
         if (line := self.baseline.by_id.get(line_id)) is None:
             hint = suggest_lines(line_id, self.baseline)
-            raise CannotRate(f'{field}: no line has the id "{one_line(line_id, 60)}". {hint}')
+            raise CannotRate(Fault(f'no line has the id "{one_line(line_id, 60)}".', hint, field=field))
         if fault := rate_source_fault(line):
-            raise CannotRate(f"{field}: {fault}")
+            raise CannotRate(Fault(fault, field=field))
         return self.details_of(line)
 
     def _build_up(self, line_id: str | None, field: str) -> BuildUp:
         build_up = BuildUp(self._line(line_id, field))
         if build_up.total <= 0:
-            raise CannotRate(
-                f'{field}: {show_line(build_up.line)} has no priced build-up; use the basis "line", "quote" or '
-                '"assumption".'
-            )
+            advice = 'use the basis "line", "quote" or "assumption".'
+            raise CannotRate(Fault(f"{show_line(build_up.line)} has no priced build-up", advice, field=field))
         return build_up
 
     def _step(self, change: ResourceChange, build_up: BuildUp, field: str) -> _Step:
@@ -108,7 +106,8 @@ class BuildUpRates:
         elif new.basis == "line":
             line = self._line(new.source, f"{field}.source")
             if EXTRA_OVER.match(line.description):
-                raise CannotRate(f"{field}: {show_line(line)} comes on top of other work, so it is no whole price.")
+                problem = f"{show_line(line)} comes on top of other work, so it is no whole price."
+                raise CannotRate(Fault(problem, field=field))
             use = ResourceUse(description=line.description, unit=line.unit, quantity=Decimal(1), rate=paid_rate(line))
         elif new.description and new.unit and new.rate and new.rate > 0:
             use = ResourceUse(description=new.description, unit=new.unit, quantity=Decimal(1), rate=new.rate)
@@ -123,7 +122,7 @@ class BuildUpRates:
             try:
                 highest = self.highest_quoted(new)
             except CannotRate as fault:
-                raise CannotRate(f"{field}: {fault}") from fault
+                raise CannotRate(Fault(fault.args[0], field=field)) from fault
         source = None if new.basis == "assumption" else new.source
         return use.model_copy(update={"basis": new.basis, "source": source}), highest
 
@@ -293,15 +292,16 @@ def _named(name: str | None, build_up: BuildUp, field: str) -> Resource:
     )
     if len(found) != 1:
         problem = f"fits {listed(f'#{row}' for row in found)} of" if found else "is no row of"
-        raise CannotRate(
-            f'{field}: "{one_line(name, 60)}" {problem} the build-up of {line.id}. Name one row by its code or as '
-            f"#N; a row that is itself built up changes as a whole. {_list_resources(build_up)}"
-        )
+        advice = "Name one row by its code or as #N; a row that is itself built up changes as a whole."
+        problem = f'"{one_line(name, 60)}" {problem} the build-up of {line.id}.'
+        raise CannotRate(Fault(problem, f"{advice} {_list_resources(build_up)}", field=field))
     if is_percentage(line.build_up[found[0] - 1]):
-        raise CannotRate(f"{field}: row #{found[0]} is a percentage. Leave it out: code makes it follow the others.")
+        advice = "Leave it out: code makes it follow the others."
+        raise CannotRate(Fault(f"row #{found[0]} is a percentage.", advice, field=field))
     resource = next(each for each in build_up.resources if each.row == found[0])
     if resource.cost <= 0:
-        raise CannotRate(f"{field}: row #{resource.row} of {line.id} has no cost. {_list_resources(build_up)}")
+        problem = f"row #{resource.row} of {line.id} has no cost."
+        raise CannotRate(Fault(problem, _list_resources(build_up), field=field))
     return resource
 
 

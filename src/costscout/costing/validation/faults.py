@@ -32,7 +32,26 @@ SUBSTITUTION = re.compile(
 )
 TOKEN_RATIO = 10
 """A rate this many times below the one that it is compared with is a token, and no real price."""
+USE_ANOTHER_BASIS = 'use the basis "quote" or "assumption".'
 _MAX_SUGGESTIONS = 10  # each one searches the whole baseline
+
+
+class Fault(str):
+    """A fault as its proposal's author is told it. A report gives only the `problem`, without field or advice."""
+
+    problem: str
+
+    def __new__(cls, problem: str, advice: str = "", *, field: str = "") -> "Fault":
+        """`problem` may be a `Fault` itself. Unless it ends its sentence, the advice follows a semicolon."""
+        is_whole = problem.endswith(".")
+        text = f"{problem}{' ' if is_whole else '; '}{advice}" if advice else problem
+        fault = super().__new__(cls, f"{field}: {text}" if field else text)
+        fault.problem = problem_of(problem) + "." * bool(advice and not is_whole)
+        return fault
+
+
+def problem_of(fault: str) -> str:
+    return fault.problem if isinstance(fault, Fault) else fault
 
 
 class CannotRate(Exception):
@@ -68,7 +87,7 @@ def line_faults(proposal: RatedProposal, baseline: Baseline, terms: Terms) -> It
     ]
     for index, removal in enumerate(proposal.remove):
         if (line := baseline.by_id.get(removal.line_id)) and (fault := _removal_fault(removal, line, terms)):
-            yield f"remove[{index}]: {fault}"
+            yield Fault(fault, field=f"remove[{index}]")
     for line_id, count in Counter(item.line_id for item in proposal.remove).items():
         if count > 1:
             yield f"remove names {one_line(line_id, 60)} {count} times: name it once, with all that goes."
@@ -80,11 +99,11 @@ def line_faults(proposal: RatedProposal, baseline: Baseline, terms: Terms) -> It
             if item.source not in baseline.by_id:
                 unknown.append((f"add[{index}].source", item.source))
             elif fault := _borrowed_rate_fault(item, baseline.by_id[item.source], proposal, baseline):
-                yield f"add[{index}]: {fault}"
+                yield Fault(fault, field=f"add[{index}]")
 
     for position, (field, line_id) in enumerate(unknown):
-        hint = f" {suggest_lines(line_id, baseline)}" if position < _MAX_SUGGESTIONS else ""
-        yield f'{field}: no line has the id "{one_line(line_id, 60)}".{hint}'
+        hint = suggest_lines(line_id, baseline) if position < _MAX_SUGGESTIONS else ""
+        yield Fault(f'no line has the id "{one_line(line_id, 60)}".', hint, field=field)
     yield from _substitution_faults(proposal, baseline)
     yield from _token_rate_faults(proposal, baseline)
     yield from _deduction_faults(proposal, baseline)
@@ -101,15 +120,17 @@ def stands_alone(item: RatedAddition, proposal: RatedProposal, baseline: Baselin
 
 def _removal_fault(removal: Removal, line: CostLine, terms: Terms) -> str | None:
     if line.id in terms.locked_lines:
-        return f"the owner has locked {line.id}; leave it as it is."
+        return Fault(f"the owner has locked {line.id}", "leave it as it is.")
     if not line.amount or is_placeholder(line):
-        return f"{show_line(line)} is {'a placeholder' if line.amount else 'unpriced'}; remove priced work only."
+        return Fault(
+            f"{show_line(line)} is {'a placeholder' if line.amount else 'unpriced'}", "remove priced work only."
+        )
     if removal.quantity == line.quantity:
         return None
     if is_lump_sum(line):
-        return (
-            f"{show_line(line)} is a lump sum, so a part of it has no price. "
-            "Remove quantity 1, and add the work that remains with a rate and its basis."
+        return Fault(
+            f"{show_line(line)} is a lump sum, so a part of it has no price.",
+            "Remove quantity 1, and add the work that remains with a rate and its basis.",
         )
     if not line.quantity or not 0 < removal.quantity / line.quantity < 1:
         return (
@@ -122,12 +143,13 @@ def _removal_fault(removal: Removal, line: CostLine, terms: Terms) -> str | None
 def rate_source_fault(line: CostLine) -> str | None:
     """Why this line's rate cannot be used for added work, or None if it can."""
     if line.rate <= 0 or not line.amount or is_placeholder(line):
-        return f"{show_line(line)} has no real rate; take one from a priced line, a quote or an assumption."
+        return Fault(f"{show_line(line)} has no real rate", "take one from a priced line, a quote or an assumption.")
     others = line.rival_rates
     if others and line.rate * TOKEN_RATIO < median(others):
-        return (
+        return Fault(
             f"{show_line(line)} is a token rate, as other bidders ask {show_number(median(others))}. "
-            "Nobody would do more of the work for it; give a real rate."
+            "Nobody would do more of the work for it",
+            "give a real rate.",
         )
     return None
 
@@ -138,18 +160,19 @@ def _borrowed_rate_fault(
     if fault := rate_source_fault(line):
         return fault
     if EXTRA_OVER.match(line.description) and stands_alone(item, proposal, baseline):
-        return f"{show_line(line)} comes on top of the price of other work; add that work too."
+        return Fault(f"{show_line(line)} comes on top of the price of other work", "add that work too.")
     rate = line.rate if proposal.corrects(line.id) else paid_rate(line)
     why = "" if rate == line.rate else " (its amount over its quantity)"
     # A rate with many decimals loses its last ones on the way through a JSON float.
     is_other = abs(item.rate - rate) > rate * Decimal("1e-12") or unit_key(item.unit) != unit_key(line.unit)
     if is_other and not item.build_up:
-        return (
+        return Fault(
             f"{line.id} is priced at {show_number(rate)} per {line.unit}{why}, not {show_number(item.rate)} per "
-            f"{one_line(item.unit, 60)}. Use its rate and unit and convert the quantity, or give another basis."
+            f"{one_line(item.unit, 60)}.",
+            "Use its rate and unit and convert the quantity, or give another basis.",
         )
     if item.quantity % 1 and (is_lump_sum(line) or unit_key(line.unit) == LUMP_SUM):
-        return f'{show_line(line)} is a lump sum, so a part of it has no price; use the basis "quote" or "assumption".'
+        return Fault(f"{show_line(line)} is a lump sum, so a part of it has no price", USE_ANOTHER_BASIS)
     return None
 
 
@@ -162,7 +185,8 @@ def _token_rate_faults(proposal: RatedProposal, baseline: Baseline) -> Iterator[
         is_confirmed = item.rate == 1 and (has_rivals or item.basis not in ("line", "assumption"))
         is_refused = line and rate_source_fault(line)
         if is_token_rate(item.rate) and 0 < item.rate * TOKEN_RATIO < dearest and not (is_confirmed or is_refused):
-            yield f"add[{index}]: {show_number(item.rate)} is a token rate, for which nobody would do the work."
+            problem = f"{show_number(item.rate)} is a token rate, for which nobody would do the work."
+            yield Fault(problem, field=f"add[{index}]")
 
 
 def _deduction_faults(proposal: RatedProposal, baseline: Baseline) -> Iterator[str]:
@@ -172,9 +196,9 @@ def _deduction_faults(proposal: RatedProposal, baseline: Baseline) -> Iterator[s
         if gone[line.id] > net < line.quantity:
             way = f"Remove at most the net {show_number(net)} {line.unit}, or"
             way = "To remove it," if is_lump_sum(line) or net <= 0 else way
-            yield (
-                f"{listed(map(show_line, baseline.deductions.of(line)), 3)} is deducted from {show_line(line)}. "
-                f"{way} remove the deduction with it, by its own quantity."
+            yield Fault(
+                f"{listed(map(show_line, baseline.deductions.of(line)), 3)} is deducted from {show_line(line)}.",
+                f"{way} remove the deduction with it, by its own quantity.",
             )
 
 

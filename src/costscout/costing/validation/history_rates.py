@@ -19,7 +19,7 @@ from costscout.costing.past_prices import Asked, PastPrices
 from costscout.costing.percentages import after_discounts
 from costscout.costing.proposal import Addition, Proposal
 from costscout.costing.rated import HistoryRate, RatedAddition
-from costscout.costing.validation.faults import CannotRate, rate_source_fault
+from costscout.costing.validation.faults import USE_ANOTHER_BASIS, CannotRate, Fault, rate_source_fault
 
 _SOURCES_NAMED = 3
 _COPIED = Decimal("0.02")
@@ -36,7 +36,8 @@ class HistoryRates:
             raise CannotRate("quantity must be above 0; work that goes belongs in remove.")
         asked = Asked(description=item.description, unit=item.unit, quantity=item.quantity, code=item.source)
         if (found := self.history.estimate(asked)) is None:
-            raise CannotRate('the run did not price this, and its history is out of reach; use the basis "assumption".')
+            problem = "the run did not price this, and its history is out of reach"
+            raise CannotRate(Fault(problem, 'use the basis "assumption".'))
         if same := next((line for line, _ in self._removed if self._is_one_item(line, item, found)), None):
             raise CannotRate(_only_a_question(same))
         if not (found.rate and found.p10 and found.p90):
@@ -115,7 +116,7 @@ def _why_no_rate(found: RateEstimate) -> str:
             "the history has no such item. Give the description and unit of one that is the same work, or use "
             f'"quote" or "assumption". In similar words: {listed(map(_item_of, found.nearest), 5, "; ")}.'
         )
-    return f'the history gives no rate, as this is {found.why_no_rate}; use the basis "quote" or "assumption".'
+    return Fault(f"the history gives no rate, as this is {found.why_no_rate}", USE_ANOTHER_BASIS)
 
 
 def _item_of(bid: PastBid) -> str:

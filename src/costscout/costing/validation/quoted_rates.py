@@ -14,7 +14,7 @@ from costscout.costing.measures.units import LUMP_SUM, dimension
 from costscout.costing.proposal import Addition, Proposal
 from costscout.costing.rated import RatedAddition, RatedProposal
 from costscout.costing.terms import Terms
-from costscout.costing.validation.faults import stands_alone
+from costscout.costing.validation.faults import Fault, stands_alone
 from costscout.costing.verdict import Citation, Miss
 
 TAX_INCLUDED = re.compile(rf"\b(in[ck]l\w*\.?|inc\.?) (of )?(\d+ ?% )?{TAX}|\b{TAX} inclu", re.IGNORECASE)
@@ -61,7 +61,7 @@ def quoted_rate_faults(
         if item.basis != "quote" or item.is_stated:
             continue
         if fault := quote_fault(item, proposal, found, baseline, terms, stands_alone(item, proposal, baseline)):
-            yield f"add[{index}]{'.' if fault.startswith('source') else ': '}{fault}"
+            yield f"add[{index}].{fault}" if fault.startswith("source") else Fault(fault, field=f"add[{index}]")
 
 
 def quote_fault(
@@ -79,7 +79,7 @@ def quote_fault(
         paths = listed(dict.fromkeys(one_line(evidence.path, 120) for evidence in proposal.evidence)) or "none"
         return f"source must be the path of the evidence that quotes the rate (given: {paths})."
     if len(citations) == len(from_source) and (fault := _fault(item, is_alone, citations, baseline, terms)):
-        return f'{fault} Quote the price as it stands, or use the basis "assumption".'
+        return Fault(fault, 'Quote the price as it stands, or use the basis "assumption".')
     return None
 
 

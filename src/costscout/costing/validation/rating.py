@@ -9,7 +9,7 @@ from costscout.costing.proposal import Addition, NewResource, Proposal
 from costscout.costing.rated import RatedAddition, RatedProposal
 from costscout.costing.terms import Terms
 from costscout.costing.validation.build_up_rates import BuildUpRates
-from costscout.costing.validation.faults import CannotRate
+from costscout.costing.validation.faults import CannotRate, Fault
 from costscout.costing.validation.history_rates import HistoryRates
 from costscout.costing.validation.quoted_rates import quote_fault, with_quoted_range
 from costscout.costing.verdict import Citation, Miss
@@ -38,22 +38,23 @@ def with_rates(
     def rated(item: Addition) -> RatedAddition:
         if item.basis == "history":
             if past is None:
-                raise CannotRate('no price history was given; use the basis "line", "quote" or "assumption".')
+                raise CannotRate(Fault("no price history was given", 'use the basis "line", "quote" or "assumption".'))
             return past.rated(item)
         if past and item.basis == "assumption":
             past.refuse_if_copied(item)
         if item.basis != "buildup":
             return RatedAddition(**dict(item), is_stated=by_person and _is_uncited(item, cited))
         if baseline is None:
-            raise CannotRate('the bundle has no cost baseline, and so no build-ups; use "quote" or "assumption".')
+            problem = "the bundle has no cost baseline, and so no build-ups"
+            raise CannotRate(Fault(problem, 'use "quote" or "assumption".'))
         return BuildUpRates(baseline, details_of, highest_quoted).rated(_as_stated(item, cited) if by_person else item)
 
-    items, faults = [], []
+    items, faults = [], list[str]()
     for index, item in enumerate(proposal.add):
         try:
             items.append(rated(item))
         except CannotRate as fault:
-            faults.append(f"add[{index}]: {fault}")
+            faults.append(Fault(fault.args[0], field=f"add[{index}]"))
     return faults or RatedProposal(**dict(proposal) | {"add": tuple(items)})
 
 

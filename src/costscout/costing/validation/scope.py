@@ -73,7 +73,14 @@ class _Work:
         self.unmatched, other.unmatched = self.unmatched - shared, other.unmatched - shared
 
 
-def why_it_delivers_less(proposal: Proposal, pricing: Pricing, citations: Sequence[Citation]) -> str | None:
+@dataclass(frozen=True)
+class LessDelivered:
+    reason: str
+    advice: str = ""
+    """For a model: what would have counted as a replacement."""
+
+
+def why_it_delivers_less(proposal: Proposal, pricing: Pricing, citations: Sequence[Citation]) -> LessDelivered | None:
     if proposal.kind == "scope_cut" or cost_of(pricing.removed) <= 0:
         return None
     saved = max(cost_of(pricing.removed) - cost_of(pricing.added), Decimal(0))
@@ -83,7 +90,7 @@ def why_it_delivers_less(proposal: Proposal, pricing: Pricing, citations: Sequen
     if proposal.kind == "estimate_correction" and _corrects_a_quantity(proposal, pricing, citations):
         return None
     if not pricing.added:
-        return "nothing takes the place of what is removed"
+        return LessDelivered("nothing takes the place of what is removed")
     return _what_is_missing(pricing.removed, pricing.added, saved)
 
 
@@ -122,7 +129,9 @@ def _corrects_a_resource(old: ResourceUse, new: ResourceUse | None, citations: S
     return any(new.quantity * scale in given for scale in ((1, 100, 1000) if unit_key(old.unit) == "m3" else (1,)))
 
 
-def _what_is_missing(removed: Sequence[PricedItem], added: Sequence[PricedItem], saved: Decimal) -> str | None:
+def _what_is_missing(
+    removed: Sequence[PricedItem], added: Sequence[PricedItem], saved: Decimal
+) -> LessDelivered | None:
     old, new = _removed_work(removed), _merged(added, are_new=True)
     _match(old, new)
     missing = _not_replaced(old, new)
@@ -133,7 +142,9 @@ def _what_is_missing(removed: Sequence[PricedItem], added: Sequence[PricedItem],
     quantity = f"{show_number(left)} {one_line(most.item.unit, 20)}"
     part = "" if most.unmatched == most.size else f"{quantity} of "
     sought = _what_would_replace(most, quantity, new)
-    return f"nothing comparable takes the place of {part}{most.item.line_id}. Code looked for {sought}"
+    return LessDelivered(
+        f"nothing comparable takes the place of {part}{most.item.line_id}", f"Code looked for {sought}."
+    )
 
 
 def _what_would_replace(missing: _Work, quantity: str, new: list[_Work]) -> str:

@@ -14,7 +14,7 @@ from costscout.costing.past_prices import PastPrices
 from costscout.costing.pricing import price, show_arithmetic
 from costscout.costing.proposal import Proposal
 from costscout.costing.terms import Terms
-from costscout.costing.validation.faults import figure_faults, line_faults
+from costscout.costing.validation.faults import Fault, figure_faults, line_faults, problem_of
 from costscout.costing.validation.flags import raise_flags
 from costscout.costing.validation.parsing import read_proposal
 from costscout.costing.validation.quoted_rates import quoted_rate_faults, with_quoted_ranges
@@ -91,7 +91,7 @@ def validate(
 
         citations = tuple(result for result in found if isinstance(result, Citation))
         why_less = why_it_delivers_less(proposal, pricing, citations) if pricing else None
-        scope_flags = [f"Counted as a scope cut, not as a real saving: {why_less}."] if why_less else []
+        scope_flags = [f"Counted as a scope cut, not as a real saving: {why_less.reason}."] if why_less else []
         appraisal = Appraisal(
             id=proposal_id,
             bundle_id=bundle_id,
@@ -101,6 +101,7 @@ def validate(
             pricing=pricing,
             delivers_less=bool(why_less),
             flags=(*scope_flags, *raise_flags(rated, citations, pricing, baseline, terms)),
+            scope_advice=why_less.advice if why_less else "",
             earlier_ids=earlier_ids(proposal, known),
             author=author,
         )
@@ -121,7 +122,7 @@ def _precedent_faults(change: str, precedents: Sequence[Precedent]) -> Iterator[
 def quote_faults(found: Sequence[Citation | Miss]) -> Iterator[str]:
     for index, result in enumerate(found):
         if isinstance(result, Miss):
-            yield f"evidence[{index}]: {result.reason}"
+            yield Fault(result.reason, field=f"evidence[{index}]")
 
 
 def _saving_faults(proposal: Proposal, pricing: Pricing, currency: str | None) -> Iterator[str]:
@@ -138,7 +139,9 @@ def _saving_faults(proposal: Proposal, pricing: Pricing, currency: str | None) -
         advice = "The owner has set no discount rate to value running costs; without remove and add it is a suggestion."
     else:
         advice = "What is removed must cost more than what is added and the implementation together."
-    yield f"No net saving: {show_arithmetic(pricing, currency)}.{_computed_rates(pricing)} {advice}"
+    yield Fault(
+        f"No net saving: {show_arithmetic(pricing, currency)}.", f"{_computed_rates(pricing)} {advice}".lstrip()
+    )
 
 
 def _computed_rates(pricing: Pricing) -> str:
@@ -153,8 +156,9 @@ def _computed_rates(pricing: Pricing) -> str:
 
 def _failed(decision: Literal["rejected", "unparseable"], faults: list[str], baseline: Baseline | None) -> Validation:
     more = [f"And {len(faults) - _MAX_FAULTS:,} more."] if len(faults) > _MAX_FAULTS else []
-    reason = " ".join(faults[:_MAX_FAULTS] + more)
-    return Validation(verdict=Verdict(decision=decision, reason=reason, anchored=baseline is not None))
+    shown = faults[:_MAX_FAULTS] + more
+    verdict = Verdict(decision=decision, reason=" ".join(shown), anchored=baseline is not None)
+    return Validation(verdict=verdict, problems=tuple(map(problem_of, shown)))
 
 
 def _passed(appraisal: Appraisal, baseline: Baseline | None) -> Validation:
@@ -170,7 +174,7 @@ def _passed(appraisal: Appraisal, baseline: Baseline | None) -> Validation:
         anchored=baseline is not None,
         proposal_id=appraisal.id,
         saving=pricing.saving if pricing else None,
-        flags=appraisal.flags,
+        flags=appraisal.flags_with_advice,
         places=tuple(citation.origin for citation in appraisal.citations),
     )
     return Validation(verdict=verdict, appraisal=appraisal)

@@ -16,7 +16,7 @@ from costscout.bundles.bundle import Bundle
 from costscout.costing.proposal import Proposal
 from costscout.costing.selection.compatibility import MOST_RELATED, relation_between
 from costscout.costing.validation.parsing import read_proposal
-from costscout.costing.verdict import Appraisal
+from costscout.costing.verdict import Appraisal, Validation
 from costscout.records.decisions import (
     NEEDS_REASON,
     Answer,
@@ -136,9 +136,9 @@ class Review:
         name, bundle_id = standing.appraisal.id, standing.appraisal.bundle_id
         check, by_person = self._validator(bundle_id, f"a change to {name}"), bool(standing.appraisal.author)
         proposal = read_proposal(changed, by_person=by_person) if isinstance(changed, str) else changed
-        result = check.of(standing, proposal) if isinstance(proposal, Proposal) else " ".join(proposal[:8])
-        if isinstance(result, str):
-            raise UserError(f"the change to {name} does not validate. {one_line(result)}")
+        result = check.of(standing, proposal) if isinstance(proposal, Proposal) else proposal
+        if not isinstance(result, Appraisal):
+            raise _invalid(f"the change to {name}", result)
         return result
 
     def addition(self, request: AdditionRequest, who: str, why: str) -> OwnProposal:
@@ -149,9 +149,9 @@ class Review:
             raise UserError(f"name the project that the proposal is for: {listed(projects, 20)}", options=["project"])
         check, name = self._validator(bundle_id, "a new proposal"), f"A{len(self._added) + 1}"
         proposal = read_proposal(given, by_person=True) if isinstance(given := request.proposal, str) else given
-        result = check.of_new(name, proposal, who) if isinstance(proposal, Proposal) else " ".join(proposal[:8])
-        if isinstance(result, str):
-            raise UserError(f"the new proposal does not validate. {one_line(result)}")
+        result = check.of_new(name, proposal, who) if isinstance(proposal, Proposal) else proposal
+        if not isinstance(result, Appraisal):
+            raise _invalid("the new proposal", result)
         for other in (each.appraisal for each in self.outcome.standings if not each.fault):
             if (other.bundle_id, other.fingerprint) == (bundle_id, result.fingerprint):
                 raise UserError(f"{other.id} already makes this change; decide on that")
@@ -376,6 +376,11 @@ class Review:
 
 def about_decision(decision: Decision) -> str:
     return sentence(f"{label_of(decision).text} by {decision.who}" + (f": {decision.why}" if decision.why else ""))
+
+
+def _invalid(what: str, faults: Validation | list[str]) -> UserError:
+    reason = faults.verdict.reason if isinstance(faults, Validation) else " ".join(faults[:8])
+    return UserError(f"{what} does not validate. {one_line(reason)}")
 
 
 def _is_same(one: Bundle, other: Bundle) -> bool:

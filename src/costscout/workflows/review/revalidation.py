@@ -1,6 +1,5 @@
 """Validating a run's proposals again, against their bundle as it is today."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -17,9 +16,10 @@ from costscout.costing.past_prices import PastPrices
 from costscout.costing.proposal import Proposal
 from costscout.costing.questions import Question, work_out
 from costscout.costing.validation.validator import validate
-from costscout.costing.verdict import Appraisal, AsWritten, Pricing, Quotable
+from costscout.costing.verdict import Appraisal, AsWritten, Pricing, Quotable, Validation
 from costscout.records.events import Repriced, now
 from costscout.records.history import History
+from costscout.reports.labels import sentence
 from costscout.results.candidates import validated_in
 from costscout.results.outcome import Outcome
 from costscout.results.questions import questions_in
@@ -28,9 +28,6 @@ from costscout.workflows.price_history import recorded_prices
 from costscout.workflows.projects import facts_of
 from costscout.workflows.review.in_the_bill import falls_claimed_by_others, ruled_out
 from costscout.workflows.review.revised_documents import RevisedDocuments
-
-# The validator speaks to a proposal's author, by its fields. The report has other readers.
-_TO_THE_AUTHOR = re.compile(r"\b\w+\[\d+\][\w.\[\]]*: |; (?:leave|remove|take|add|use|give) [^.]*(?=\.)")
 
 
 @dataclass
@@ -92,8 +89,7 @@ class Revalidation:
         _, lost = self._documents(standing).look_up_all(written.proposal.evidence)
         if lost:
             return None, ChangeEffect(kind="lost_evidence", text=" ".join(lost))
-        fault = _TO_THE_AUTHOR.sub("", result)
-        return None, ChangeEffect(kind="invalid", text=" ".join([*followed.notes, fault[:1].upper() + fault[1:]]))
+        return None, ChangeEffect(kind="invalid", text=" ".join([*followed.notes, *map(sentence, result.problems)]))
 
     def _effect_on(
         self, standing: Standing, written: AsWritten, today: Appraisal, notes: Sequence[str]
@@ -143,19 +139,21 @@ class Revalidation:
             return old.model_copy(update={"check": None, "citations": citations, "fault": new})
         return new
 
-    def of(self, standing: Standing, proposal: Proposal) -> Appraisal | str:
-        """Validates a new version under the standing's id, keeping its earlier versions. A string is what is wrong."""
+    def of(self, standing: Standing, proposal: Proposal) -> Appraisal | Validation:
+        """Validates a new version under the standing's id. The `Validation` is returned only if it fails."""
         original = standing.candidate.appraisal
         result = self._validated(original.id, proposal, original.author, self._documents(standing))
-        if isinstance(result, str):
+        if isinstance(result, Validation):
             return result
         successor = result.proposal.model_copy(update={"replaces": original.proposal.replaces})
         return result.model_copy(update={"proposal": successor, "earlier_ids": original.earlier_ids})
 
-    def of_new(self, name: str, proposal: Proposal, author: str) -> Appraisal | str:
+    def of_new(self, name: str, proposal: Proposal, author: str) -> Appraisal | Validation:
         return self._validated(name, proposal, author, self.bundle)
 
-    def _validated(self, name: str, proposal: Proposal, author: str | None, documents: Quotable) -> Appraisal | str:
+    def _validated(
+        self, name: str, proposal: Proposal, author: str | None, documents: Quotable
+    ) -> Appraisal | Validation:
         related = sorted({*proposal.excludes, *proposal.requires} & self._all_versions.keys() - {name})
         validation = validate(
             proposal.model_dump_json(exclude={"replaces"}),
@@ -168,7 +166,7 @@ class Revalidation:
             known={each: self._all_versions[each] for each in related},
             author=author,
         )
-        return validation.appraisal or validation.verdict.reason
+        return validation.appraisal or validation
 
     def _documents(self, standing: Standing) -> RevisedDocuments:
         earlier = [standing.candidate.appraisal, *(each.modified for each in standing.trail if each.modified)]
