@@ -1,3 +1,3 @@
 """costscout: models propose savings, code checks and counts them, a person decides."""
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"

@@ -36,6 +36,12 @@ def one_column_each(titles, column):
     return [[*HEADER[:4], *titles], *([*item, *(row[column] for row in own)] for item, *own in rows)]
 
 
+@pytest.mark.parametrize("gap", [0, 36, 2000])
+def test_blank_rows_above_a_table_do_not_move_it(cli, gap):
+    above = [["Bid comparison"], *[[]] * gap, ["", "Contract period, days", "", 1, 120, 9000, 50], []]
+    assert ranks(tabulated(cli, above + one_column_each(RATES, 4))) == PLAIN
+
+
 @pytest.mark.parametrize("column", [4, 5], ids=["rates", "amounts"])
 @pytest.mark.parametrize("closing", [[], [["", "Total", "", "", 104_000, 107_900, 112_800]]], ids=["open", "totalled"])
 def test_figures_under_nothing_but_names(cli, column, closing):

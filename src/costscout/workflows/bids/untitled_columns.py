@@ -79,8 +79,8 @@ def _table(sheet: int, grid: Grid) -> Table | None:
         return Table(
             name=grid.sheet or "",
             sheets=str(sheet + 1),
-            rows=f"{top + 2}-",
-            header=str(top + 1),
+            rows=f"{grid.row_number(top) + 1}-",
+            header=str(grid.row_number(top)),
             code=as_column(None if code == description else code),
             description=as_column(description),
             unit=as_column(header.best("unit")),
