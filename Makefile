@@ -2,10 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 # Nothing that make starts can reach a real key or endpoint, except `make eval`, which is meant to.
-SEALED := env $(addprefix -u ,$(filter ANTHROPIC_% CLAUDE_%,$(.VARIABLES))) \
+REAL := ANTHROPIC_% CLAUDE_% AWS_% AZURE_% GOOGLE_% CLOUDSDK_% CLOUD_ML_% COSTSCOUT_BACKEND
+SEALED := env $(addprefix -u ,$(filter $(REAL),$(.VARIABLES))) \
 	ANTHROPIC_API_KEY=dummy-key-for-tests ANTHROPIC_BASE_URL=http://127.0.0.1:9 PYTHONPATH=tests
 
-.PHONY: install demo test lint check golden docs mutate wheel windows bench eval
+.PHONY: install demo test lint check golden docs pictures mutate wheel windows bench eval
 
 install: .venv/installed
 
@@ -35,6 +36,9 @@ golden: install
 
 docs: install
 	@$(SEALED) $(BIN)/python -m support.generated_docs
+
+pictures: install
+	@$(SEALED) $(BIN)/python -m support.guide_pictures
 
 mutate: install
 	@$(SEALED) $(BIN)/python -m support.mutate
