@@ -54,12 +54,16 @@ def test_a_line_that_fell_by_the_accepted_quantity_is_not_offered_again(run):
     measure(run, "L9", 120, 145)
     shown = run("report", "r").ok().stdout
     said = "It is already in the bill: L9 has fallen from 180 to 120 m, which takes up its 60 m."
-    assert f"A1: {said}" in shown and "P2.1: It holds." in shown and "stop counting" not in shown
+    assert (
+        f"A1: {said}" in shown
+        and "P2.1: The changes to the project leave its saving as it was." in shown
+        and "stop counting" not in shown
+    )
     assert proposed_and_accepted(run)[1] == "0.00"
     assert run.artefact("result")["totals"][0]["budget"]["revised_estimate"] == before
     entry = proposals(run)["A1"]
     assert (entry["status"], entry["decision"], entry["saving"]) == ("excluded", "accept", None)
-    assert said in words(page(run).find(id="A1")) and "it holds" in words(page(run).find(id="P2.1"))
+    assert said in words(page(run).find(id="A1")) and "leave its saving as it was" in words(page(run).find(id="P2.1"))
     cells = [str(cell) for row in openpyxl.load_workbook(run.path("report.xlsx"))["Proposals"].values for cell in row]
     assert "In the bill" in cells and any(said in cell for cell in cells)
     assert "already in the bill" in run("review", "r", "--accept", "A1").refused
@@ -206,8 +210,9 @@ def test_in_a_pack_a_word_added_keeps_the_price_and_the_question_and_files_go_by
 
     (pack / "Price List.csv").write_text(bill + "1,Fence,m,9,9,81\n2,Cultivated turf to lawns,m2,500,8.00,4000.00\n")
     (pack / "Old Minutes.txt").rename(pack / "Addendum 1.txt")
-    notice = cli("report", "r").ok().line("Notice: the bundle has changed")
+    notice = cli("report", "r", "--issue", "A").ok().line("Notice: these files have changed")
     assert notice.endswith("Addendum 1.txt (added), tender/Old Minutes.txt (removed), tender/Price List.csv (changed).")
+    assert "Notice" not in cli("report", "r").ok().stderr
     assert now(cli, "A1") == ("holds", "4000.00", False)
     assert cli.artefact("result")["questions"][0]["fault"] is None
 

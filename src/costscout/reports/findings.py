@@ -146,6 +146,22 @@ class Findings:
         return [each for each in self.standings if each.awaits_decision]
 
     @property
+    def about_awaiting(self) -> str:
+        """Leaves out proposals that are no longer valid, since they cannot be accepted. A caution names them."""
+        if not (count := sum(not each.fault for each in self.awaiting)):
+            return ""
+        where = " outside this total" * bool(self.proposed and self.proposed.is_all_accepted)
+        return f"{counted(count, f'proposal{where} awaits', f'proposals{where} await')} a decision."
+
+    @property
+    def unproved_rates(self) -> str:
+        """What the counted savings rest on, where it is not evidence."""
+        prices = (each.appraisal.pricing for each in self.standings if each.status == "selected")
+        unproved = [item for each in prices if each for item in each.added if item.is_assumed or item.is_stated]
+        names = {"an unchecked quotation" if item.is_stated else "an assumed rate" for item in unproved}
+        return " or ".join(sorted(names)) or "an assumed rate"
+
+    @property
     def leads(self) -> list[ScreeningLead]:
         """The screening leads that point at something to check."""
         return [lead for lead in self._screened if not lead.is_background]

@@ -42,13 +42,13 @@ def of_the_baseline(totals: Totals) -> str:
     return f", {share(totals.saving, totals.comparable_baseline)} of {whole}" if totals.baseline_total > 0 else ""
 
 
-def about_evidence(totals: Totals) -> str:
+def about_evidence(totals: Totals, unproved: str = "an assumed rate") -> str:
     if totals.evidenced_saving == totals.saving:
         return "All of it is priced from evidence."
     if not totals.evidenced_saving:
-        return "All of it comes from proposals with an assumed rate."
+        return f"All of it comes from proposals with {unproved}."
     evidenced = show_money(totals.evidenced_saving, totals.currency)
-    return f"Of that, {evidenced} is priced from evidence; the rest comes from proposals with an assumed rate."
+    return f"Of that, {evidenced} is priced from evidence; the rest comes from proposals with {unproved}."
 
 
 def about_search(totals: Totals) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from costscout.costing.following import ChangeEffect
 from costscout.costing.measures.money import round_money
 from costscout.costing.terms import DIRECT, Terms
 from costscout.costing.verdict import AppliedMarkup, PricedItem
@@ -60,13 +61,33 @@ def disposition_label(disposition: Disposition | None) -> Label:
 
 def about_effect(standing: Standing) -> str:
     """How changes to the project affect a proposal. Empty if the reason for its status already says so."""
-    effect = str(standing.effect or "")
-    return sentence(f"since the project changed, {effect}") if effect not in ("", standing.reason) else ""
+    effect = standing.effect
+    if not effect or standing.status == "rejected" or str(effect) == standing.reason:
+        return ""
+    return sentence(
+        effect_in_words(effect) if effect.kind == "holds" else f"since the project changed, {effect_in_words(effect)}"
+    )
+
+
+def effect_in_words(effect: ChangeEffect) -> str:
+    if effect.kind == "holds":
+        return f"the changes to the project leave its saving as it was. {effect.text}".rstrip()
+    # Only our own opening words lose their capital: the text may also begin with an id or a file's name.
+    runs_on = effect.text.startswith(("Its ", "It ", "The "))
+    return str(effect.model_copy(update={"text": effect.text[0].lower() + effect.text[1:]}) if runs_on else effect)
+
+
+def reason_of(standing: Standing) -> str:
+    """Why a proposal has its status, as a sentence."""
+    effect = standing.effect
+    return sentence(effect_in_words(effect) if effect and str(effect) == standing.reason else standing.reason)
 
 
 def status_label(standing: Standing) -> Label:
     if standing.is_in_the_bill and standing.status == "excluded":
         return Label("In the bill", "good")
+    if standing.fault and standing.status == "unpriced":
+        return Label("No longer valid", "warn")
     if standing.status == "undebated" and (standing.objection or standing.modified):
         return Label("Objected to" if standing.objection else "To decide again", "warn")
     return STATUSES[standing.status]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from costscout.base.text import counted, one_line
+from costscout.base.text import one_line
 from costscout.costing.measures.money import show_money, show_number
 from costscout.costing.pricing import show_arithmetic
 from costscout.costing.selection.totals import Totals
@@ -16,6 +16,7 @@ from costscout.reports.issues import IssueState
 from costscout.reports.labels import (
     about_effect,
     decision_label,
+    effect_in_words,
     kind_label,
     label_of,
     origin_of,
@@ -113,6 +114,8 @@ def _arithmetic(appraisal: Appraisal, currency: str | None) -> Iterator[str]:
 def _state(standing: Standing) -> str:
     status: str = "objected to" if standing.is_objected_to else standing.status
     status = "in the bill" if standing.is_in_the_bill and status == "excluded" else status
+    if standing.fault and status == "unpriced":
+        return "no longer valid" + ", reopened" * standing.reopened
     if not (standing.trail or standing.awaits_decision):
         return status
     decision = decision_label(standing).text.lower()
@@ -126,7 +129,7 @@ def _standings(found: Findings) -> Iterator[str]:
         title = each.appraisal.proposal.title + by_whom(each.appraisal)
         yield f"{each.appraisal.id} {_state(each)}, {_saving(each, found)}: {title}"
         if each.effect and each.status != "rejected":
-            yield f"{each.appraisal.id}: {sentence(str(each.effect))}"
+            yield f"{each.appraisal.id}: {sentence(effect_in_words(each.effect))}"
     if not found.standings:
         yield "No proposals."
     elif found.proposed and found.accepted:
@@ -138,8 +141,7 @@ def _standings(found: Findings) -> Iterator[str]:
     for raised in found.questions:
         yield question_row(raised, found.facts.currency) + (f" {about_answer(raised.answer)}" if raised.answer else "")
     yield from found.set_aside
-    if found.awaiting:
-        yield f"{counted(len(found.awaiting), 'proposal awaits', 'proposals await')} a decision."
+    yield from filter(None, [found.about_awaiting])
     yield from map(_caution, found.cautions)
 
 
@@ -150,7 +152,7 @@ def _totals(found: Findings, proposed: Totals, accepted: Totals) -> Iterator[str
         yield from [agreed, about_parts(accepted)] if accepted.saving else [agreed]
     yield f"Proposed saving: {show_money(proposed.saving, proposed.currency)}"
     if not found.no_saving:
-        yield from (about_evidence(proposed), about_parts(proposed), about_forecast(proposed))
+        yield from (about_evidence(proposed, found.unproved_rates), about_parts(proposed), about_forecast(proposed))
     yield from filter(
         None, [proposed.unvalued_in_words(), agreed * (not found.is_reviewed), about_owner(proposed, accepted)]
     )

@@ -221,7 +221,8 @@ def _savings(
     yield from [accepted_row] * (not is_reviewed)
     if unvalued := proposed.unvalued_in_words():
         yield "Later costs, not valued", proposed.unvalued_later_costs, unvalued
-    yield "Priced from evidence", proposed.evidenced_saving, f"The rest has an assumed rate. {_FIXED}"
+    rest = "The rest has an assumed rate or an unchecked quotation."
+    yield "Priced from evidence", proposed.evidenced_saving, f"{rest} {_FIXED}"
     if proposed.owner_saving != proposed.saving:
         yield "The owner keeps", proposed.owner_saving, f"{about_owner(proposed, accepted)} {_FIXED}"
     if (expected := proposed.expected_saving) is not None:

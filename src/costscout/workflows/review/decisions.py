@@ -78,7 +78,7 @@ def _reachable_bundles(
     files: RunFiles, history: History, given: Sequence[Path], importer: Importer
 ) -> tuple[dict[str, Bundle], list[str]]:
     places, bundles, notices = given_places(history.started, given), {}, []
-    for name, facts in history.bundles.items():
+    for name in history.bundles:
         last_seen = history.latest_facts(name)
         try:
             bundles[name] = todays_bundle(last_seen, files, places.get(name), importer)
@@ -88,9 +88,13 @@ def _reachable_bundles(
             if shelved := shelved_bundle(last_seen, files.outbox):
                 bundles[name] = shelved
             notices.append(f"{error}, or else the records are used as they are.")
-        if name in bundles and (changes := changed_files(facts, bundles[name])):
-            notices.append(f"the bundle has changed since the run: {listed(changes)}.")
-    return bundles, notices
+    return bundles, [*notices, *_change_notices(history, bundles)]
+
+
+def _change_notices(history: History, bundles: Mapping[str, Bundle]) -> list[str]:
+    """Counted from the last repricing, so that each change is told once."""
+    changes = (changed_files(history.latest_facts(name), bundle) for name, bundle in bundles.items())
+    return [f"these files have changed since the proposals were last priced: {listed(e)}." for e in changes if e]
 
 
 @dataclass
@@ -101,6 +105,8 @@ class Review:
     """The bundles that can still be opened. For the others, only the records are used."""
     notices: Sequence[str] = ()
     open_bundles: Callable[[History], tuple[dict[str, Bundle], list[str]]] | None = None
+    _repriced_for: Sequence[str] = field(init=False, default=())
+    """The notices of the changes that this review took in, which must outlast its later writes."""
     _records_stamp: object = field(init=False, default=None)
     _decisions_stamp: object = field(init=False)
     _entries: Sequence[ReviewEntry] = field(init=False)
@@ -309,7 +315,8 @@ class Review:
     def reopen_bundles(self) -> None:
         """For a review that stays open while its project changes. An unchanged bundle stays as it was opened."""
         if self.open_bundles:
-            today, self.notices = self.open_bundles(self.history)
+            today, notices = self.open_bundles(self.history)
+            self.notices = [*self._repriced_for, *notices]
             self.bundles = {
                 name: old if (old := self.bundles.get(name)) and _is_same(old, new) else new
                 for name, new in today.items()
@@ -341,6 +348,7 @@ class Review:
                 for name, bundle in self._changed_bundles().items()
             ]
             if events:
+                self._repriced_for = _change_notices(self.history, self.bundles)
                 self._add_to_records(events)
         return bool(events)
 
