@@ -54,11 +54,8 @@ def test_a_line_that_fell_by_the_accepted_quantity_is_not_offered_again(run):
     measure(run, "L9", 120, 145)
     shown = run("report", "r").ok().stdout
     said = "It is already in the bill: L9 has fallen from 180 to 120 m, which takes up its 60 m."
-    assert (
-        f"A1: {said}" in shown
-        and "P2.1: The changes to the project leave its saving as it was." in shown
-        and "stop counting" not in shown
-    )
+    assert f"A1: {said}" in shown and "stop counting" not in shown
+    assert "P2.1: The changes to the project leave its saving as it was." in shown
     assert proposed_and_accepted(run)[1] == "0.00"
     assert run.artefact("result")["totals"][0]["budget"]["revised_estimate"] == before
     entry = proposals(run)["A1"]
@@ -309,3 +306,16 @@ def test_the_cause_is_given_in_a_readers_words(run, change, kind, said):
     add(run)
     change(run)
     assert now(run, "A1")[0] == kind and proposals(run)["A1"]["since_run"]["text"].endswith(said)
+
+
+def test_the_next_issue_tells_the_client_why_a_saving_has_gone(run):
+    add(run)
+    run("report", "r", "--issue", "A").ok()
+    measure(run, "L9", 120, 145)
+    change_line(run, "L6", description="Timber boardwalk on piles")
+    shown = run("report", "r", "--issue", "B").ok().stdout
+    for text in (shown, words(page(run))):
+        assert "A1, Shorter drain: now in the bill, so its saving of EUR 9,744.00 is not counted again." in text
+        assert "granite setts: its saving of EUR 26,707.20 no longer applies." in text
+        assert "1 proposal awaits a decision." in text  # P2.1, since the two on L6 can no longer be accepted
+    assert "P1.1r1 no longer valid" in shown and "No longer valid" in words(page(run).find(id="P1.1r1"))

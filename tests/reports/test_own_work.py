@@ -37,6 +37,7 @@ def test_an_offline_run_takes_a_proposal_that_rests_on_its_author_s_word(cli, co
     assert (totals["saving"], totals["evidenced_saving"], totals["expected_saving"]) == ("11088.00", "0.00", None)
     for part in ("Added by The QS", "Quotation from A nursery", "rests on its author's stated reason"):
         assert part in words(page(cli))
+    assert "All of it comes from proposals with an unchecked quotation." in words(page(cli))
     assert "A1 already makes this change" in add(cli, TREES).refused
     cli("replay", "r").ok()
 
