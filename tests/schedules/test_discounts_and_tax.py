@@ -160,6 +160,35 @@ def test_tax_within_the_total_is_included(ingest, text, basis):
     assert (amounts(baseline), baseline.origin.tax_basis) == (LISTED, basis)
 
 
+NOTES = {
+    "All prices include VAT": "including tax",
+    "Rates are inclusive of 18% GST": "including tax",
+    "Alle Preise inkl. der gesetzlichen MwSt., no discount": "including tax",
+    "Precios con IVA": "including tax",
+    "Prices exclude VAT at 20%": "excluding tax",
+    "Prices do not include sales tax": "excluding tax",
+    "VAT is not included in the rates": "excluding tax",
+    "Precios: IVA no incluido": "excluding tax",
+    "Preise zzgl. 19 % MwSt": "excluding tax",
+    "Prices include delivery; VAT to be added": None,
+    "Prices of Acme, VAT no. 123": None,
+    "Sum of all prices incl. VAT: 240,000": None,
+    "Prices for the net zero annex": None,
+}
+
+
+@pytest.mark.parametrize(("note", "basis"), NOTES.items())
+@pytest.mark.parametrize("form", ['"{}"\n' + TOTALLED, TOTALLED + '\n,"{}"'], ids=["above", "below"])
+def test_a_note_gives_the_tax_basis(ingest, form, note, basis):
+    baseline = ingest(form.format(note))
+    assert (amounts(baseline), baseline.origin.tax_basis) == (LISTED, basis)
+
+
+def test_a_row_of_tax_outweighs_a_note(ingest):
+    baseline = ingest(f"All prices include VAT\n{TOTALLED},VAT 20%,,,,40000\n,Total incl. VAT,,,,240000")
+    assert baseline.origin.tax_basis == "excluding tax"
+
+
 @pytest.mark.parametrize(
     ("below", "total"),
     [

@@ -19,6 +19,10 @@ _ROLES = ("measure", "quantity", "amount", "rate", "text", "description", "unit"
 _WHOLE_CELL_ROLES = ("contract", "bidder", "section", "currency", "discount")
 _LONGEST_HEADER = 12  # words
 
+_FILLERS = ("of", "is", "are", "at", "the", "die", "der", "la", "el", "gesetzliche", "gesetzlichen", "gesetzl")
+_PERCENTAGE = re.compile(r"\d+([.,]\d+)?\s?%")
+_SUM = re.compile(r"\d[,. ]\d{3}\b|\d{5}")
+
 _DOT_IN_INITIALS = re.compile(r"(?<=\b\w)\.(?=\w\b)")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{3})(?=[A-Z])")
 _ACCENTS = re.compile("[\u0300-\u036f]")
@@ -124,3 +128,20 @@ def role_of(header: str) -> ColumnRole | None:
 def is_taxed(header: str) -> bool:
     """Whether the column holds tax, or prices with tax."""
     return not mentions(header, "net") and (mentions(header, "gross") or mentions(header, "tax"))
+
+
+def tax_basis_in(note: str) -> str | None:
+    """What a note such as `All prices include VAT` says. A note with a sum in it may speak of that sum alone."""
+    text = tuple(word for word in words(_PERCENTAGE.sub(" ", note)) if word not in _FILLERS)
+    if not (tax := phrases("tax").find(text)) or not phrases("all_prices").find(text) or _SUM.search(note):
+        return None
+    start = next(n for n in range(len(text)) if text[n : n + len(tax)] == tax)
+    before, after = text[:start], text[start + len(tax) :]
+    is_denied_after = after[:1] in phrases("negation") and after[1:2] in phrases("with_tax")
+    near = before[-1:] + tax + after[:1]  # a word further off may belong to another thing: `include delivery; VAT …`
+    is_gross = any(phrases(name).find(near) for name in ("gross", "with_tax"))
+    is_net = is_denied_after or any(phrases(name).find(near) for name in ("net", "without_tax"))
+    if is_gross == is_net:
+        return None
+    is_denied = before[-2:-1] in phrases("negation")
+    return "including tax" if is_gross != is_denied else "excluding tax"

@@ -122,7 +122,7 @@ class LayoutReader:
         currencies = {reader.currency for reader in readers} - {None}
         reading.currency = currencies.pop() if len(currencies) == 1 else None
         reading.price_date = readers[0].find_date(parts[0].rows[:1])
-        reading.tax_basis = readers[0].tax_basis or reading.tax_basis
+        reading.tax_basis = readers[0].tax_basis or reading.tax_basis or readers[0].noted_tax_basis
         reading.doubts += (reader.doubt for reader in readers if reader.doubt)
         take_out_tax(reading, taxes)
         return reading

@@ -20,7 +20,7 @@ from costscout.ingest.schedules.layouts.sheet_tables import PriceColumns, SheetT
 from costscout.ingest.schedules.layouts.struck_cells import StruckCells
 from costscout.ingest.schedules.rows.labels import flag_in, flag_in_remark, label_of
 from costscout.ingest.schedules.source import Source
-from costscout.ingest.schedules.vocabulary import is_taxed, mentions, phrases, words
+from costscout.ingest.schedules.vocabulary import is_taxed, mentions, phrases, tax_basis_in, words
 
 _ERROR_VALUE = re.compile(r"#[A-Z/0]{3,}[!?]?$|#{3,}$|Err:\d+$|(?i:nan|-?inf(?:inity)?)$")
 _BEGINS_LIKE_A_FIGURE = re.compile(r"\W{0,3}\d[^%]*$")
@@ -71,6 +71,13 @@ class CellReader:
         if any(map(is_taxed, titles)):
             return "including tax"
         return "excluding tax" if self._tax_columns and any(mentions(title, "net") for title in titles) else None
+
+    @property
+    def noted_tax_basis(self) -> str | None:
+        """From a note above or below the table, unless the notes disagree. A row with a figure is no note."""
+        rows = (row for row in (*self._titles(), *self._grid.rows[-10:]) if not any(map(is_figure, row)))
+        noted = {tax_basis_in(str(cell)) for row in rows for cell in row} - {None}
+        return noted.pop() if len(noted) == 1 else None
 
     def _titles(self) -> list[Row]:
         """The top of the sheet, and what stands just above the table."""
