@@ -16,7 +16,7 @@ import pypdfium2
 from costscout.bundles.bundle import open_bundle
 from costscout.bundles.highlights import printed_at
 from costscout.bundles.pictures import open_page
-from costscout.costing.verdict import Citation
+from costscout.costing.citation import Citation
 
 QUOTES, WORDS, HALF = 300, 20, 6
 

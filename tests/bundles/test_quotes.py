@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from costscout.bundles.citing import cite
 from costscout.bundles.document import Document
-from costscout.costing.verdict import Citation, Miss
+from costscout.costing.citation import Citation, Miss
 
 
 def check(text, quote):

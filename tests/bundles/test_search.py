@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from costscout.bundles.bundle import open_bundle
 from costscout.bundles.passages import snippet_span
-from costscout.costing.verdict import Citation
+from costscout.costing.citation import Citation
 
 DOCUMENTS = {
     "pris.md": "Leverandøren fyller ut prisskjemaet.",

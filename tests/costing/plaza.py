@@ -3,10 +3,10 @@
 from decimal import Decimal
 
 from costscout.costing.baseline import Baseline, CostLine
+from costscout.costing.citation import Citation, Miss
 from costscout.costing.measures.money import round_money
 from costscout.costing.terms import Terms
 from costscout.costing.validation.validator import validate
-from costscout.costing.verdict import Citation, Miss
 
 PERMISSION = "Paths may be finished in polished concrete."
 

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from costing.plaza import PLAZA, appraise, check, concrete, paths, rejection
 from costscout.costing.baseline import Origin
+from costscout.costing.citation import Citation
 from costscout.costing.measures.prices import figures_in
 from costscout.costing.validation.quoted_rates import quoted_rates
-from costscout.costing.verdict import Citation
 
 
 def values(quote, currency=None, **around):

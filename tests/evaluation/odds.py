@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from statistics import fmean
 
-from costscout.costing.verdict import Appraisal
+from costscout.costing.appraisal import Appraisal
 from costscout.results.outcome import Outcome
 from evaluation.answer_key import AnswerKey
 from evaluation.scoring import claims_of, true_saving

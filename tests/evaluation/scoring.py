@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import permutations
 
 from costscout.base.text import one_line
-from costscout.costing.verdict import Appraisal
+from costscout.costing.appraisal import Appraisal
 from evaluation.answer_key import AnswerKey, Case
 
 _ROUNDING = Decimal("0.01")

@@ -14,8 +14,8 @@ from costscout.bundles.bundle import open_bundle
 from costscout.bundles.crops import Crop, draw_crop
 from costscout.bundles.highlights import printed_at
 from costscout.bundles.pictures import open_page
+from costscout.costing.citation import Citation, Miss
 from costscout.costing.proposal import Evidence
-from costscout.costing.verdict import Citation, Miss
 from support.drawings import CLAUSE, SHEET, SPEC, lettering, pdf_of, share_of, sheet, view, write_pack
 from support.models import by_role
 from support.server import call, refuse, say, use

@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 from bs4 import BeautifulSoup
 
-from costscout.costing.verdict import Citation
+from costscout.costing.citation import Citation
 from costscout.reports.quotations import in_one_line
 from support.models import BUNDLE, CONCRETE, ID, SOIL, by_role, judge, submit
 from support.pages import page, words

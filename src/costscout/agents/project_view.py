@@ -15,8 +15,8 @@ from costscout.bundles.running_heads import without_running_heads
 from costscout.bundles.search import Searcher
 from costscout.bundles.sheets import Sheet, list_sheets
 from costscout.costing.baseline import CostLine
+from costscout.costing.citation import Citation, Miss
 from costscout.costing.proposal import Evidence
-from costscout.costing.verdict import Citation, Miss
 
 _Result = TypeVar("_Result")
 

@@ -8,11 +8,11 @@ from costscout.agents.formatting import LINE_HEADER, line_row, rows_that_fit
 from costscout.agents.inputs import RunInputs
 from costscout.agents.study import Study
 from costscout.base.text import listed, one_line
+from costscout.costing.appraisal import Appraisal, PricedItem, Pricing
 from costscout.costing.measures.money import show_money
 from costscout.costing.questions import about_stake
 from costscout.costing.selection.forecast import saving_range
 from costscout.costing.selection.rate_gaps import disagreeing_rates
-from costscout.costing.verdict import Appraisal, PricedItem, Pricing
 from costscout.records.events import BundleFacts, Lead
 from costscout.results.standings import Standing
 

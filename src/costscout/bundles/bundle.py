@@ -39,10 +39,10 @@ if TYPE_CHECKING:  # Each of these is imported by the first method that needs it
     from costscout.bundles.index import PassageIndex
     from costscout.bundles.search import Searcher
     from costscout.costing.baseline import Baseline
+    from costscout.costing.citation import Citation, Miss
     from costscout.costing.price_sets import StoredPriceSet
     from costscout.costing.proposal import Evidence
     from costscout.costing.terms import Terms
-    from costscout.costing.verdict import Citation, Miss
 
 __all__ = ["Bundle", "Document", "Entry", "Hit", "NoSuchPath", "Unread", "is_bundle", "open_bundle"]
 
@@ -270,7 +270,7 @@ class Bundle:
         documents in `without`.
         """
         from costscout.bundles.citing import cite
-        from costscout.costing.verdict import Miss
+        from costscout.costing.citation import Miss
 
         try:
             document = (read or self.document)(path)

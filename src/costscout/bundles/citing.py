@@ -12,8 +12,8 @@ from costscout.bundles.pages import pages_of
 from costscout.bundles.regions import Region
 from costscout.bundles.running_heads import without_running_heads
 from costscout.bundles.sheets import place_of_span
+from costscout.costing.citation import Citation, Miss, Spot
 from costscout.costing.measures.prices import column_of_prices, prices_in
-from costscout.costing.verdict import Citation, Miss, Spot
 
 _ROW = re.compile(r"\||\S {2,}\S.* {2,}\S")
 _FIGURE_CELL = re.compile(r"(?:\||  )\s*[^\w\s|]?\s?\d[\d.,' ]*(?:\||  |$)")

@@ -11,8 +11,8 @@ from costscout.bundles.folding import fold_document
 from costscout.bundles.pages import OriginalPage, pages_of
 from costscout.bundles.regions import Region
 from costscout.bundles.sheets import place_of_span
+from costscout.costing.citation import Citation, Miss, Spot
 from costscout.costing.proposal import Evidence, show_region
-from costscout.costing.verdict import Citation, Miss, Spot
 
 
 def cite_region(

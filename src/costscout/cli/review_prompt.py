@@ -11,9 +11,9 @@ from costscout.base.errors import InputEnded, UserError
 from costscout.base.text import one_line
 from costscout.cli.bundle import read_proposal
 from costscout.cli.console import ask, tell, with_options
+from costscout.costing.appraisal import Appraisal
 from costscout.costing.measures.money import show_money, show_number
 from costscout.costing.proposal import Addition, Proposal
-from costscout.costing.verdict import Appraisal
 from costscout.records.decisions import NEEDS_REASON, AnswerStatus, Disposition
 from costscout.reports.findings import findings_of
 from costscout.reports.labels import decision_label

@@ -9,6 +9,7 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import combinations
 
+from costscout.costing.appraisal import Appraisal, PricedItem
 from costscout.costing.baseline import Baseline
 from costscout.costing.items import ALIKE, Work, are_alike, item_key
 from costscout.costing.lines import is_distinctive, removed_lines
@@ -16,7 +17,6 @@ from costscout.costing.measures.units import unit_key
 from costscout.costing.pricing import cost_of
 from costscout.costing.proposal import Proposal
 from costscout.costing.screening.survey import Survey
-from costscout.costing.verdict import Appraisal, PricedItem
 
 _TWICE = re.compile(r"twice|double|duplic|overlap|already|doppelt|zweimal|dobbel|to ganger|doble|dos veces", re.I)
 _NEAR = Decimal("1.1")

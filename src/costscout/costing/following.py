@@ -8,6 +8,7 @@ from typing import Literal
 
 from costscout.base.frozen import Frozen
 from costscout.base.text import listed, one_line
+from costscout.costing.appraisal import AsWritten, PricedItem
 from costscout.costing.baseline import Baseline, CostLine
 from costscout.costing.double_counts import twin_of
 from costscout.costing.items import Work, align, are_alike, is_same_work, item_key, overlap, stems, vocabulary
@@ -17,7 +18,6 @@ from costscout.costing.measures.units import dimension, unit_key
 from costscout.costing.proposal import FROM_A_LINE, Addition, Proposal
 from costscout.costing.rescaling import share_removed, with_removed, with_running_costs
 from costscout.costing.screening.survey import LineSummary, Survey
-from costscout.costing.verdict import AsWritten, PricedItem
 
 EffectKind = Literal["holds", "repriced", "in_the_bill", "lost_evidence", "line_gone", "other_work", "moved", "invalid"]
 

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 
+from costscout.costing.appraisal import AppliedPercentage, PricedItem, Pricing
 from costscout.costing.baseline import Baseline
 from costscout.costing.measures.money import round_money
 from costscout.costing.percentage_lines import PercentageLine
 from costscout.costing.proposal import FROM_A_LINE
 from costscout.costing.terms import Terms
-from costscout.costing.verdict import AppliedPercentage, PricedItem, Pricing
 
 
 def with_percentages(pricing: Pricing, position: int) -> Decimal:

@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 from costscout.base.text import one_line
+from costscout.costing.appraisal import AppliedMarkup, PricedItem, Pricing
 from costscout.costing.baseline import Baseline, CostLine
 from costscout.costing.lines import multiplies, net_quantity
 from costscout.costing.measures.money import round_money, show_money
@@ -10,7 +11,6 @@ from costscout.costing.percentages import apply_percentages
 from costscout.costing.proposal import Proposal
 from costscout.costing.rated import RatedAddition, RatedProposal
 from costscout.costing.terms import DIRECT, Terms
-from costscout.costing.verdict import AppliedMarkup, PricedItem, Pricing
 
 
 def price(proposal: RatedProposal, baseline: Baseline, terms: Terms) -> Pricing:

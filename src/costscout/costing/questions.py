@@ -10,6 +10,7 @@ from pydantic import ConfigDict, Field
 from costscout.base.frozen import Frozen
 from costscout.base.text import listed, one_line
 from costscout.costing.baseline import Baseline, CostLine
+from costscout.costing.citation import Citation
 from costscout.costing.items import words
 from costscout.costing.lines import is_lump_sum, is_token_rate, net_quantity, show_line
 from costscout.costing.measures.money import WIDE, Figure, round_money, show_money, show_quantity
@@ -18,7 +19,6 @@ from costscout.costing.proposal import Evidence
 from costscout.costing.screening.summary import summarise
 from costscout.costing.screening.survey import LineSummary
 from costscout.costing.unverified import with_unverified_sums
-from costscout.costing.verdict import Citation
 
 QuestionKind = Literal["quantity", "design", "risk", "missing_document"]
 

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 from decimal import ROUND_CEILING, Decimal
 
+from costscout.costing.appraisal import PricedItem
 from costscout.costing.measures.money import round_money, show_number
 from costscout.costing.measures.units import dimension, unit_key, unit_kind
 from costscout.costing.proposal import Addition, Proposal
-from costscout.costing.verdict import PricedItem
 
 
 def with_removed(proposal: Proposal, quantities: Mapping[str, Decimal], units: Mapping[str, str]) -> Proposal:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from decimal import Decimal
 
+from costscout.costing.citation import Citation
 from costscout.costing.measures.prices import figures_in
-from costscout.costing.verdict import Citation
 
 
 def with_unverified_sums(text: str, known: Iterable[Decimal], quoted: Iterable[Citation], currency: str | None) -> str:

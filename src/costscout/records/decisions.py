@@ -11,9 +11,9 @@ from costscout.base.errors import UserError
 from costscout.base.files import replace_atomically, writing_to
 from costscout.base.frozen import Frozen
 from costscout.base.json_lines import read_lines
+from costscout.costing.appraisal import Appraisal
 from costscout.costing.measures.money import Figure
 from costscout.costing.selection.compatibility import Relation
-from costscout.costing.verdict import Appraisal
 
 Disposition = Literal["accept", "modify", "conditional", "defer", "reject"]
 AnswerStatus = Literal["answered", "closed", "open"]

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from costscout.base.frozen import Frozen
 from costscout.base.picture_tokens import picture_tokens
+from costscout.costing.appraisal import Appraisal
 from costscout.costing.following import ChangeEffect
 from costscout.costing.measures.money import Figure
 from costscout.costing.past_prices import HistoryFacts, RecordedAnswer
@@ -19,7 +20,7 @@ from costscout.costing.screening.survey import Survey
 from costscout.costing.selection.compatibility import Relation
 from costscout.costing.selection.totals import Totals
 from costscout.costing.terms import Terms
-from costscout.costing.verdict import Appraisal, Precedent
+from costscout.costing.verdict import Precedent
 from costscout.records.settings import Settings
 
 Block = dict[str, Any]

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from costscout.costing.appraisal import Appraisal, PricedItem, Pricing
 from costscout.costing.rated import ReworkedRate
 from costscout.costing.terms import DIRECT
-from costscout.costing.verdict import Appraisal, PricedItem, Pricing
 from costscout.records.events import BundleFacts
 from costscout.reports.labels import base_of, has_own_amount, origin_of
 from costscout.reports.spreadsheet import Cell, Column, Formula, Worksheet, decimals_of

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from costscout.costing.appraisal import AppliedMarkup, PricedItem
 from costscout.costing.following import ChangeEffect
 from costscout.costing.measures.money import round_money
 from costscout.costing.terms import DIRECT, Terms
-from costscout.costing.verdict import AppliedMarkup, PricedItem
 from costscout.records.decisions import Decision, Disposition
 from costscout.records.events import Status
 from costscout.results.questions import QuestionStatus

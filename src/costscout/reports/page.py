@@ -4,8 +4,8 @@ import base64
 from collections.abc import Sequence
 
 from costscout.base.text import one_line
+from costscout.costing.citation import Citation, Spot
 from costscout.costing.questions import about_stake
-from costscout.costing.verdict import Citation, Spot
 from costscout.records.history import History
 from costscout.records.pictures import PictureStore, media_type
 from costscout.reports import headline, labels, questions, wording

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from costscout.base.text import one_line
-from costscout.costing.verdict import Citation
+from costscout.costing.citation import Citation
 
 _OPEN, _CLOSE = "\ue000", "\ue001"
 _SECTION_OR_ROW = re.compile(r"(?:^|\n)(?:#{1,6} .*|.*\|.*)")

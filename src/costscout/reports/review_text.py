@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from costscout.base.text import one_line
+from costscout.costing.appraisal import Appraisal
 from costscout.costing.measures.money import show_money, show_number
 from costscout.costing.pricing import show_arithmetic
 from costscout.costing.selection.totals import Totals
-from costscout.costing.verdict import Appraisal
 from costscout.records.decisions import Decision, OwnProposal, ReviewEntry
 from costscout.records.history import History
 from costscout.reports.cautions import Caution, run_cautions

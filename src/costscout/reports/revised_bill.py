@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from costscout.base.text import listed
+from costscout.costing.appraisal import PricedItem
 from costscout.costing.measures.money import round_money, show_money, show_number
 from costscout.costing.screening.survey import LineSummary
-from costscout.costing.verdict import PricedItem
 from costscout.reports.calculation import NAME as CALCULATION
 from costscout.reports.calculation import Calculated
 from costscout.reports.findings import Findings

@@ -11,10 +11,10 @@ from itertools import chain
 import orjson
 
 from costscout.base.text import counted, one_line
+from costscout.costing.appraisal import Appraisal, PricedItem
 from costscout.costing.baseline import PROOFS
 from costscout.costing.measures.money import show_money, show_number, show_rough
 from costscout.costing.selection.totals import Totals
-from costscout.costing.verdict import Appraisal, PricedItem
 from costscout.records.events import BundleFacts, FellBack, PicturesDropped, Placing, Quarantined, Replied
 from costscout.records.history import Call, Conversation, History
 from costscout.reports import headline

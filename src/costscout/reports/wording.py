@@ -3,11 +3,12 @@
 from decimal import Decimal
 
 from costscout.base.text import one_line
+from costscout.costing.appraisal import AppliedPercentage, Appraisal
 from costscout.costing.baseline import PROOFS
+from costscout.costing.citation import Citation
 from costscout.costing.measures.money import show_number
 from costscout.costing.past_prices import HistoryFacts
 from costscout.costing.screening.survey import Survey
-from costscout.costing.verdict import AppliedPercentage, Appraisal, Citation
 from costscout.records.events import FellBack, Quarantined, Stop
 from costscout.records.history import History
 

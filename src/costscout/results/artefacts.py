@@ -7,6 +7,8 @@ from pydantic import BaseModel
 
 from costscout.base.files import replace_atomically, writing_to
 from costscout.base.frozen import Frozen
+from costscout.costing.appraisal import Pricing
+from costscout.costing.citation import Citation
 from costscout.costing.following import ChangeEffect
 from costscout.costing.measures.money import Figure
 from costscout.costing.proposal import Kind, Proposal
@@ -14,7 +16,7 @@ from costscout.costing.questions import QuantityCheck, QuestionKind, TakeoffRow
 from costscout.costing.screening.survey import ScreeningLead
 from costscout.costing.selection.compatibility import Relation
 from costscout.costing.selection.totals import Totals
-from costscout.costing.verdict import Citation, Pricing, Verdict
+from costscout.costing.verdict import Verdict
 from costscout.records.decisions import Disposition
 from costscout.records.events import Ending, FellBack, Judgement, Quarantined, Status, Stop, Summary, UnreadFile, Usage
 from costscout.records.history import History

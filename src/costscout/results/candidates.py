@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from costscout.costing.verdict import Appraisal
+from costscout.costing.appraisal import Appraisal
 from costscout.records.events import Judgement
 from costscout.records.history import Conversation, History
 

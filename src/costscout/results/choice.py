@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 
+from costscout.costing.appraisal import Appraisal
 from costscout.costing.measures.money import round_money
 from costscout.costing.selection.best_set import SearchPlan, Selection, select
 from costscout.costing.selection.budget import budget_position
 from costscout.costing.selection.compatibility import Relation
 from costscout.costing.selection.totals import Totals, total
-from costscout.costing.verdict import Appraisal
 from costscout.records.events import BundleFacts
 from costscout.results.standings import Standing, with_current_relations
 

@@ -6,11 +6,11 @@ from decimal import Decimal
 from functools import cached_property
 
 from costscout.base.file_names import BASELINE
+from costscout.costing.appraisal import Appraisal
 from costscout.costing.questions import Question
 from costscout.costing.selection.best_set import SearchPlan
 from costscout.costing.selection.compatibility import Relation, conflicts, natural_order
 from costscout.costing.selection.totals import Totals
-from costscout.costing.verdict import Appraisal
 from costscout.records.decisions import Answer, Issue, ReviewEntry, Ruling
 from costscout.records.events import BundleFacts, Concluded, Opened, Resumed, Status, Summary
 from costscout.records.history import History

@@ -7,10 +7,10 @@ from decimal import Decimal
 
 from costscout.base.digests import digest
 from costscout.base.file_names import BASELINE, TERMS
+from costscout.costing.appraisal import Appraisal
 from costscout.costing.following import ChangeEffect
 from costscout.costing.items import words
 from costscout.costing.measures.money import show_number
-from costscout.costing.verdict import Appraisal
 from costscout.records.decisions import Decision, OwnProposal, ReviewEntry
 from costscout.records.events import Judgement, Placing, Repriced, Status
 from costscout.records.history import History

@@ -11,7 +11,7 @@ from costscout.bundles.document import page_number
 from costscout.bundles.lookup import look_up
 from costscout.bundles.sheets import list_sheets
 from costscout.bundles.words import plain
-from costscout.costing.verdict import Citation, Spot
+from costscout.costing.citation import Citation, Spot
 from costscout.records.pictures import PictureStore
 from costscout.web.document_text import as_html, parts_of
 from costscout.web.requests import PageRequest, attachment, picture, route

@@ -6,8 +6,8 @@ from typing import get_args
 from starlette.responses import Response
 
 from costscout.base.errors import FixableError
+from costscout.costing.appraisal import Appraisal
 from costscout.costing.proposal import Kind
-from costscout.costing.verdict import Appraisal
 from costscout.records.decisions import OwnProposal
 from costscout.results.standings import Standing
 from costscout.web.proposal_form import TypedProposal, faults_in

@@ -10,9 +10,9 @@ from costscout.base.errors import UserError
 from costscout.base.text import one_line
 from costscout.bundles.bundle import Bundle
 from costscout.costing.baseline import Baseline
+from costscout.costing.citation import Citation
 from costscout.costing.lines import paid_rate
 from costscout.costing.proposal import FROM_A_LINE, Proposal
-from costscout.costing.verdict import Citation
 from costscout.web.typed import as_typed, ids_in, without_currency, without_unit
 from costscout.workflows.review.quantities import read_quantity
 from costscout.workflows.view.bill import line_meant

@@ -8,9 +8,10 @@ from starlette.responses import Response
 from costscout.base.errors import FixableError
 from costscout.base.text import one_line
 from costscout.bundles.bundle import Bundle
+from costscout.costing.appraisal import Appraisal
+from costscout.costing.citation import Citation, Spot
 from costscout.costing.questions import Question
 from costscout.costing.selection.compatibility import natural_order
-from costscout.costing.verdict import Appraisal, Citation, Spot
 from costscout.records.pictures import PictureStore
 from costscout.reports.file_names import with_file_names
 from costscout.reports.findings import Findings

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from costscout.base.errors import StorageError, Unreadable
 from costscout.bundles.bundle import Bundle
+from costscout.costing.appraisal import Appraisal
 from costscout.costing.questions import Question
-from costscout.costing.verdict import Appraisal
 from costscout.records.outbox import RunFiles
 from costscout.records.pictures import PictureStore
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from costscout.agents.inputs import RunInputs
 from costscout.agents.project_view import ProjectView
 from costscout.base.text import one_line
+from costscout.costing.appraisal import Appraisal
 from costscout.costing.estimates.results import RateEstimate
 from costscout.costing.past_prices import Asked, PastPrices, RecordedAnswer
 from costscout.costing.questions import Question
 from costscout.costing.selection.compatibility import Relation
-from costscout.costing.verdict import Appraisal
 from costscout.records.events import DocumentName, Judgement, Lead, Picture, ToolResult
 
 if TYPE_CHECKING:

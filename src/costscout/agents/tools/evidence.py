@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from costscout.agents.project_view import ProjectView
 from costscout.agents.tools.context import ToolContext
+from costscout.costing.citation import Citation, Miss, Spot
 from costscout.costing.proposal import Evidence
-from costscout.costing.verdict import Citation, Miss, Spot
 from costscout.records.events import Picture
 
 

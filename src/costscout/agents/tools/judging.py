@@ -8,9 +8,9 @@ from costscout.agents.tools.context import Refusal, ToolContext
 from costscout.agents.tools.proposing import validate_in
 from costscout.agents.tools.tool import Arguments, Sentence, Tool
 from costscout.base.text import listed
+from costscout.costing.appraisal import Appraisal
 from costscout.costing.measures.money import show_money
 from costscout.costing.selection.forecast import saving_range
-from costscout.costing.verdict import Appraisal
 from costscout.records.events import BundleFacts, Judgement, ToolResult
 
 _CORRECTABLE = {"title", "kind", "rationale", "remove", "add", "implementation_cost", "yearly_cost_change", "risks"}

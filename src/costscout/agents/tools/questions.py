@@ -7,11 +7,11 @@ from costscout.agents.tools.costs import examined, lines_named
 from costscout.agents.tools.evidence import SeenDocuments
 from costscout.agents.tools.tool import BundleArguments, Sentence, Tool
 from costscout.base.text import listed
+from costscout.costing.citation import Citation, look_up
 from costscout.costing.proposal import Evidence
 from costscout.costing.questions import Enquiry, QuestionKind, TakeoffRow, about_stake, work_out
 from costscout.costing.validation.parsing import out_of_bounds
 from costscout.costing.validation.validator import quote_faults
-from costscout.costing.verdict import Citation, look_up
 from costscout.records.events import ToolResult
 
 MOST_QUESTIONS = 100

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from costscout.base.text import listed
+from costscout.costing.appraisal import Appraisal
 from costscout.costing.selection.compatibility import Compatibility, Relation
 from costscout.costing.selection.solver import Solution
-from costscout.costing.verdict import Appraisal
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 
 from costscout.base.frozen import Frozen
+from costscout.costing.appraisal import Appraisal
 from costscout.costing.measures.money import Figure
 from costscout.costing.selection.best_set import SearchPlan, thousandths
 from costscout.costing.selection.compatibility import Compatibility, Relation
 from costscout.costing.selection.solver import Solution
-from costscout.costing.verdict import Appraisal
 
 _WITHOUT_ODDS = 0.5
 _LEAST_ODDS = 0.001

@@ -9,10 +9,10 @@ from itertools import combinations, islice
 from typing import Literal, TypeVar
 
 from costscout.base.frozen import Frozen
+from costscout.costing.appraisal import Appraisal
 from costscout.costing.double_counts import struck_twice
 from costscout.costing.selection.packing import Packing
 from costscout.costing.selection.solver import Limit
-from costscout.costing.verdict import Appraisal
 
 MOST_RELATED = 30
 _MAX_CONFLICTS = 20

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
+from costscout.costing.appraisal import Appraisal, PricedItem, Pricing
 from costscout.costing.items import item_key
 from costscout.costing.measures.money import round_money
 from costscout.costing.measures.units import unit_key
@@ -11,7 +12,6 @@ from costscout.costing.percentages import with_percentages
 from costscout.costing.pricing import markup_factor
 from costscout.costing.selection.simulation import Exposure, Prospect, percentiles
 from costscout.costing.terms import Terms
-from costscout.costing.verdict import Appraisal, PricedItem, Pricing
 
 
 def expected_of(saving: Decimal, likelihood: float, currency: str | None) -> Decimal:

@@ -6,10 +6,10 @@ from decimal import Decimal
 from itertools import combinations
 
 from costscout.base.text import one_line
+from costscout.costing.appraisal import Appraisal
 from costscout.costing.items import are_alike
 from costscout.costing.measures.money import show_number
 from costscout.costing.measures.units import unit_key
-from costscout.costing.verdict import Appraisal
 
 _APART = Decimal("1.05")
 _MOST_COMPARED = 60

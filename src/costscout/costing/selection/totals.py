@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from costscout.base.frozen import Frozen
+from costscout.costing.appraisal import Appraisal
 from costscout.costing.measures.money import Figure, rough, round_money, show_money
 from costscout.costing.pricing import apply_markups
 from costscout.costing.selection.budget import BudgetPosition
@@ -12,7 +13,6 @@ from costscout.costing.selection.compatibility import natural_order
 from costscout.costing.selection.forecast import deviations, expected_of
 from costscout.costing.terms import Terms
 from costscout.costing.validation.flags import IMPLAUSIBLE_SHARE
-from costscout.costing.verdict import Appraisal
 
 _NO_CASH = ("estimate_correction", "scope_cut")
 

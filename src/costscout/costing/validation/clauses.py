@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from decimal import Decimal
 from itertools import pairwise
 
+from costscout.costing.appraisal import PricedItem, Pricing
 from costscout.costing.items import words
 from costscout.costing.proposal import Proposal
-from costscout.costing.verdict import PricedItem, Pricing
 
 _SENTENCE_END = re.compile(r"[.!?;]\s+(?=\D)|\n\s*\n")
 _OBLIGATION = re.compile(r"\b(shall|must|skal|muss|müssen|deberán?)\b", re.IGNORECASE)

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from costscout.base.text import listed, one_line
+from costscout.costing.appraisal import Pricing
 from costscout.costing.baseline import Baseline
+from costscout.costing.citation import Citation
 from costscout.costing.lines import is_allowance, multiplies, removed_lines
 from costscout.costing.measures.money import show_money, show_number
 from costscout.costing.measures.units import dimension, unit_key
@@ -16,7 +18,6 @@ from costscout.costing.rated import RatedAddition, RatedProposal, ResourceUse
 from costscout.costing.terms import Terms
 from costscout.costing.validation.clauses import goes_against
 from costscout.costing.validation.quoted_rates import TAX_INCLUDED, quoted_rates
-from costscout.costing.verdict import Citation, Pricing
 
 IMPLAUSIBLE_SHARE = Decimal("0.1")
 """A saving above this share of the baseline is flagged. It is twice what a whole study typically saves."""

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from costscout.base.text import listed, one_line
 from costscout.costing.baseline import Baseline
+from costscout.costing.citation import Citation, Miss
 from costscout.costing.measures.money import show_number
 from costscout.costing.measures.price_tables import TAX, prices_in_table
 from costscout.costing.measures.price_units import units_named, units_of
@@ -15,7 +16,6 @@ from costscout.costing.proposal import Addition, Proposal
 from costscout.costing.rated import RatedAddition, RatedProposal
 from costscout.costing.terms import Terms
 from costscout.costing.validation.faults import Fault, stands_alone
-from costscout.costing.verdict import Citation, Miss
 
 TAX_INCLUDED = re.compile(rf"\b(in[ck]l\w*\.?|inc\.?) (of )?(\d+ ?% )?{TAX}|\b{TAX} inclu", re.IGNORECASE)
 _NET = re.compile(r"\b(excl|e[kx]+s?kl|net(to)?\b|without|before)", re.IGNORECASE)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 from costscout.costing.baseline import Baseline, CostLine
+from costscout.costing.citation import Citation, Miss
 from costscout.costing.past_prices import PastPrices
 from costscout.costing.proposal import Addition, NewResource, Proposal
 from costscout.costing.rated import RatedAddition, RatedProposal
@@ -12,7 +13,6 @@ from costscout.costing.validation.build_up_rates import BuildUpRates
 from costscout.costing.validation.faults import CannotRate, Fault
 from costscout.costing.validation.history_rates import HistoryRates
 from costscout.costing.validation.quoted_rates import quote_fault, with_quoted_range
-from costscout.costing.verdict import Citation, Miss
 
 
 def with_rates(

@@ -6,11 +6,11 @@ from decimal import Decimal
 
 from costscout.base.digests import digest
 from costscout.base.text import listed, one_line
+from costscout.costing.appraisal import Appraisal, PricedItem
 from costscout.costing.items import Work, words
 from costscout.costing.measures.money import show_number
 from costscout.costing.measures.units import unit_key
 from costscout.costing.proposal import Addition, Proposal
-from costscout.costing.verdict import Appraisal, PricedItem
 
 
 def fingerprint(proposal: Proposal, lines: Mapping[str, Work], added: Iterable[Addition | PricedItem]) -> str:

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from costscout.base.text import one_line
+from costscout.costing.appraisal import PricedItem, Pricing
 from costscout.costing.build_ups import MOST_WASTE
+from costscout.costing.citation import Citation
 from costscout.costing.items import are_alike, item_key
 from costscout.costing.measures.money import show_number
 from costscout.costing.measures.price_units import units_of
@@ -19,7 +21,6 @@ from costscout.costing.pricing import cost_of
 from costscout.costing.proposal import Proposal
 from costscout.costing.rated import ResourceUse
 from costscout.costing.validation.faults import SUBSTITUTION
-from costscout.costing.verdict import Citation, PricedItem, Pricing
 
 _NEGLIGIBLE = Decimal("0.05")
 """Unreplaced work may cost this share of the saving. New work below this share of the old rate replaces nothing."""

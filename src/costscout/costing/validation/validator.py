@@ -8,7 +8,9 @@ from decimal import localcontext
 from typing import Literal
 
 from costscout.base.text import listed, one_line
+from costscout.costing.appraisal import Appraisal, Pricing
 from costscout.costing.baseline import Baseline, CostLine
+from costscout.costing.citation import Citation, Miss, Quotable, look_up
 from costscout.costing.measures.money import WIDE, show_number
 from costscout.costing.past_prices import PastPrices
 from costscout.costing.pricing import price, show_arithmetic
@@ -21,17 +23,7 @@ from costscout.costing.validation.quoted_rates import quoted_rate_faults, with_q
 from costscout.costing.validation.rating import with_rates
 from costscout.costing.validation.relations import earlier_ids, fingerprint, relation_faults
 from costscout.costing.validation.scope import why_it_delivers_less
-from costscout.costing.verdict import (
-    Appraisal,
-    Citation,
-    Miss,
-    Precedent,
-    Pricing,
-    Quotable,
-    Validation,
-    Verdict,
-    look_up,
-)
+from costscout.costing.verdict import Precedent, Validation, Verdict
 
 _MAX_FAULTS = 8
 

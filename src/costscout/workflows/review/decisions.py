@@ -13,10 +13,11 @@ from costscout.base.files import sole_writer, stamp_of
 from costscout.base.json_lines import read_lines
 from costscout.base.text import listed, one_line
 from costscout.bundles.bundle import Bundle
+from costscout.costing.appraisal import Appraisal
 from costscout.costing.proposal import Proposal
 from costscout.costing.selection.compatibility import MOST_RELATED, relation_between
 from costscout.costing.validation.parsing import read_proposal
-from costscout.costing.verdict import Appraisal, Validation
+from costscout.costing.verdict import Validation
 from costscout.records.decisions import (
     NEEDS_REASON,
     Answer,

@@ -6,9 +6,9 @@ from dataclasses import replace
 from decimal import Decimal
 
 from costscout.base.text import listed
+from costscout.costing.appraisal import AsWritten
 from costscout.costing.following import ChangeEffect, fall_of
 from costscout.costing.selection.compatibility import Relation, conflicts, latest_relations, natural_order
-from costscout.costing.verdict import AsWritten
 from costscout.results.standings import Standing, with_current_relations
 
 

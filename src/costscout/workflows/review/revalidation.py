@@ -9,6 +9,8 @@ from pathlib import Path
 from costscout.base.file_names import BASELINE
 from costscout.base.text import listed
 from costscout.bundles.bundle import Bundle
+from costscout.costing.appraisal import Appraisal, AsWritten, Pricing
+from costscout.costing.citation import Quotable
 from costscout.costing.following import ChangedBill, ChangeEffect, Followed
 from costscout.costing.items import is_same_work, words
 from costscout.costing.measures.money import show_money, show_number
@@ -16,7 +18,7 @@ from costscout.costing.past_prices import PastPrices
 from costscout.costing.proposal import Proposal
 from costscout.costing.questions import Question, work_out
 from costscout.costing.validation.validator import validate
-from costscout.costing.verdict import Appraisal, AsWritten, Pricing, Quotable, Validation
+from costscout.costing.verdict import Validation
 from costscout.records.events import Repriced, now
 from costscout.records.history import History
 from costscout.reports.labels import sentence

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from costscout.bundles.bundle import Bundle
+from costscout.costing.citation import Citation, Miss, look_up
 from costscout.costing.items import words
 from costscout.costing.proposal import Evidence
-from costscout.costing.verdict import Citation, Miss, look_up
 
 _ARCHIVE = re.compile(r"\b(superseded|archived?|old|obsolete|void|withdrawn|previous)\b", re.IGNORECASE)
 

@@ -7,8 +7,8 @@ from costscout.agents.runner import AgentRunner
 from costscout.agents.study import Study
 from costscout.agents.tasks import OtherProposals, checker_task, editor_task, maker_task
 from costscout.agents.tools.context import ToolContext
+from costscout.costing.appraisal import Appraisal
 from costscout.costing.proposal import FROM_A_LINE
-from costscout.costing.verdict import Appraisal
 from costscout.results.candidates import MAKER_ROUNDS, explored_proposals, validated_in
 from costscout.results.questions import ranked_questions
 from costscout.results.standings import standings_of

@@ -12,8 +12,8 @@ from costscout.base.errors import RunStopped, StorageError
 from costscout.base.files import stamp_of
 from costscout.base.text import encodable
 from costscout.bundles.bundle import Bundle
+from costscout.costing.appraisal import Appraisal
 from costscout.costing.questions import Question
-from costscout.costing.verdict import Appraisal
 from costscout.providers.connection import Connection
 from costscout.providers.halt import Halt
 from costscout.providers.redaction import redact

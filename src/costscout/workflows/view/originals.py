@@ -10,7 +10,7 @@ from costscout.base.errors import Unreadable
 from costscout.bundles.bundle import Bundle
 from costscout.bundles.crops import Crop
 from costscout.bundles.whole_pages import PageShape, draw_page, shape_of
-from costscout.costing.verdict import Spot
+from costscout.costing.citation import Spot
 from costscout.ingest import limits
 from costscout.ingest.workers import Died, run_isolated
 from costscout.workflows.view.contents import NotThere
