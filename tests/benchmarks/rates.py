@@ -12,10 +12,8 @@ Speed: the real commands, on Indiana and on ten renamed copies of it with their 
 import argparse
 import csv
 import gzip
-import os
 import random
 import statistics
-import subprocess
 import sys
 import time
 from collections import defaultdict
@@ -32,6 +30,7 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.measuring import machine, print_table, progress, sealed_folder
+from benchmarks.usage import usage_of
 from costscout.costing.estimates.backtest import backtest, errors_of, predictions
 from costscout.costing.estimates.intervals import trial_of
 from costscout.costing.estimates.results import WantedWork
@@ -185,15 +184,6 @@ def alternatives(corpus: Path, folder: Path) -> None:
     print_table([["Pairs", "At the history's rate", "As `basis: history` prices it", "At the bidder's rate"], *rows])
 
 
-def used_by(folder: Path, *arguments: object) -> tuple[float, float]:
-    """CPU seconds and megabytes."""
-    command = [sys.executable, "-m", "costscout", *map(str, arguments)]
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, used = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return used.ru_utime + used.ru_stime, used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-
-
 def speed(corpus: Path, folder: Path) -> None:
     source, chance = corpus / "history" / "indiana.csv.gz", random.Random(1)
 
@@ -234,9 +224,8 @@ def speed(corpus: Path, folder: Path) -> None:
             ("`rates remove`, with the fit", ("rates", "remove", last + "/0" * (times > 1), "--rates", store), 1),
         ):
             progress(f"{name} x {times}")
-            seconds, megabytes = map(
-                statistics.median, zip(*(used_by(folder, *arguments) for _ in range(rounds)), strict=True)
-            )
+            used = [usage_of([sys.executable, "-m", "costscout", *arguments], folder) for _ in range(rounds)]
+            _, seconds, megabytes = map(statistics.median, zip(*used, strict=True))
             table[name].append(f"{seconds:.2f} s, {megabytes:.0f} MB")
         estimator, took = RateHistory(store).estimator(), []
         for row in sample[:1000]:
